@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.20)
+project(qprof VERSION 0.1.0 LANGUAGES C)
+
+include(CTest)
+include(GNUInstallDirs)
+
+option(QPROF_BUILD_TOOLS "Build qprof and qprof-demo as well as the layer" ON)
+option(QPROF_WERROR "Treat warnings in the source as errors" OFF)
+set(QPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build folder is laid out like an install prefix, so qprof finds its layer the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 QPROF_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall)
+if(QPROF_SANITIZE)
+  add_compile_options(-fsanitize=${QPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${QPROF_SANITIZE})
+endif()
+
+# Every target outside tests/ links this.
+add_library(qprof_strict INTERFACE)
+target_compile_options(qprof_strict INTERFACE
+  -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes
+  -Wmissing-prototypes -Wpointer-arith $<$<BOOL:${QPROF_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(VulkanHeaders CONFIG REQUIRED)
+
+add_subdirectory(layer)
+if(QPROF_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
