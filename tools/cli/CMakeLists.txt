@@ -1,0 +1,3 @@
+add_executable(qprof command.c convert.c main.c)
+target_link_libraries(qprof PRIVATE qprof_strict qprof_import qprof_export)
+install(TARGETS qprof)

@@ -1,0 +1,50 @@
+/* A command of qprof, and the one table from which its options are parsed and its help printed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "util/vec.h"
+
+enum {
+    EXIT_USAGE = 2,
+};
+
+struct command_option {
+    const char *name;
+    char letter;          /* 0 if it has no short form */
+    const char *argument; /* its name in the help, or NULL for a switch */
+    const char *help;
+};
+
+typedef VEC(const char *) option_values;
+
+/* The strings are those of main()'s argv. */
+struct arguments {
+    option_values *options; /* what was given for each of the command's options, in table order */
+    char **operands;        /* NULL-terminated */
+    size_t operand_count;
+};
+
+struct command {
+    const char *name;
+    const char *synopsis;
+    const char *summary;
+    const struct command_option *options;
+    size_t option_count;
+    bool runs_program; /* the first operand ends the options, since the rest are the program's */
+    int (*run)(const struct arguments *arguments);
+};
+
+extern const struct command convert_command;
+
+/* Parses what follows the command's name, argv[0], and runs it. Returns the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
+
+/* The last value given for an option: "" for a switch, NULL if it was not given. */
+const char *arguments_get(const struct arguments *arguments, size_t option);
+
+/* Prints the mistake and the synopsis, and returns EXIT_USAGE. */
+int command_usage_error(const struct command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

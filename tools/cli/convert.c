@@ -1,0 +1,51 @@
+#include "cli/command.h"
+#include "export/perfetto.h"
+#include "import/import.h"
+#include "util/alloc.h"
+
+enum {
+    OPTION_OUTPUT,
+};
+
+static const struct command_option options[] = {
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the trace to write"},
+};
+
+static bool write_trace(const struct timeline *timeline, const char *path)
+{
+    struct output_file file;
+
+    if (!output_file_init(&file, path))
+        return false;
+    perfetto_export(timeline, file.stream);
+    return output_file_finish(&file, true);
+}
+
+static int run(const struct arguments *arguments)
+{
+    const char *output = arguments_get(arguments, OPTION_OUTPUT);
+    struct import_options inputs = {
+        .paths = (const char *const *)arguments->operands,
+        .path_count = arguments->operand_count,
+    };
+    struct timeline timeline;
+
+    if (!inputs.path_count)
+        return command_usage_error(&convert_command, "name a capture to convert");
+    if (!output || !*output)
+        return command_usage_error(&convert_command, "name the trace to write with -o FILE");
+
+    timeline_init(&timeline);
+    bool ok = import_inputs(&timeline, &inputs) && write_trace(&timeline, output);
+    timeline_finish(&timeline);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .synopsis = "INPUT... -o FILE",
+    .summary = "Write captures as one Perfetto trace",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .run = run,
+};

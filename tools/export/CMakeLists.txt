@@ -1,0 +1,8 @@
+qprof_module(export
+  lanes.c
+  perfetto.c
+  perfetto_tracks.c
+  perfetto_writer.c
+  protobuf.c
+)
+target_link_libraries(qprof_export PUBLIC qprof_timeline)

@@ -1,0 +1,12 @@
+#include "export/perfetto.h"
+
+#include "export/perfetto_tracks.h"
+
+void perfetto_export(const struct timeline *timeline, FILE *out)
+{
+    struct perfetto_writer writer;
+
+    perfetto_writer_init(&writer, timeline, out);
+    perfetto_write_tracks(&writer);
+    perfetto_writer_finish(&writer);
+}

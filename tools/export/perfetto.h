@@ -1,0 +1,8 @@
+/* Writes the timeline as a native Perfetto trace. Write errors are left on the stream. */
+#pragma once
+
+#include <stdio.h>
+
+#include "timeline/timeline.h"
+
+void perfetto_export(const struct timeline *timeline, FILE *out);

@@ -1,0 +1,289 @@
+#include "export/perfetto_tracks.h"
+
+#include "export/lanes.h"
+#include "util/alloc.h"
+
+enum {
+    PACKET_TRACK_EVENT = 11,
+    PACKET_TRACK_DESCRIPTOR = 60,
+
+    DESCRIPTOR_UUID = 1,
+    DESCRIPTOR_NAME = 2,
+    DESCRIPTOR_PROCESS = 3,
+    DESCRIPTOR_THREAD = 4,
+    DESCRIPTOR_PARENT = 5,
+    DESCRIPTOR_COUNTER = 8,
+    PROCESS_PID = 1,
+    PROCESS_NAME = 6,
+    THREAD_PID = 1,
+    THREAD_TID = 2,
+    THREAD_NAME = 5,
+
+    EVENT_CATEGORY_IID = 3,
+    EVENT_ANNOTATION = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_IID = 10,
+    EVENT_TRACK = 11,
+    EVENT_DOUBLE_COUNTER = 44,
+    EVENT_FLOW = 47,
+    EVENT_TERMINATING_FLOW = 48,
+    TYPE_BEGIN = 1,
+    TYPE_END = 2,
+    TYPE_INSTANT = 3,
+    TYPE_COUNTER = 4,
+
+    ANNOTATION_NAME_IID = 1,
+    ANNOTATION_BOOL = 2,
+    ANNOTATION_UINT = 3,
+    ANNOTATION_INT = 4,
+    ANNOTATION_POINTER = 7,
+    ANNOTATION_STRING_IID = 17,
+
+    INTERNED_CATEGORIES = 1,
+    INTERNED_EVENT_NAMES = 2,
+    INTERNED_ANNOTATION_NAMES = 3,
+    INTERNED_ANNOTATION_STRINGS = 29,
+};
+
+/* Interning ids for names that are not in the timeline's string table. */
+#define ID_INFERRED (UINT32_MAX - 1)
+#define ID_UNFINISHED (UINT32_MAX - 2)
+
+/* One end of a flow, on the event that carries it. */
+struct flow_end {
+    size_t event;
+    uint32_t flow;
+    bool terminating;
+};
+
+typedef VEC(struct flow_end) flow_ends;
+
+static uint64_t process_uuid(process_id process)
+{
+    return 1ull << 63 | process;
+}
+
+static uint64_t thread_uuid(thread_id thread)
+{
+    return 3ull << 62 | thread;
+}
+
+static uint64_t track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
+{
+    const struct track *track = &timeline->tracks.items[id];
+
+    return track->kind == TRACK_THREAD && !lane ? thread_uuid(track->thread)
+                                                : (uint64_t)id << 32 | lane;
+}
+
+static void put_name(struct perfetto_writer *writer, uint32_t field, string_id name)
+{
+    if (name)
+        pb_string(&writer->packet, field, strtab_get(&writer->timeline->strings, name));
+}
+
+static void describe_process(struct perfetto_writer *writer, process_id id)
+{
+    const struct process *process = &writer->timeline->processes.items[id];
+    pb_buffer *packet = &writer->packet;
+    size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
+
+    pb_uint(packet, DESCRIPTOR_UUID, process_uuid(id));
+    size_t details = pb_begin(packet, DESCRIPTOR_PROCESS);
+    pb_uint(packet, PROCESS_PID, (uint64_t)process->pid);
+    put_name(writer, PROCESS_NAME, process->name);
+    pb_end(packet, details);
+    pb_end(packet, descriptor);
+    perfetto_writer_emit(writer);
+}
+
+static void describe_thread(struct perfetto_writer *writer, thread_id id)
+{
+    const struct thread *thread = &writer->timeline->threads.items[id];
+    pb_buffer *packet = &writer->packet;
+    size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
+
+    pb_uint(packet, DESCRIPTOR_UUID, thread_uuid(id));
+    size_t details = pb_begin(packet, DESCRIPTOR_THREAD);
+    pb_uint(packet, THREAD_PID, (uint64_t)writer->timeline->processes.items[thread->process].pid);
+    pb_uint(packet, THREAD_TID, (uint64_t)thread->tid);
+    put_name(writer, THREAD_NAME, thread->name);
+    pb_end(packet, details);
+    pb_end(packet, descriptor);
+    perfetto_writer_emit(writer);
+}
+
+/* The UI merges lanes that have the same name and parent. A second descriptor of one tid would
+ * make a second thread, so a thread's extra lanes are its children. */
+static void describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane)
+{
+    const struct timeline *timeline = writer->timeline;
+    const struct track *track = &timeline->tracks.items[id];
+    pb_buffer *packet = &writer->packet;
+    size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
+
+    pb_uint(packet, DESCRIPTOR_UUID, track_uuid(timeline, id, lane));
+    put_name(writer, DESCRIPTOR_NAME, track->name);
+    if (track->kind == TRACK_THREAD)
+        pb_uint(packet, DESCRIPTOR_PARENT, thread_uuid(track->thread));
+    else if (track->parent)
+        pb_uint(packet, DESCRIPTOR_PARENT, track_uuid(timeline, track->parent, 0));
+    else if (track->process)
+        pb_uint(packet, DESCRIPTOR_PARENT, process_uuid(track->process));
+    if (track->kind == TRACK_COUNTER)
+        pb_bytes(packet, DESCRIPTOR_COUNTER, NULL, 0);
+    pb_end(packet, descriptor);
+    perfetto_writer_emit(writer);
+}
+
+static void describe_tracks(struct perfetto_writer *writer, const lane_events *events)
+{
+    const struct timeline *timeline = writer->timeline;
+    struct map described = {0};
+
+    for (process_id id = 1; id < timeline->processes.count; id++)
+        describe_process(writer, id);
+    for (thread_id id = 1; id < timeline->threads.count; id++)
+        describe_thread(writer, id);
+    for (track_id id = 1; id < timeline->tracks.count; id++) {
+        if (timeline->tracks.items[id].kind != TRACK_THREAD)
+            describe_lane(writer, id, 0);
+    }
+    vec_foreach (event, events) {
+        track_id track = timeline->slices.items[event->slice].track;
+        if (event->lane && !map_get(&described, track, event->lane)) {
+            map_put(&described, track, event->lane, 1);
+            describe_lane(writer, track, event->lane);
+        }
+    }
+    map_finish(&described);
+}
+
+static int compare_flow_ends(const void *a, const void *b)
+{
+    const struct flow_end *left = a, *right = b;
+
+    return left->event != right->event ? COMPARE(left->event, right->event)
+                                       : COMPARE(left->flow, right->flow);
+}
+
+/* Perfetto follows a flow in the order of events, and loses one that ends before it starts. So a
+ * flow leaves from the beginning of a slice, and enters a slice that began earlier at its end.
+ * Each edge has an id of its own, since one id on three slices would be a chain. */
+static flow_ends place_flows(const struct timeline *timeline, const lane_events *events)
+{
+    struct {
+        size_t begin, end;
+    } *places = xcalloc(timeline->slices.count, sizeof(*places));
+    flow_ends ends = {0};
+
+    for (size_t i = 0; i < events->count; i++) {
+        places[events->items[i].slice].end = i;
+        if (!events->items[i].end)
+            places[events->items[i].slice].begin = i;
+    }
+    for (uint32_t i = 0; i < timeline->edges.count; i++) {
+        const struct edge *edge = &timeline->edges.items[i];
+        size_t from = places[edge->from].begin;
+        size_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
+        if (to > from) {
+            vec_push(&ends, (struct flow_end){from, i + 1, false});
+            vec_push(&ends, (struct flow_end){to, i + 1, true});
+        }
+    }
+    free(places);
+    vec_sort(&ends, compare_flow_ends);
+    return ends;
+}
+
+static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char *key,
+                    enum arg_type type, uint64_t value)
+{
+    static const uint32_t fields[] = {
+        [ARG_INT] = ANNOTATION_INT,           [ARG_UINT] = ANNOTATION_UINT,
+        [ARG_BOOL] = ANNOTATION_BOOL,         [ARG_HANDLE] = ANNOTATION_POINTER,
+        [ARG_STRING] = ANNOTATION_STRING_IID,
+    };
+    size_t annotation = pb_begin(&writer->packet, EVENT_ANNOTATION);
+
+    pb_uint(&writer->packet, ANNOTATION_NAME_IID,
+            perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, key_id, key));
+    if (type == ARG_STRING) {
+        const char *text = strtab_get(&writer->timeline->strings, (string_id)value);
+        value = perfetto_writer_intern(writer, INTERNED_ANNOTATION_STRINGS, (string_id)value, text);
+    }
+    pb_uint(&writer->packet, fields[type], value);
+    pb_end(&writer->packet, annotation);
+}
+
+static void put_slice_details(struct perfetto_writer *writer, const struct slice *slice)
+{
+    const struct timeline *timeline = writer->timeline;
+
+    pb_uint(&writer->packet, EVENT_CATEGORY_IID,
+            perfetto_writer_intern(writer, INTERNED_CATEGORIES, slice->category,
+                                   category_name(slice->category)));
+    pb_uint(&writer->packet, EVENT_NAME_IID,
+            perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, slice->name,
+                                   strtab_get(&timeline->strings, slice->name)));
+    for (uint32_t i = 0; i < slice->arg_count; i++) {
+        const struct arg *arg = &timeline->args.items[slice->first_arg + i];
+        put_arg(writer, arg->key, strtab_get(&timeline->strings, arg->key), arg->type, arg->value);
+    }
+    if (slice->flags & SLICE_INFERRED)
+        put_arg(writer, ID_INFERRED, "inferred", ARG_BOOL, true);
+    if (slice->flags & SLICE_UNFINISHED)
+        put_arg(writer, ID_UNFINISHED, "unfinished", ARG_BOOL, true);
+}
+
+static void write_slices(struct perfetto_writer *writer, const lane_events *events)
+{
+    const struct timeline *timeline = writer->timeline;
+    pb_buffer *packet = &writer->packet;
+    flow_ends flows = place_flows(timeline, events);
+    size_t next_flow = 0;
+
+    for (size_t i = 0; i < events->count; i++) {
+        const struct lane_event *event = &events->items[i];
+        const struct slice *slice = &timeline->slices.items[event->slice];
+        bool instant = slice->end_ns == slice->begin_ns;
+
+        pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)(event->end ? slice->end_ns : slice->begin_ns));
+        size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
+        pb_uint(packet, EVENT_TYPE, event->end ? TYPE_END : instant ? TYPE_INSTANT : TYPE_BEGIN);
+        pb_uint(packet, EVENT_TRACK, track_uuid(timeline, slice->track, event->lane));
+        if (!event->end)
+            put_slice_details(writer, slice);
+        for (; next_flow < flows.count && flows.items[next_flow].event == i; next_flow++) {
+            const struct flow_end *end = &flows.items[next_flow];
+            pb_fixed64(packet, end->terminating ? EVENT_TERMINATING_FLOW : EVENT_FLOW, end->flow);
+        }
+        pb_end(packet, fields);
+        perfetto_writer_emit(writer);
+    }
+    vec_finish(&flows);
+}
+
+static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
+{
+    pb_buffer *packet = &writer->packet;
+
+    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)value->time_ns);
+    size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
+    pb_uint(packet, EVENT_TYPE, TYPE_COUNTER);
+    pb_uint(packet, EVENT_TRACK, track_uuid(writer->timeline, value->track, 0));
+    pb_double(packet, EVENT_DOUBLE_COUNTER, value->value);
+    pb_end(packet, fields);
+    perfetto_writer_emit(writer);
+}
+
+void perfetto_write_tracks(struct perfetto_writer *writer)
+{
+    lane_events events = lanes_lay_out(writer->timeline);
+
+    describe_tracks(writer, &events);
+    write_slices(writer, &events);
+    vec_foreach (value, &writer->timeline->counter_values)
+        write_counter_value(writer, value);
+    vec_finish(&events);
+}

@@ -1,0 +1,93 @@
+#include "export/perfetto_writer.h"
+
+enum {
+    TRACE_PACKET = 1,
+
+    PACKET_CLOCK_SNAPSHOT = 6,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_DEFAULTS = 59,
+    SEQUENCE_STATE_CLEARED = 1,
+    DEFAULTS_CLOCK_ID = 58,
+
+    SNAPSHOT_CLOCKS = 1,
+    SNAPSHOT_PRIMARY_CLOCK = 2,
+    CLOCK_ID = 1,
+    CLOCK_TIMESTAMP = 2,
+    BUILTIN_MONOTONIC = 3,
+    BUILTIN_BOOTTIME = 6,
+
+    INTERNED_IID = 1,
+    INTERNED_TEXT = 2,
+};
+
+/* BOOTTIME is given the value of MONOTONIC. Perfetto takes scheduling events to be on BOOTTIME,
+ * and only some versions convert them. */
+static void put_clock_snapshot(pb_buffer *packet)
+{
+    static const uint32_t clocks[] = {BUILTIN_MONOTONIC, BUILTIN_BOOTTIME};
+    size_t snapshot = pb_begin(packet, PACKET_CLOCK_SNAPSHOT);
+
+    for (size_t i = 0; i < 2; i++) {
+        size_t clock = pb_begin(packet, SNAPSHOT_CLOCKS);
+        pb_uint(packet, CLOCK_ID, clocks[i]);
+        pb_uint(packet, CLOCK_TIMESTAMP, 0);
+        pb_end(packet, clock);
+    }
+    pb_uint(packet, SNAPSHOT_PRIMARY_CLOCK, BUILTIN_MONOTONIC);
+    pb_end(packet, snapshot);
+}
+
+void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline *timeline,
+                          FILE *out)
+{
+    *writer = (struct perfetto_writer){.timeline = timeline, .out = out};
+
+    put_clock_snapshot(&writer->packet);
+    perfetto_writer_emit(writer);
+
+    size_t defaults = pb_begin(&writer->packet, PACKET_DEFAULTS);
+    pb_uint(&writer->packet, DEFAULTS_CLOCK_ID, BUILTIN_MONOTONIC);
+    pb_end(&writer->packet, defaults);
+    pb_uint(&writer->packet, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+    perfetto_writer_emit(writer);
+}
+
+void perfetto_writer_finish(struct perfetto_writer *writer)
+{
+    vec_finish(&writer->packet);
+    vec_finish(&writer->interned);
+    vec_finish(&writer->framed);
+    map_finish(&writer->interned_ids);
+}
+
+void perfetto_writer_emit(struct perfetto_writer *writer)
+{
+    pb_buffer *packet = &writer->packet;
+
+    if (writer->interned.count)
+        pb_bytes(packet, PACKET_INTERNED_DATA, writer->interned.items, writer->interned.count);
+    /* Perfetto silently drops a packet without one. */
+    pb_uint(packet, PACKET_SEQUENCE_ID, 1);
+
+    pb_bytes(&writer->framed, TRACE_PACKET, packet->items, packet->count);
+    fwrite(writer->framed.items, 1, writer->framed.count, writer->out);
+    packet->count = writer->interned.count = writer->framed.count = 0;
+}
+
+uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,
+                                const char *text)
+{
+    uint32_t iid = map_get(&writer->interned_ids, id, table);
+
+    if (!iid) {
+        iid = (uint32_t)writer->interned_ids.count + 1;
+        map_put(&writer->interned_ids, id, table, iid);
+
+        size_t entry = pb_begin(&writer->interned, table);
+        pb_uint(&writer->interned, INTERNED_IID, iid);
+        pb_string(&writer->interned, INTERNED_TEXT, text);
+        pb_end(&writer->interned, entry);
+    }
+    return iid;
+}

@@ -1,0 +1,146 @@
+#include "import/import.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "util/alloc.h"
+#include "util/message.h"
+
+/* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
+ * times need the sideband's clock readings. */
+static const struct reader *const readers[] = {NULL};
+
+struct source {
+    char *path;
+    struct input_file file;
+    const struct reader *reader;
+    size_t input; /* index of the user's path that led here */
+    dev_t device;
+    ino_t inode;
+};
+
+typedef VEC(struct source) source_list;
+
+static const struct reader *find_reader(const struct input_file *file)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+        if (readers[i] && readers[i]->recognises(file))
+            return readers[i];
+    }
+    return NULL;
+}
+
+/* Takes `path`. A folder may hold other things, so there only unreadable files are reported. */
+static bool add_file(source_list *sources, char *path, size_t input, bool in_folder)
+{
+    struct source source = {.path = path, .input = input};
+    struct stat status;
+
+    if (stat(path, &status)) {
+        message("%s: %s", path, strerror(errno));
+        goto free_path;
+    }
+    if (in_folder && !S_ISREG(status.st_mode))
+        goto free_path;
+    source.device = status.st_dev;
+    source.inode = status.st_ino;
+
+    const char *problem = input_file_init(&source.file, path);
+    if (problem) {
+        message("%s: %s", path, problem);
+        goto free_path;
+    }
+    source.reader = find_reader(&source.file);
+    if (source.reader) {
+        vec_push(sources, source);
+        return true;
+    }
+    if (!source.file.size)
+        message("%s: the file is empty", path);
+    else if (!in_folder)
+        message("%s: not a capture, nor any other file that qprof reads", path);
+
+    input_file_finish(&source.file);
+free_path:
+    free(path);
+    return false;
+}
+
+static bool add_folder(source_list *sources, const char *path, size_t input)
+{
+    const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
+    struct dirent **entries;
+    bool found = false;
+
+    int count = scandir(path, &entries, NULL, versionsort);
+    if (count < 0) {
+        message("%s: %s", path, strerror(errno));
+        return false;
+    }
+    for (int i = 0; i < count; i++) {
+        char *file_path = xasprintf("%s%s%s", path, separator, entries[i]->d_name);
+        found |= add_file(sources, file_path, input, true);
+        free(entries[i]);
+    }
+    free(entries);
+    if (!found)
+        message("%s: no capture in this folder", path);
+    return found;
+}
+
+static bool add_input(source_list *sources, const char *path, size_t input)
+{
+    struct stat status;
+
+    if (!stat(path, &status) && S_ISDIR(status.st_mode))
+        return add_folder(sources, path, input);
+    return add_file(sources, xstrdup(path), input, false);
+}
+
+/* `qprof convert cap cap/perf.data` names one file twice. */
+static bool is_repeat(const source_list *sources, const struct source *source)
+{
+    for (const struct source *other = sources->items; other < source; other++) {
+        if (other->device == source->device && other->inode == source->inode)
+            return true;
+    }
+    return false;
+}
+
+static bool read_sources(struct timeline *timeline, const source_list *sources,
+                         const struct import_options *options)
+{
+    bool *useful = xcalloc(options->path_count, sizeof(*useful));
+    bool ok = true;
+
+    for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+        vec_foreach (source, sources) {
+            if (source->reader == readers[i])
+                useful[source->input] |= is_repeat(sources, source) ||
+                                         source->reader->read(timeline, &source->file, options);
+        }
+    }
+    for (size_t i = 0; i < options->path_count; i++)
+        ok &= useful[i];
+    free(useful);
+    return ok;
+}
+
+bool import_inputs(struct timeline *timeline, const struct import_options *options)
+{
+    source_list sources = {0};
+    bool ok = true;
+
+    for (size_t i = 0; i < options->path_count; i++)
+        ok &= add_input(&sources, options->paths[i], i);
+    ok = ok && read_sources(timeline, &sources, options);
+
+    vec_foreach (source, &sources) {
+        input_file_finish(&source->file);
+        free(source->path);
+    }
+    vec_finish(&sources);
+    return ok;
+}

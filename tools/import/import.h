@@ -1,0 +1,25 @@
+/* Fills a timeline from the user's inputs: capture folders and files, told apart by content. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "timeline/timeline.h"
+#include "util/file.h"
+
+struct import_options {
+    const char *const *paths;
+    size_t path_count;
+};
+
+/* One input format. */
+struct reader {
+    bool (*recognises)(const struct input_file *file);
+    /* Reads all that can be saved, and prints a message about the rest. Returns false if nothing
+     * could be. */
+    bool (*read)(struct timeline *timeline, const struct input_file *file,
+                 const struct import_options *options);
+};
+
+/* Prints what went wrong and returns false if any input gave nothing. */
+bool import_inputs(struct timeline *timeline, const struct import_options *options);

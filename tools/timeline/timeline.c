@@ -1,0 +1,157 @@
+#include "timeline/timeline.h"
+
+#include "util/alloc.h"
+
+void timeline_init(struct timeline *timeline)
+{
+    *timeline = (struct timeline){0};
+    vec_push(&timeline->processes, (struct process){0});
+    vec_push(&timeline->threads, (struct thread){0});
+    vec_push(&timeline->tracks, (struct track){0});
+    vec_push(&timeline->slices, (struct slice){0});
+    profile_init(&timeline->profile);
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+    strtab_finish(&timeline->strings);
+    vec_finish(&timeline->processes);
+    vec_finish(&timeline->threads);
+    vec_finish(&timeline->tracks);
+    vec_finish(&timeline->slices);
+    vec_finish(&timeline->args);
+    vec_finish(&timeline->edges);
+    vec_finish(&timeline->counter_values);
+    profile_finish(&timeline->profile);
+    clocks_finish(&timeline->clocks);
+    map_finish(&timeline->process_ids);
+    map_finish(&timeline->thread_ids);
+    map_finish(&timeline->track_ids);
+}
+
+const char *category_name(enum category category)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        CATEGORIES(X)
+#undef X
+    };
+
+    return names[category];
+}
+
+process_id timeline_process(struct timeline *timeline, int32_t pid)
+{
+    process_id id = map_get(&timeline->process_ids, (uint32_t)pid, 0);
+
+    if (!id) {
+        id = (process_id)timeline->processes.count;
+        vec_push(&timeline->processes, (struct process){.pid = pid});
+        map_put(&timeline->process_ids, (uint32_t)pid, 0, id);
+    }
+    return id;
+}
+
+thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid)
+{
+    thread_id id = map_get(&timeline->thread_ids, (uint32_t)pid, (uint32_t)tid);
+
+    if (!id) {
+        process_id process = timeline_process(timeline, pid);
+        id = (thread_id)timeline->threads.count;
+        vec_push(&timeline->threads, (struct thread){.process = process, .tid = tid});
+        map_put(&timeline->thread_ids, (uint32_t)pid, (uint32_t)tid, id);
+    }
+    return id;
+}
+
+track_id timeline_add_track(struct timeline *timeline, struct track track)
+{
+    vec_push(&timeline->tracks, track);
+    return (track_id)timeline->tracks.count - 1;
+}
+
+track_id timeline_thread_track(struct timeline *timeline, thread_id id)
+{
+    struct thread *thread = &timeline->threads.items[id];
+
+    if (!thread->track) {
+        struct track track = {.kind = TRACK_THREAD, .process = thread->process, .thread = id};
+        thread->track = timeline_add_track(timeline, track);
+    }
+    return thread->track;
+}
+
+track_id timeline_track(struct timeline *timeline, process_id process, track_id parent,
+                        enum track_kind kind, const char *name)
+{
+    struct track track = {
+        .kind = kind,
+        .name = strtab_add(&timeline->strings, name),
+        .process = process,
+        .parent = parent,
+    };
+    uint64_t place = (uint64_t)process << 32 | parent;
+    track_id id = map_get(&timeline->track_ids, place, track.name);
+
+    if (!id) {
+        id = timeline_add_track(timeline, track);
+        map_put(&timeline->track_ids, place, track.name, id);
+    }
+    return id;
+}
+
+slice_id timeline_add_slice(struct timeline *timeline, struct slice slice)
+{
+    slice.begin_ns = MAX(slice.begin_ns, 0);
+    slice.end_ns = MAX(slice.end_ns, slice.begin_ns);
+    slice.first_arg = (uint32_t)timeline->args.count;
+    slice.arg_count = 0;
+    vec_push(&timeline->slices, slice);
+    return (slice_id)timeline->slices.count - 1;
+}
+
+void timeline_add_arg(struct timeline *timeline, const char *key, enum arg_type type,
+                      uint64_t value)
+{
+    struct slice *slice = vec_last(&timeline->slices);
+
+    if (slice->arg_count == UINT16_MAX)
+        return;
+    vec_push(&timeline->args, (struct arg){strtab_add(&timeline->strings, key), type, value});
+    slice->arg_count++;
+}
+
+void timeline_add_text_arg(struct timeline *timeline, const char *key, const char *text)
+{
+    if (*text)
+        timeline_add_arg(timeline, key, ARG_STRING, strtab_add(&timeline->strings, text));
+}
+
+void timeline_add_edge(struct timeline *timeline, struct edge edge)
+{
+    if (edge.from && edge.to && edge.from != edge.to)
+        vec_push(&timeline->edges, edge);
+}
+
+void timeline_add_counter_value(struct timeline *timeline, track_id track, int64_t time_ns,
+                                double value)
+{
+    vec_push(&timeline->counter_values, (struct counter_value){MAX(time_ns, 0), value, track});
+}
+
+void timeline_add_loss(struct timeline *timeline, process_id process, int64_t begin_ns,
+                       int64_t end_ns, uint64_t count, const char *reason)
+{
+    struct slice slice = {
+        .begin_ns = begin_ns,
+        .end_ns = end_ns,
+        .track = timeline_track(timeline, process, 0, TRACK_FLAT, "Lost events"),
+        .name = strtab_add(&timeline->strings, reason),
+        .category = CATEGORY_LOST,
+    };
+
+    timeline_add_slice(timeline, slice);
+    if (count)
+        timeline_add_arg(timeline, "events", ARG_UINT, count);
+}

@@ -1,0 +1,158 @@
+/* The one model that readers fill and writers read. All times are CLOCK_MONOTONIC nanoseconds.
+ *
+ * An id is an index into the array of that kind. Index 0 of each is a blank, so id 0 means none.
+ * Readers may add things in any order. The timeline owns all of it, and is not thread-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "timeline/clocks.h"
+#include "timeline/profile.h"
+#include "util/map.h"
+#include "util/strtab.h"
+#include "util/vec.h"
+
+typedef uint32_t process_id, thread_id, track_id, slice_id;
+
+struct process {
+    int32_t pid;
+    string_id name;
+};
+
+struct thread {
+    process_id process;
+    int32_t tid;
+    string_id name;
+    track_id track; /* made by timeline_thread_track() */
+};
+
+enum track_kind {
+    TRACK_THREAD,  /* a thread's own; its slices must nest */
+    TRACK_GROUP,   /* only holds other tracks */
+    TRACK_NESTED,  /* a slice that lies inside another is its child */
+    TRACK_FLAT,    /* slices that overlap are unrelated */
+    TRACK_COUNTER, /* holds counter values */
+};
+
+struct track {
+    enum track_kind kind;
+    string_id name;
+    process_id process; /* 0 for a track of the whole capture */
+    thread_id thread;   /* of a TRACK_THREAD */
+    track_id parent;    /* 0 right under the process */
+};
+
+/* Users' queries rely on these names. */
+#define CATEGORIES(X)                                                                              \
+    X(VULKAN, "vulkan")                                                                            \
+    X(GPU, "gpu")                                                                                  \
+    X(GPU_WAIT, "gpu.wait")                                                                        \
+    X(GPU_LABEL, "gpu.label")                                                                      \
+    X(GPU_PASS, "gpu.pass")                                                                        \
+    X(GPU_SYNC, "gpu.sync")                                                                        \
+    X(GPU_UNTIMED, "gpu.untimed")                                                                  \
+    X(GPU_UNFINISHED, "gpu.unfinished")                                                            \
+    X(FRAME, "frame")                                                                              \
+    X(SAMPLE, "sample")                                                                            \
+    X(LOST, "lost")                                                                                \
+    X(INFO, "info")
+
+enum category {
+#define X(id, name) CATEGORY_##id,
+    CATEGORIES(X)
+#undef X
+    CATEGORY_COUNT
+};
+
+enum slice_flag {
+    SLICE_INFERRED = 1 << 0,   /* its times are worked out, not measured */
+    SLICE_UNFINISHED = 1 << 1, /* still going on at end_ns, where knowledge of it stops */
+};
+
+/* An instant if it ends where it begins. */
+struct slice {
+    int64_t begin_ns, end_ns;
+    track_id track;
+    string_id name;
+    uint32_t first_arg;
+    uint16_t arg_count;
+    uint8_t category; /* enum category */
+    uint8_t flags;    /* enum slice_flag */
+};
+
+enum arg_type {
+    ARG_INT,
+    ARG_UINT,
+    ARG_BOOL,
+    ARG_HANDLE,
+    ARG_STRING, /* value is a string_id */
+};
+
+struct arg {
+    string_id key;
+    enum arg_type type;
+    uint64_t value;
+};
+
+enum edge_kind {
+    EDGE_SUBMIT,  /* `from` handed the work `to` to a queue */
+    EDGE_RELEASE, /* `to` could not begin before `from` signalled */
+    EDGE_WAKE,    /* `to` is a wait, and could not end before `from` signalled */
+};
+
+struct edge {
+    slice_id from, to;
+    enum edge_kind kind;
+    bool inferred;
+};
+
+struct counter_value {
+    int64_t time_ns;
+    double value;
+    track_id track;
+};
+
+struct timeline {
+    struct strtab strings;
+    VEC(struct process) processes;
+    VEC(struct thread) threads;
+    VEC(struct track) tracks;
+    VEC(struct slice) slices;
+    VEC(struct arg) args;
+    VEC(struct edge) edges;
+    VEC(struct counter_value) counter_values;
+    struct profile profile;
+    struct clocks clocks;
+    struct map process_ids, thread_ids, track_ids;
+};
+
+void timeline_init(struct timeline *timeline);
+void timeline_finish(struct timeline *timeline);
+
+const char *category_name(enum category category);
+
+/* These find the thing, or add it. */
+process_id timeline_process(struct timeline *timeline, int32_t pid);
+thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid);
+track_id timeline_thread_track(struct timeline *timeline, thread_id thread);
+track_id timeline_track(struct timeline *timeline, process_id process, track_id parent,
+                        enum track_kind kind, const char *name);
+
+/* Adds a track even where another has the same name. */
+track_id timeline_add_track(struct timeline *timeline, struct track track);
+
+slice_id timeline_add_slice(struct timeline *timeline, struct slice slice);
+/* These describe the slice that was added last. An empty text adds nothing. */
+void timeline_add_arg(struct timeline *timeline, const char *key, enum arg_type type,
+                      uint64_t value);
+void timeline_add_text_arg(struct timeline *timeline, const char *key, const char *text);
+
+/* Does nothing unless both ends exist. */
+void timeline_add_edge(struct timeline *timeline, struct edge edge);
+void timeline_add_counter_value(struct timeline *timeline, track_id track, int64_t time_ns,
+                                double value);
+
+/* Shows that `count` events (0: an unknown number) are missing from a span, and why. */
+void timeline_add_loss(struct timeline *timeline, process_id process, int64_t begin_ns,
+                       int64_t end_ns, uint64_t count, const char *reason);

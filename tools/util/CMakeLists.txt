@@ -1,0 +1,1 @@
+qprof_module(util alloc.c file.c map.c message.c strtab.c text.c vec.c)

@@ -1,0 +1,29 @@
+/* Whole files in, and whole files out. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/* A regular file, mapped read-only. It borrows `path`. */
+struct input_file {
+    const char *path;
+    const void *bytes;
+    size_t size;
+};
+
+/* Returns NULL, or why the file cannot be read. Never blocks on a pipe or a device. */
+const char *input_file_init(struct input_file *file, const char *path);
+void input_file_finish(struct input_file *file);
+
+/* A file that takes its name only once it is whole. It borrows `path`. */
+struct output_file {
+    const char *path;
+    char *temporary_path;
+    FILE *stream;
+};
+
+/* Both print what went wrong and return false. After a successful init, call finish once: it puts
+ * the file in place if `keep` is set and every write succeeded, and otherwise removes it. */
+bool output_file_init(struct output_file *file, const char *path);
+bool output_file_finish(struct output_file *file, bool keep);

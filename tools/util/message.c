@@ -1,0 +1,22 @@
+#include "util/message.h"
+
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+void message(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = xvasprintf(format, args);
+    va_end(args);
+
+    flockfile(stderr);
+    fputs("qprof: ", stderr);
+    text_print_terminal(stderr, text);
+    putc('\n', stderr);
+    funlockfile(stderr);
+    free(text);
+}

@@ -1,0 +1,5 @@
+/* What qprof tells the user: one line on standard error, which starts "qprof: " and names the
+ * object and then the cause. Control characters in it are escaped. Any thread may call. */
+#pragma once
+
+void message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,24 @@
+/* The string table. Equal strings get equal ids, which count up from 1; 0 is the empty string.
+ * A zeroed table is empty. The text of an id stays where it is until strtab_finish(). Not
+ * thread-safe. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/map.h"
+#include "util/vec.h"
+
+typedef uint32_t string_id;
+
+struct strtab {
+    VEC(char *) strings;
+    struct map ids;
+};
+
+string_id strtab_add(struct strtab *table, const char *text);
+/* Reads at most `size` bytes, and stops early at a NUL. */
+string_id strtab_add_sized(struct strtab *table, const char *text, size_t size);
+string_id strtab_printf(struct strtab *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *strtab_get(const struct strtab *table, string_id id);
+void strtab_finish(struct strtab *table);

@@ -1,0 +1,78 @@
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+size_t text_char_size(const char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+
+    size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fu >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fu);
+    }
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
+}
+
+static bool is_control(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
+void text_print_terminal(FILE *out, const char *text)
+{
+    while (*text) {
+        size_t size = text_char_size(text);
+        if (!size || is_control(text)) {
+            fprintf(out, "\\x%02x", (unsigned char)*text++);
+            continue;
+        }
+        fwrite(text, 1, size, out);
+        text += size;
+    }
+}
+
+void text_print_json(FILE *out, const char *text)
+{
+    putc('"', out);
+    while (*text) {
+        size_t size = text_char_size(text);
+        if (!size)
+            fputs(TEXT_REPLACEMENT, out);
+        else if (*text == '"' || *text == '\\')
+            fprintf(out, "\\%c", *text);
+        else if ((unsigned char)*text < 0x20)
+            fprintf(out, "\\u%04x", (unsigned)*text);
+        else
+            fwrite(text, 1, size, out);
+        text += size ? size : 1;
+    }
+    putc('"', out);
+}
+
+struct text_count text_count(uint64_t count)
+{
+    struct text_count result = {{0}};
+    char digits[21];
+    int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+    char *out = result.text;
+
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return result;
+}

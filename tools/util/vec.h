@@ -1,0 +1,40 @@
+/* The growable array. A zeroed one is empty. Growing moves the items, so keep indices, not
+ * pointers. The macros evaluate `vec` more than once. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for `extra` more items. */
+#define vec_reserve(vec, extra)                                                                    \
+    ((void)((vec)->capacity - (vec)->count < (extra) &&                                            \
+            ((vec)->items = vec_grow((vec)->items, &(vec)->capacity, (vec)->count + (extra),       \
+                                     sizeof(*(vec)->items)))))
+
+/* Variadic so that the item can be a compound literal. */
+#define vec_push(vec, ...)                                                                         \
+    (vec_reserve(vec, 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
+
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+
+#define vec_foreach(item, vec)                                                                     \
+    for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                         \
+         (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+#define vec_sort(vec, compare)                                                                     \
+    ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
+#define vec_finish(vec)                                                                            \
+    (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* The result of a comparison function, for two numbers. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
