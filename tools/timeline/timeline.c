@@ -22,6 +22,7 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->args);
     vec_finish(&timeline->edges);
     vec_finish(&timeline->counter_values);
+    vec_finish(&timeline->compiles);
     profile_finish(&timeline->profile);
     clocks_finish(&timeline->clocks);
     map_finish(&timeline->process_ids);

@@ -113,6 +113,14 @@ struct counter_value {
     track_id track;
 };
 
+/* A span in which a thread was making a pipeline or a shader. */
+struct compile {
+    int64_t begin_ns, end_ns;
+    thread_id thread;
+    slice_id call;
+    string_id name; /* the debug name, or else stages and hashes */
+};
+
 struct timeline {
     struct strtab strings;
     VEC(struct process) processes;
@@ -122,6 +130,7 @@ struct timeline {
     VEC(struct arg) args;
     VEC(struct edge) edges;
     VEC(struct counter_value) counter_values;
+    VEC(struct compile) compiles;
     struct profile profile;
     struct clocks clocks;
     struct map process_ids, thread_ids, track_ids;
