@@ -1,0 +1,43 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+set(QPROF_DEPS_DIR ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where tests/run puts what it fetches")
+
+# Nothing of the tests' goes into bin/, lib/ or share/, which mirror an installed qprof.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
+
+add_subdirectory(support)
+
+# `ctest -L unit` and `ctest -L e2e` select by kind.
+function(qprof_test kind name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBS" ${ARGN})
+  add_executable(${kind}_${name} test_${name}.c ${ARG_SOURCES})
+  target_link_libraries(${kind}_${name} PRIVATE test_support ${ARG_LIBS})
+  add_test(NAME ${kind}_${name} COMMAND ${kind}_${name})
+  set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 900)
+endfunction()
+
+# qprof_unit_test(NAME [SOURCES ...] [LIBS ...]) makes unit_NAME from unit/test_NAME.c.
+function(qprof_unit_test name)
+  qprof_test(unit ${name} ${ARGN})
+endfunction()
+
+# qprof_e2e_test(NAME [SOURCES ...] [LIBS ...]) makes e2e_NAME from e2e/test_NAME.c.
+function(qprof_e2e_test name)
+  qprof_test(e2e ${name} ${ARGN})
+endfunction()
+
+# qprof_test_program(NAME [SOURCES ...] [LIBS ...]) makes TEST_PROGRAM("NAME") from programs/NAME.c.
+function(qprof_test_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBS" ${ARGN})
+  add_executable(program_${name} ${name}.c ${ARG_SOURCES})
+  target_link_libraries(program_${name} PRIVATE test_gpu ${ARG_LIBS})
+  set_target_properties(program_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
+endfunction()
+
+add_subdirectory(programs)
+if(QPROF_BUILD_TOOLS)
+  add_subdirectory(unit)
+  add_subdirectory(e2e)
+endif()

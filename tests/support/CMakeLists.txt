@@ -1,0 +1,17 @@
+add_library(test_support STATIC environment.c process.c scratch.c trace.c xvfb.c)
+target_include_directories(test_support PUBLIC ..)
+target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA m)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" DEPS_DIR="${QPROF_DEPS_DIR}")
+
+# A sanitized layer loads into an unsanitized program only if the runtime is there first.
+if(QPROF_SANITIZE MATCHES "address")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+elseif(QPROF_SANITIZE MATCHES "thread")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libtsan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(runtime)
+  target_compile_definitions(test_support PUBLIC SANITIZER_RUNTIME="${runtime}")
+endif()
