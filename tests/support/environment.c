@@ -60,6 +60,8 @@ static void set_up_sanitizers(const char **env, bool foreign)
 {
     apply(env, "UBSAN_OPTIONS=print_stacktrace=1");
 #ifdef SANITIZER_RUNTIME
+    apply(env,
+          "LSAN_OPTIONS=print_suppressions=0:suppressions=" BUILD_DIR "/tests/share/leaks.supp");
     if (foreign) {
         apply(env, "LD_PRELOAD=" SANITIZER_RUNTIME);
         apply(env, "ASAN_OPTIONS=detect_leaks=0");
