@@ -65,6 +65,9 @@ static void set_up_sanitizers(const char **env, bool foreign)
     if (foreign) {
         apply(env, "LD_PRELOAD=" SANITIZER_RUNTIME);
         apply(env, "ASAN_OPTIONS=detect_leaks=0");
+    } else {
+        apply(env, "LD_PRELOAD=" BUILD_DIR "/tests/lib/libkeep_loaded.so");
+        apply(env, "ASAN_OPTIONS=verify_asan_link_order=0");
     }
 #endif
 }
