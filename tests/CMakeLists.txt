@@ -36,6 +36,7 @@ function(qprof_test_program name)
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
 endfunction()
 
+add_subdirectory(fake_gpu)
 add_subdirectory(programs)
 if(QPROF_BUILD_TOOLS)
   add_subdirectory(unit)

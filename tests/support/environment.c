@@ -42,7 +42,7 @@ static void select_stack(const char **env, enum stack stack)
     apply(env, "NODEVICE_SELECT=1");
 }
 
-static void select_layers(const char **env, unsigned layers)
+static void select_layers(const char **env, enum stack stack, unsigned layers)
 {
     static const char *const lists[] = {
         [LAYER_VALIDATION] = "VK_LAYER_KHRONOS_validation",
@@ -52,8 +52,13 @@ static void select_layers(const char **env, unsigned layers)
 
     if (layers)
         apply(env, scratch_printf("VK_INSTANCE_LAYERS=%s", lists[layers]));
-    if (layers & LAYER_VALIDATION)
-        apply(env, "VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
+    if (!(layers & LAYER_VALIDATION))
+        return;
+    if (stack == STACK_CONDA)
+        apply(env, "VK_LAYER_VALIDATE_SYNC=1");
+    else
+        apply(env, "VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
+                   "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT");
 }
 
 static void set_up_sanitizers(const char **env, bool foreign)
@@ -82,7 +87,7 @@ const char **environment_for(const struct command *command)
     apply(env, scratch_printf("XDG_RUNTIME_DIR=%s", scratch_dir()));
     apply(env, "PERFETTO_DIST=" DEPS_DIR "/perfetto");
     select_stack(env, command->stack);
-    select_layers(env, command->layers);
+    select_layers(env, command->stack, command->layers);
     set_up_sanitizers(env, command->foreign);
     if (command->capture) {
         apply(env, "QPROF=1");

@@ -1,0 +1,10 @@
+add_library(VkLayer_qprof_fake_gpu MODULE
+  clock.c commands.c layer.c memory.c objects.c physical_device.c present.c query.c queue.c
+  settings.c shader.c sync.c)
+target_link_libraries(VkLayer_qprof_fake_gpu PRIVATE Vulkan::Headers Threads::Threads)
+target_link_options(VkLayer_qprof_fake_gpu PRIVATE LINKER:-z,nodelete)
+
+# ThreadSanitizer does not see what a real GPU writes either.
+target_compile_options(VkLayer_qprof_fake_gpu PRIVATE -fno-sanitize=thread)
+
+configure_file(manifest.json ../share/vulkan/explicit_layer.d/VkLayer_qprof_fake_gpu.json COPYONLY)
