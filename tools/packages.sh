@@ -1,0 +1,84 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that qprof needs, for tools/quickstart, tests/run and .ci/run to source.
+
+build_packages=(
+    cmake
+    gcc
+    glslang-tools
+    libc6-dev
+    libdebuginfod-dev
+    libdw-dev
+    libelf-dev
+    libiberty-dev
+    liblzma-dev
+    libvulkan-dev
+    libvulkan-volk-dev
+    libxcb1-dev
+    ninja-build
+    pkgconf
+)
+
+# To run the demo with no GPU and no display.
+demo_packages=(
+    mesa-vulkan-drivers
+    xvfb
+)
+
+test_packages=(
+    binutils
+    ca-certificates
+    gcc-multilib
+    libcmocka-dev
+    libgl1-mesa-dri
+    linux-perf
+    mangohud
+    mesa-utils
+    nodejs
+    vkd3d-demos
+    vulkan-tools
+    vulkan-validationlayers
+)
+
+lint_packages=(
+    clang-format
+    clang-tidy
+    git
+    shellcheck
+)
+
+die() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+# Asks for root only if a package is missing.
+install_packages() {
+    local package missing=() as_root=()
+
+    if ! command -v dpkg-query >/dev/null; then
+        echo "$0: this is not Debian; assuming that you have the likes of: $*" >&2
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "$0: installing ${missing[*]}" >&2
+
+    # One unreachable source fails the update, though Debian's own may have answered.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# build DIR [CMAKE-OPTION...], from the top of the source. A folder keeps the generator that it has.
+build() {
+    CMAKE_GENERATOR=Ninja cmake -S . -B "$@"
+    cmake --build "$1" --parallel "$(nproc)"
+}
