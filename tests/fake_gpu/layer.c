@@ -185,11 +185,13 @@ static PFN_vkVoidFunction get_instance_proc(VkInstance handle, const char *name)
         return (PFN_vkVoidFunction)get_instance_proc;
     if (strcmp(name, "vkCreateInstance") == 0)
         return (PFN_vkVoidFunction)create_instance;
+    if (!handle)
+        return NULL;
 
     const struct hook *hook = find_hook(name);
     if (hook)
         return hook->extension && extension_is_hidden(hook->extension) ? NULL : hook->function;
-    return handle ? instance_of(handle)->get_proc(handle, name) : NULL;
+    return instance_of(handle)->get_proc(handle, name);
 }
 
 static PFN_vkVoidFunction get_device_proc(VkDevice handle, const char *name)

@@ -1,5 +1,12 @@
 find_file(VOLK_SOURCE volk.c REQUIRED)
 add_library(test_gpu STATIC common/gpu.c ${VOLK_SOURCE})
+target_include_directories(test_gpu PUBLIC ..)
 target_link_libraries(test_gpu PUBLIC Vulkan::Headers Threads::Threads ${CMAKE_DL_LIBS})
 
 qprof_test_program(submit)
+qprof_test_program(batches)
+qprof_test_program(failures)
+qprof_test_program(lifetime)
+qprof_test_program(queues)
+qprof_test_program(threads)
+qprof_test_program(timestamps)

@@ -17,13 +17,7 @@ int main(int argc, char **argv)
     printf("loader 1.%u, driver 1.%u\n", VK_API_VERSION_MINOR(loader_version),
            VK_API_VERSION_MINOR(gpu.properties.apiVersion));
 
-    VkCommandBuffer commands = gpu_commands(&gpu.queues[0], 5);
-    VkFence fence = gpu_fence(&gpu);
-    for (long i = 0; i < count; i++) {
-        gpu_submit(&gpu.queues[0], commands, fence);
-        gpu_wait(&gpu, fence);
-    }
-    vkDestroyFence(gpu.device, fence, NULL);
+    gpu_run(&gpu, &gpu.queues[0], (unsigned)count, 5);
     gpu_finish(&gpu);
     return 0;
 }

@@ -304,6 +304,51 @@ void gpu_submit(struct gpu_queue *queue, VkCommandBuffer commands, VkFence fence
     CHECK(vkQueueSubmit(queue->handle, 1, &info, fence));
 }
 
+void gpu_submit_held(struct gpu_queue *queue, VkCommandBuffer commands, VkSemaphore timeline,
+                     VkFence fence)
+{
+    const VkTimelineSemaphoreSubmitInfo values = {
+        .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+        .waitSemaphoreValueCount = 1,
+        .pWaitSemaphoreValues = &(const uint64_t){1},
+    };
+    const VkSubmitInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .pNext = &values,
+        .waitSemaphoreCount = 1,
+        .pWaitSemaphores = &timeline,
+        .pWaitDstStageMask = &(const VkPipelineStageFlags){VK_PIPELINE_STAGE_TRANSFER_BIT},
+        .commandBufferCount = 1,
+        .pCommandBuffers = &commands,
+    };
+
+    CHECK(vkQueueSubmit(queue->handle, 1, &info, fence));
+}
+
+void gpu_release(const struct gpu *gpu, VkSemaphore timeline)
+{
+    const VkSemaphoreSignalInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO,
+        .semaphore = timeline,
+        .value = 1,
+    };
+
+    CHECK(vkSignalSemaphore(gpu->device, &info));
+}
+
+void gpu_run(const struct gpu *gpu, struct gpu_queue *queue, unsigned count, unsigned units)
+{
+    VkCommandBuffer commands = gpu_commands(queue, units);
+    VkFence fence = gpu_fence(gpu);
+
+    for (unsigned i = 0; i < count; i++) {
+        gpu_submit(queue, commands, fence);
+        gpu_wait(gpu, fence);
+    }
+    vkDestroyFence(gpu->device, fence, NULL);
+    vkFreeCommandBuffers(gpu->device, queue->pool, 1, &commands);
+}
+
 void gpu_wait(const struct gpu *gpu, VkFence fence)
 {
     CHECK(vkWaitForFences(gpu->device, 1, &fence, VK_TRUE, UINT64_MAX));

@@ -78,6 +78,14 @@ VkCommandBuffer gpu_commands(struct gpu_queue *queue, unsigned units);
 
 void gpu_submit(struct gpu_queue *queue, VkCommandBuffer commands, VkFence fence);
 
+/* The batch waits until the timeline semaphore reaches 1, as gpu_release() makes it. */
+void gpu_submit_held(struct gpu_queue *queue, VkCommandBuffer commands, VkSemaphore timeline,
+                     VkFence fence);
+void gpu_release(const struct gpu *gpu, VkSemaphore timeline);
+
+/* Runs `count` batches of gpu_work(), one at a time. */
+void gpu_run(const struct gpu *gpu, struct gpu_queue *queue, unsigned count, unsigned units);
+
 /* Waits for the fence, and resets it. */
 void gpu_wait(const struct gpu *gpu, VkFence fence);
 
