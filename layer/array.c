@@ -1,0 +1,41 @@
+#include "array.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool array_reserve(struct array *array, size_t extra)
+{
+    if (extra <= array->capacity - array->size)
+        return true;
+    if (extra > SIZE_MAX / 4 - array->size)
+        return false;
+
+    size_t capacity = (array->size + extra) * 2;
+    void *bytes = realloc(array->bytes, capacity);
+    if (!bytes)
+        return false;
+    array->bytes = bytes;
+    array->capacity = capacity;
+    return true;
+}
+
+void *array_take(struct array *array, size_t size)
+{
+    void *start = (char *)array->bytes + array->size;
+
+    array->size += size;
+    return start;
+}
+
+void array_put(struct array *array, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(array_take(array, size), bytes, size);
+}
+
+void array_finish(struct array *array)
+{
+    free(array->bytes);
+    *array = (struct array){0};
+}

@@ -1,0 +1,72 @@
+#include "chain.h"
+
+#include <string.h>
+
+#include "sideband.h"
+
+/* What commonly stands before the structures that the layer changes: VkDeviceGroupSubmitInfo in a
+ * submit, and the hostQueryReset feature at device creation. */
+#define KNOWN_STRUCTURES(X)                                                                        \
+    X(DEVICE_GROUP_SUBMIT_INFO, VkDeviceGroupSubmitInfo)                                           \
+    X(PROTECTED_SUBMIT_INFO, VkProtectedSubmitInfo)                                                \
+    X(TIMELINE_SEMAPHORE_SUBMIT_INFO, VkTimelineSemaphoreSubmitInfo)                               \
+    X(PERFORMANCE_QUERY_SUBMIT_INFO_KHR, VkPerformanceQuerySubmitInfoKHR)                          \
+    X(LOADER_DEVICE_CREATE_INFO, VkLayerDeviceCreateInfo)                                          \
+    X(DEVICE_GROUP_DEVICE_CREATE_INFO, VkDeviceGroupDeviceCreateInfo)                              \
+    X(PHYSICAL_DEVICE_FEATURES_2, VkPhysicalDeviceFeatures2)                                       \
+    X(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, VkPhysicalDeviceVulkan11Features)                       \
+    X(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, VkPhysicalDeviceVulkan12Features)                       \
+    X(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, VkPhysicalDeviceVulkan13Features)                       \
+    X(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES, VkPhysicalDeviceVulkan14Features)                       \
+    X(PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, VkPhysicalDeviceHostQueryResetFeatures)           \
+    X(PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES, VkPhysicalDeviceTimelineSemaphoreFeatures)      \
+    X(PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, VkPhysicalDeviceSynchronization2Features)        \
+    X(PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, VkPhysicalDeviceDynamicRenderingFeatures)
+
+static size_t known_size(VkStructureType type)
+{
+    static const struct {
+        VkStructureType type;
+        size_t size;
+    } known[] = {
+#define X(name, structure) {VK_STRUCTURE_TYPE_##name, sizeof(structure)},
+        KNOWN_STRUCTURES(X)
+#undef X
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+        if (known[i].type == type)
+            return known[i].size;
+    }
+    return 0;
+}
+
+const void *chain_find(const void *chain, VkStructureType type)
+{
+    chain_foreach (item, chain) {
+        if (item->sType == type)
+            return item;
+    }
+    return NULL;
+}
+
+void *chain_copy_through(const void *chain, const void *last, struct chain_storage *storage)
+{
+    VkBaseOutStructure *previous = NULL;
+    size_t used = 0;
+
+    chain_foreach (item, chain) {
+        size_t size = known_size(item->sType);
+        if (!size || size > sizeof(*storage) - used)
+            break;
+
+        VkBaseOutStructure *copy = memcpy((char *)storage + used, item, size);
+        if (previous)
+            previous->pNext = copy;
+        if ((const void *)item == last)
+            return copy;
+        previous = copy;
+        used += SB_ALIGN(size);
+    }
+    return NULL;
+}

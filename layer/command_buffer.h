@@ -1,0 +1,51 @@
+/* The layer's side of the game's command buffers, which exists only for their marks: the labels
+ * and render pass boundaries in them. A mark's timestamp is written from inside the buffer. Its
+ * query is reset, and its result copied, by the timer slot around each submission, so a buffer can
+ * be submitted many times. Vulkan's rules for the buffer and its pool are the only locking. */
+#pragma once
+
+#include "array.h"
+#include "device.h"
+
+struct command_buffer {
+    struct command_pool *pool;
+    struct command_buffer *previous, *next;
+    VkCommandBuffer handle;
+    bool secondary;
+    bool named;
+
+    /* Kept from one recording to the next, so that recording allocates nothing. */
+    struct array marks;      /* as in an SB_BATCH_MARKS record */
+    struct array queries;    /* uint32_t: that of each timed mark */
+    struct array blocks;     /* uint32_t: those that the queries are in, secondaries' included */
+    struct array own_blocks; /* uint32_t */
+    uint32_t own_blocks_used, next_query, block_end;
+
+    bool timed;
+    bool simultaneous;
+
+    /* Where recording stands. */
+    bool has_passes; /* it has begun or continues a render pass */
+    bool suspended;  /* the latest one is suspended when it ends */
+    bool in_pass;
+    bool only_secondaries; /* the subpass takes no other command */
+    uint32_t view_count;
+};
+
+static inline struct command_buffer *command_buffer_from(struct device *device,
+                                                         VkCommandBuffer handle)
+{
+    return handle_map_get(&device->command_buffers, POINTER_BITS(handle));
+}
+
+static inline uint32_t command_buffer_timed_marks(const struct command_buffer *buffer)
+{
+    return (uint32_t)array_count(&buffer->queries, uint32_t);
+}
+
+/* Frees what is left of the pools that the game did not destroy. */
+void command_pools_finish(struct device *device);
+
+/* Resets the buffers' queries, by recording into `commands`, or from the host if that is NULL. */
+void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
+                                   uint32_t count, VkCommandBuffer commands);

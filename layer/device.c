@@ -1,0 +1,200 @@
+#include "device.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "call.h"
+#include "command_buffer.h"
+#include "monitor.h"
+#include "queue.h"
+#include "recorder/clock.h"
+#include "recorder/recorder.h"
+
+static struct handle_map devices;
+static atomic_uint last_device_id;
+
+struct device *device_from(const void *handle)
+{
+    return handle_map_get(&devices, dispatch_key(handle));
+}
+
+static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
+                                                 VkLayerFunction function)
+{
+    chain_foreach (item, info->pNext) {
+        VkLayerDeviceCreateInfo *loader_info = (VkLayerDeviceCreateInfo *)item;
+        if (item->sType == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO &&
+            loader_info->function == function)
+            return loader_info;
+    }
+    return NULL;
+}
+
+static void load_functions(struct device *device, PFN_vkGetDeviceProcAddr get)
+{
+    const struct extras *extras = &device->extras;
+
+#define X(name) device->vk.name = (PFN_vk##name)get(device->handle, "vk" #name);
+    DEVICE_FUNCTIONS
+#undef X
+    device->vk.GetDeviceProcAddr = get;
+    if (extras->calibrate_function)
+        device->GetCalibratedTimestamps =
+            (PFN_vkGetCalibratedTimestampsEXT)get(device->handle, extras->calibrate_function);
+    if (extras->host_reset_function)
+        device->ResetQueryPool =
+            (PFN_vkResetQueryPool)get(device->handle, extras->host_reset_function);
+}
+
+static void record_device(const struct device *device, const VkPhysicalDeviceProperties *properties)
+{
+    const struct instance *instance = device->instance;
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+    };
+    VkPhysicalDeviceProperties2 query = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .pNext = &driver,
+    };
+    struct sb_device record = {
+        .time_ns = now_ns(),
+        .device = device->id,
+        .timestamp_period_ns = properties->limits.timestampPeriod,
+        .vendor_id = properties->vendorID,
+        .device_id = properties->deviceID,
+        .driver_version = properties->driverVersion,
+        .api_version = properties->apiVersion,
+        .application_version = instance->application_version,
+        .engine_version = instance->engine_version,
+    };
+    const char *texts[] = {properties->deviceName, driver.driverName, driver.driverInfo,
+                           instance->application_name, instance->engine_name};
+
+    if (device->extras.driver_properties)
+        instance->GetPhysicalDeviceProperties2(device->physical, &query);
+    recorder_write(SB_DEVICE, &record, texts, ARRAY_SIZE(texts));
+}
+
+/* If the additions are refused, the game gets just what it asked for. */
+static VkResult create_below(struct device *device, const VkDeviceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator, uint32_t device_version,
+                             VkDevice *handle)
+{
+    const struct instance *instance = device->instance;
+    VkLayerDeviceCreateInfo *link = find_loader_info(info, VK_LAYER_LINK_INFO);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+
+    const VkLayerDeviceLink *next = link->u.pLayerInfo;
+    PFN_vkGetDeviceProcAddr get = next->pfnNextGetDeviceProcAddr;
+    VkLayerDeviceLink *after_next = next->pNext;
+    /* Some layers below need the real instance here, though others pass NULL. */
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)next->pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+    uint32_t version =
+        device_version < instance->api_version ? device_version : instance->api_version;
+    struct extras_request request;
+
+    link->u.pLayerInfo = after_next;
+    device->extras =
+        extras_request_init(&request, info, instance, device->physical, version,
+                            instance_has_marks(instance) || queues_need_host_reset(device));
+    VkResult result = create(device->physical, &request.info, allocator, handle);
+    extras_request_finish(&request);
+
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT || result == VK_ERROR_FEATURE_NOT_PRESENT) {
+        link->u.pLayerInfo = after_next;
+        device->extras = (struct extras){0};
+        result = create(device->physical, info, allocator, handle);
+    }
+    if (result == VK_SUCCESS) {
+        device->handle = *handle;
+        load_functions(device, get);
+    }
+    return result;
+}
+
+static void describe(struct device *device, VkPhysicalDevice physical,
+                     const VkDeviceCreateInfo *info)
+{
+    const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
+    const VkDeviceGroupDeviceCreateInfo *group =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+
+    device->id = atomic_fetch_add(&last_device_id, 1) + 1;
+    device->pid = getpid();
+    device->instance = instance_from(physical);
+    device->physical = physical;
+    device->is_group = group && group->physicalDeviceCount > 1;
+    device->SetDeviceLoaderData = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
+    device->instance->GetPhysicalDeviceMemoryProperties(physical, &device->memory);
+    mark_queries_init(&device->mark_queries);
+}
+
+static void free_device(struct device *device)
+{
+    handle_map_finish(&device->fences);
+    handle_map_finish(&device->swapchains);
+    handle_map_finish(&device->command_pools);
+    handle_map_finish(&device->command_buffers);
+    handle_map_finish(&device->multiview_passes);
+    free(device->queues);
+    free(device);
+}
+
+VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    VkPhysicalDeviceProperties properties;
+    struct device *device = calloc(1, sizeof(*device));
+
+    if (!device)
+        return result;
+    describe(device, physical, info);
+    if (!queues_init(device, info))
+        goto free_device;
+
+    device->instance->GetPhysicalDeviceProperties(physical, &properties);
+    result = create_below(device, info, allocator, properties.apiVersion, handle);
+    if (result != VK_SUCCESS)
+        goto free_device;
+    if (!handle_map_set(&devices, dispatch_key(*handle), POINTER_BITS(device))) {
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+        goto destroy_device;
+    }
+
+    device->holds_recorder = recorder_hold(threads_report);
+    record_device(device, &properties);
+    monitor_add(device);
+    return VK_SUCCESS;
+
+destroy_device:
+    device->vk.DestroyDevice(*handle, allocator);
+free_device:
+    free_device(device);
+    return result;
+}
+
+void qprof_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+    struct device *device = handle ? device_from(handle) : NULL;
+
+    if (!device)
+        return;
+    handle_map_remove(&devices, dispatch_key(handle));
+
+    /* A forked child may run the parent's clean-up. The GPU work and the threads are not its own.
+     */
+    if (device->pid == getpid()) {
+        queues_wait_for_own_fences(device);
+        monitor_remove(device);
+        queues_finish(device);
+        mark_queries_finish(&device->mark_queries, device);
+        command_pools_finish(device);
+        if (device->holds_recorder)
+            recorder_release();
+    }
+    device->vk.DestroyDevice(handle, allocator);
+    free_device(device);
+}

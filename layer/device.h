@@ -1,0 +1,54 @@
+/* The layer's side of a VkDevice. What is not atomic, a map or marked otherwise does not change
+ * after vkCreateDevice(). */
+#pragma once
+
+#include "extras.h"
+#include "handle_map.h"
+#include "hooks.h"
+#include "mark_queries.h"
+
+struct device {
+    VkDevice handle;
+    uint32_t id;
+    struct device_dispatch vk;
+    PFN_vkSetDeviceLoaderData SetDeviceLoaderData;
+    PFN_vkGetCalibratedTimestampsEXT GetCalibratedTimestamps; /* may be NULL */
+    PFN_vkResetQueryPool ResetQueryPool;                      /* may be NULL */
+
+    const struct instance *instance;
+    VkPhysicalDevice physical;
+    VkPhysicalDeviceMemoryProperties memory;
+    struct extras extras;
+    bool is_group; /* of several GPUs, whose clocks differ */
+    pid_t pid;
+    bool holds_recorder;
+
+    struct queue *queues;
+    uint32_t queue_count;
+
+    atomic_bool lost;
+    atomic_bool suspends_passes; /* the game has suspended or resumed a render pass */
+    atomic_bool lost_view_count; /* a multiview render pass could not be noted */
+
+    struct handle_map fences;           /* see completion.c */
+    struct handle_map swapchains;       /* to the number of the next frame */
+    struct handle_map command_pools;    /* to struct command_pool */
+    struct handle_map command_buffers;  /* to struct command_buffer */
+    struct handle_map multiview_passes; /* to the most views of a subpass */
+    struct mark_queries mark_queries;
+
+    /* The monitor's. */
+    struct device *next_monitored;
+    int64_t next_reading_ns;
+};
+
+/* Takes a VkDevice, a VkQueue or a VkCommandBuffer. */
+struct device *device_from(const void *handle);
+
+/* Every result from the driver passes through this, so that device loss is seen at once. */
+static inline VkResult device_check(struct device *device, VkResult result)
+{
+    if (result == VK_ERROR_DEVICE_LOST)
+        atomic_store(&device->lost, true);
+    return result;
+}

@@ -1,0 +1,34 @@
+/* The extensions and features that the layer turns on for itself at device creation. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "chain.h"
+#include "instance.h"
+
+/* What the device has, whoever asked for it. */
+struct extras {
+    const char *calibrate_function; /* its name, or NULL */
+    const char *host_reset_function;
+    bool calibrates_monotonic;
+    bool memory_budget;
+    bool pipeline_feedback;
+    bool driver_properties;
+    const char *hidden_functions[2]; /* there only because the layer asked */
+};
+
+/* The game's request with the layer's additions. It points into itself and into the original. */
+struct extras_request {
+    VkDeviceCreateInfo info;
+    const char **extensions;
+    VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    struct chain_storage chain;
+};
+
+/* If memory runs out, nothing is added. `api_version` is what both instance and device support. */
+struct extras extras_request_init(struct extras_request *request, const VkDeviceCreateInfo *info,
+                                  const struct instance *instance, VkPhysicalDevice physical,
+                                  uint32_t api_version, bool wants_host_reset);
+void extras_request_finish(struct extras_request *request);
+
+bool extras_hide_function(const struct extras *extras, const char *name);

@@ -1,0 +1,93 @@
+/* The entry points that the layer intercepts, and those that it only calls. From these tables come
+ * the hooks' prototypes, the dispatch tables and the look-up by name. */
+#pragma once
+
+#include "sideband.h"
+#include "vulkan_compat.h"
+
+/* Hooked besides SB_CALLS, but not shown as calls. */
+#define OBJECT_HOOKS(X)                                                                            \
+    X(GetDeviceProcAddr)                                                                           \
+    X(DestroyDevice)                                                                               \
+    X(GetDeviceQueue)                                                                              \
+    X(GetDeviceQueue2)                                                                             \
+    X(CreateFence)                                                                                 \
+    X(DestroyFence)                                                                                \
+    X(CreateSemaphore)                                                                             \
+    X(DestroySemaphore)                                                                            \
+    X(DestroyShaderModule)                                                                         \
+    X(DestroyShaderEXT)                                                                            \
+    X(DestroyPipeline)                                                                             \
+    X(GetShaderModuleIdentifierEXT)                                                                \
+    X(GetShaderModuleCreateInfoIdentifierEXT)                                                      \
+    X(SetDebugUtilsObjectNameEXT)                                                                  \
+    X(QueueBeginDebugUtilsLabelEXT)                                                                \
+    X(QueueEndDebugUtilsLabelEXT)                                                                  \
+    X(QueueInsertDebugUtilsLabelEXT)
+
+/* Hooked only on a device whose command buffers can hold marks. */
+#define COMMAND_HOOKS(X)                                                                           \
+    X(CreateCommandPool)                                                                           \
+    X(DestroyCommandPool)                                                                          \
+    X(AllocateCommandBuffers)                                                                      \
+    X(FreeCommandBuffers)                                                                          \
+    X(BeginCommandBuffer)                                                                          \
+    X(CmdExecuteCommands)                                                                          \
+    X(CmdBeginDebugUtilsLabelEXT)                                                                  \
+    X(CmdEndDebugUtilsLabelEXT)                                                                    \
+    X(CmdInsertDebugUtilsLabelEXT)                                                                 \
+    X(CreateRenderPass)                                                                            \
+    X(CreateRenderPass2)                                                                           \
+    X(CreateRenderPass2KHR)                                                                        \
+    X(CmdBeginRenderPass)                                                                          \
+    X(CmdBeginRenderPass2)                                                                         \
+    X(CmdBeginRenderPass2KHR)                                                                      \
+    X(CmdNextSubpass)                                                                              \
+    X(CmdNextSubpass2)                                                                             \
+    X(CmdNextSubpass2KHR)                                                                          \
+    X(CmdEndRenderPass)                                                                            \
+    X(CmdEndRenderPass2)                                                                           \
+    X(CmdEndRenderPass2KHR)                                                                        \
+    X(CmdBeginRendering)                                                                           \
+    X(CmdBeginRenderingKHR)                                                                        \
+    X(CmdEndRendering)                                                                             \
+    X(CmdEndRenderingKHR)                                                                          \
+    X(CmdEndRendering2EXT)                                                                         \
+    X(CmdEndRendering2KHR)
+
+#define UNHOOKED_FUNCTIONS(X)                                                                      \
+    X(CreateQueryPool)                                                                             \
+    X(DestroyQueryPool)                                                                            \
+    X(CreateBuffer)                                                                                \
+    X(DestroyBuffer)                                                                               \
+    X(GetBufferMemoryRequirements)                                                                 \
+    X(BindBufferMemory)                                                                            \
+    X(EndCommandBuffer)                                                                            \
+    X(CmdResetQueryPool)                                                                           \
+    X(CmdWriteTimestamp)                                                                           \
+    X(CmdCopyQueryPoolResults)                                                                     \
+    X(CmdPipelineBarrier)
+
+/* Define X(name) first. */
+#define X_NUMBERED(number, name) X(name)
+#define ALWAYS_HOOKED SB_CALLS(X_NUMBERED) OBJECT_HOOKS(X)
+#define DEVICE_FUNCTIONS ALWAYS_HOOKED COMMAND_HOOKS(X) UNHOOKED_FUNCTIONS(X)
+
+#define INSTANCE_HOOKS(X)                                                                          \
+    X(GetInstanceProcAddr)                                                                         \
+    X(CreateInstance)                                                                              \
+    X(DestroyInstance)                                                                             \
+    X(CreateDevice)
+
+#define X(name) __typeof__(*(PFN_vk##name)0) qprof_##name;
+ALWAYS_HOOKED
+COMMAND_HOOKS(X)
+INSTANCE_HOOKS(X)
+#undef X
+
+/* The next layer's functions. Those that it lacks are NULL, and then so is the hook. */
+struct device_dispatch {
+#define X(name) PFN_vk##name name;
+    DEVICE_FUNCTIONS
+#undef X
+};

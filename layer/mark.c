@@ -1,0 +1,99 @@
+#include "mark.h"
+
+#include "recorder/recorder.h"
+
+static bool start_block(struct device *device, struct command_buffer *buffer)
+{
+    uint32_t block;
+
+    if (!array_reserve(&buffer->blocks, sizeof(block)))
+        return false;
+    if (buffer->own_blocks_used == array_count(&buffer->own_blocks, uint32_t)) {
+        if (!array_reserve(&buffer->own_blocks, sizeof(block)) ||
+            !mark_queries_borrow(&device->mark_queries, device, &block))
+            return false;
+        array_put(&buffer->own_blocks, &block, sizeof(block));
+    }
+
+    block = ((uint32_t *)buffer->own_blocks.bytes)[buffer->own_blocks_used++];
+    array_put(&buffer->blocks, &block, sizeof(block));
+    buffer->next_query = block;
+    buffer->block_end = block + MARK_BLOCK_SIZE;
+    return true;
+}
+
+/* In a multiview pass a timestamp takes a query for each view, and the first has the time. */
+static bool write_timestamp(struct device *device, struct command_buffer *buffer)
+{
+    if (!array_reserve(&buffer->queries, sizeof(uint32_t)) ||
+        (buffer->next_query + buffer->view_count > buffer->block_end &&
+         !start_block(device, buffer)))
+        return false;
+
+    struct mark_query query = mark_queries_locate(&device->mark_queries, buffer->next_query);
+    device->vk.CmdWriteTimestamp(buffer->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query.pool,
+                                 query.index);
+    array_put(&buffer->queries, &buffer->next_query, sizeof(uint32_t));
+    buffer->next_query += buffer->view_count;
+    return true;
+}
+
+void mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+              const char *text, bool may_time)
+{
+    size_t length = recorder_text_length(text);
+
+    mark.text_size = (uint16_t)SB_ALIGN(length);
+    if (!array_reserve(&buffer->marks, sizeof(mark) + mark.text_size))
+        return;
+    mark.timed = may_time && buffer->timed && write_timestamp(device, buffer);
+
+    array_put(&buffer->marks, &mark, sizeof(mark));
+    array_put(&buffer->marks, text, length);
+    array_put(&buffer->marks, &(uint64_t){0}, mark.text_size - length);
+}
+
+/* A label may stand where a timestamp may not: in a subpass of secondary buffers, and between the
+ * halves of a suspended render pass (VUID-VkSubmitInfo-pCommandBuffers-06015). Before a buffer's
+ * first pass, only the game's habits tell whether that one will resume another. */
+static bool allows_timestamp(const struct device *device, const struct command_buffer *buffer)
+{
+    if (buffer->in_pass)
+        return !buffer->only_secondaries;
+    return buffer->has_passes ? !buffer->suspended : !device->suspends_passes;
+}
+
+static struct device *add_label(VkCommandBuffer handle, enum sb_mark_kind kind, const char *text)
+{
+    struct device *device = device_from(handle);
+    struct command_buffer *buffer = command_buffer_from(device, handle);
+
+    if (buffer && device->instance->labels)
+        mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
+                 allows_timestamp(device, buffer));
+    return device;
+}
+
+void qprof_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
+{
+    struct device *device = add_label(handle, SB_MARK_BEGIN_LABEL, label->pLabelName);
+
+    if (device->vk.CmdBeginDebugUtilsLabelEXT)
+        device->vk.CmdBeginDebugUtilsLabelEXT(handle, label);
+}
+
+void qprof_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle)
+{
+    struct device *device = add_label(handle, SB_MARK_END_LABEL, NULL);
+
+    if (device->vk.CmdEndDebugUtilsLabelEXT)
+        device->vk.CmdEndDebugUtilsLabelEXT(handle);
+}
+
+void qprof_CmdInsertDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
+{
+    struct device *device = add_label(handle, SB_MARK_INSERT_LABEL, label->pLabelName);
+
+    if (device->vk.CmdInsertDebugUtilsLabelEXT)
+        device->vk.CmdInsertDebugUtilsLabelEXT(handle, label);
+}

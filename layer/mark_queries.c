@@ -1,0 +1,58 @@
+#include "mark_queries.h"
+
+#include "device.h"
+
+#define BLOCKS_PER_POOL (MARK_POOL_SIZE / MARK_BLOCK_SIZE)
+
+void mark_queries_init(struct mark_queries *queries)
+{
+    *queries = (struct mark_queries){.mutex = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void mark_queries_finish(struct mark_queries *queries, struct device *device)
+{
+    for (uint32_t i = 0; i < queries->pool_count; i++)
+        device->vk.DestroyQueryPool(device->handle, queries->pools[i], NULL);
+}
+
+static void add_pool(struct mark_queries *queries, struct device *device)
+{
+    static const VkQueryPoolCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+        .queryCount = MARK_POOL_SIZE,
+    };
+
+    if (queries->pool_count == MARK_MAX_POOLS ||
+        device->vk.CreateQueryPool(device->handle, &info, NULL,
+                                   &queries->pools[queries->pool_count]))
+        return;
+    queries->pool_count++;
+    /* Lent in rising order, so that one copy command often covers several blocks. */
+    for (uint32_t i = 1; i <= BLOCKS_PER_POOL; i++)
+        queries->free_blocks[queries->free_count++] =
+            (uint16_t)(queries->pool_count * BLOCKS_PER_POOL - i);
+}
+
+bool mark_queries_borrow(struct mark_queries *queries, struct device *device, uint32_t *block)
+{
+    pthread_mutex_lock(&queries->mutex);
+    if (!queries->free_count)
+        add_pool(queries, device);
+
+    bool found = queries->free_count;
+    if (found)
+        *block = (uint32_t)queries->free_blocks[--queries->free_count] * MARK_BLOCK_SIZE;
+    pthread_mutex_unlock(&queries->mutex);
+    return found;
+}
+
+void mark_queries_return(struct mark_queries *queries, const uint32_t *blocks, size_t count)
+{
+    if (!count)
+        return;
+    pthread_mutex_lock(&queries->mutex);
+    while (count)
+        queries->free_blocks[queries->free_count++] = (uint16_t)(blocks[--count] / MARK_BLOCK_SIZE);
+    pthread_mutex_unlock(&queries->mutex);
+}

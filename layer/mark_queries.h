@@ -1,0 +1,45 @@
+/* A device's supply of timestamp queries for marks inside the game's command buffers. They are
+ * lent in blocks, and numbered across pools. Any thread may call. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "vulkan_compat.h"
+
+/* A timestamp in a multiview pass takes a query for each view, and there are at most 32 views. */
+#define MARK_BLOCK_SIZE 32
+#define MARK_POOL_SIZE 4096
+#define MARK_MAX_POOLS 64
+
+struct device;
+
+struct mark_queries {
+    pthread_mutex_t mutex;
+    VkQueryPool pools[MARK_MAX_POOLS];
+    uint32_t pool_count;
+    uint16_t free_blocks[MARK_MAX_POOLS * MARK_POOL_SIZE / MARK_BLOCK_SIZE];
+    uint32_t free_count;
+};
+
+struct mark_query {
+    VkQueryPool pool;
+    uint32_t index;
+    uint32_t left_in_pool;
+};
+
+void mark_queries_init(struct mark_queries *queries);
+void mark_queries_finish(struct mark_queries *queries, struct device *device);
+
+/* A block goes by the number of its first query. */
+bool mark_queries_borrow(struct mark_queries *queries, struct device *device, uint32_t *block);
+void mark_queries_return(struct mark_queries *queries, const uint32_t *blocks, size_t count);
+
+static inline struct mark_query mark_queries_locate(const struct mark_queries *queries,
+                                                    uint32_t number)
+{
+    uint32_t index = number % MARK_POOL_SIZE;
+
+    return (struct mark_query){queries->pools[number / MARK_POOL_SIZE], index,
+                               MARK_POOL_SIZE - index};
+}

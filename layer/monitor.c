@@ -1,0 +1,175 @@
+#include "monitor.h"
+
+#include <stdlib.h>
+
+#include "device.h"
+#include "queue.h"
+#include "recorder/clock.h"
+#include "recorder/recorder.h"
+#include "recorder/worker.h"
+
+#define READING_INTERVAL_NS (100 * NS_PER_MS)
+#define PATIENCE_NS (200 * NS_PER_MS)
+#define CALIBRATION_ATTEMPTS 3
+#define GOOD_CALIBRATION_NS 5000
+
+static void tick(bool last);
+
+static struct worker worker = WORKER_INIT("qprof-gpu", tick);
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct device *monitored;
+static bool holds_worker;
+static atomic_bool exiting;
+
+/* The best of a few attempts: some drivers never reach any given deviation. */
+static void calibrate(struct device *device)
+{
+    static const VkCalibratedTimestampInfoEXT domains[] = {
+        {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, VK_TIME_DOMAIN_DEVICE_EXT},
+        {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT},
+    };
+    uint32_t domain_count = device->extras.calibrates_monotonic ? 2 : 1;
+    struct sb_calibration best = {0};
+    int64_t best_ns = INT64_MAX;
+
+    for (int i = 0; i < CALIBRATION_ATTEMPTS && best_ns > GOOD_CALIBRATION_NS; i++) {
+        uint64_t values[2] = {0}, deviation_ns = 0;
+        int64_t before_ns = now_ns();
+        VkResult result = device->GetCalibratedTimestamps(device->handle, domain_count, domains,
+                                                          values, &deviation_ns);
+        int64_t after_ns = now_ns();
+
+        if (device_check(device, result) != VK_SUCCESS)
+            break;
+        if (after_ns - before_ns < best_ns) {
+            best_ns = after_ns - before_ns;
+            best = (struct sb_calibration){
+                .gpu_ticks = values[0],
+                .before_ns = before_ns,
+                .after_ns = after_ns,
+                .driver_ns = (int64_t)values[1],
+                .deviation_ns = deviation_ns < UINT32_MAX ? (uint32_t)deviation_ns : UINT32_MAX,
+                .device = device->id,
+            };
+        }
+    }
+    if (best.device)
+        recorder_write(SB_CALIBRATION, &best, NULL, 0);
+}
+
+static void read_budgets(const struct device *device)
+{
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budgets = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT,
+    };
+    VkPhysicalDeviceMemoryProperties2 query = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+        .pNext = &budgets,
+    };
+
+    device->instance->GetPhysicalDeviceMemoryProperties2(device->physical, &query);
+    for (uint16_t i = 0; i < device->memory.memoryHeapCount; i++) {
+        struct sb_heap heap = {
+            .time_ns = now_ns(),
+            .usage = budgets.heapUsage[i],
+            .budget = budgets.heapBudget[i],
+            .device = device->id,
+            .heap = i,
+            .flags = (uint16_t)device->memory.memoryHeaps[i].flags,
+        };
+        /* A loader that emulates the query leaves the budgets untouched. */
+        if (heap.budget)
+            recorder_write(SB_HEAP, &heap, NULL, 0);
+    }
+}
+
+static void watch(struct device *device, bool read_now)
+{
+    /* Drivers and other layers may be half torn down once exit handlers run. */
+    bool may_call_driver = !exiting;
+
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        timer_harvest(&device->queues[i].timer, may_call_driver);
+
+    if (!may_call_driver || device->lost || (!read_now && now_ns() < device->next_reading_ns))
+        return;
+    device->next_reading_ns = now_ns() + READING_INTERVAL_NS;
+    if (device->GetCalibratedTimestamps)
+        calibrate(device);
+    if (device->extras.memory_budget)
+        read_budgets(device);
+}
+
+static void tick(bool last)
+{
+    (void)last;
+    pthread_mutex_lock(&mutex);
+    for (struct device *device = monitored; device; device = device->next_monitored)
+        watch(device, false);
+    pthread_mutex_unlock(&mutex);
+}
+
+void monitor_add(struct device *device)
+{
+    watch(device, true);
+
+    pthread_mutex_lock(&mutex);
+    device->next_monitored = monitored;
+    monitored = device;
+    if (!holds_worker && !exiting)
+        holds_worker = worker_hold(&worker);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void unlink_devices(const struct device *device, const struct instance *instance)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct device **link = &monitored; *link;) {
+        if (*link == device || (*link)->instance == instance) {
+            watch(*link, true);
+            *link = (*link)->next_monitored;
+        } else {
+            link = &(*link)->next_monitored;
+        }
+    }
+    bool release = !monitored && holds_worker;
+    holds_worker &= !release;
+    pthread_mutex_unlock(&mutex);
+
+    if (release)
+        worker_release(&worker, PATIENCE_NS);
+}
+
+void monitor_remove(struct device *device)
+{
+    unlink_devices(device, NULL);
+}
+
+void monitor_forget_instance(const struct instance *instance)
+{
+    unlink_devices(NULL, instance);
+}
+
+static void stop_at_exit(void)
+{
+    exiting = true;
+    worker_stop(&worker, PATIENCE_NS);
+}
+
+void monitor_stop_at_exit(void)
+{
+    atexit(stop_at_exit);
+}
+
+static void reset_in_child(void)
+{
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    monitored = NULL;
+    holds_worker = false;
+    worker_reset_in_child(&worker);
+}
+
+static __attribute__((constructor)) void on_load(void)
+{
+    pthread_atfork(NULL, NULL, reset_in_child);
+}

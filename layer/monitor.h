@@ -1,0 +1,18 @@
+/* The thread that watches the GPUs: it collects timestamps, and reads clocks and memory budgets.
+ * It is not the writer's thread, so a slow driver and a slow disk do not hold each other up. Any
+ * thread may call. */
+#pragma once
+
+struct device;
+struct instance;
+
+/* Each takes a reading on the caller's thread, so that the readings enclose all GPU work. */
+void monitor_add(struct device *device);
+void monitor_remove(struct device *device);
+
+/* Stops watching the devices that the game left alive when it destroyed their instance. */
+void monitor_forget_instance(const struct instance *instance);
+
+/* Call once the drivers and layers below are loaded. Exit handlers run in reverse order, so the
+ * monitor then stops before theirs run. */
+void monitor_stop_at_exit(void);

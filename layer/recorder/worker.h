@@ -1,0 +1,32 @@
+/* A thread of qprof's own inside the game. It ticks for as long as anyone holds it, and once more
+ * after the last release. Every signal is blocked on it. Any thread may call. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Two of these, the GPU monitor's and then the writer's, are what a crash can lose. */
+#define WORKER_TICK_NS (10 * NS_PER_MS)
+
+struct worker {
+    const char *name;
+    void (*tick)(bool last);
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    unsigned holders;
+    bool running, held_again;
+};
+
+#define WORKER_INIT(name, tick)                                                                    \
+    {                                                                                              \
+        name, tick, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, false, false           \
+    }
+
+/* Returns false, and holds nothing, if the thread cannot be started. */
+bool worker_hold(struct worker *worker);
+/* The last release waits up to `patience_ns` for the last tick. */
+void worker_release(struct worker *worker, int64_t patience_ns);
+/* Releases for every holder. Their own later releases do nothing. */
+void worker_stop(struct worker *worker, int64_t patience_ns);
+void worker_reset_in_child(struct worker *worker);

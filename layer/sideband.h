@@ -1,0 +1,395 @@
+/* The sideband format: what the layer writes and the tools read. docs/sideband.md explains it.
+ *
+ * Released captures must keep opening. So a number here never changes its meaning, and a struct
+ * only grows at its end. All is little-endian, and times are CLOCK_MONOTONIC unless named. */
+#pragma once
+
+#include <stdint.h>
+
+/* With no hidden padding, 32- and 64-bit processes agree on every offset. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
+#define SB_MAGIC "\x89QPROF\r\n"
+#define SB_VERSION 1
+#define SB_CHUNK_MAGIC 0x4b484351u /* "QCHK" */
+#define SB_ALIGN(size) (((size) + 7) / 8 * 8)
+
+/* The last four fields are rewritten in place, which still works when the disk is full. */
+struct sb_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t size;
+    int64_t unwritten_until_ns;
+    uint64_t unwritten_events; /* lost since the last chunk */
+    int32_t write_errno;       /* why */
+    uint32_t closed;           /* 1 while all that was recorded has been flushed */
+};
+
+enum sb_stream {
+    SB_STATE = 1,  /* what exists; needed by any later event */
+    SB_EVENTS = 2, /* what happened; any such chunk may be left out */
+};
+
+struct sb_chunk {
+    uint32_t magic;
+    uint16_t header_size;
+    uint16_t stream;
+    uint32_t records_size;
+    uint32_t sequence; /* counts from 0 in each stream */
+    int64_t written_ns;
+};
+
+/* Followed by the body, and then by a tail that the type defines. */
+struct sb_record {
+    uint32_t size; /* of all three; a multiple of 8 */
+    uint16_t type;
+    uint16_t body_size;
+};
+
+/* number, type, body, stream */
+#define SB_RECORDS(X)                                                                              \
+    X(1, PROCESS, process, SB_STATE)                                                               \
+    X(2, THREAD, thread, SB_STATE)                                                                 \
+    X(3, DEVICE, device, SB_STATE)                                                                 \
+    X(4, QUEUE, queue, SB_STATE)                                                                   \
+    X(5, OBJECT, object, SB_STATE)                                                                 \
+    X(6, NAME, name, SB_STATE)                                                                     \
+    X(7, SHADER_IDENTIFIER, shader_identifier, SB_STATE)                                           \
+    X(32, CLOCKS, clocks, SB_EVENTS)                                                               \
+    X(33, CALIBRATION, calibration, SB_EVENTS)                                                     \
+    X(34, GAP, gap, SB_EVENTS)                                                                     \
+    X(35, CALL, call, SB_EVENTS)                                                                   \
+    X(36, OPEN_CALL, open_call, SB_EVENTS)                                                         \
+    X(37, BATCH_TIMES, batch_times, SB_EVENTS)                                                     \
+    X(38, BATCH_MARKS, batch_marks, SB_EVENTS)                                                     \
+    X(39, QUEUE_LABEL, queue_label, SB_EVENTS)                                                     \
+    X(40, HEAP, heap, SB_EVENTS)
+
+enum sb_type {
+#define X(number, type, body, stream) SB_##type = (number),
+    SB_RECORDS(X)
+#undef X
+};
+
+/* Tail: the process's name and qprof's version, each ending in NUL. */
+struct sb_process {
+    int64_t time_ns;
+    int32_t pid;
+    uint32_t pointer_bits;
+};
+
+/* Tail: the name. A later record for the same thread renames it. */
+struct sb_thread {
+    int64_t time_ns;
+    int32_t tid;
+    uint32_t unused;
+};
+
+/* Tail: device name, driver name, driver info, application name, engine name. */
+struct sb_device {
+    int64_t time_ns;
+    uint32_t device; /* counts from 1 in each process, and is never reused */
+    float timestamp_period_ns;
+    uint32_t vendor_id, device_id, driver_version, api_version;
+    uint32_t application_version, engine_version;
+};
+
+struct sb_queue {
+    uint64_t handle;
+    uint32_t queue; /* counts from 1 in each process, and is never reused */
+    uint32_t device;
+    uint32_t family, index;
+    uint32_t capabilities; /* VkQueueFlags */
+    uint32_t timestamp_bits;
+};
+
+enum sb_object_event {
+    SB_OBJECT_CREATED = 1,
+    SB_OBJECT_DESTROYED = 2,
+    SB_OBJECT_IMPORTED = 3, /* for good; a temporary import is only a call */
+    SB_OBJECT_EXPORTED = 4,
+};
+
+enum sb_object_flag {
+    SB_OBJECT_TIMELINE = 1 << 0,
+};
+
+/* `value` and `detail` at creation:
+ *   fence          1 if signalled
+ *   semaphore      initial value
+ *   swapchain      width << 32 | height    VkPresentModeKHR
+ *   shader module  hash of the SPIR-V
+ *   memory         size                    heap */
+struct sb_object {
+    int64_t time_ns;
+    uint64_t handle;
+    uint64_t value;
+    uint32_t detail;
+    uint32_t device;
+    uint32_t object_type; /* VkObjectType */
+    uint16_t event;
+    uint16_t flags;
+};
+
+/* Tail: the name. */
+struct sb_name {
+    int64_t time_ns;
+    uint64_t handle;
+    uint32_t device;
+    uint32_t object_type;
+};
+
+/* The code that an identifier stands for: that of `module`, or else that with `spirv_hash`. */
+struct sb_shader_identifier {
+    int64_t time_ns;
+    uint64_t identifier_hash;
+    uint64_t module, spirv_hash;
+    uint32_t device;
+    uint32_t unused;
+};
+
+struct sb_clocks {
+    int64_t monotonic_ns, monotonic_raw_ns, boottime_ns, realtime_ns;
+};
+
+/* The GPU's clock read `gpu_ticks` at some time between the layer's own two readings. */
+struct sb_calibration {
+    uint64_t gpu_ticks;
+    int64_t before_ns, after_ns;
+    int64_t driver_ns; /* the driver's reading of CLOCK_MONOTONIC, or 0 */
+    uint32_t deviation_ns;
+    uint32_t device;
+};
+
+enum sb_gap_reason {
+    SB_GAP_RING_FULL = 1,
+    SB_GAP_WRITE_FAILED = 2,
+};
+
+struct sb_gap {
+    int64_t begin_ns, end_ns;
+    uint64_t count;
+    uint16_t stream;
+    uint16_t reason;
+    int32_t write_errno;
+};
+
+#define SB_CALLS(X)                                                                                \
+    X(1, QueueSubmit)                                                                              \
+    X(2, QueueSubmit2)                                                                             \
+    X(3, QueueSubmit2KHR)                                                                          \
+    X(4, QueueBindSparse)                                                                          \
+    X(5, QueueWaitIdle)                                                                            \
+    X(6, DeviceWaitIdle)                                                                           \
+    X(7, WaitForFences)                                                                            \
+    X(8, GetFenceStatus)                                                                           \
+    X(9, ResetFences)                                                                              \
+    X(10, ImportFenceFdKHR)                                                                        \
+    X(11, GetFenceFdKHR)                                                                           \
+    X(12, WaitSemaphores)                                                                          \
+    X(13, WaitSemaphoresKHR)                                                                       \
+    X(14, SignalSemaphore)                                                                         \
+    X(15, SignalSemaphoreKHR)                                                                      \
+    X(16, GetSemaphoreCounterValue)                                                                \
+    X(17, GetSemaphoreCounterValueKHR)                                                             \
+    X(18, ImportSemaphoreFdKHR)                                                                    \
+    X(19, GetSemaphoreFdKHR)                                                                       \
+    X(20, GetQueryPoolResults)                                                                     \
+    X(21, CreateSwapchainKHR)                                                                      \
+    X(22, CreateSharedSwapchainsKHR)                                                               \
+    X(23, DestroySwapchainKHR)                                                                     \
+    X(24, AcquireNextImageKHR)                                                                     \
+    X(25, AcquireNextImage2KHR)                                                                    \
+    X(26, QueuePresentKHR)                                                                         \
+    X(27, WaitForPresentKHR)                                                                       \
+    X(28, WaitForPresent2KHR)                                                                      \
+    X(29, CreateShaderModule)                                                                      \
+    X(30, CreateShadersEXT)                                                                        \
+    X(31, CreateGraphicsPipelines)                                                                 \
+    X(32, CreateComputePipelines)                                                                  \
+    X(33, CreateRayTracingPipelinesKHR)                                                            \
+    X(34, DeferredOperationJoinKHR)                                                                \
+    X(35, AllocateMemory)                                                                          \
+    X(36, FreeMemory)                                                                              \
+    X(37, MapMemory)                                                                               \
+    X(38, MapMemory2)                                                                              \
+    X(39, MapMemory2KHR)
+
+enum sb_call_id {
+#define X(number, name) SB_CALL_##name = (number),
+    SB_CALLS(X)
+#undef X
+};
+
+/* Written when the call returns. Tail: operands. */
+struct sb_call {
+    int64_t begin_ns, end_ns;
+    int32_t tid;
+    int32_t result; /* VkResult */
+    uint32_t device;
+    uint32_t call;
+};
+
+/*                   handle       value                     index        flags
+ * BATCH             1 if marked  number in the queue       queue        sb_timing
+ * COMMAND_BUFFER    buffer
+ * WAIT_SEMAPHORE    semaphore    timeline value                         sb_sync
+ * SIGNAL_SEMAPHORE  semaphore    timeline value                         sb_sync
+ * READ_SEMAPHORE    semaphore    value read                             sb_sync
+ * WAIT_FENCE        fence                                               sb_sync
+ * SIGNAL_FENCE      fence
+ * RESET_FENCE       fence
+ * IMPORT, EXPORT    object                                 object type  sb_sync
+ * QUEUE                          batches submitted so far  queue
+ * SWAPCHAIN         swapchain
+ * IMAGE             swapchain                              image
+ * FRAME             swapchain    frame number              image
+ * PRESENT_ID        swapchain    present id                             sb_sync
+ * QUERIES           query pool   first query                            sb_sync
+ * POLLS             calls        nanoseconds inside them
+ * TIMEOUT                        nanoseconds
+ * MEMORY            memory       size                      heap
+ * MAPPING           memory       size, or else offset                   1: to the end
+ * PIPELINE          object       the driver's nanoseconds  object type  sb_pipeline
+ * STAGE             module       hash                      stage bit    sb_code
+ * LIBRARY           pipeline */
+enum sb_role {
+    SB_OP_BATCH = 1,
+    SB_OP_COMMAND_BUFFER = 2,
+    SB_OP_WAIT_SEMAPHORE = 3,
+    SB_OP_SIGNAL_SEMAPHORE = 4,
+    SB_OP_READ_SEMAPHORE = 5,
+    SB_OP_WAIT_FENCE = 6,
+    SB_OP_SIGNAL_FENCE = 7,
+    SB_OP_RESET_FENCE = 8,
+    SB_OP_IMPORT = 9,
+    SB_OP_EXPORT = 10,
+    SB_OP_QUEUE = 11,
+    SB_OP_SWAPCHAIN = 12,
+    SB_OP_IMAGE = 13,
+    SB_OP_FRAME = 14,
+    SB_OP_PRESENT_ID = 15,
+    SB_OP_QUERIES = 16,
+    SB_OP_POLLS = 17,
+    SB_OP_TIMEOUT = 18,
+    SB_OP_MEMORY = 19,
+    SB_OP_MAPPING = 20,
+    SB_OP_PIPELINE = 21,
+    SB_OP_STAGE = 22,
+    SB_OP_LIBRARY = 23,
+};
+
+/* What follows an SB_OP_BATCH or SB_OP_PIPELINE belongs to it, up to the next one. */
+struct sb_operand {
+    uint16_t role;
+    uint16_t flags;
+    uint32_t index;
+    uint64_t handle;
+    uint64_t value;
+};
+
+/* Whether a batch was given timestamps, or why not. */
+enum sb_timing {
+    SB_TIMED = 0,
+    SB_UNTIMED_EMPTY = 1,
+    SB_UNTIMED_SPARSE = 2,
+    SB_UNTIMED_NO_TIMESTAMPS = 3,
+    SB_UNTIMED_NO_HOST_RESET = 4,
+    SB_UNTIMED_PROTECTED = 5,
+    SB_UNTIMED_DEVICE_GROUP = 6,
+    SB_UNTIMED_NO_SLOT = 7,
+    SB_UNTIMED_NO_MEMORY = 8,
+    SB_UNTIMED_DEVICE_LOST = 9,
+};
+
+enum sb_sync {
+    SB_SYNC_READY = 1 << 0,   /* the host's wait or poll succeeded */
+    SB_SYNC_ANY = 1 << 1,     /* and needed only one of the operands with this flag */
+    SB_SYNC_CHANGED = 1 << 2, /* an earlier poll of this loop saw it otherwise */
+    SB_SYNC_EARLY = 1 << 3,   /* signalled after some stages only, so maybe before the batch ends */
+    SB_SYNC_TEMPORARY = 1 << 4, /* a temporary import, or an export that takes the signal away */
+};
+
+enum sb_pipeline {
+    SB_PIPELINE_LIBRARY = 1 << 0,
+    SB_PIPELINE_OPTIMIZED_LINK = 1 << 1,
+    SB_PIPELINE_FEEDBACK = 1 << 2, /* the driver told its time and whether the cache hit */
+    SB_PIPELINE_CACHE_HIT = 1 << 3,
+    SB_PIPELINE_DEFERRED = 1 << 4,
+    SB_PIPELINE_FROM_BINARY = 1 << 5,
+};
+
+/* What an SB_OP_STAGE's hash is of. */
+enum sb_code {
+    SB_CODE_MODULE = 0, /* none: see the module's record */
+    SB_CODE_SPIRV = 1,
+    SB_CODE_IDENTIFIER = 2,
+    SB_CODE_BINARY = 3,
+};
+
+/* A call or polling loop that had not ended at `seen_ns`. Repeated in each chunk while it lasts. */
+struct sb_open_call {
+    int64_t begin_ns, seen_ns;
+    int32_t tid;
+    uint32_t call;
+};
+
+#define SB_NO_TICKS UINT64_MAX
+
+/* Tail: 64-bit ticks for each timed mark, or nothing. A batch that holds a labelled command buffer
+ * more than once has a record for each part, in order. */
+struct sb_batch_times {
+    uint64_t batch;
+    uint64_t begin_ticks, end_ticks;
+    int64_t seen_ns; /* when the layer found it finished */
+    uint32_t queue;
+    uint16_t part, part_count;
+};
+
+/* Tail: the marks of the batch's command buffers, in order. */
+struct sb_batch_marks {
+    uint64_t batch;
+    uint32_t queue;
+    uint32_t unused;
+};
+
+enum sb_mark_kind {
+    SB_MARK_BEGIN_LABEL = 1,
+    SB_MARK_END_LABEL = 2,
+    SB_MARK_INSERT_LABEL = 3,
+    SB_MARK_BEGIN_PASS = 4,
+    SB_MARK_END_PASS = 5,
+};
+
+/* Followed by `text_size` bytes, a multiple of 8, padded with NULs. */
+struct sb_mark {
+    uint8_t kind;
+    uint8_t timed;
+    uint16_t text_size;
+    uint16_t width, height; /* of a render pass */
+    uint64_t render_pass;
+};
+
+/* Tail: the label. */
+struct sb_queue_label {
+    int64_t time_ns;
+    uint64_t next_batch;
+    uint32_t queue;
+    uint32_t kind; /* sb_mark_kind */
+};
+
+struct sb_heap {
+    int64_t time_ns;
+    uint64_t usage, budget;
+    uint32_t device;
+    uint16_t heap;
+    uint16_t flags; /* VkMemoryHeapFlags */
+};
+
+#pragma GCC diagnostic pop
+
+#define X(number, type, body, stream)                                                              \
+    _Static_assert(sizeof(struct sb_##body) % 8 == 0, "bodies keep records aligned");
+SB_RECORDS(X)
+#undef X

@@ -1,0 +1,254 @@
+#include "timer.h"
+
+#include <stdlib.h>
+
+#include "queue.h"
+#include "recorder/clock.h"
+#include "recorder/recorder.h"
+#include "timer_commands.h"
+
+#define MAX_MARKS_IN_FLIGHT 65536
+/* After running out of memory, do not slow every submit by trying again. */
+#define RETRY_AFTER_BATCHES 256
+
+struct timer_tables {
+    uint16_t in_flight[TIMER_MAX_SLOTS]; /* by position */
+    uint16_t free[TIMER_MAX_SLOTS];      /* a stack, which keeps the slots in use few and warm */
+    struct timer_slot slots[TIMER_MAX_SLOTS];
+};
+
+static uint16_t index_at(const struct timer *timer, uint64_t position)
+{
+    return timer->tables->in_flight[position % TIMER_MAX_SLOTS];
+}
+
+static bool create_objects(struct timer *timer)
+{
+    struct device *device = timer->queue->device;
+    VkCommandPoolCreateInfo commands_info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+        .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+        .queueFamilyIndex = timer->queue->family,
+    };
+    VkQueryPoolCreateInfo queries_info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+        .queryCount = 2 * TIMER_MAX_SLOTS,
+    };
+
+    if (device->vk.CreateCommandPool(device->handle, &commands_info, NULL, &timer->command_pool))
+        return false;
+    if (device->vk.CreateQueryPool(device->handle, &queries_info, NULL, &timer->query_pool))
+        goto destroy_command_pool;
+    if (queue_copies_queries(timer->queue) &&
+        !readback_init(&timer->results, device, 2 * TIMER_MAX_SLOTS))
+        goto destroy_query_pool;
+    timer->tables = calloc(1, sizeof(*timer->tables));
+    if (timer->tables)
+        return true;
+
+    readback_finish(&timer->results, device);
+destroy_query_pool:
+    device->vk.DestroyQueryPool(device->handle, timer->query_pool, NULL);
+destroy_command_pool:
+    device->vk.DestroyCommandPool(device->handle, timer->command_pool, NULL);
+    return false;
+}
+
+void timer_finish(struct timer *timer)
+{
+    struct device *device = timer->queue->device;
+
+    if (!timer->tables)
+        return;
+    device->vk.DestroyCommandPool(device->handle, timer->command_pool, NULL);
+    device->vk.DestroyQueryPool(device->handle, timer->query_pool, NULL);
+    readback_finish(&timer->results, device);
+    readback_finish(&timer->marks, device);
+    free(timer->tables);
+}
+
+enum sb_timing timer_prepare(struct timer *timer)
+{
+    enum sb_timing timing = queue_timing(timer->queue);
+
+    if (timing != SB_TIMED || timer->tables)
+        return timing;
+    if (timer->queue->batch_count < timer->retry_batch)
+        return SB_UNTIMED_NO_MEMORY;
+    timer->retry_batch = timer->queue->batch_count + RETRY_AFTER_BATCHES;
+    if (!create_objects(timer))
+        return SB_UNTIMED_NO_MEMORY;
+    timer->retry_batch = 0;
+    return SB_TIMED;
+}
+
+/* The queries were reset from the host, so a result cannot be an old one. */
+static bool ask_driver(struct timer *timer, uint32_t index, struct sb_batch_times *times)
+{
+    struct device *device = timer->queue->device;
+    uint64_t ticks[2];
+    VkResult result = device->vk.GetQueryPoolResults(device->handle, timer->query_pool, 2 * index,
+                                                     2, sizeof(ticks), ticks, sizeof(*ticks),
+                                                     VK_QUERY_RESULT_64_BIT);
+
+    if (device_check(device, result) != VK_SUCCESS)
+        return false;
+    times->begin_ticks = ticks[0];
+    times->end_ticks = ticks[1];
+    return true;
+}
+
+static bool read_copies(const struct timer *timer, uint32_t index, struct sb_batch_times *times)
+{
+    const struct timer_slot *slot = &timer->tables->slots[index];
+    uint64_t ticks;
+
+    if (readback_read(&timer->results, 2 * index + 1, &times->end_ticks) != READBACK_READY ||
+        readback_read(&timer->results, 2 * index, &times->begin_ticks) != READBACK_READY)
+        return false;
+    for (uint32_t i = 0; i < slot->mark_count; i++) {
+        if (readback_read(&timer->marks, slot->first_mark + i, &ticks) == READBACK_PENDING)
+            return false;
+    }
+    return true;
+}
+
+static bool harvest_slot(struct timer *timer, uint32_t index, bool may_call_driver)
+{
+    const struct timer_slot *slot = &timer->tables->slots[index];
+    struct sb_batch_times times = {
+        .batch = slot->batch,
+        .queue = timer->queue->id,
+        .part = slot->part,
+        .part_count = slot->part_count,
+    };
+
+    if (queue_copies_queries(timer->queue) ? !read_copies(timer, index, &times)
+                                           : !may_call_driver || !ask_driver(timer, index, &times))
+        return false;
+    times.seen_ns = now_ns();
+
+    struct sb_batch_times *record =
+        recorder_reserve(SB_BATCH_TIMES, slot->mark_count * sizeof(uint64_t));
+    if (record) {
+        uint64_t *marks = mempcpy(record, &times, sizeof(times));
+        for (uint32_t i = 0; i < slot->mark_count; i++) {
+            if (readback_read(&timer->marks, slot->first_mark + i, &marks[i]) != READBACK_READY)
+                marks[i] = SB_NO_TICKS;
+        }
+        recorder_commit(record);
+    }
+    return true;
+}
+
+void timer_harvest(struct timer *timer, bool may_call_driver)
+{
+    uint64_t submitted = atomic_load_explicit(&timer->submitted, memory_order_acquire);
+
+    if (timer->harvested >= submitted || atomic_exchange(&timer->harvesting, true))
+        return;
+
+    uint64_t position = timer->harvested;
+    while (position < submitted && !timer->queue->device->lost &&
+           harvest_slot(timer, index_at(timer, position), may_call_driver))
+        atomic_store_explicit(&timer->harvested, ++position, memory_order_release);
+    atomic_store_explicit(&timer->harvesting, false, memory_order_release);
+}
+
+static void recycle(struct timer *timer)
+{
+    /* Asking the driver is left to the monitor's thread, in case it blocks. */
+    timer_harvest(timer, false);
+
+    uint64_t harvested = timer->harvested;
+    completion_poll(timer->queue, harvested);
+
+    uint64_t proven = timer->queue->completion.position;
+    for (; timer->recycled < harvested && timer->recycled < proven; timer->recycled++) {
+        uint16_t index = index_at(timer, timer->recycled);
+        timer->marks_tail = timer->tables->slots[index].marks_end;
+        timer->tables->free[timer->free_count++] = index;
+    }
+}
+
+static enum sb_timing add_slot(struct timer *timer)
+{
+    if (timer->slot_count == TIMER_MAX_SLOTS)
+        return SB_UNTIMED_NO_SLOT;
+    if (!timer_commands_allocate(timer, &timer->tables->slots[timer->slot_count]))
+        return SB_UNTIMED_NO_MEMORY;
+    timer->tables->free[timer->free_count++] = (uint16_t)timer->slot_count++;
+    return SB_TIMED;
+}
+
+/* A slot's marks are contiguous, so the end of the buffer may be skipped. Where they do not fit,
+ * the batch is still timed, and its marks are not. */
+static void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t count)
+{
+    uint64_t first = timer->marks_head;
+
+    if (first % MAX_MARKS_IN_FLIGHT + count > MAX_MARKS_IN_FLIGHT)
+        first += MAX_MARKS_IN_FLIGHT - first % MAX_MARKS_IN_FLIGHT;
+    if (count && first + count > timer->marks_tail + MAX_MARKS_IN_FLIGHT)
+        recycle(timer);
+
+    slot->mark_count = 0;
+    if (count && first + count <= timer->marks_tail + MAX_MARKS_IN_FLIGHT &&
+        (timer->marks.entries ||
+         readback_init(&timer->marks, timer->queue->device, MAX_MARKS_IN_FLIGHT))) {
+        slot->first_mark = first % MAX_MARKS_IN_FLIGHT;
+        slot->mark_count = count;
+        timer->marks_head = first + count;
+        readback_clear(&timer->marks, slot->first_mark, count);
+    }
+    slot->marks_end = timer->marks_head;
+}
+
+enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
+                          const struct timer_slot **taken)
+{
+    struct device *device = timer->queue->device;
+
+    if (!timer->free_count)
+        recycle(timer);
+    enum sb_timing timing = timer->free_count ? SB_TIMED : add_slot(timer);
+    if (timing != SB_TIMED)
+        return timing;
+
+    uint16_t index = timer->tables->free[--timer->free_count];
+    struct timer_slot *slot = &timer->tables->slots[index];
+    timer->tables->in_flight[timer->taken++ % TIMER_MAX_SLOTS] = index;
+    slot->batch = part->batch;
+    slot->part = part->index;
+    slot->part_count = part->count;
+    place_marks(timer, slot, part->mark_count);
+
+    if ((part->mark_count || !slot->recorded_plain) &&
+        !timer_commands_record(timer, slot, index, part)) {
+        timer_untake(timer, timer->taken - 1);
+        return SB_UNTIMED_NO_MEMORY;
+    }
+    if (queue_copies_queries(timer->queue))
+        readback_clear(&timer->results, 2u * index, 2);
+    else
+        device->ResetQueryPool(device->handle, timer->query_pool, 2u * index, 2);
+    *taken = slot;
+    return SB_TIMED;
+}
+
+void timer_untake(struct timer *timer, uint64_t taken)
+{
+    if (timer->taken == taken)
+        return;
+    while (timer->taken > taken)
+        timer->tables->free[timer->free_count++] = index_at(timer, --timer->taken);
+    timer->marks_head = taken > timer->recycled
+                            ? timer->tables->slots[index_at(timer, taken - 1)].marks_end
+                            : timer->marks_tail;
+}
+
+void timer_submitted(struct timer *timer)
+{
+    atomic_store_explicit(&timer->submitted, timer->taken, memory_order_release);
+}

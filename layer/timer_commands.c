@@ -1,0 +1,93 @@
+#include "timer_commands.h"
+
+#include "command_buffer.h"
+#include "queue.h"
+
+bool timer_commands_allocate(struct timer *timer, struct timer_slot *slot)
+{
+    struct device *device = timer->queue->device;
+    VkCommandBufferAllocateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = timer->command_pool,
+        .commandBufferCount = 2,
+    };
+    VkCommandBuffer buffers[2];
+
+    if (device->vk.AllocateCommandBuffers(device->handle, &info, buffers))
+        return false;
+    /* These never pass the loader, which would set the key that the layers below look up. */
+    if (!device->SetDeviceLoaderData || device->SetDeviceLoaderData(device->handle, buffers[0]) ||
+        device->SetDeviceLoaderData(device->handle, buffers[1])) {
+        device->vk.FreeCommandBuffers(device->handle, timer->command_pool, 2, buffers);
+        return false;
+    }
+    slot->begin = buffers[0];
+    slot->end = buffers[1];
+    return true;
+}
+
+/* Without WAIT: the batch's last timestamp has been waited for, so these are written, and if one
+ * never is, the GPU does not hang on it. */
+static void copy_marks(struct timer *timer, const struct timer_slot *slot,
+                       const struct timer_part *part)
+{
+    struct device *device = timer->queue->device;
+    uint32_t entry = slot->first_mark;
+
+    for (uint32_t i = 0; i < part->buffer_count; i++) {
+        const struct command_buffer *buffer = command_buffer_from(device, part->buffers[i]);
+        const uint32_t *queries = buffer ? buffer->queries.bytes : NULL;
+        uint32_t count = buffer ? command_buffer_timed_marks(buffer) : 0;
+
+        for (uint32_t first = 0, end; first < count; first = end) {
+            struct mark_query query = mark_queries_locate(&device->mark_queries, queries[first]);
+            for (end = first + 1; end < count && end - first < query.left_in_pool; end++) {
+                if (queries[end] != queries[end - 1] + 1)
+                    break;
+            }
+            readback_cmd_copy(&timer->marks, device, slot->end, query.pool, query.index,
+                              end - first, entry + first, false);
+        }
+        entry += count;
+    }
+    readback_cmd_release_to_host(&timer->marks, device, slot->end, slot->first_mark,
+                                 slot->mark_count);
+}
+
+/* A semaphore wait holds back only its own stages and later ones, so even the first timestamp is
+ * at the bottom of the pipe. That also puts it after the previous batch's work. */
+bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
+                           const struct timer_part *part)
+{
+    static const VkCommandBufferBeginInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+    };
+    const VkPipelineStageFlagBits stage = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+    struct device *device = timer->queue->device;
+    const struct device_dispatch *vk = &device->vk;
+    bool copies = queue_copies_queries(timer->queue);
+
+    slot->recorded_plain = false;
+    if (vk->BeginCommandBuffer(slot->begin, &info))
+        return false;
+    if (part->mark_count)
+        command_buffers_reset_queries(device, part->buffers, part->buffer_count, slot->begin);
+    if (copies)
+        vk->CmdResetQueryPool(slot->begin, timer->query_pool, 2 * index, 2);
+    vk->CmdWriteTimestamp(slot->begin, stage, timer->query_pool, 2 * index);
+    if (vk->EndCommandBuffer(slot->begin) || vk->BeginCommandBuffer(slot->end, &info))
+        return false;
+
+    vk->CmdWriteTimestamp(slot->end, stage, timer->query_pool, 2 * index + 1);
+    if (copies) {
+        readback_cmd_copy(&timer->results, device, slot->end, timer->query_pool, 2 * index, 2,
+                          2 * index, true);
+        if (slot->mark_count)
+            copy_marks(timer, slot, part);
+        readback_cmd_release_to_host(&timer->results, device, slot->end, 2 * index, 2);
+    }
+    if (vk->EndCommandBuffer(slot->end))
+        return false;
+    slot->recorded_plain = !part->mark_count;
+    return true;
+}

@@ -1,0 +1,107 @@
+/* Vulkan, plus the newer parts that the layer must handle when built on older headers: a game and
+ * its driver may be years ahead of the distribution that built qprof. */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+#include <vulkan/vulkan_core.h>
+
+#ifndef VK_KHR_calibrated_timestamps
+#define VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME "VK_KHR_calibrated_timestamps"
+#endif
+
+#ifndef VK_KHR_map_memory2
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkMemoryMapFlags flags;
+    VkDeviceMemory memory;
+    VkDeviceSize offset, size;
+} VkMemoryMapInfoKHR;
+typedef VkResult (*PFN_vkMapMemory2KHR)(VkDevice, const VkMemoryMapInfoKHR *, void **);
+#endif
+
+#ifndef VK_VERSION_1_4
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_4_FEATURES ((VkStructureType)55)
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 features[21];
+} VkPhysicalDeviceVulkan14Features;
+typedef PFN_vkMapMemory2KHR PFN_vkMapMemory2;
+#endif
+
+#ifndef VK_KHR_maintenance5
+#define VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470005)
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags64 flags;
+} VkPipelineCreateFlags2CreateInfoKHR;
+#endif
+
+#ifndef VK_KHR_pipeline_binary
+#define VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR ((VkStructureType)1000483002)
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t binaryCount;
+    const void *pPipelineBinaries;
+} VkPipelineBinaryInfoKHR;
+#endif
+
+#ifndef VK_EXT_shader_object
+#define VK_OBJECT_TYPE_SHADER_EXT ((VkObjectType)1000482000)
+#define VK_SHADER_CODE_TYPE_SPIRV_EXT 1
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    VkShaderStageFlagBits stage;
+    VkShaderStageFlags nextStage;
+    uint32_t codeType;
+    size_t codeSize;
+    const void *pCode;
+    const char *pName;
+    uint32_t setLayoutCount;
+    const VkDescriptorSetLayout *pSetLayouts;
+    uint32_t pushConstantRangeCount;
+    const VkPushConstantRange *pPushConstantRanges;
+    const VkSpecializationInfo *pSpecializationInfo;
+} VkShaderCreateInfoEXT;
+typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const VkShaderCreateInfoEXT *,
+                                           const VkAllocationCallbacks *, VkShaderEXT *);
+typedef void (*PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT, const VkAllocationCallbacks *);
+#endif
+
+#ifndef VK_KHR_present_id2
+#define VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR ((VkStructureType)1000479001)
+typedef VkPresentIdKHR VkPresentId2KHR;
+#endif
+
+#ifndef VK_KHR_present_wait2
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint64_t presentId, timeout;
+} VkPresentWait2InfoKHR;
+typedef VkResult (*PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR,
+                                             const VkPresentWait2InfoKHR *);
+#endif
+
+#ifndef VK_EXT_fragment_density_map_offset
+typedef struct VkRenderingEndInfoEXT VkRenderingEndInfoEXT;
+typedef void (*PFN_vkCmdEndRendering2EXT)(VkCommandBuffer, const VkRenderingEndInfoEXT *);
+#endif
+
+#ifndef VK_KHR_maintenance10
+typedef PFN_vkCmdEndRendering2EXT PFN_vkCmdEndRendering2KHR;
+#endif
+
+/* Any handle as the sideband stores it. A non-dispatchable one is a pointer in 64-bit processes
+ * and an integer in 32-bit ones. */
+#define HANDLE_BITS(handle) ((uint64_t)(handle))
+#define POINTER_BITS(pointer) ((uint64_t)(uintptr_t)(pointer))
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
