@@ -5,12 +5,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "import/sideband/reader.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 /* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
  * times need the sideband's clock readings. */
-static const struct reader *const readers[] = {NULL};
+static const struct reader *const readers[] = {&sideband_reader};
 
 struct source {
     char *path;
@@ -26,7 +27,7 @@ typedef VEC(struct source) source_list;
 static const struct reader *find_reader(const struct input_file *file)
 {
     for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-        if (readers[i] && readers[i]->recognises(file))
+        if (readers[i]->recognises(file))
             return readers[i];
     }
     return NULL;

@@ -36,5 +36,20 @@
 /* The result of a comparison function, for two numbers. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Binary search. Sets `index` to the first in [0, count) at which `condition`, an expression of
+ * `index`, holds, or to `count`. It must hold from there on. */
+#define SEARCH_FIRST(index, count, condition)                                                      \
+    do {                                                                                           \
+        size_t search_low = 0;                                                                     \
+        for (size_t search_high = (count); search_low < search_high;) {                            \
+            (index) = search_low + (search_high - search_low) / 2;                                 \
+            if (condition)                                                                         \
+                search_high = (index);                                                             \
+            else                                                                                   \
+                search_low = (index) + 1;                                                          \
+        }                                                                                          \
+        (index) = search_low;                                                                      \
+    } while (0)
+
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));

@@ -1,0 +1,20 @@
+target_sources(qprof_import PRIVATE
+  batches.c
+  calls.c
+  compiles.c
+  counters.c
+  describe.c
+  edges.c
+  frames.c
+  gpu_clock.c
+  labels.c
+  losses.c
+  match.c
+  objects.c
+  parse.c
+  place.c
+  reader.c
+  recording.c
+)
+target_include_directories(qprof_import PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+target_link_libraries(qprof_import PRIVATE Vulkan::Headers m)

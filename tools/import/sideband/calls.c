@@ -1,0 +1,186 @@
+/* A slice for each Vulkan call, on its thread. */
+#include "import/sideband/compiles.h"
+#include "import/sideband/describe.h"
+
+struct ordinals {
+    unsigned batches, fences, semaphores, swapchains;
+};
+
+static void describe_swapchain(struct recording *recording, const struct call *call,
+                               const struct sb_operand *operand, unsigned ordinal)
+{
+    const struct object *swapchain =
+        recording_object(recording, call, VK_OBJECT_TYPE_SWAPCHAIN_KHR, operand->handle);
+
+    describe_object(recording, call, "swapchain", ordinal, VK_OBJECT_TYPE_SWAPCHAIN_KHR,
+                    operand->handle);
+    if (operand->role == SB_OP_FRAME)
+        describe_value(recording, "frame", ordinal, ARG_UINT, operand->value);
+    if (operand->role != SB_OP_SWAPCHAIN)
+        describe_value(recording, "image", ordinal, ARG_UINT, operand->index);
+    if (swapchain && swapchain->created && swapchain->begin_ns >= call->record.begin_ns) {
+        describe_text(recording, "present_mode", ordinal, present_mode_name(swapchain->detail));
+        describe_value(recording, "width", ordinal, ARG_UINT, swapchain->value >> 32);
+        describe_value(recording, "height", ordinal, ARG_UINT, swapchain->value & UINT32_MAX);
+    }
+}
+
+static void describe_memory(struct recording *recording, const struct call *call,
+                            const struct sb_operand *operand)
+{
+    const struct object *memory =
+        recording_object(recording, call, VK_OBJECT_TYPE_DEVICE_MEMORY, operand->handle);
+    bool known = memory && memory->created;
+    uint64_t size = operand->value;
+
+    /* A mapping to the end has its offset, and a free has nothing. */
+    if (operand->role == SB_OP_MAPPING ? operand->flags : !size)
+        size = known ? memory->value - operand->value : 0;
+
+    describe_object(recording, call, "memory", 0, VK_OBJECT_TYPE_DEVICE_MEMORY, operand->handle);
+    if (size)
+        describe_value(recording, "size", 0, ARG_UINT, size);
+    if (known || call->record.call == SB_CALL_AllocateMemory)
+        describe_value(recording, "heap", 0, ARG_UINT, known ? memory->detail : operand->index);
+}
+
+static void describe_sharing(struct recording *recording, const struct call *call,
+                             const struct sb_operand *operand)
+{
+    describe_object(recording, call, operand->index == VK_OBJECT_TYPE_FENCE ? "fence" : "semaphore",
+                    0, (VkObjectType)operand->index, operand->handle);
+    describe_value(recording, "temporary", 0, ARG_BOOL, !!(operand->flags & SB_SYNC_TEMPORARY));
+}
+
+static void describe_operand(struct recording *recording, const struct call *call,
+                             const struct sb_operand *operand, struct ordinals *seen)
+{
+    switch (operand->role) {
+    case SB_OP_BATCH:
+        if (!seen->batches++)
+            describe_value(recording, "batch", 0, ARG_UINT, operand->value);
+        break;
+    case SB_OP_WAIT_FENCE:
+    case SB_OP_SIGNAL_FENCE:
+    case SB_OP_RESET_FENCE:
+        describe_sync(recording, call, "fence", seen->fences++, VK_OBJECT_TYPE_FENCE, operand);
+        break;
+    case SB_OP_WAIT_SEMAPHORE:
+    case SB_OP_SIGNAL_SEMAPHORE:
+    case SB_OP_READ_SEMAPHORE:
+        /* A batch's are shown on its own slice. */
+        if (!seen->batches)
+            describe_sync(recording, call, "semaphore", seen->semaphores++,
+                          VK_OBJECT_TYPE_SEMAPHORE, operand);
+        break;
+    case SB_OP_IMPORT:
+    case SB_OP_EXPORT:
+        describe_sharing(recording, call, operand);
+        break;
+    case SB_OP_SWAPCHAIN:
+    case SB_OP_IMAGE:
+    case SB_OP_FRAME:
+        describe_swapchain(recording, call, operand, seen->swapchains++);
+        break;
+    case SB_OP_PRESENT_ID:
+        describe_value(recording, "present_id", MAX(seen->swapchains, 1) - 1, ARG_UINT,
+                       operand->value);
+        break;
+    case SB_OP_MEMORY:
+    case SB_OP_MAPPING:
+        describe_memory(recording, call, operand);
+        break;
+    case SB_OP_TIMEOUT:
+        if (operand->value && operand->value <= INT64_MAX)
+            describe_value(recording, "timeout_ns", 0, ARG_UINT, operand->value);
+        break;
+    case SB_OP_POLLS:
+        if (operand->handle > 1) {
+            describe_value(recording, "polls", 0, ARG_UINT, operand->handle);
+            describe_value(recording, "inside_ns", 0, ARG_UINT, operand->value);
+        }
+        break;
+    default:
+        break;
+    }
+}
+
+static void describe_call(struct recording *recording, const struct call *call)
+{
+    const char *result = result_name(call->record.result);
+    struct ordinals seen = {0};
+    struct sb_operand operand;
+    bool any = false;
+
+    if (result)
+        describe_text(recording, "result", 0, result);
+    else
+        describe_value(recording, "result", 0, ARG_INT, (uint64_t)(int64_t)call->record.result);
+
+    for (struct cursor operands = call->operands; next_operand(&operands, &operand);) {
+        describe_operand(recording, call, &operand, &seen);
+        any |= (operand.role == SB_OP_WAIT_FENCE || operand.role == SB_OP_WAIT_SEMAPHORE) &&
+               operand.flags & SB_SYNC_ANY;
+    }
+    if (any)
+        describe_value(recording, "any", 0, ARG_BOOL, true);
+    if (seen.batches + seen.fences + seen.semaphores > 1 && seen.batches != 1)
+        describe_value(recording, "count", 0, ARG_UINT,
+                       seen.batches ? seen.batches : seen.fences + seen.semaphores);
+}
+
+static slice_id add_slice(struct recording *recording, thread_id thread, uint32_t call,
+                          int64_t begin_ns, int64_t end_ns, uint8_t flags)
+{
+    struct timeline *timeline = recording->timeline;
+    const char *name = call_name(call);
+
+    return timeline_add_slice(
+        timeline, (struct slice){
+                      .begin_ns = begin_ns,
+                      .end_ns = end_ns,
+                      .track = timeline_thread_track(timeline, thread),
+                      .name = name ? strtab_add(&timeline->strings, name)
+                                   : strtab_printf(&timeline->strings, "Vulkan call %u", call),
+                      .category = CATEGORY_VULKAN,
+                      .flags = flags,
+                  });
+}
+
+/* A thread's last open call never returned if no call of that thread ended after it began. */
+static void show_open_calls(struct recording *recording, struct map *last_calls)
+{
+    for (size_t i = recording->open_calls.count; i--;) {
+        const struct sb_open_call *open = &recording->open_calls.items[i];
+        uint32_t last = map_get(last_calls, (uint32_t)open->tid, 0);
+
+        if (map_get(last_calls, (uint32_t)open->tid, 1))
+            continue;
+        map_put(last_calls, (uint32_t)open->tid, 1, true);
+        if (!last || recording->calls.items[last].record.end_ns <= open->begin_ns)
+            add_slice(recording, timeline_thread(recording->timeline, recording->pid, open->tid),
+                      open->call, open->begin_ns, open->seen_ns, SLICE_UNFINISHED);
+    }
+}
+
+void recording_show_calls(struct recording *recording)
+{
+    struct map last_calls = {0};
+    struct compiles compiles;
+
+    compiles_init(&compiles, recording);
+    for (uint32_t i = 1; i < recording->calls.count; i++) {
+        struct call *call = &recording->calls.items[i];
+        const struct sb_call *record = &call->record;
+        thread_id thread = timeline_thread(recording->timeline, recording->pid, record->tid);
+
+        call->slice =
+            add_slice(recording, thread, record->call, record->begin_ns, record->end_ns, 0);
+        describe_call(recording, call);
+        compiles_describe(&compiles, call, thread);
+        map_put(&last_calls, (uint32_t)record->tid, 0, i);
+    }
+    show_open_calls(recording, &last_calls);
+    compiles_finish(&compiles);
+    map_finish(&last_calls);
+}

@@ -1,0 +1,17 @@
+/* Names and describes the pipelines and shaders that calls made. */
+#pragma once
+
+#include "import/sideband/recording.h"
+
+struct compiles {
+    struct recording *recording;
+    struct map identifiers; /* from an identifier's hash to its record, plus one */
+    struct map names;       /* from a pipeline's object to its name */
+};
+
+void compiles_init(struct compiles *compiles, struct recording *recording);
+void compiles_finish(struct compiles *compiles);
+
+/* Call right after adding the call's slice, and in order of time: a link is named after its
+ * libraries. Adds the slice's arguments and the timeline's compile spans. */
+void compiles_describe(struct compiles *compiles, const struct call *call, thread_id thread);

@@ -1,0 +1,273 @@
+/* Slices for debug-utils regions and render passes. A region may end in a later command buffer or
+ * batch than it began, so each queue keeps a stack of the open ones. */
+#include "import/sideband/describe.h"
+
+struct moment {
+    int64_t ns;
+    bool inferred;
+};
+
+struct region {
+    struct moment begin;
+    string_id name;
+    enum category category;
+    const struct queue_label *label; /* of a queue's region */
+};
+
+struct mark {
+    struct sb_mark record;
+    string_id name;
+    bool timed;
+    int64_t earliest_ns, latest_ns;
+};
+
+typedef VEC(struct region) region_stack;
+
+struct labeller {
+    struct recording *recording;
+    const struct queue *queue;
+    const struct gpu_clock *clock;
+    track_id track;
+    region_stack labels, passes;
+    VEC(struct mark) marks;
+};
+
+static void show(struct labeller *labeller, const struct region *region, struct moment end,
+                 uint8_t flags)
+{
+    struct recording *recording = labeller->recording;
+
+    if (!labeller->track)
+        labeller->track =
+            recording_queue_track(recording, labeller->queue, TRACK_NESTED, " labels");
+    if (region->begin.inferred || end.inferred || labeller->clock->source != GPU_CLOCK_CALIBRATED)
+        flags |= SLICE_INFERRED;
+    timeline_add_slice(recording->timeline, (struct slice){
+                                                .begin_ns = region->begin.ns,
+                                                .end_ns = end.ns,
+                                                .track = labeller->track,
+                                                .name = region->name,
+                                                .category = (uint8_t)region->category,
+                                                .flags = flags,
+                                            });
+}
+
+static void end_region(struct labeller *labeller, region_stack *stack, struct moment end)
+{
+    if (stack->count)
+        show(labeller, &stack->items[--stack->count], end, 0);
+}
+
+/* With their ends unknown, a later end must not be taken for theirs. */
+static void abandon_regions(struct labeller *labeller, region_stack *stack, int64_t last_ns)
+{
+    vec_foreach (region, stack)
+        show(labeller, region, (struct moment){last_ns, false}, SLICE_UNFINISHED);
+    stack->count = 0;
+}
+
+static string_id pass_name(struct recording *recording, const struct batch *batch,
+                           const struct sb_mark *mark)
+{
+    const struct call *call = &recording->calls.items[batch->call];
+    const struct object *pass =
+        recording_object(recording, call, VK_OBJECT_TYPE_RENDER_PASS, mark->render_pass);
+    string_id name = object_name(&recording->objects, pass, call->record.begin_ns);
+
+    return name ? name
+                : strtab_printf(&recording->timeline->strings, "render pass %ux%u", mark->width,
+                                mark->height);
+}
+
+static void read_marks(struct labeller *labeller, const struct batch *batch)
+{
+    struct recording *recording = labeller->recording;
+    struct cursor marks = batch->marks;
+    struct mark mark = {.earliest_ns = batch->begin_ns, .latest_ns = batch->end_ns};
+
+    labeller->marks.count = 0;
+    while (marks.left && cursor_read(&marks, &mark.record, sizeof(mark.record))) {
+        const char *text = cursor_take(&marks, mark.record.text_size);
+        if (!text)
+            break;
+        mark.name =
+            mark.record.kind == SB_MARK_BEGIN_PASS
+                ? pass_name(recording, batch, &mark.record)
+                : strtab_add_sized(&recording->timeline->strings, text, mark.record.text_size);
+        vec_push(&labeller->marks, mark);
+    }
+}
+
+/* If any part's ticks are missing, there is no telling which marks the others belong to. */
+static void time_marks(struct labeller *labeller, const struct batch *batch)
+{
+    const struct batch_part *parts = &labeller->recording->parts.items[batch->first_part];
+    size_t expected = 0, found = 0, part = 0;
+    struct cursor ticks = parts[0].mark_ticks;
+
+    vec_foreach (mark, &labeller->marks)
+        expected += !!mark->record.timed;
+    for (size_t i = 0; i < batch->part_count; i++)
+        found += parts[i].mark_ticks.left / sizeof(uint64_t);
+    if (found != expected)
+        return;
+
+    int64_t time_ns = batch->begin_ns;
+    vec_foreach (mark, &labeller->marks) {
+        while (mark->record.timed && ticks.left < sizeof(uint64_t))
+            ticks = parts[++part].mark_ticks;
+
+        uint64_t value = mark->record.timed ? cursor_u64(&ticks) : SB_NO_TICKS;
+        mark->timed = value != SB_NO_TICKS;
+        if (mark->timed) {
+            int64_t measured_ns = gpu_clock_to_ns(labeller->clock, batch->anchor, value);
+            time_ns = MIN(MAX(measured_ns, time_ns), batch->end_ns);
+        }
+        mark->earliest_ns = time_ns;
+    }
+
+    time_ns = batch->end_ns;
+    for (size_t i = labeller->marks.count; i--;) {
+        struct mark *mark = &labeller->marks.items[i];
+        time_ns = mark->latest_ns = mark->timed ? mark->earliest_ns : time_ns;
+    }
+}
+
+/* A mark without a time is moved outwards, so that the slice encloses the true region. */
+static void follow_mark(struct labeller *labeller, const struct mark *mark)
+{
+    struct moment begin = {mark->earliest_ns, !mark->timed}, end = {mark->latest_ns, !mark->timed};
+    struct region region = {begin, mark->name, CATEGORY_GPU_LABEL, NULL};
+
+    switch (mark->record.kind) {
+    case SB_MARK_BEGIN_LABEL:
+        vec_push(&labeller->labels, region);
+        break;
+    case SB_MARK_END_LABEL:
+        end_region(labeller, &labeller->labels, end);
+        break;
+    case SB_MARK_INSERT_LABEL:
+        show(labeller, &region, begin, 0);
+        break;
+    case SB_MARK_BEGIN_PASS:
+        region.category = CATEGORY_GPU_PASS;
+        vec_push(&labeller->passes, region);
+        break;
+    case SB_MARK_END_PASS:
+        end_region(labeller, &labeller->passes, end);
+        break;
+    default:
+        break;
+    }
+}
+
+static void show_marks(struct labeller *labeller)
+{
+    uint64_t next_number = 0;
+    int64_t last_ns = 0;
+
+    vec_foreach (index, &labeller->queue->batches) {
+        const struct batch *batch = &labeller->recording->batches.items[*index];
+
+        if (batch->number != next_number || (batch->marked && !batch->marks.left)) {
+            abandon_regions(labeller, &labeller->labels, last_ns);
+            abandon_regions(labeller, &labeller->passes, last_ns);
+        }
+        next_number = batch->number + 1;
+        if (batch->state == BATCH_REFUSED || batch->state == BATCH_UNFINISHED)
+            continue;
+
+        read_marks(labeller, batch);
+        if (batch->state == BATCH_TIMED)
+            time_marks(labeller, batch);
+        vec_foreach (mark, &labeller->marks)
+            follow_mark(labeller, mark);
+        last_ns = batch->end_ns;
+    }
+    abandon_regions(labeller, &labeller->labels, last_ns);
+    abandon_regions(labeller, &labeller->passes, last_ns);
+}
+
+static const struct batch *batch_at(const struct labeller *labeller, size_t position)
+{
+    return &labeller->recording->batches.items[labeller->queue->batches.items[position]];
+}
+
+static bool holds_work(const struct batch *batch)
+{
+    return batch->state == BATCH_TIMED || batch->state == BATCH_UNTIMED;
+}
+
+/* A queue's region covers the batches submitted inside it. One with none is an instant, where the
+ * queue stood at the time. */
+static void show_queue_region(struct labeller *labeller, struct region region, uint64_t end_batch,
+                              uint8_t flags)
+{
+    const struct sb_queue_label *label = &region.label->record;
+    size_t start = queue_position(labeller->recording, labeller->queue, label->next_batch);
+    size_t first = start, end = queue_position(labeller->recording, labeller->queue, end_batch);
+
+    while (first < end && !holds_work(batch_at(labeller, first)))
+        first++;
+    while (first < end && !holds_work(batch_at(labeller, end - 1)))
+        end--;
+
+    if (first >= end) {
+        int64_t queue_ns = start ? batch_at(labeller, start - 1)->end_ns : 0;
+        region.begin = (struct moment){MAX(label->time_ns, queue_ns), true};
+        show(labeller, &region, region.begin, flags);
+        return;
+    }
+
+    const struct batch *from = batch_at(labeller, first), *to = batch_at(labeller, end - 1);
+    region.begin = (struct moment){from->begin_ns, from->state != BATCH_TIMED};
+    show(labeller, &region, (struct moment){to->end_ns, to->state != BATCH_TIMED}, flags);
+}
+
+static void show_queue_labels(struct labeller *labeller)
+{
+    const struct sb_queue_label *previous = NULL;
+    region_stack open = {0};
+
+    vec_foreach (label, &labeller->recording->queue_labels) {
+        const struct sb_queue_label *record = &label->record;
+        struct region region = {
+            .name = label->text, .category = CATEGORY_GPU_LABEL, .label = label};
+        if (record->queue != labeller->queue->record.queue)
+            continue;
+
+        if (previous &&
+            recording_has_hole(labeller->recording, previous->time_ns, record->time_ns)) {
+            vec_foreach (lost, &open)
+                show_queue_region(labeller, *lost, previous->next_batch, SLICE_UNFINISHED);
+            open.count = 0;
+        }
+        if (record->kind == SB_MARK_BEGIN_LABEL)
+            vec_push(&open, region);
+        else if (record->kind == SB_MARK_INSERT_LABEL)
+            show_queue_region(labeller, region, record->next_batch, 0);
+        else if (record->kind == SB_MARK_END_LABEL && open.count)
+            show_queue_region(labeller, open.items[--open.count], record->next_batch, 0);
+        previous = record;
+    }
+    vec_foreach (region, &open)
+        show_queue_region(labeller, *region, UINT64_MAX, SLICE_UNFINISHED);
+    vec_finish(&open);
+}
+
+void recording_show_labels(struct recording *recording)
+{
+    vec_foreach (queue, &recording->queues) {
+        struct labeller labeller = {
+            .recording = recording,
+            .queue = queue,
+            .clock = &recording_device(recording, queue->record.device)->clock,
+        };
+
+        show_marks(&labeller);
+        show_queue_labels(&labeller);
+        vec_finish(&labeller.labels);
+        vec_finish(&labeller.passes);
+        vec_finish(&labeller.marks);
+    }
+}

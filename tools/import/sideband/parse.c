@@ -1,0 +1,412 @@
+/* From the file's bytes to the recording's arrays of records. */
+#include <inttypes.h>
+
+#include "import/sideband/recording.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* About 73 years. Sums and differences of such times cannot overflow. */
+#define MAX_TIME_NS (INT64_C(1) << 61)
+
+union body {
+#define X(number, type, body, stream) struct sb_##body body;
+    SB_RECORDS(X)
+#undef X
+};
+
+struct parser {
+    struct recording *recording;
+    uint32_t next_sequence;
+    size_t record_count, bad_count;
+};
+
+static bool is_time(int64_t ns)
+{
+    return ns >= 0 && ns < MAX_TIME_NS;
+}
+
+static bool is_span(int64_t begin_ns, int64_t end_ns)
+{
+    return is_time(begin_ns) && is_time(end_ns) && begin_ns <= end_ns;
+}
+
+static string_id take_text(struct recording *recording, struct cursor *tail)
+{
+    return strtab_add(&recording->timeline->strings, cursor_string(tail));
+}
+
+/* Each of these returns false if the record makes no sense. */
+
+static bool read_process(struct recording *recording, const struct sb_process *record,
+                         struct cursor tail)
+{
+    if (recording->process || record->pid <= 0 || !is_time(record->time_ns))
+        return false;
+
+    string_id name = take_text(recording, &tail);
+    recording->pid = record->pid;
+    recording->process = timeline_process(recording->timeline, record->pid);
+    recording->timeline->processes.items[recording->process].name = name;
+    recording->begin_ns = record->time_ns;
+    return true;
+}
+
+static bool read_thread(struct recording *recording, const struct sb_thread *record,
+                        struct cursor tail)
+{
+    if (record->tid <= 0)
+        return false;
+
+    string_id name = take_text(recording, &tail);
+    thread_id thread = timeline_thread(recording->timeline, recording->pid, record->tid);
+    recording->timeline->threads.items[thread].name = name;
+    return true;
+}
+
+static bool read_device(struct recording *recording, const struct sb_device *record,
+                        struct cursor tail)
+{
+    if (!is_time(record->time_ns))
+        return false;
+
+    struct device *device = recording_device(recording, record->device);
+    device->record = *record;
+    device->described = record->timestamp_period_ns > 1e-3f && record->timestamp_period_ns < 1e9f;
+    device->name = take_text(recording, &tail);
+    device->driver = take_text(recording, &tail);
+    device->driver_info = take_text(recording, &tail);
+    device->application = take_text(recording, &tail);
+    device->engine = take_text(recording, &tail);
+    return true;
+}
+
+static bool read_queue(struct recording *recording, const struct sb_queue *record,
+                       struct cursor tail)
+{
+    (void)tail;
+    recording_device(recording, record->device);
+    recording_queue(recording, record->queue)->record = *record;
+    return true;
+}
+
+static bool read_object(struct recording *recording, const struct sb_object *record,
+                        struct cursor tail)
+{
+    (void)tail;
+    if (is_time(record->time_ns))
+        objects_add_event(&recording->objects, record);
+    return is_time(record->time_ns);
+}
+
+static bool read_name(struct recording *recording, const struct sb_name *record, struct cursor tail)
+{
+    if (is_time(record->time_ns))
+        objects_add_name(&recording->objects, record, take_text(recording, &tail));
+    return is_time(record->time_ns);
+}
+
+static bool read_shader_identifier(struct recording *recording,
+                                   const struct sb_shader_identifier *record, struct cursor tail)
+{
+    (void)tail;
+    vec_push(&recording->identifiers, *record);
+    return true;
+}
+
+static bool read_clocks(struct recording *recording, const struct sb_clocks *record,
+                        struct cursor tail)
+{
+    struct clock_reading reading = {{
+        [HOST_MONOTONIC] = record->monotonic_ns,
+        [HOST_MONOTONIC_RAW] = record->monotonic_raw_ns,
+        [HOST_BOOTTIME] = record->boottime_ns,
+        [HOST_REALTIME] = record->realtime_ns,
+    }};
+
+    (void)tail;
+    if (!is_time(record->monotonic_ns) || !is_time(record->monotonic_raw_ns) ||
+        !is_time(record->boottime_ns) || !is_time(record->realtime_ns / 2))
+        return false;
+    clocks_add(&recording->timeline->clocks, reading);
+    return true;
+}
+
+/* The driver's own reading is the closer one, unless it is of some other clock, as it is in a time
+ * namespace. */
+static bool read_calibration(struct recording *recording, const struct sb_calibration *record,
+                             struct cursor tail)
+{
+    (void)tail;
+    if (!is_span(record->before_ns, record->after_ns))
+        return false;
+
+    int64_t width_ns = record->after_ns - record->before_ns;
+    struct gpu_pair pair = {record->gpu_ticks, record->before_ns + width_ns / 2, width_ns / 2};
+    if (record->driver_ns >= record->before_ns && record->driver_ns <= record->after_ns &&
+        record->deviation_ns <= pair.error_ns)
+        pair = (struct gpu_pair){record->gpu_ticks, record->driver_ns, record->deviation_ns};
+
+    struct device *device = recording_device(recording, record->device);
+    if (!device->pairs.count || vec_last(&device->pairs)->host_ns != pair.host_ns)
+        vec_push(&device->pairs, pair);
+    return true;
+}
+
+static bool read_gap(struct recording *recording, const struct sb_gap *record, struct cursor tail)
+{
+    (void)tail;
+    if (is_span(record->begin_ns, record->end_ns))
+        vec_push(&recording->gaps, *record);
+    return is_span(record->begin_ns, record->end_ns);
+}
+
+static bool read_call(struct recording *recording, const struct sb_call *record, struct cursor tail)
+{
+    if (!is_span(record->begin_ns, record->end_ns) || record->tid <= 0)
+        return false;
+
+    struct device *device = recording_device(recording, record->device);
+    if (record->result == VK_ERROR_DEVICE_LOST)
+        device->lost_ns = MIN(device->lost_ns, record->end_ns);
+    vec_push(&recording->calls, (struct call){.record = *record, .operands = tail});
+    return true;
+}
+
+static bool read_open_call(struct recording *recording, const struct sb_open_call *record,
+                           struct cursor tail)
+{
+    (void)tail;
+    if (!is_span(record->begin_ns, record->seen_ns) || record->tid <= 0)
+        return false;
+    vec_push(&recording->open_calls, *record);
+    return true;
+}
+
+static bool read_batch_times(struct recording *recording, const struct sb_batch_times *record,
+                             struct cursor tail)
+{
+    if (is_time(record->seen_ns))
+        vec_push(&recording->parts, (struct batch_part){*record, tail});
+    return is_time(record->seen_ns);
+}
+
+static bool read_batch_marks(struct recording *recording, const struct sb_batch_marks *record,
+                             struct cursor tail)
+{
+    vec_push(&recording->marks, (struct batch_marks){*record, tail});
+    return true;
+}
+
+static bool read_queue_label(struct recording *recording, const struct sb_queue_label *record,
+                             struct cursor tail)
+{
+    if (is_time(record->time_ns))
+        vec_push(&recording->queue_labels,
+                 (struct queue_label){*record, take_text(recording, &tail)});
+    return is_time(record->time_ns);
+}
+
+static bool read_heap(struct recording *recording, const struct sb_heap *record, struct cursor tail)
+{
+    (void)tail;
+    if (is_time(record->time_ns))
+        vec_push(&recording->heaps, *record);
+    return is_time(record->time_ns);
+}
+
+static bool dispatch(struct recording *recording, uint16_t type, const union body *body,
+                     struct cursor tail)
+{
+    switch (type) {
+#define X(number, type, name, stream)                                                              \
+    case number:                                                                                   \
+        return read_##name(recording, &body->name, tail);
+        SB_RECORDS(X)
+#undef X
+    default:
+        return true;
+    }
+}
+
+/* Returns false at a record that is cut off or malformed, and leaves the cursor before it. */
+static bool next_record(struct cursor *records, uint16_t *type, union body *body,
+                        struct cursor *tail)
+{
+    struct cursor rest = *records;
+    struct sb_record header;
+
+    if (!cursor_read(&rest, &header, sizeof(header)) || header.size < sizeof(header) ||
+        header.size % 8)
+        return false;
+    *tail = cursor_split(&rest, header.size - sizeof(header));
+    if (!cursor_read_sized(tail, body, sizeof(*body), header.body_size))
+        return false;
+    *type = header.type;
+    *records = rest;
+    return true;
+}
+
+/* The process's record can come after the first few others, which need its pid. */
+static void find_process(struct recording *recording, struct cursor records)
+{
+    union body body;
+    struct cursor tail;
+    uint16_t type;
+
+    while (!recording->process && next_record(&records, &type, &body, &tail)) {
+        if (type == SB_PROCESS)
+            read_process(recording, &body.process, tail);
+    }
+}
+
+static void read_records(struct parser *parser, struct cursor *records)
+{
+    union body body;
+    struct cursor tail;
+    uint16_t type;
+
+    while (next_record(records, &type, &body, &tail)) {
+        parser->record_count++;
+        if (type != SB_PROCESS && !dispatch(parser->recording, type, &body, tail))
+            parser->bad_count++;
+    }
+}
+
+/* Steps over a chunk. `records` is as much of them as the file holds. */
+static bool next_chunk(struct cursor *file, struct sb_chunk *chunk, struct cursor *records)
+{
+    struct cursor rest = *file;
+
+    if (!cursor_read(&rest, chunk, sizeof(*chunk)) || chunk->magic != SB_CHUNK_MAGIC ||
+        chunk->header_size < sizeof(*chunk) || !is_time(chunk->written_ns) ||
+        !cursor_take(&rest, chunk->header_size - sizeof(*chunk)))
+        return false;
+    *records = cursor_split(&rest, MIN(chunk->records_size, rest.left));
+    *file = rest;
+    return true;
+}
+
+/* Moves to the next thing that looks like a chunk, if there is one. */
+static bool resynchronise(struct cursor *file, const uint8_t *from)
+{
+    const uint32_t magic = SB_CHUNK_MAGIC;
+    const uint8_t *end = file->at + file->left;
+    const uint8_t *next = from < end ? memmem(from, (size_t)(end - from), &magic, 4) : NULL;
+
+    *file = cursor_over(next ? next : end, next ? (size_t)(end - next) : 0);
+    return next;
+}
+
+/* Leaving chunks out is how a span is dropped, so their numbers tell of it even with no record. */
+static void follow_sequence(struct parser *parser, const struct sb_chunk *chunk)
+{
+    struct recording *recording = parser->recording;
+    int64_t since_ns = MAX(recording->begin_ns, recording->end_ns);
+
+    if (chunk->stream != SB_EVENTS)
+        return;
+    if (chunk->sequence != parser->next_sequence && since_ns < chunk->written_ns)
+        vec_push(&recording->gaps,
+                 (struct sb_gap){since_ns, chunk->written_ns, .stream = SB_EVENTS});
+    parser->next_sequence = chunk->sequence + 1;
+    recording->end_ns = MAX(recording->end_ns, chunk->written_ns);
+}
+
+static void read_chunks(struct parser *parser, struct cursor file)
+{
+    struct recording *recording = parser->recording;
+    const char *path = recording->file->path;
+    size_t damaged_count = 0;
+
+    while (file.left) {
+        struct cursor records = file;
+        struct sb_chunk chunk = {0};
+
+        if (next_chunk(&file, &chunk, &records)) {
+            bool whole = records.left == chunk.records_size;
+            follow_sequence(parser, &chunk);
+            read_records(parser, &records);
+            if (whole && !records.left)
+                continue;
+        }
+
+        size_t offset = (size_t)(records.at - (const uint8_t *)recording->file->bytes);
+        if (!resynchronise(&file, records.at + 1)) {
+            message("%s: cut off at byte %zu; kept the %s records before it", path, offset,
+                    text_count(parser->record_count).text);
+            return;
+        }
+        if (!damaged_count++)
+            message("%s: damaged at byte %zu; went on at the next chunk", path, offset);
+        if (chunk.stream == SB_EVENTS)
+            parser->next_sequence = UINT32_MAX;
+        else
+            vec_push(&recording->gaps,
+                     (struct sb_gap){recording->end_ns, recording->end_ns, .stream = SB_STATE});
+    }
+}
+
+static bool read_header(struct recording *recording, struct cursor *file, struct sb_header *header)
+{
+    const char *path = recording->file->path;
+
+    if (!cursor_read(file, header, sizeof(*header))) {
+        message("%s: cut off inside its header", path);
+        return false;
+    }
+    if (header->version != SB_VERSION) {
+        message("%s: format version %" PRIu32 " is not one that qprof " QPROF_VERSION
+                " knows; a newer qprof may read it",
+                path, header->version);
+        return false;
+    }
+    if (header->size < sizeof(*header) || !cursor_take(file, header->size - sizeof(*header))) {
+        message("%s: damaged header", path);
+        return false;
+    }
+    return true;
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+    const struct call *left = a, *right = b;
+
+    if (left->record.begin_ns != right->record.begin_ns)
+        return COMPARE(left->record.begin_ns, right->record.begin_ns);
+    return COMPARE((uintptr_t)left->operands.at, (uintptr_t)right->operands.at);
+}
+
+bool recording_parse(struct recording *recording)
+{
+    struct cursor file = cursor_over(recording->file->bytes, recording->file->size), records;
+    struct parser parser = {.recording = recording};
+    struct sb_header header;
+    struct sb_chunk chunk;
+
+    if (!read_header(recording, &file, &header))
+        return false;
+    for (struct cursor rest = file; !recording->process && next_chunk(&rest, &chunk, &records);)
+        find_process(recording, records);
+    if (!recording->process) {
+        message("%s: holds no process%s%s", recording->file->path,
+                header.write_errno ? "; the layer could not write: " : "",
+                header.write_errno ? strerror(header.write_errno) : "");
+        return false;
+    }
+
+    vec_push(&recording->calls, (struct call){.record.begin_ns = -1});
+    read_chunks(&parser, file);
+    recording->end_ns = MAX(recording->end_ns, recording->begin_ns);
+    if (parser.bad_count)
+        message("%s: skipped %s records that make no sense", recording->file->path,
+                text_count(parser.bad_count).text);
+    if (header.unwritten_events && is_span(recording->end_ns, header.unwritten_until_ns))
+        vec_push(&recording->gaps, (struct sb_gap){recording->end_ns, header.unwritten_until_ns,
+                                                   header.unwritten_events, SB_EVENTS,
+                                                   SB_GAP_WRITE_FAILED, header.write_errno});
+    recording->closed = header.closed;
+
+    vec_sort(&recording->calls, compare_calls);
+    objects_index(&recording->objects);
+    return true;
+}

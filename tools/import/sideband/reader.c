@@ -1,0 +1,59 @@
+#include "import/sideband/reader.h"
+
+#include "import/sideband/recording.h"
+
+static bool recognises(const struct input_file *file)
+{
+    return file->size >= strlen(SB_MAGIC) && !memcmp(file->bytes, SB_MAGIC, strlen(SB_MAGIC));
+}
+
+static void recording_finish(struct recording *recording)
+{
+    vec_foreach (device, &recording->devices) {
+        vec_finish(&device->pairs);
+        gpu_clock_finish(&device->clock);
+    }
+    vec_foreach (queue, &recording->queues)
+        vec_finish(&queue->batches);
+    objects_finish(&recording->objects);
+    map_finish(&recording->device_ids);
+    map_finish(&recording->queue_ids);
+    vec_finish(&recording->devices);
+    vec_finish(&recording->queues);
+    vec_finish(&recording->identifiers);
+    vec_finish(&recording->calls);
+    vec_finish(&recording->open_calls);
+    vec_finish(&recording->parts);
+    vec_finish(&recording->marks);
+    vec_finish(&recording->queue_labels);
+    vec_finish(&recording->heaps);
+    vec_finish(&recording->gaps);
+    vec_finish(&recording->holes);
+    vec_finish(&recording->batches);
+    vec_finish(&recording->signals);
+    vec_finish(&recording->waits);
+}
+
+static bool read_file(struct timeline *timeline, const struct input_file *file,
+                      const struct import_options *options)
+{
+    struct recording recording = {.timeline = timeline, .file = file};
+    bool parsed = recording_parse(&recording);
+
+    (void)options;
+    if (parsed) {
+        recording_show_losses(&recording);
+        recording_match(&recording);
+        recording_place_batches(&recording);
+        recording_show_calls(&recording);
+        recording_show_frames(&recording);
+        recording_show_batches(&recording);
+        recording_show_labels(&recording);
+        recording_show_edges(&recording);
+        recording_show_counters(&recording);
+    }
+    recording_finish(&recording);
+    return parsed;
+}
+
+const struct reader sideband_reader = {.recognises = recognises, .read = read_file};

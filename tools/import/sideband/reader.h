@@ -1,0 +1,6 @@
+/* Reads the file that the layer writes for each process. */
+#pragma once
+
+#include "import/import.h"
+
+extern const struct reader sideband_reader;
