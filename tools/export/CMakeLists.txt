@@ -1,6 +1,8 @@
 qprof_module(export
   lanes.c
   perfetto.c
+  perfetto_samples.c
+  perfetto_schedule.c
   perfetto_tracks.c
   perfetto_writer.c
   protobuf.c

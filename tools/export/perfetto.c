@@ -1,5 +1,7 @@
 #include "export/perfetto.h"
 
+#include "export/perfetto_samples.h"
+#include "export/perfetto_schedule.h"
 #include "export/perfetto_tracks.h"
 
 void perfetto_export(const struct timeline *timeline, FILE *out)
@@ -8,5 +10,7 @@ void perfetto_export(const struct timeline *timeline, FILE *out)
 
     perfetto_writer_init(&writer, timeline, out);
     perfetto_write_tracks(&writer);
+    perfetto_write_samples(&writer);
+    perfetto_write_schedule(&writer);
     perfetto_writer_finish(&writer);
 }

@@ -25,3 +25,8 @@ struct clocks {
 
 void clocks_add(struct clocks *clocks, struct clock_reading reading);
 void clocks_finish(struct clocks *clocks);
+
+/* Converts by the readings on either side of `ns`, or by the nearest one outside them. With no
+ * readings it returns `ns`. Call clocks_sort() after the last clocks_add(). */
+void clocks_sort(struct clocks *clocks);
+int64_t clocks_to_monotonic(const struct clocks *clocks, enum host_clock clock, int64_t ns);

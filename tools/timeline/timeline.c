@@ -24,6 +24,7 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->counter_values);
     vec_finish(&timeline->compiles);
     profile_finish(&timeline->profile);
+    schedule_finish(&timeline->schedule);
     clocks_finish(&timeline->clocks);
     map_finish(&timeline->process_ids);
     map_finish(&timeline->thread_ids);

@@ -8,12 +8,12 @@
 #include <stdint.h>
 
 #include "timeline/clocks.h"
+#include "timeline/ids.h"
 #include "timeline/profile.h"
+#include "timeline/schedule.h"
 #include "util/map.h"
 #include "util/strtab.h"
 #include "util/vec.h"
-
-typedef uint32_t process_id, thread_id, track_id, slice_id;
 
 struct process {
     int32_t pid;
@@ -55,6 +55,7 @@ struct track {
     X(GPU_UNFINISHED, "gpu.unfinished")                                                            \
     X(FRAME, "frame")                                                                              \
     X(SAMPLE, "sample")                                                                            \
+    X(SLEEP, "sleep")                                                                              \
     X(LOST, "lost")                                                                                \
     X(INFO, "info")
 
@@ -132,6 +133,7 @@ struct timeline {
     VEC(struct counter_value) counter_values;
     VEC(struct compile) compiles;
     struct profile profile;
+    struct schedule schedule;
     struct clocks clocks;
     struct map process_ids, thread_ids, track_ids;
 };

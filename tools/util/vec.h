@@ -30,6 +30,21 @@
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
 
+/* Binary search. Sets `index` to that of the first item for which `is_before`, an expression of
+ * the pointer `item`, is false, or to the count. */
+#define vec_partition(index, vec, item, is_before)                                                 \
+    do {                                                                                           \
+        (index) = 0;                                                                               \
+        for (size_t end_ = (vec)->count; (index) < end_;) {                                        \
+            size_t middle_ = (index) + (end_ - (index)) / 2;                                       \
+            const __typeof__(*(vec)->items) *(item) = &(vec)->items[middle_];                      \
+            if (is_before)                                                                         \
+                (index) = middle_ + 1;                                                             \
+            else                                                                                   \
+                end_ = middle_;                                                                    \
+        }                                                                                          \
+    } while (0)
+
 #define vec_finish(vec)                                                                            \
     (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

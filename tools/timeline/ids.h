@@ -1,0 +1,9 @@
+/* An id is an index into the timeline's array of that kind. 0 means none. */
+#pragma once
+
+#include <stdint.h>
+
+typedef uint32_t process_id, thread_id, track_id, slice_id;
+typedef uint32_t binary_id, stack_frame_id, stack_id;
+
+#define CPU_UNKNOWN UINT16_MAX

@@ -1,0 +1,170 @@
+#include "timeline/schedule.h"
+
+#include "util/alloc.h"
+
+static int compare_events(const void *a, const void *b)
+{
+    const struct schedule_event *left = a, *right = b;
+
+    if (left->thread != right->thread)
+        return COMPARE(left->thread, right->thread);
+    if (left->time_ns != right->time_ns)
+        return COMPARE(left->time_ns, right->time_ns);
+    return COMPARE(left->kind, right->kind);
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+    const struct schedule_gap *left = a, *right = b;
+
+    return COMPARE(left->begin_ns, right->begin_ns);
+}
+
+/* Each gap then also ends no earlier than those before it, so they can be searched by their end. */
+static void sort_gaps(struct schedule *schedule)
+{
+    vec_sort(&schedule->gaps, compare_gaps);
+    for (size_t i = 1; i < schedule->gaps.count; i++) {
+        struct schedule_gap *gap = &schedule->gaps.items[i];
+        gap->end_ns = MAX(gap->end_ns, gap[-1].end_ns);
+    }
+}
+
+/* Adds a state, as far as no lost event could have ended it. */
+static void add_state(struct schedule *schedule, struct thread_state state)
+{
+    size_t index;
+
+    vec_partition(index, &schedule->gaps, gap, gap->end_ns <= state.begin_ns);
+    if (index < schedule->gaps.count && schedule->gaps.items[index].begin_ns < state.end_ns) {
+        struct thread_state known = state;
+        known.end_ns = schedule->gaps.items[index].begin_ns;
+        known.waker = 0;
+        known.exits = false;
+        if (known.end_ns > known.begin_ns)
+            vec_push(&schedule->states, known);
+        state.begin_ns = MAX(state.begin_ns, known.end_ns);
+        state.kind = THREAD_UNKNOWN;
+    }
+    if (state.end_ns > state.begin_ns)
+        vec_push(&schedule->states, state);
+}
+
+/* A thread leaves a CPU only while it is on one, and enters one only while it is not. */
+static bool can_follow(enum thread_state_kind before, enum thread_state_kind after)
+{
+    if (after == THREAD_WOKEN)
+        return true;
+    return (before == THREAD_RUNNING) != (after == THREAD_RUNNING);
+}
+
+static void end_state(struct schedule *schedule, struct thread_state state,
+                      const struct schedule_event *event)
+{
+    if (state.kind == THREAD_EXITED)
+        return;
+    state.end_ns = event->time_ns;
+    state.exits = event->kind == THREAD_EXITED;
+    if (event->kind == THREAD_WOKEN)
+        state.waker = event->waker;
+    if (!can_follow(state.kind, event->kind))
+        state.kind = THREAD_UNKNOWN;
+    add_state(schedule, state);
+}
+
+/* Builds the states of the thread whose events start at `event`, and returns where they end. */
+static const struct schedule_event *build_thread(struct schedule *schedule,
+                                                 const struct schedule_event *event)
+{
+    const struct schedule_event *first = event;
+    const struct schedule_event *end = schedule->events.items + schedule->events.count;
+    struct thread_state state = {.thread = event->thread, .kind = THREAD_EXITED};
+
+    for (; event < end && event->thread == state.thread; event++) {
+        /* The kernel also wakes threads that were only about to sleep. */
+        if (event->kind == THREAD_WOKEN && state.kind != THREAD_ASLEEP &&
+            state.kind != THREAD_UNKNOWN && state.kind != THREAD_EXITED)
+            continue;
+        /* A recording of the whole system sees a thread's last switch after its exit. */
+        if (state.kind == THREAD_EXITED && event != first && event->kind != THREAD_WOKEN)
+            continue;
+        end_state(schedule, state, event);
+        state = (struct thread_state){
+            .begin_ns = event->time_ns,
+            .thread = event->thread,
+            .waker = event->waker,
+            .cpu = event->cpu,
+            .kind = event->kind,
+        };
+    }
+    state.end_ns = schedule->end_ns;
+    if (state.kind != THREAD_EXITED)
+        add_state(schedule, state);
+    return event;
+}
+
+static size_t first_state_after(const struct schedule *schedule, thread_id thread, int64_t time_ns)
+{
+    size_t index;
+
+    vec_partition(index, &schedule->states, state,
+                  state->thread != thread ? state->thread < thread : state->end_ns <= time_ns);
+    return index;
+}
+
+static void attach_stack(struct schedule *schedule, const struct sleep_stack *sleep)
+{
+    size_t index = first_state_after(schedule, sleep->thread, sleep->time_ns);
+
+    if (index < schedule->states.count && schedule->states.items[index].kind == THREAD_RUNNING)
+        index++;
+    if (index >= schedule->states.count)
+        return;
+
+    struct thread_state *state = &schedule->states.items[index];
+    if (state->thread == sleep->thread && state->kind == THREAD_ASLEEP)
+        state->stack = sleep->stack;
+}
+
+static void drop_events(struct schedule *schedule)
+{
+    vec_finish(&schedule->events);
+    vec_finish(&schedule->sleep_stacks);
+    vec_finish(&schedule->gaps);
+}
+
+void schedule_build(struct schedule *schedule)
+{
+    vec_sort(&schedule->events, compare_events);
+    sort_gaps(schedule);
+    for (const struct schedule_event *event = schedule->events.items;
+         event && event < schedule->events.items + schedule->events.count;)
+        event = build_thread(schedule, event);
+    vec_foreach (sleep, &schedule->sleep_stacks)
+        attach_stack(schedule, sleep);
+    drop_events(schedule);
+}
+
+void schedule_finish(struct schedule *schedule)
+{
+    drop_events(schedule);
+    vec_finish(&schedule->states);
+}
+
+struct thread_state_range schedule_states(const struct schedule *schedule, thread_id thread,
+                                          int64_t begin_ns, int64_t end_ns)
+{
+    size_t first = first_state_after(schedule, thread, begin_ns), end;
+
+    vec_partition(end, &schedule->states, state,
+                  state->thread != thread ? state->thread < thread : state->begin_ns < end_ns);
+    if (end <= first)
+        return (struct thread_state_range){0};
+    return (struct thread_state_range){&schedule->states.items[first], end - first};
+}
+
+const struct thread_state *schedule_state_at(const struct schedule *schedule, thread_id thread,
+                                             int64_t time_ns)
+{
+    return schedule_states(schedule, thread, time_ns, time_ns + 1).items;
+}

@@ -1,0 +1,8 @@
+/* Makes a thread readable at a glance, on two tracks under it: runs of samples become nested
+ * `sample` slices, and each sleep with a stack or a waker becomes a `sleep` slice. */
+#pragma once
+
+#include "timeline/timeline.h"
+
+/* Call once, after profile_sort() and schedule_build(). */
+void stack_slices_add(struct timeline *timeline);
