@@ -14,6 +14,7 @@ build_packages=(
     libvulkan-dev
     libvulkan-volk-dev
     libxcb1-dev
+    libzstd-dev
     ninja-build
     pkgconf
 )

@@ -37,7 +37,7 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command convert_command;
+extern const struct command convert_command, record_command;
 
 /* Parses what follows the command's name, argv[0], and runs it. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);

@@ -5,10 +5,12 @@
 
 enum {
     OPTION_OUTPUT,
+    OPTION_SYMBOLS,
 };
 
 static const struct command_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "the trace to write"},
+    [OPTION_SYMBOLS] = {"symbols", 0, "DIR", "also look here for debug files; may be repeated"},
 };
 
 static bool write_trace(const struct timeline *timeline, const char *path)
@@ -27,6 +29,8 @@ static int run(const struct arguments *arguments)
     struct import_options inputs = {
         .paths = (const char *const *)arguments->operands,
         .path_count = arguments->operand_count,
+        .symbol_folders = arguments->options[OPTION_SYMBOLS].items,
+        .symbol_folder_count = arguments->options[OPTION_SYMBOLS].count,
     };
     struct timeline timeline;
 

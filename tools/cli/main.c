@@ -5,6 +5,7 @@
 #include "util/message.h"
 
 static const struct command *const commands[] = {
+    &record_command,
     &convert_command,
 };
 

@@ -1,5 +1,15 @@
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
 qprof_module(import
   import.c
+  perf_clock.c
+  perf_data.c
+  perf_header.c
+  perf_stacks.c
+  perf_stream.c
+  perf_threads.c
+  record_notes.c
+  stack_builder.c
 )
-target_link_libraries(qprof_import PUBLIC qprof_timeline)
+target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats PRIVATE PkgConfig::ZSTD)
 add_subdirectory(sideband)

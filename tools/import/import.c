@@ -5,13 +5,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "import/perf_data.h"
+#include "import/record_notes.h"
 #include "import/sideband/reader.h"
+#include "symbols/names.h"
+#include "timeline/compile_frames.h"
+#include "timeline/stack_slices.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 /* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
  * times need the sideband's clock readings. */
-static const struct reader *const readers[] = {&sideband_reader};
+static const struct reader *const readers[] = {&sideband_reader, &record_notes_reader,
+                                               &perf_data_reader};
 
 struct source {
     char *path;
@@ -129,14 +135,54 @@ static bool read_sources(struct timeline *timeline, const source_list *sources,
     return ok;
 }
 
+static bool check_symbol_folders(const struct import_options *options)
+{
+    for (size_t i = 0; i < options->symbol_folder_count; i++) {
+        DIR *folder = opendir(options->symbol_folders[i]);
+        if (!folder) {
+            message("%s: cannot read symbols from it: %s", options->symbol_folders[i],
+                    strerror(errno));
+            return false;
+        }
+        closedir(folder);
+    }
+    return true;
+}
+
+static bool read_with_names(struct timeline *timeline, const source_list *sources,
+                            struct import_options options)
+{
+    struct names names = {0};
+
+    names.modules.search.folders = options.symbol_folders;
+    names.modules.search.folder_count = options.symbol_folder_count;
+    names.modules.search.use_debuginfod = true;
+    options.names = &names;
+
+    bool ok = read_sources(timeline, sources, &options);
+    names_finish(&names);
+    return ok;
+}
+
+/* Works out what takes more than one input. */
+static void join(struct timeline *timeline)
+{
+    profile_sort(&timeline->profile);
+    schedule_build(&timeline->schedule);
+    compile_frames_insert(timeline);
+    stack_slices_add(timeline);
+}
+
 bool import_inputs(struct timeline *timeline, const struct import_options *options)
 {
     source_list sources = {0};
-    bool ok = true;
+    bool ok = check_symbol_folders(options);
 
     for (size_t i = 0; i < options->path_count; i++)
         ok &= add_input(&sources, options->paths[i], i);
-    ok = ok && read_sources(timeline, &sources, options);
+    ok = ok && read_with_names(timeline, &sources, *options);
+    if (ok)
+        join(timeline);
 
     vec_foreach (source, &sources) {
         input_file_finish(&source->file);

@@ -10,6 +10,9 @@
 struct import_options {
     const char *const *paths;
     size_t path_count;
+    const char *const *symbol_folders; /* hold the user's own binaries and debug files */
+    size_t symbol_folder_count;
+    struct names *names; /* import_inputs() sets it, for the readers to share */
 };
 
 /* One input format. */

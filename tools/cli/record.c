@@ -1,0 +1,79 @@
+#include "record/record.h"
+
+#include "cli/command.h"
+#include "util/alloc.h"
+
+#define TEXT_OF(macro) TEXT(macro)
+#define TEXT(number) #number
+
+enum {
+    OPTION_OUTPUT,
+    OPTION_PID,
+    OPTION_FREQUENCY,
+    OPTION_STACK_SIZE,
+};
+
+static const struct command_option options[] = {
+    [OPTION_OUTPUT] = {"output", 'o', "DIR", "the capture folder (default: a new one, here)"},
+    [OPTION_PID] = {"pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C"},
+    [OPTION_FREQUENCY] = {"frequency", 'F', "HZ",
+                          "samples per second of CPU time (default " TEXT_OF(
+                              RECORD_DEFAULT_FREQUENCY_HZ) ")"},
+    [OPTION_STACK_SIZE] = {"stack-size", 0, "BYTES",
+                           "stack to unwind per sample; 0 for frame pointers (default " TEXT_OF(
+                               RECORD_DEFAULT_STACK_SIZE) ")"},
+};
+
+/* Leaves `value` alone if the option was not given. */
+static bool read_number(const struct arguments *arguments, size_t option, uint32_t lowest,
+                        uint32_t highest, uint32_t *value)
+{
+    const char *text = arguments_get(arguments, option);
+    char *end;
+
+    if (!text)
+        return true;
+    long long number = strtoll(text, &end, 10);
+    if (end == text || *end || number < lowest || number > highest) {
+        command_usage_error(&record_command, "--%s takes a number from %u to %u, not '%s'",
+                            options[option].name, lowest, highest, text);
+        return false;
+    }
+    *value = (uint32_t)number;
+    return true;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct record_options chosen = {
+        .folder = arguments_get(arguments, OPTION_OUTPUT),
+        .command = arguments->operands,
+        .frequency_hz = RECORD_DEFAULT_FREQUENCY_HZ,
+        .stack_size = RECORD_DEFAULT_STACK_SIZE,
+    };
+    uint32_t pid = 0;
+
+    if (!read_number(arguments, OPTION_PID, 1, INT32_MAX, &pid) ||
+        !read_number(arguments, OPTION_FREQUENCY, 1, RECORD_MAX_FREQUENCY_HZ,
+                     &chosen.frequency_hz) ||
+        !read_number(arguments, OPTION_STACK_SIZE, 0, RECORD_MAX_STACK_SIZE, &chosen.stack_size))
+        return EXIT_USAGE;
+    if (!pid == !arguments->operand_count)
+        return command_usage_error(&record_command, "give either a command to run, or -p PID");
+    if (chosen.folder && !*chosen.folder)
+        return command_usage_error(&record_command, "the folder's name is empty");
+
+    chosen.pid = (pid_t)pid;
+    chosen.stack_size = (chosen.stack_size + 7) & ~7u;
+    return record(&chosen);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .synopsis = "[-o DIR] -- COMMAND... | [-o DIR] -p PID",
+    .summary = "Run a program with the layer on, and sample it",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .runs_program = true,
+    .run = run,
+};

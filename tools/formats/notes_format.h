@@ -1,0 +1,52 @@
+/* The notes file, which holds what `qprof record` learns and perf.data has no place for.
+ *
+ * A notes_header is followed by records: a note_header, then `size` bytes. Integers are
+ * little-endian, strings end in a NUL, and nothing is aligned. Readers skip types that they don't
+ * know and bytes after the fields that they do, so add either freely. The version changes only if
+ * old readers would go wrong. Modules, strings and callers each count up from 1 in file order, and
+ * come before their first use. Times are CLOCK_MONOTONIC nanoseconds. */
+#pragma once
+
+#include <stdint.h>
+
+#define NOTES_FILE_NAME "record.notes"
+#define NOTES_MAGIC "QPRFNOTE"
+#define NOTES_VERSION 1
+
+struct notes_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+};
+
+struct note_header {
+    uint32_t type;
+    uint32_t size;
+};
+
+enum note_type {
+    /* u64 time, string key, string value */
+    NOTE_FACT = 1,
+    /* u64 MONOTONIC, u64 MONOTONIC_RAW, u64 BOOTTIME, u64 REALTIME */
+    NOTE_CLOCKS = 2,
+    /* u64 inode, u64 generation, build id as perf.data has it, build id of the file, string path.
+     * A build id is a u8 size and 20 bytes. */
+    NOTE_MODULE = 3,
+    /* string */
+    NOTE_STRING = 4,
+    /* u32 module, u64 offset, u8 has address, u64 address, u64 function start, u32 count, and that
+     * many of (u32 function string, u32 file string, u32 line), outermost first. String 0 is none.
+     */
+    NOTE_LOCATION = 5,
+    /* A node of the tree of sleeps' stacks: u32 its caller or 0, u32 module, u64 offset. Module 0
+     * marks the root of a stack that was cut. */
+    NOTE_CALLER = 6,
+    /* u64 time within the sleep, u32 pid, u32 tid, u32 innermost caller */
+    NOTE_SLEEP = 7,
+    /* u64 time, u32 pid, u32 tid, u32 waker's pid, u32 waker's tid or 0 for an interrupt */
+    NOTE_WAKE = 8,
+    /* u64 time, u64 how many wake-ups the kernel dropped before it */
+    NOTE_WAKES_LOST = 9,
+    /* No fields. The recorder finished, and wrote all the locations. */
+    NOTE_END = 10,
+};

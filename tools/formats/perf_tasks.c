@@ -1,0 +1,150 @@
+#include "formats/perf_tasks.h"
+
+#include "util/alloc.h"
+
+#define DELETED " (deleted)"
+
+void perf_tasks_init(struct perf_tasks *tasks, struct modules *modules)
+{
+    *tasks = (struct perf_tasks){.modules = modules};
+}
+
+void perf_tasks_finish(struct perf_tasks *tasks)
+{
+    vec_foreach (space, &tasks->spaces)
+        address_space_release(*space);
+    vec_finish(&tasks->spaces);
+    map_finish(&tasks->space_ids);
+}
+
+struct address_space *perf_tasks_space(const struct perf_tasks *tasks, int32_t pid)
+{
+    uint32_t id = map_get(&tasks->space_ids, (uint32_t)pid, 0);
+
+    return id ? tasks->spaces.items[id - 1] : NULL;
+}
+
+static struct address_space **space_slot(struct perf_tasks *tasks, int32_t pid)
+{
+    if (!map_get(&tasks->space_ids, (uint32_t)pid, 0)) {
+        vec_push(&tasks->spaces, NULL);
+        map_put(&tasks->space_ids, (uint32_t)pid, 0, (uint32_t)tasks->spaces.count);
+    }
+    return &tasks->spaces.items[map_get(&tasks->space_ids, (uint32_t)pid, 0) - 1];
+}
+
+static void replace_space(struct perf_tasks *tasks, int32_t pid, struct address_space *space)
+{
+    struct address_space **slot = space_slot(tasks, pid);
+
+    address_space_hold(space);
+    address_space_release(*slot);
+    *slot = space;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool is_anonymous(const struct module_key *key)
+{
+    static const char *const prefixes[] = {
+        "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[heap]", "[stack", "[anon",
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        if (starts_with(key->path, prefixes[i]))
+            return !key->build_id.size;
+    }
+    return !*key->path;
+}
+
+static struct module *file_module(struct modules *modules, const struct perf_mapping *mapping)
+{
+    struct module_key key = mapping->key;
+    char *path = xstrdup(key.path);
+    size_t length = strlen(path);
+
+    if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+        path[length - strlen(DELETED)] = '\0';
+    /* 32-bit processes get another image under the same name. */
+    bool is_vdso32 = !strcmp(path, MODULE_PATH_VDSO) && mapping->start <= UINT32_MAX;
+    key.path = is_vdso32 ? MODULE_PATH_VDSO32 : path;
+
+    struct module *module = modules_get(modules, &key);
+    free(path);
+    if (!module->mapped_size) {
+        module->mapped_offset = mapping->offset;
+        module->mapped_size = mapping->size;
+    }
+    return module;
+}
+
+static struct module *map_user(struct perf_tasks *tasks, const struct perf_record *record)
+{
+    const struct perf_mapping *from = &record->mapping;
+    struct mapping mapping = {from->start, from->start + from->size, from->offset, NULL};
+
+    if (is_anonymous(&from->key)) {
+        struct module_key key = {.path = MODULE_PATH_ANONYMOUS};
+        mapping.module = modules_get(tasks->modules, &key);
+        mapping.offset = mapping.start;
+    } else {
+        mapping.module = file_module(tasks->modules, from);
+        if (!strcmp(from->key.path, MODULE_PATH_VDSO))
+            mapping.offset = 0; /* old kernels give its address here */
+    }
+    address_space_map(space_slot(tasks, record->pid), mapping);
+    return mapping.module;
+}
+
+/* The name ends in that of a symbol, whose address stands in place of the offset. The kernel's
+ * loaded modules are in kallsyms with the rest, so their mappings are not needed. */
+static struct module *map_kernel(struct perf_tasks *tasks, const struct perf_mapping *mapping)
+{
+    struct module_key key = {.path = MODULE_PATH_KERNEL, .build_id = mapping->key.build_id};
+
+    if (strcmp(mapping->key.path, PERF_KERNEL_MAPPING "_text") != 0)
+        return NULL;
+    tasks->kernel = modules_get(tasks->modules, &key);
+    tasks->kernel->kernel_text = mapping->offset;
+    return tasks->kernel;
+}
+
+struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_record *record)
+{
+    bool maps = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+
+    if (maps && perf_record_in_kernel(record))
+        return map_kernel(tasks, &record->mapping);
+    if (maps && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+        return map_user(tasks, record);
+
+    if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        replace_space(tasks, record->pid, NULL);
+    /* perf marks the forks that it makes up for processes that were already running. */
+    if (record->type == PERF_RECORD_FORK && record->pid != record->parent.pid &&
+        !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+        replace_space(tasks, record->pid, perf_tasks_space(tasks, record->parent.pid));
+    return NULL;
+}
+
+struct code_place perf_tasks_user_place(struct perf_tasks *tasks, const struct address_space *space,
+                                        uint64_t address)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    struct module_key unknown = {.path = MODULE_PATH_UNKNOWN};
+
+    if (mapping)
+        return (struct code_place){mapping->module, mapping_offset(mapping, address)};
+    return (struct code_place){modules_get(tasks->modules, &unknown), address};
+}
+
+struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t address)
+{
+    if (!tasks->kernel)
+        tasks->kernel =
+            modules_get(tasks->modules, &(struct module_key){.path = MODULE_PATH_KERNEL});
+    return (struct code_place){tasks->kernel, address - tasks->kernel->kernel_text};
+}

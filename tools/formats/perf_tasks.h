@@ -1,0 +1,32 @@
+/* Follows each process's mappings through a recording. Give it the records in order of time. */
+#pragma once
+
+#include "formats/perf_record.h"
+#include "symbols/address_space.h"
+
+struct perf_tasks {
+    struct modules *modules;
+    VEC(struct address_space *) spaces;
+    struct map space_ids;
+    struct module *kernel; /* NULL until a record maps it */
+};
+
+struct code_place {
+    struct module *module;
+    uint64_t offset;
+};
+
+/* Borrows `modules`. */
+void perf_tasks_init(struct perf_tasks *tasks, struct modules *modules);
+void perf_tasks_finish(struct perf_tasks *tasks);
+
+/* Returns the module that the record mapped, if it did. */
+struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_record *record);
+
+/* It lasts until the next record, unless it is held. */
+struct address_space *perf_tasks_space(const struct perf_tasks *tasks, int32_t pid);
+
+/* An address that nothing maps is in the module "[unknown]". */
+struct code_place perf_tasks_user_place(struct perf_tasks *tasks, const struct address_space *space,
+                                        uint64_t address);
+struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t address);

@@ -1,0 +1,48 @@
+#include "import/perf_stacks.h"
+
+void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
+                      struct perf_tasks *tasks)
+{
+    *stacks = (struct perf_stacks){.tasks = tasks};
+    stack_builder_init(&stacks->builder, timeline, names);
+    unwind_elf_init(&stacks->eh_frame, &names->modules, UNWIND_EH_FRAME);
+    unwind_elf_init(&stacks->debug_frame, &names->modules, UNWIND_DEBUG_FRAME);
+    vec_push(&stacks->unwinder.sources, &stacks->eh_frame.source);
+    vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
+}
+
+void perf_stacks_finish(struct perf_stacks *stacks)
+{
+    vec_finish(&stacks->places);
+    unwinder_finish(&stacks->unwinder);
+    unwind_elf_finish(&stacks->debug_frame);
+    unwind_elf_finish(&stacks->eh_frame);
+    stack_builder_finish(&stacks->builder);
+}
+
+stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
+                           const struct perf_event_attr *attr, const struct perf_record *record)
+{
+    const struct address_space *space = perf_tasks_space(stacks->tasks, record->pid);
+    struct unwind_input input;
+    bool unwinds =
+        attr->sample_type & PERF_SAMPLE_STACK_USER && perf_unwind_input(&input, family, record);
+
+    stacks->places.count = 0;
+    bool is_cut = perf_chain_resolve(&stacks->places, stacks->tasks, space, record, !unwinds) ||
+                  stacks->places.count ==
+                      (attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH);
+    if (unwinds) {
+        input.space = space;
+        unwind(&stacks->unwinder, &input, &stacks->unwound);
+        for (size_t i = 0; i < stacks->unwound.count; i++)
+            vec_push(&stacks->places,
+                     perf_tasks_user_place(stacks->tasks, space, stacks->unwound.addresses[i]));
+        is_cut = !stacks->unwound.complete;
+    }
+
+    stack_id stack = is_cut ? stack_builder_cut(stacks->builder.timeline, root) : root;
+    for (size_t i = stacks->places.count; i-- > 0;)
+        stack = stack_builder_push(&stacks->builder, stack, stacks->places.items[i]);
+    return stack;
+}

@@ -1,0 +1,25 @@
+/* The stack of a sample in a perf.data: its call chain, or its copy of the stack, unwound. */
+#pragma once
+
+#include "formats/perf_chain.h"
+#include "formats/perf_registers.h"
+#include "import/stack_builder.h"
+#include "symbols/unwind_elf.h"
+
+struct perf_stacks {
+    struct stack_builder builder;
+    struct perf_tasks *tasks;
+    struct unwind_elf eh_frame, debug_frame;
+    struct unwinder unwinder;
+    struct unwound unwound;
+    place_list places; /* of the sample at hand, innermost first */
+};
+
+/* Borrows all three, and must not move. */
+void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
+                      struct perf_tasks *tasks);
+void perf_stacks_finish(struct perf_stacks *stacks);
+
+/* Builds the sample's stack on top of `root`, which may be 0. */
+stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
+                           const struct perf_event_attr *attr, const struct perf_record *record);

@@ -1,0 +1,189 @@
+#include "import/perf_stream.h"
+
+#include <zstd.h>
+
+#include "util/alloc.h"
+
+/* Bounds the memory that a compressed file without rounds can take. */
+#define MAX_COPIED_BYTES (1ull << 30)
+
+struct queued {
+    int64_t time_ns;
+    uint64_t sequence;
+    const void *bytes;
+    uint32_t event;
+    uint16_t size;
+    bool is_copy;
+};
+
+struct stream {
+    struct perf_header *header;
+    perf_record_handler *handler;
+    void *user;
+    struct perf_stream_end end;
+
+    VEC(struct queued) queue;
+    uint64_t sequence, copied_bytes;
+    int64_t latest_ns, last_round_ns;
+
+    ZSTD_DStream *zstd;
+    VEC(uint8_t) unpacked;
+};
+
+static int compare_queued(const void *a, const void *b)
+{
+    const struct queued *left = a, *right = b;
+
+    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
+                                           : COMPARE(left->sequence, right->sequence);
+}
+
+static void deliver(struct stream *stream, const struct queued *queued)
+{
+    const struct perf_event *event = &stream->header->events.items[queued->event];
+    struct perf_record record;
+
+    perf_record_decode(&record, &event->attr, cursor_over(queued->bytes, queued->size));
+    stream->handler(stream->user, event, &record);
+    if (queued->is_copy) {
+        stream->copied_bytes -= queued->size;
+        free((void *)queued->bytes);
+    }
+}
+
+static void flush(struct stream *stream, int64_t until_ns)
+{
+    size_t kept = 0;
+
+    vec_sort(&stream->queue, compare_queued);
+    vec_foreach (queued, &stream->queue) {
+        if (queued->time_ns <= until_ns)
+            deliver(stream, queued);
+        else
+            stream->queue.items[kept++] = *queued;
+    }
+    stream->queue.count = kept;
+}
+
+static void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
+{
+    const struct perf_event *event = perf_header_event(stream->header, bytes);
+    struct perf_record record;
+
+    if (!event || !perf_record_decode(&record, &event->attr, bytes)) {
+        stream->end.skipped++;
+        return;
+    }
+    /* Where only samples have times, other records keep their place in the file. */
+    if (!record.time_ns && !event->attr.sample_id_all)
+        record.time_ns = stream->latest_ns;
+    stream->latest_ns = MAX(stream->latest_ns, record.time_ns);
+
+    struct queued queued = {
+        .time_ns = record.time_ns,
+        .sequence = stream->sequence++,
+        .bytes =
+            must_copy ? memcpy(xreallocarray(NULL, bytes.left, 1), bytes.at, bytes.left) : bytes.at,
+        .event = (uint32_t)(event - stream->header->events.items),
+        .size = (uint16_t)bytes.left,
+        .is_copy = must_copy,
+    };
+    vec_push(&stream->queue, queued);
+    stream->copied_bytes += must_copy ? queued.size : 0;
+    if (stream->copied_bytes > MAX_COPIED_BYTES)
+        flush(stream, INT64_MAX);
+}
+
+/* In a round perf reads each CPU's ring once, so after one, all that is older than the newest
+ * record of the round before has been seen. */
+static void finish_round(struct stream *stream)
+{
+    flush(stream, stream->last_round_ns);
+    stream->last_round_ns = stream->latest_ns;
+}
+
+/* Keeps the start of a record whose rest is in the next compressed one. */
+static void take_unpacked(struct stream *stream)
+{
+    struct cursor cursor = cursor_over(stream->unpacked.items, stream->unpacked.count), record;
+    struct perf_event_header head;
+
+    while (perf_record_next(&cursor, &head, &record)) {
+        if (head.type < PERF_USER_FIRST)
+            enqueue(stream, record, true);
+        else if (head.type == PERF_USER_FINISHED_ROUND)
+            finish_round(stream);
+    }
+    if (cursor.left >= sizeof(head) && head.size < sizeof(head))
+        stream->end.problem = "damaged";
+    memmove(stream->unpacked.items, cursor.at, cursor.left);
+    stream->unpacked.count = cursor.left;
+}
+
+/* All the compressed records of a file are parts of one zstd stream. */
+static void unpack(struct stream *stream, struct cursor packed)
+{
+    ZSTD_inBuffer in = {packed.at, packed.left, 0};
+    ZSTD_outBuffer out = {0};
+
+    if (!stream->zstd)
+        stream->zstd = ZSTD_createDStream();
+    while (!stream->end.problem && (in.pos < in.size || out.pos == out.size)) {
+        vec_reserve(&stream->unpacked, ZSTD_DStreamOutSize());
+        out = (ZSTD_outBuffer){stream->unpacked.items, stream->unpacked.capacity,
+                               stream->unpacked.count};
+        if (packed.failed || !stream->zstd ||
+            ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
+            stream->end.problem = "damaged";
+        stream->unpacked.count = out.pos;
+        take_unpacked(stream);
+    }
+}
+
+static void take_user_record(struct stream *stream, uint32_t type, struct cursor record,
+                             struct cursor *rest)
+{
+    struct cursor fields = record, trailing = {0};
+
+    cursor_take(&fields, sizeof(struct perf_event_header));
+    if (type == PERF_USER_FINISHED_ROUND)
+        finish_round(stream);
+    else if (type == PERF_USER_COMPRESSED)
+        unpack(stream, fields);
+    else if (type == PERF_USER_COMPRESSED2)
+        unpack(stream, cursor_split(&fields, cursor_u64(&fields)));
+    else if (type == PERF_USER_TRACING_DATA)
+        trailing = cursor_split(rest, cursor_u32(&fields));
+    else if (type == PERF_USER_AUXTRACE)
+        trailing = cursor_split(rest, cursor_u64(&fields));
+
+    if (trailing.failed)
+        stream->end.problem = "cut off";
+    perf_header_add_record(stream->header, record, trailing);
+}
+
+struct perf_stream_end perf_stream_read(struct perf_header *header, perf_record_handler *handler,
+                                        void *user)
+{
+    struct stream stream = {.header = header, .handler = handler, .user = user};
+    struct cursor rest = header->records, record;
+    struct perf_event_header head;
+
+    while (!stream.end.problem && (stream.end.left = rest.left)) {
+        if (!perf_record_next(&rest, &head, &record))
+            stream.end.problem =
+                rest.left >= sizeof(head) && head.size < sizeof(head) ? "damaged" : "cut off";
+        else if (head.type < PERF_USER_FIRST)
+            enqueue(&stream, record, false);
+        else
+            take_user_record(&stream, head.type, record, &rest);
+    }
+    if (!stream.end.problem && stream.unpacked.count)
+        stream.end.problem = "cut off";
+    flush(&stream, INT64_MAX);
+
+    ZSTD_freeDStream(stream.zstd);
+    vec_finish(&stream.unpacked);
+    vec_finish(&stream.queue);
+    return stream.end;
+}

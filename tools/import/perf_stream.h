@@ -1,0 +1,17 @@
+/* The kernel's records in a perf.data: unpacked, decoded and put in order of time. */
+#pragma once
+
+#include "import/perf_header.h"
+
+typedef void perf_record_handler(void *user, const struct perf_event *event,
+                                 const struct perf_record *record);
+
+struct perf_stream_end {
+    const char *problem; /* why it stopped early, or NULL */
+    size_t left;         /* of the header's `records`, where it stopped */
+    uint64_t skipped;    /* records that made no sense */
+};
+
+/* Adds to the header what a pipe says of itself on the way. */
+struct perf_stream_end perf_stream_read(struct perf_header *header, perf_record_handler *handler,
+                                        void *user);

@@ -1,0 +1,299 @@
+#include "import/record_notes.h"
+
+#include "formats/notes_format.h"
+#include "import/stack_builder.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/time.h"
+
+#define MAX_INLINE_DEPTH 1024
+
+struct caller {
+    uint32_t caller;
+    struct code_place place; /* no module for the root of a cut stack */
+    stack_id stack;
+};
+
+struct fact {
+    const char *key, *value;
+};
+
+/* The arrays go by the file's own numbers, and each starts with a blank. */
+struct notes {
+    struct timeline *timeline;
+    struct names *names;
+    VEC(struct module *) modules;
+    VEC(string_id) strings;
+    VEC(struct caller) callers;
+    VEC(struct sleep_stack) sleeps; /* `stack` is the number of a caller */
+    VEC(struct fact) facts;
+    int64_t start_ns;
+    bool ended;
+};
+
+static bool recognises(const struct input_file *file)
+{
+    return file->size >= strlen(NOTES_MAGIC) &&
+           !memcmp(file->bytes, NOTES_MAGIC, strlen(NOTES_MAGIC));
+}
+
+static int64_t read_time(struct cursor *fields)
+{
+    uint64_t time_ns = cursor_u64(fields);
+
+    fields->failed |= time_ns > MAX_TIME_NS;
+    return fields->failed ? 0 : (int64_t)time_ns;
+}
+
+/* The number of something that has been read already. */
+static uint32_t read_number(struct cursor *fields, size_t count)
+{
+    uint32_t number = cursor_u32(fields);
+
+    fields->failed |= number >= count;
+    return fields->failed ? 0 : number;
+}
+
+static thread_id read_thread(struct notes *notes, struct cursor *fields)
+{
+    int32_t pid = (int32_t)cursor_u32(fields);
+    int32_t tid = (int32_t)cursor_u32(fields);
+
+    return pid > 0 && tid > 0 ? timeline_thread(notes->timeline, pid, tid) : 0;
+}
+
+static struct build_id read_build_id(struct cursor *fields)
+{
+    uint8_t size = cursor_u8(fields);
+
+    return build_id_from(cursor_take(fields, BUILD_ID_MAX_SIZE), size);
+}
+
+static struct code_place read_place(struct notes *notes, struct cursor *fields)
+{
+    struct module *module = notes->modules.items[read_number(fields, notes->modules.count)];
+
+    return (struct code_place){module, cursor_u64(fields)};
+}
+
+static void read_fact(struct notes *notes, struct cursor *fields)
+{
+    int64_t time_ns = read_time(fields);
+    const char *key = cursor_string(fields);
+
+    if (!notes->facts.count)
+        notes->start_ns = time_ns;
+    vec_push(&notes->facts, (struct fact){key, cursor_string(fields)});
+}
+
+static void read_clocks(struct notes *notes, struct cursor *fields)
+{
+    struct clock_reading reading;
+
+    reading.ns[HOST_MONOTONIC] = read_time(fields);
+    reading.ns[HOST_MONOTONIC_RAW] = read_time(fields);
+    reading.ns[HOST_BOOTTIME] = read_time(fields);
+    reading.ns[HOST_REALTIME] = (int64_t)cursor_u64(fields);
+    if (fields->failed)
+        return;
+    clocks_add(&notes->timeline->clocks, reading);
+
+    /* The last reading marks the end, up to which a thread that never woke was asleep. */
+    struct schedule *schedule = &notes->timeline->schedule;
+    schedule->end_ns = MAX(schedule->end_ns, reading.ns[HOST_MONOTONIC]);
+}
+
+static void read_module(struct notes *notes, struct cursor *fields)
+{
+    struct module_key key = {.inode = cursor_u64(fields)};
+
+    key.generation = cursor_u64(fields);
+    key.build_id = read_build_id(fields);
+    struct build_id build_id = read_build_id(fields);
+    key.path = cursor_string(fields);
+
+    struct module *module = modules_get(&notes->names->modules, &key);
+    if (!module->build_id.size)
+        module->build_id = build_id;
+    vec_push(&notes->modules, module);
+}
+
+static void read_string(struct notes *notes, struct cursor *fields)
+{
+    vec_push(&notes->strings, strtab_add(&notes->names->strings, cursor_string(fields)));
+}
+
+static void read_location(struct notes *notes, struct cursor *fields)
+{
+    struct code_place place = read_place(notes, fields);
+    struct location location = {.has_address = cursor_u8(fields)};
+
+    location.address = cursor_u64(fields);
+    location.function_start = cursor_u64(fields);
+    location.first_frame = (uint32_t)notes->names->frames.count;
+    location.frame_count = read_number(fields, MAX_INLINE_DEPTH);
+    for (uint32_t i = 0; i < location.frame_count && !fields->failed; i++) {
+        struct source_frame frame;
+        frame.function = notes->strings.items[read_number(fields, notes->strings.count)];
+        frame.file = notes->strings.items[read_number(fields, notes->strings.count)];
+        frame.line = cursor_u32(fields);
+        vec_push(&notes->names->frames, frame);
+    }
+    if (!fields->failed && place.module)
+        names_store(notes->names, place.module, place.offset, location);
+}
+
+static void read_caller(struct notes *notes, struct cursor *fields)
+{
+    struct caller caller = {.caller = read_number(fields, notes->callers.count)};
+
+    caller.place = read_place(notes, fields);
+    vec_push(&notes->callers, caller);
+}
+
+static void read_sleep(struct notes *notes, struct cursor *fields)
+{
+    struct sleep_stack sleep = {.time_ns = read_time(fields)};
+
+    sleep.thread = read_thread(notes, fields);
+    sleep.stack = read_number(fields, notes->callers.count);
+    vec_push(&notes->sleeps, sleep);
+}
+
+static void read_wake(struct notes *notes, struct cursor *fields)
+{
+    struct schedule *schedule = &notes->timeline->schedule;
+    struct schedule_event event = {
+        .time_ns = read_time(fields), .cpu = CPU_UNKNOWN, .kind = THREAD_WOKEN};
+
+    event.thread = read_thread(notes, fields);
+    event.waker = read_thread(notes, fields);
+    if (event.thread && !fields->failed)
+        vec_push(&schedule->events, event);
+    schedule->has_wakers = true;
+}
+
+static void read_wakes_lost(struct notes *notes, struct cursor *fields)
+{
+    int64_t time_ns = read_time(fields);
+    uint64_t count = cursor_u64(fields);
+
+    if (!fields->failed)
+        timeline_add_loss(notes->timeline, 0, time_ns, time_ns, count,
+                          "Wake-ups lost: the ring was full");
+}
+
+static void read_end(struct notes *notes, struct cursor *fields)
+{
+    (void)fields;
+    notes->ended = true;
+}
+
+/* Returns NULL, or what is wrong where `cursor` is left. */
+static const char *read_notes(struct notes *notes, struct cursor *cursor)
+{
+    static void (*const handlers[])(struct notes *, struct cursor *) = {
+        [NOTE_FACT] = read_fact,
+        [NOTE_CLOCKS] = read_clocks,
+        [NOTE_MODULE] = read_module,
+        [NOTE_STRING] = read_string,
+        [NOTE_LOCATION] = read_location,
+        [NOTE_CALLER] = read_caller,
+        [NOTE_SLEEP] = read_sleep,
+        [NOTE_WAKE] = read_wake,
+        [NOTE_WAKES_LOST] = read_wakes_lost,
+        [NOTE_END] = read_end,
+    };
+    struct note_header header;
+
+    while (cursor->left) {
+        struct cursor rest = *cursor;
+        cursor_read(&rest, &header, sizeof(header));
+        struct cursor fields = cursor_split(&rest, header.size);
+        if (fields.failed)
+            return "cut off";
+        if (header.type < ARRAY_SIZE(handlers) && handlers[header.type])
+            handlers[header.type](notes, &fields);
+        if (fields.failed)
+            return "damaged";
+        *cursor = rest;
+    }
+    return notes->ended ? NULL : "cut off";
+}
+
+/* Waits for the end of the file, where the names are. */
+static void add_sleeps(struct notes *notes)
+{
+    struct stack_builder builder;
+
+    stack_builder_init(&builder, notes->timeline, notes->names);
+    for (size_t i = 1; i < notes->callers.count; i++) {
+        struct caller *caller = &notes->callers.items[i];
+        stack_id below = notes->callers.items[caller->caller].stack;
+        caller->stack = caller->place.module ? stack_builder_push(&builder, below, caller->place)
+                                             : stack_builder_cut(notes->timeline, below);
+    }
+    stack_builder_finish(&builder);
+
+    vec_foreach (sleep, &notes->sleeps) {
+        sleep->stack = notes->callers.items[sleep->stack].stack;
+        vec_push(&notes->timeline->schedule.sleep_stacks, *sleep);
+    }
+}
+
+static void add_facts(struct notes *notes)
+{
+    struct timeline *timeline = notes->timeline;
+
+    if (!notes->start_ns)
+        return;
+
+    struct slice slice = {
+        .begin_ns = notes->start_ns,
+        .track = timeline_track(timeline, 0, 0, TRACK_FLAT, "Recording"),
+        .name = strtab_add(&timeline->strings, "qprof record"),
+        .category = CATEGORY_INFO,
+    };
+    timeline_add_slice(timeline, slice);
+    vec_foreach (fact, &notes->facts) {
+        if (*fact->key)
+            timeline_add_text_arg(timeline, fact->key, fact->value);
+    }
+}
+
+static bool read_file(struct timeline *timeline, const struct input_file *file,
+                      const struct import_options *options)
+{
+    struct cursor cursor = cursor_over(file->bytes, file->size);
+    struct notes notes = {.timeline = timeline, .names = options->names};
+    struct notes_header header;
+
+    if (!cursor_read(&cursor, &header, sizeof(header))) {
+        message("%s: cut off inside its header", file->path);
+        return false;
+    }
+    if (header.version != NOTES_VERSION) {
+        message("%s: has version %u of the format, which needs a newer qprof", file->path,
+                header.version);
+        return false;
+    }
+    vec_push(&notes.modules, NULL);
+    vec_push(&notes.strings, 0);
+    vec_push(&notes.callers, (struct caller){0});
+
+    const char *problem = read_notes(&notes, &cursor);
+    if (problem)
+        message("%s: %s at byte %zu; names that it lacks are looked for on this machine",
+                file->path, problem, file->size - cursor.left);
+    add_sleeps(&notes);
+    add_facts(&notes);
+
+    vec_finish(&notes.modules);
+    vec_finish(&notes.strings);
+    vec_finish(&notes.callers);
+    vec_finish(&notes.sleeps);
+    vec_finish(&notes.facts);
+    return true;
+}
+
+const struct reader record_notes_reader = {recognises, read_file};

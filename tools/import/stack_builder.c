@@ -1,0 +1,99 @@
+#include "import/stack_builder.h"
+
+#include <inttypes.h>
+
+#include "util/alloc.h"
+#include "util/message.h"
+
+void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
+                        struct names *names)
+{
+    *builder = (struct stack_builder){.timeline = timeline, .names = names};
+}
+
+void stack_builder_finish(struct stack_builder *builder)
+{
+    vec_finish(&builder->frames);
+    map_finish(&builder->first_frames);
+    map_finish(&builder->warned);
+}
+
+static string_id copy_string(struct stack_builder *builder, string_id id)
+{
+    return strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+}
+
+static void add_frame(struct stack_builder *builder, const struct module *module,
+                      const struct location *location, uint32_t depth)
+{
+    struct strtab *strings = &builder->timeline->strings;
+    struct profile *profile = &builder->timeline->profile;
+    struct source_frame source = {0};
+    struct binary binary = {strtab_add(strings, module->key.path),
+                            strtab_add(strings, build_id_text(&module->build_id).text)};
+
+    if (location->frame_count)
+        source = builder->names->frames.items[location->first_frame + depth];
+
+    struct stack_frame frame = {
+        .name = source.function
+                    ? copy_string(builder, source.function)
+                    : strtab_printf(strings, "%s+0x%" PRIx64, basename(module->key.path),
+                                    location->function_start),
+        .binary = profile_binary(profile, binary),
+        .file = copy_string(builder, source.file),
+        .line = source.line,
+        .address = location->address,
+        .inline_depth = (uint16_t)depth,
+        .kind = source.function ? FRAME_NAMED : FRAME_UNNAMED,
+        .in_kernel = module_is_kernel(module),
+    };
+    vec_push(&builder->frames, profile_add_frame(profile, frame));
+}
+
+static void warn_of_other_build(struct stack_builder *builder, const struct module *module)
+{
+    if (map_get(&builder->warned, module->id, 0))
+        return;
+    map_put(&builder->warned, module->id, 0, 1);
+    message("%s: not the file that was recorded, so its functions have no names; add the right "
+            "one with --symbols DIR",
+            module->key.path);
+}
+
+static uint32_t add_place(struct stack_builder *builder, struct code_place place)
+{
+    struct location location = names_find(builder->names, place.module, place.offset);
+    uint32_t first = (uint32_t)builder->frames.count + 1;
+
+    if (!location.has_address && place.module->other_build)
+        warn_of_other_build(builder, place.module);
+    for (uint32_t depth = 0; depth < MAX(location.frame_count, 1); depth++)
+        add_frame(builder, place.module, &location, depth);
+    vec_push(&builder->frames, 0);
+    map_put(&builder->first_frames, place.offset, place.module->id, first);
+    return first;
+}
+
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
+{
+    uint32_t first = map_get(&builder->first_frames, place.offset, place.module->id);
+
+    if (!first)
+        first = add_place(builder, place);
+    for (const stack_frame_id *frame = &builder->frames.items[first - 1]; *frame; frame++)
+        caller = profile_push(&builder->timeline->profile, caller, *frame);
+    return caller;
+}
+
+stack_id stack_builder_cut(struct timeline *timeline, stack_id caller)
+{
+    return profile_push_made_up(&timeline->profile, caller, FRAME_CUT,
+                                strtab_add(&timeline->strings, "[cut]"));
+}
+
+stack_id stack_builder_event(struct timeline *timeline, const char *event)
+{
+    return profile_push_made_up(&timeline->profile, 0, FRAME_EVENT,
+                                strtab_printf(&timeline->strings, "[%s]", event));
+}

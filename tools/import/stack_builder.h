@@ -1,0 +1,28 @@
+/* Turns places in modules into the timeline's named frames and stacks. */
+#pragma once
+
+#include "formats/perf_tasks.h"
+#include "symbols/names.h"
+#include "timeline/timeline.h"
+
+struct stack_builder {
+    struct timeline *timeline;
+    struct names *names;
+    VEC(stack_frame_id) frames; /* for each place, its frames and then 0 */
+    struct map first_frames;
+    struct map warned;
+};
+
+/* Borrows both. */
+void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
+                        struct names *names);
+void stack_builder_finish(struct stack_builder *builder);
+
+/* Adds the function at `place`, and those inlined there, on top of `caller`. */
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller,
+                            struct code_place place);
+
+/* The root of a stack whose outer frames are missing. */
+stack_id stack_builder_cut(struct timeline *timeline, stack_id caller);
+/* The root of a sample of an event other than CPU time. */
+stack_id stack_builder_event(struct timeline *timeline, const char *event);

@@ -1,0 +1,58 @@
+#include "record/facts.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "record/proc.h"
+#include "util/alloc.h"
+
+static void add_cpu(struct notes_writer *notes)
+{
+    char text[1024];
+
+    proc_read(text, sizeof(text), "/proc/cpuinfo");
+    const char *line = strstr(text, "model name");
+    const char *model = line ? strstr(line, ": ") : NULL;
+    model = model ? model + 2 : "CPU";
+
+    char *cpu =
+        xasprintf("%ld x %.*s", sysconf(_SC_NPROCESSORS_ONLN), (int)strcspn(model, "\n"), model);
+    notes_add_fact(notes, "cpu", cpu);
+    free(cpu);
+}
+
+void facts_add_machine(struct notes_writer *notes)
+{
+    struct utsname system = {0};
+
+    uname(&system);
+    notes_add_fact(notes, "qprof", QPROF_VERSION);
+    notes_add_fact(notes, "kernel", system.release);
+    notes_add_fact(notes, "machine", system.machine);
+    add_cpu(notes);
+}
+
+void facts_add_command(struct notes_writer *notes, char *const *argv)
+{
+    byte_buffer line = {0};
+
+    for (size_t i = 0; argv[i]; i++) {
+        bytes_put(&line, " ", i > 0);
+        bytes_put(&line, argv[i], strlen(argv[i]));
+    }
+    vec_push(&line, '\0');
+    notes_add_fact(notes, "command", (const char *)line.items);
+    vec_finish(&line);
+}
+
+void facts_add_running_command(struct notes_writer *notes, pid_t pid)
+{
+    char line[4096];
+    ssize_t length = proc_read(line, sizeof(line), "/proc/%d/cmdline", (int)pid);
+
+    for (ssize_t i = 0; i + 1 < length; i++) {
+        if (!line[i])
+            line[i] = ' ';
+    }
+    notes_add_fact(notes, "command", line);
+}

@@ -1,0 +1,40 @@
+/* Writes the capture's notes file, and at its end the names of just those places in code that the
+ * capture mentions. One thread at a time may call. */
+#pragma once
+
+#include "formats/notes_format.h"
+#include "formats/perf_tasks.h"
+#include "record/bytes.h"
+#include "record/folder.h"
+#include "symbols/names.h"
+
+struct notes_writer {
+    struct folder_file file;
+    byte_buffer fields; /* of the next note */
+    struct names names;
+    VEC(struct code_place) places;
+    struct map place_numbers, module_numbers, caller_numbers;
+    uint32_t strings_written;
+};
+
+/* Prints why it failed; call finish either way. */
+bool notes_writer_init(struct notes_writer *notes, const struct folder *folder);
+/* Looks up and writes the names, which can take seconds. */
+void notes_writer_finish(struct notes_writer *notes);
+
+/* Has the place named at the end. */
+void notes_need_name(struct notes_writer *notes, struct code_place place);
+
+void notes_add_fact(struct notes_writer *notes, const char *key, const char *value);
+void notes_add_clocks(struct notes_writer *notes);
+
+struct noted_thread {
+    int32_t pid, tid;
+};
+
+/* `places` is innermost first. */
+void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                     const struct code_place *places, size_t count, bool is_cut);
+void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                    struct noted_thread waker);
+void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);

@@ -1,0 +1,24 @@
+/* What /proc says about a running process. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "util/vec.h"
+
+typedef VEC(pid_t) tid_list;
+
+/* Reads the start of a small file into `text`, and ends it with a NUL. Returns its length, or -1
+ * with errno set. */
+ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* In rising order. Free the result with vec_finish(). */
+tid_list proc_threads(pid_t pid);
+
+/* The letter that ps shows, such as 'S', or 0 if there is no such thread. */
+char proc_thread_state(pid_t pid, pid_t tid);
+
+/* The process that a thread belongs to, or 0 if there is no such thread. */
+pid_t proc_process_of(pid_t tid);
+bool proc_is_alive(pid_t pid);

@@ -1,0 +1,138 @@
+#include "record/record.h"
+
+#include "record/attach.h"
+#include "record/child.h"
+#include "record/facts.h"
+#include "record/sampler.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+struct recording {
+    const struct record_options *options;
+    sigset_t signals, old_mask;
+    struct folder folder;
+    struct notes_writer notes;
+    struct sampler *sampler;
+};
+
+/* Whatever ends the program must leave the recorder to complete the capture. */
+static void block_signals(struct recording *recording)
+{
+    static const int awaited[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+    sigemptyset(&recording->signals);
+    for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
+        sigaddset(&recording->signals, awaited[i]);
+
+    sigset_t blocked = recording->signals;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, &recording->old_mask);
+}
+
+static bool begin(struct recording *recording, const char *program, const char *expected_file)
+{
+    block_signals(recording);
+    if (!folder_init(&recording->folder, recording->options->folder, program, expected_file))
+        return false;
+    if (!notes_writer_init(&recording->notes, &recording->folder)) {
+        notes_writer_finish(&recording->notes);
+        folder_finish(&recording->folder);
+        return false;
+    }
+    facts_add_machine(&recording->notes);
+    return true;
+}
+
+static void start_sampling(struct recording *recording, pid_t pid)
+{
+    const struct record_options *options = recording->options;
+    struct sampling sampling = {pid, options->pid, options->frequency_hz, options->stack_size};
+
+    notes_add_clocks(&recording->notes);
+    folder_file_flush(&recording->notes.file);
+    recording->sampler = sampler_create(&sampling, &recording->folder, &recording->notes);
+}
+
+static void report(const struct recording *recording, struct sampler_totals totals)
+{
+    const char *name = recording->folder.name;
+
+    if (totals.lost)
+        message("%s: %s events were lost; a lower -F or --stack-size would help", name,
+                text_count(totals.lost).text);
+    if (totals.too_deep > totals.samples / 100)
+        message("%s: %s stacks were deeper than --stack-size %u, and are cut", name,
+                text_count(totals.too_deep).text, recording->options->stack_size);
+    message("%s: recorded, with %s CPU samples; next: qprof convert %s -o trace.pftrace", name,
+            text_count(totals.samples).text, name);
+}
+
+static void end(struct recording *recording, bool keep)
+{
+    struct sampler_totals totals = sampler_destroy(recording->sampler);
+
+    /* A sampler has read them as it stopped. */
+    if (!recording->sampler)
+        notes_add_clocks(&recording->notes);
+    notes_writer_finish(&recording->notes);
+    if (keep)
+        report(recording, totals);
+    else
+        folder_discard(&recording->folder);
+}
+
+static int record_command(struct recording *recording)
+{
+    char *const *command = recording->options->command;
+    struct child child;
+    int status = EXIT_FAILURE;
+    bool started = false;
+
+    if (!begin(recording, command[0], NULL))
+        return status;
+    facts_add_command(&recording->notes, command);
+    if (child_init(&child, command, recording->folder.path, &recording->old_mask)) {
+        start_sampling(recording, child.pid);
+        started = child_start(&child);
+        status = child_wait(&child, &recording->signals);
+    }
+    end(recording, started);
+    folder_finish(&recording->folder);
+    return status;
+}
+
+static int record_process(struct recording *recording, struct attached *process)
+{
+    if (!begin(recording, process->name, process->sideband_name))
+        return EXIT_FAILURE;
+    facts_add_running_command(&recording->notes, process->pid);
+    start_sampling(recording, process->pid);
+
+    bool useful = recording->sampler || process->sideband_name;
+    if (useful) {
+        message("process %d: recording until it ends, or Ctrl-C", (int)process->pid);
+        attached_wait(process, &recording->signals);
+    }
+    end(recording, useful);
+    if (useful)
+        attached_copy_sideband(process, &recording->folder);
+    folder_finish(&recording->folder);
+    return useful ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int record(const struct record_options *options)
+{
+    struct recording recording = {.options = options};
+    struct attached process;
+
+    if (!options->pid)
+        return record_command(&recording);
+    if (!attached_init(&process, options->pid))
+        return EXIT_FAILURE;
+
+    int status = record_process(&recording, &process);
+    attached_finish(&process);
+    return status;
+}

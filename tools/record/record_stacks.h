@@ -1,0 +1,35 @@
+/* Turns each of the kernel's samples, with its kilobytes of stack, into one with a call chain. */
+#pragma once
+
+#include "formats/perf_chain.h"
+#include "record/events.h"
+#include "record/notes_writer.h"
+#include "record/perf_writer.h"
+#include "record/spool.h"
+#include "symbols/unwind_elf.h"
+
+struct record_stacks {
+    const struct events *events;
+    struct perf_tasks *tasks;
+    struct perf_writer *writer;
+    struct notes_writer *notes;
+
+    struct unwind_elf eh_frame, debug_frame;
+    struct unwinder unwinder;
+    struct unwound unwound;
+    struct spool spool;
+    byte_buffer chain;
+    place_list places;
+    uint64_t sample_count, too_deep_count;
+};
+
+/* Borrows all four, and must not move. */
+void record_stacks_init(struct record_stacks *stacks, const struct events *events,
+                        struct perf_tasks *tasks, struct perf_writer *writer,
+                        struct notes_writer *notes);
+/* First unwinds the spool, with the sources that are too slow or too late for the recording. */
+void record_stacks_finish(struct record_stacks *stacks);
+
+/* `record` was decoded from `bytes`. */
+void record_stacks_add(struct record_stacks *stacks, const struct perf_record *record,
+                       struct cursor bytes);

@@ -1,0 +1,241 @@
+#include "record/sampler.h"
+
+#include "record/drain.h"
+#include "record/record_stacks.h"
+#include "record/sleepers.h"
+#include "record/snapshot.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/time.h"
+
+/* The kernel stamps a record a moment before it is in the ring. */
+#define ORDER_SLACK_NS (NS_PER_MS / 2)
+#define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
+
+struct ordered {
+    int64_t time_ns;
+    size_t sequence;
+    struct cursor bytes;
+    bool is_wake;
+};
+
+struct sampler {
+    struct notes_writer *notes;
+    struct events events;
+    struct drain drain;
+    pthread_t thread;
+
+    /* The rest is that thread's. */
+    struct perf_writer writer;
+    struct perf_tasks tasks;
+    struct record_stacks stacks;
+    struct sleepers sleepers;
+    struct map pids; /* by tid, of the threads that are recorded */
+    VEC(struct ordered) order;
+    struct batch held, spare; /* records that were too new to be put in order */
+    int64_t flushed_ns;
+    uint64_t lost;
+};
+
+static void handle_wake(struct sampler *sampler, const struct perf_record *record)
+{
+    struct perf_waking waking;
+
+    if (record->type == PERF_RECORD_LOST)
+        notes_add_lost_wakes(sampler->notes, record->time_ns, record->lost);
+    if (record->type != PERF_RECORD_SAMPLE ||
+        !perf_waking_decode(&waking, &sampler->events.waking, record))
+        return;
+
+    struct noted_thread woken = {(int32_t)map_get(&sampler->pids, (uint32_t)waking.tid, 0),
+                                 waking.tid};
+    struct noted_thread waker = {record->pid, record->tid};
+    if (woken.pid)
+        notes_add_wake(sampler->notes, record->time_ns, woken,
+                       waking.by_interrupt ? (struct noted_thread){0} : waker);
+}
+
+static void handle_record(struct sampler *sampler, const struct perf_record *record,
+                          struct cursor bytes)
+{
+    if (record->type == PERF_RECORD_SAMPLE) {
+        record_stacks_add(&sampler->stacks, record, bytes);
+        return;
+    }
+    perf_writer_add(&sampler->writer, bytes);
+    sleepers_apply(&sampler->sleepers, record);
+
+    struct module *module = perf_tasks_apply(&sampler->tasks, record);
+    if (module)
+        module_open_live(module, record->pid, record->mapping.start,
+                         record->mapping.start + record->mapping.size);
+    if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
+        map_put(&sampler->pids, (uint32_t)record->tid, 0,
+                record->type == PERF_RECORD_EXIT ? 0 : (uint32_t)record->pid);
+    if (record->type == PERF_RECORD_LOST)
+        sampler->lost += record->lost;
+}
+
+static bool decode(const struct sampler *sampler, const struct ordered *item,
+                   struct perf_record *record)
+{
+    const struct event_set *set = item->is_wake ? &sampler->events.wakes : &sampler->events.samples;
+
+    return perf_record_decode(record, &set->attr, item->bytes);
+}
+
+static void list_records(struct sampler *sampler, const byte_buffer *records, bool is_wake)
+{
+    struct cursor rest = bytes_cursor(records);
+    struct ordered item = {.is_wake = is_wake};
+    struct perf_event_header header;
+    struct perf_record record;
+
+    while (perf_record_next(&rest, &header, &item.bytes)) {
+        if (!decode(sampler, &item, &record))
+            continue;
+        item.time_ns = record.time_ns;
+        item.sequence = sampler->order.count;
+        vec_push(&sampler->order, item);
+    }
+}
+
+static int compare_ordered(const void *a, const void *b)
+{
+    const struct ordered *left = a, *right = b;
+
+    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
+                                           : COMPARE(left->sequence, right->sequence);
+}
+
+/* A sample on one CPU may need a mapping made on another, so records are handled in order of time.
+ * Those after `until_ns` wait for the next batch. */
+static void handle_batch(struct sampler *sampler, const struct batch *batch, int64_t until_ns)
+{
+    struct batch later = sampler->spare;
+    struct perf_record record;
+
+    sampler->order.count = later.samples.count = later.wakes.count = 0;
+    list_records(sampler, &sampler->held.samples, false);
+    list_records(sampler, &sampler->held.wakes, true);
+    list_records(sampler, &batch->samples, false);
+    list_records(sampler, &batch->wakes, true);
+    vec_sort(&sampler->order, compare_ordered);
+
+    vec_foreach (item, &sampler->order) {
+        decode(sampler, item, &record);
+        if (item->time_ns > until_ns)
+            bytes_put(item->is_wake ? &later.wakes : &later.samples, item->bytes.at,
+                      item->bytes.left);
+        else if (item->is_wake)
+            handle_wake(sampler, &record);
+        else
+            handle_record(sampler, &record, item->bytes);
+    }
+    sampler->spare = sampler->held;
+    sampler->held = later;
+}
+
+static void flush(struct sampler *sampler, int64_t now_ns)
+{
+    sampler->flushed_ns = now_ns;
+    perf_writer_flush(&sampler->writer);
+    notes_add_clocks(sampler->notes);
+    folder_file_flush(&sampler->notes->file);
+}
+
+static void *run(void *argument)
+{
+    struct sampler *sampler = argument;
+    struct batch batch = {0};
+
+    pthread_setname_np(pthread_self(), "qprof-unwind");
+    for (drain_take(&sampler->drain, &batch); !batch.is_last; drain_take(&sampler->drain, &batch)) {
+        handle_batch(sampler, &batch, batch.drained_ns - ORDER_SLACK_NS);
+        sleepers_confirm(&sampler->sleepers, batch.drained_ns - ORDER_SLACK_NS);
+        sleepers_read(&sampler->sleepers);
+        if (batch.drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
+            flush(sampler, batch.drained_ns);
+    }
+    handle_batch(sampler, &batch, INT64_MAX);
+    flush(sampler, batch.drained_ns);
+    batch_finish(&batch);
+    return NULL;
+}
+
+/* The snapshot is taken after sampling has begun and dated before it, so nothing falls between. */
+static int start(struct sampler *sampler, const struct sampling *sampling)
+{
+    int64_t start_ns = time_now_ns(CLOCK_MONOTONIC);
+    int error = drain_init(&sampler->drain, &sampler->events);
+
+    if (error)
+        return error;
+    if (!sampler->events.samples.attr.exclude_kernel)
+        snapshot_kernel(&sampler->held.samples, start_ns);
+    start_ns = time_now_ns(CLOCK_MONOTONIC);
+    events_enable(&sampler->events, sampling);
+    if (sampling->attach)
+        snapshot_process(&sampler->held.samples, start_ns, sampling->pid);
+
+    error = pthread_create(&sampler->thread, NULL, run, sampler);
+    if (error) {
+        drain_stop(&sampler->drain);
+        drain_finish(&sampler->drain);
+    }
+    return error;
+}
+
+static void free_sampler(struct sampler *sampler)
+{
+    events_finish(&sampler->events);
+    sleepers_finish(&sampler->sleepers);
+    record_stacks_finish(&sampler->stacks);
+    perf_writer_finish(&sampler->writer);
+    perf_tasks_finish(&sampler->tasks);
+    batch_finish(&sampler->held);
+    batch_finish(&sampler->spare);
+    vec_finish(&sampler->order);
+    map_finish(&sampler->pids);
+    free(sampler);
+}
+
+struct sampler *sampler_create(const struct sampling *sampling, const struct folder *folder,
+                               struct notes_writer *notes)
+{
+    struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+
+    if (!events_init(&sampler->events, sampling)) {
+        free(sampler);
+        return NULL;
+    }
+    sampler->notes = notes;
+    bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.samples.attr);
+    perf_tasks_init(&sampler->tasks, &notes->names.modules);
+    record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer,
+                       notes);
+    sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks, notes);
+
+    int error = ok ? start(sampler, sampling) : 0;
+    if (error)
+        message("cannot sample: cannot start a thread: %s", strerror(error));
+    if (ok && !error)
+        return sampler;
+    free_sampler(sampler);
+    return NULL;
+}
+
+struct sampler_totals sampler_destroy(struct sampler *sampler)
+{
+    if (!sampler)
+        return (struct sampler_totals){0};
+
+    drain_stop(&sampler->drain);
+    pthread_join(sampler->thread, NULL);
+    drain_finish(&sampler->drain);
+
+    struct sampler_totals totals = {sampler->stacks.sample_count, sampler->stacks.too_deep_count,
+                                    sampler->lost};
+    free_sampler(sampler);
+    return totals;
+}

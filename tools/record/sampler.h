@@ -1,0 +1,19 @@
+/* Samples a process and all that it starts into the capture's perf.data, on threads of its own. */
+#pragma once
+
+#include "record/events.h"
+#include "record/notes_writer.h"
+
+struct sampler_totals {
+    uint64_t samples;
+    uint64_t too_deep; /* samples whose stacks were cut by the stack size */
+    uint64_t lost;     /* samples and switches for which the rings had no room */
+};
+
+/* Borrows `folder` and `notes`, which nobody else may use until the sampler is gone. Returns NULL
+ * if sampling is not possible, and prints why. */
+struct sampler *sampler_create(const struct sampling *sampling, const struct folder *folder,
+                               struct notes_writer *notes);
+
+/* Stops sampling and completes perf.data. Accepts NULL. */
+struct sampler_totals sampler_destroy(struct sampler *sampler);

@@ -1,0 +1,33 @@
+/* Takes the stacks of sleeping threads. An ordinary user gets no sample at a context switch, so
+ * once a thread has slept for a while its stack is read from outside. That is kept only when the
+ * kernel's records then show that the thread had not run in between. */
+#pragma once
+
+#include "formats/perf_chain.h"
+#include "record/notes_writer.h"
+#include "symbols/unwind.h"
+
+struct sleepers {
+    const struct unwinder *unwinder;
+    struct perf_tasks *tasks;
+    struct notes_writer *notes;
+
+    VEC(struct sleeper) waiting; /* asleep, and its stack not yet written */
+    struct map indices;          /* by tid */
+    struct unwound unwound;
+    uint8_t *stack;
+    bool warned;
+};
+
+/* Borrows all three. */
+void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
+                   struct perf_tasks *tasks, struct notes_writer *notes);
+void sleepers_finish(struct sleepers *sleepers);
+
+/* Takes any record, in order of time. */
+void sleepers_apply(struct sleepers *sleepers, const struct perf_record *record);
+
+/* Writes the stacks that are now known to be valid. All records up to `seen_ns` were applied. */
+void sleepers_confirm(struct sleepers *sleepers, int64_t seen_ns);
+/* Reads the stacks of threads that have slept for long enough. */
+void sleepers_read(struct sleepers *sleepers);

@@ -1,0 +1,11 @@
+/* Makes up the records that the kernel would have written for what exists before sampling starts.
+ * Each function appends whole records, of the layout in events.c, to `out`. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "record/bytes.h"
+
+void snapshot_kernel(byte_buffer *out, int64_t time_ns);
+/* Its mappings, its threads' names, and which of them are asleep. */
+void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid);

@@ -1,0 +1,29 @@
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(DEBUGINFOD REQUIRED libdebuginfod)
+find_package(LibLZMA REQUIRED)
+# libiberty has neither a CMake nor a pkg-config file.
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
+
+qprof_module(symbols
+  address_space.c
+  build_id.c
+  debuginfod.c
+  demangle.c
+  dwarf_names.c
+  elf_file.c
+  elf_symbols.c
+  file_search.c
+  kernel.c
+  module.c
+  names.c
+  symbol_table.c
+  unwind.c
+  unwind_elf.c
+  unwind_rule.c
+  x86_code.c
+)
+target_include_directories(qprof_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIRS})
+target_link_libraries(qprof_symbols
+  PUBLIC qprof_util PkgConfig::ELFUTILS
+  PRIVATE LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,0 +1,177 @@
+#include "symbols/file_search.h"
+
+#include <dirent.h>
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+struct indexed_file {
+    char *path;
+    struct build_id build_id;
+    bool has_dwarf;
+};
+
+void file_search_finish(struct file_search *search)
+{
+    vec_foreach (file, &search->index)
+        free(file->path);
+    vec_finish(&search->index);
+}
+
+/* Follows links to files, as build-id folders need, but not links to folders, which can loop. */
+static void index_folder(struct file_search *search, const char *folder)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char *path = xasprintf("%s/%s", folder, name);
+        struct elf_file *file = elf_file_open(path);
+        struct stat status;
+
+        if (file)
+            vec_push(&search->index, (struct indexed_file){xstrdup(path), file->build_id,
+                                                           elf_file_has_dwarf(file)});
+        else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !lstat(path, &status) &&
+                 S_ISDIR(status.st_mode))
+            index_folder(search, path);
+        elf_file_destroy(file);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void index_folders(struct file_search *search)
+{
+    for (size_t i = 0; !search->indexed && i < search->folder_count; i++)
+        index_folder(search, search->folders[i]);
+    search->indexed = true;
+}
+
+static bool can_serve(const struct elf_file *file, enum file_role role)
+{
+    if (role == FILE_BINARY)
+        return elf_file_has_code(file);
+    return elf_file_has_dwarf(file) || elf_file_section(file, ".symtab");
+}
+
+/* Takes `path`, which may be NULL. */
+static struct elf_file *try_id(char *path, const struct build_id *id, enum file_role role)
+{
+    struct elf_file *file = path ? elf_file_open(path) : NULL;
+
+    free(path);
+    if (file && build_id_matches(&file->build_id, id) && can_serve(file, role))
+        return file;
+    elf_file_destroy(file);
+    return NULL;
+}
+
+static struct elf_file *search_index(struct file_search *search, const struct build_id *id,
+                                     enum file_role role, bool with_dwarf)
+{
+    struct elf_file *file = NULL;
+
+    index_folders(search);
+    vec_foreach (entry, &search->index) {
+        if (!file && entry->has_dwarf == with_dwarf && build_id_matches(&entry->build_id, id))
+            file = try_id(xstrdup(entry->path), id, role);
+    }
+    return file;
+}
+
+static struct elf_file *search_id_folders(const struct build_id *id, enum file_role role)
+{
+    static const char *const perf_names[] = {"debug", "elf", "vdso"};
+    struct build_id_text hex = build_id_text(id);
+    const char *home = getenv("HOME");
+    struct elf_file *file = try_id(xasprintf(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s%s", hex.text,
+                                             hex.text + 2, role == FILE_DEBUG ? ".debug" : ""),
+                                   id, role);
+
+    for (size_t i = 0; !file && home && i < ARRAY_SIZE(perf_names); i++) {
+        file = try_id(xasprintf("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2,
+                                perf_names[i]),
+                      id, role);
+    }
+    return file;
+}
+
+/* Of two files that may each be NULL, keeps the first unless only the second has DWARF. */
+static struct elf_file *keep_better(struct elf_file *first, struct elf_file *second)
+{
+    bool take_second = !first || (second && elf_file_has_dwarf(second));
+
+    elf_file_destroy(take_second ? first : second);
+    return take_second ? second : first;
+}
+
+static bool is_enough(const struct elf_file *file, enum file_role role)
+{
+    return file && (role == FILE_BINARY || elf_file_has_dwarf(file));
+}
+
+struct elf_file *file_search_by_id(struct file_search *search, const struct build_id *id,
+                                   enum file_role role)
+{
+    if (!id->size)
+        return NULL;
+
+    struct elf_file *file = search_index(search, id, role, true);
+    if (!file)
+        file = search_index(search, id, role, false);
+    if (!is_enough(file, role))
+        file = keep_better(file, search_id_folders(id, role));
+    if (!is_enough(file, role) && search->use_debuginfod)
+        file = keep_better(file, try_id(debuginfod_fetch(id, role), id, role));
+    return file;
+}
+
+/* Takes `path`. Without a build id, the link's checksum of the whole debug file decides. */
+static struct elf_file *try_link(char *path, const struct elf_file *binary, uint32_t checksum)
+{
+    if (binary->build_id.size)
+        return try_id(path, &binary->build_id, FILE_DEBUG);
+
+    struct elf_file *file = elf_file_open(path);
+    size_t size = file ? (size_t)file->status.st_size : 0;
+    const uint8_t *bytes = file ? elf_file_bytes(file, 0, size) : NULL;
+
+    free(path);
+    if (bytes && lzma_crc32(bytes, size, 0) == checksum)
+        return file;
+    elf_file_destroy(file);
+    return NULL;
+}
+
+struct elf_file *file_search_by_link(struct file_search *search, const struct elf_file *binary,
+                                     const char *path)
+{
+    static const struct {
+        const char *before, *after;
+    } places[] = {{"", ""}, {"", "/.debug"}, {SYSTEM_DEBUG_FOLDER, ""}};
+    GElf_Word checksum;
+    const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+    const char *slash = strrchr(path, '/');
+    struct elf_file *file = NULL;
+
+    if (!name || !slash)
+        return NULL;
+    for (size_t i = 0; !file && i < ARRAY_SIZE(places); i++) {
+        file = try_link(xasprintf("%s%.*s%s/%s", places[i].before, (int)(slash - path), path,
+                                  places[i].after, name),
+                        binary, checksum);
+    }
+    index_folders(search);
+    vec_foreach (entry, &search->index) {
+        if (!file && !strcmp(basename(entry->path), name))
+            file = try_link(xstrdup(entry->path), binary, checksum);
+    }
+    return file;
+}

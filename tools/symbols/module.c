@@ -1,0 +1,229 @@
+#include "symbols/module.h"
+
+#include <elfutils/libdwelf.h>
+#include <inttypes.h>
+#include <link.h>
+#include <linux/fs.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+#include "util/alloc.h"
+
+#define MAX_VDSO_SIZE (1 << 20)
+#define SMALLEST_PAGE 4096ull
+
+void modules_finish(struct modules *modules)
+{
+    vec_foreach (item, &modules->all) {
+        struct module *module = *item;
+        dwarf_end(module->dwarf);
+        dwarf_end(module->shared_dwarf);
+        elf_file_destroy(module->binary);
+        elf_file_destroy(module->debug);
+        elf_file_destroy(module->shared_debug);
+        free(module);
+    }
+    vec_finish(&modules->all);
+    strtab_finish(&modules->keys);
+    strtab_finish(&modules->paths);
+    file_search_finish(&modules->search);
+}
+
+struct module *modules_get(struct modules *modules, const struct module_key *key)
+{
+    string_id id =
+        strtab_printf(&modules->keys, "%s %" PRIu64 " %" PRIu64 " %s",
+                      build_id_text(&key->build_id).text, key->inode, key->generation, key->path);
+
+    if (id > modules->all.count) {
+        struct module *module = xcalloc(1, sizeof(*module));
+        *module = (struct module){.id = id, .key = *key, .build_id = key->build_id};
+        module->key.path = strtab_get(&modules->paths, strtab_add(&modules->paths, key->path));
+        vec_push(&modules->all, module);
+    }
+    return modules->all.items[id - 1];
+}
+
+bool module_is_kernel(const struct module *module)
+{
+    return !strcmp(module->key.path, MODULE_PATH_KERNEL);
+}
+
+/* A rebuilt file often gets the inode of the one that it replaces, but not its generation. */
+static bool is_same_inode(const struct module_key *key, const struct elf_file *file)
+{
+    long generation = 0;
+
+    if (file->status.st_ino != key->inode)
+        return false;
+    return !key->generation || ioctl(file->fd, FS_IOC_GETVERSION, &generation) ||
+           (uint32_t)generation == (uint32_t)key->generation;
+}
+
+static bool is_recorded_file(const struct module *module, const struct elf_file *file)
+{
+    if (module->build_id.size)
+        return build_id_matches(&module->build_id, &file->build_id);
+    return module->key.inode ? is_same_inode(&module->key, file) : module->same_kernel;
+}
+
+/* Takes `file`, which may be NULL. */
+static void offer_binary(struct module *module, struct elf_file *file)
+{
+    if (file && !module->binary && is_recorded_file(module, file)) {
+        module->binary = file;
+        module->build_id = file->build_id;
+        return;
+    }
+    module->other_build |= file && file->path;
+    elf_file_destroy(file);
+}
+
+static struct elf_file *read_image(pid_t pid, uint64_t start, uint64_t size)
+{
+    if (size > MAX_VDSO_SIZE)
+        return NULL;
+
+    struct iovec local = {xcalloc((size_t)size, 1), (size_t)size};
+    struct iovec remote = {(void *)(uintptr_t)start, (size_t)size};
+    ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    return elf_file_from_image(local.iov_base, (size_t)MAX(got, 0));
+}
+
+/* The section headers are the last thing in the image. */
+static struct elf_file *own_vdso(void)
+{
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+    if (!header)
+        return NULL;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return elf_file_from_image(memcpy(xcalloc(size, 1), header, size), size);
+}
+
+static void offer_path(struct module *module, char *path)
+{
+    if (!module->binary)
+        offer_binary(module, elf_file_open(path));
+    free(path);
+}
+
+void module_open_live(struct module *module, pid_t pid, uint64_t start, uint64_t end)
+{
+    const char *path = module->key.path;
+
+    if (module->binary)
+        return;
+    module->same_kernel = true;
+    if (!strcmp(path, MODULE_PATH_VDSO32)) {
+        offer_binary(module, read_image(pid, start, end - start));
+    } else if (*path == '/') {
+        offer_path(module, xasprintf("/proc/%d/root%s", (int)pid, path));
+        offer_path(module, xstrdup(path));
+        /* These reach a deleted file. The last needs privileges. */
+        if (module->key.build_id.size || module->key.inode)
+            offer_path(module, xasprintf("/proc/%d/exe", (int)pid));
+        offer_path(module,
+                   xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)pid, start, end));
+    }
+}
+
+static struct elf_file *if_intact(struct elf_file *file)
+{
+    return file && elf_file_is_intact(file) ? file : NULL;
+}
+
+struct elf_file *module_binary(struct modules *modules, struct module *module)
+{
+    if (!module->binary && !module->binary_sought && !module_is_kernel(module)) {
+        if (!strcmp(module->key.path, MODULE_PATH_VDSO))
+            offer_binary(module, own_vdso());
+        else if (*module->key.path == '/')
+            offer_binary(module, elf_file_open(module->key.path));
+        if (!module->binary)
+            module->binary = file_search_by_id(&modules->search, &module->build_id, FILE_BINARY);
+    }
+    module->binary_sought = true;
+    return if_intact(module->binary);
+}
+
+/* dwz moves what several files have in common into one more. */
+static void find_shared_dwarf(struct modules *modules, struct module *module)
+{
+    const char *name;
+    const void *bytes;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(module->dwarf, &name, &bytes);
+
+    if (size <= 0)
+        return;
+    struct build_id id = build_id_from(bytes, (size_t)size);
+    module->shared_debug = file_search_by_id(&modules->search, &id, FILE_DEBUG);
+    if (module->shared_debug)
+        module->shared_dwarf = dwarf_begin_elf(module->shared_debug->elf, DWARF_C_READ, NULL);
+    if (module->shared_dwarf)
+        dwarf_setalt(module->dwarf, module->shared_dwarf);
+}
+
+static void find_debug_file(struct modules *modules, struct module *module)
+{
+    struct elf_file *binary = module_binary(modules, module);
+
+    module->debug_sought = true;
+    if (binary && !elf_file_has_dwarf(binary))
+        module->debug = file_search_by_link(&modules->search, binary, module->key.path);
+    if (!module->debug && !(binary && elf_file_has_dwarf(binary)))
+        module->debug = file_search_by_id(&modules->search, &module->build_id, FILE_DEBUG);
+
+    struct elf_file *file = module->debug ? module->debug : binary;
+    if (file)
+        module->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (module->dwarf)
+        find_shared_dwarf(modules, module);
+}
+
+struct elf_file *module_debug_file(struct modules *modules, struct module *module)
+{
+    if (!module->debug_sought && !module_is_kernel(module))
+        find_debug_file(modules, module);
+    return if_intact(module->debug);
+}
+
+Dwarf *module_dwarf(struct modules *modules, struct module *module)
+{
+    bool readable =
+        module_debug_file(modules, module) || (!module->debug && module_binary(modules, module));
+
+    return readable ? module->dwarf : NULL;
+}
+
+/* A debug file keeps each segment's address and size, but not its offset in the binary. A mapping
+ * of just that size gives it. */
+static bool address_by_mapping(const struct module *module, const struct elf_file *debug,
+                               uint64_t offset, uint64_t *address)
+{
+    vec_foreach (segment, &debug->segments) {
+        uint64_t start = segment->p_vaddr & -SMALLEST_PAGE;
+        uint64_t end = (segment->p_vaddr + segment->p_memsz + SMALLEST_PAGE - 1) & -SMALLEST_PAGE;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            end - start == module->mapped_size &&
+            offset - module->mapped_offset < module->mapped_size) {
+            *address = start + (offset - module->mapped_offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool module_address(struct modules *modules, struct module *module, uint64_t offset,
+                    uint64_t *address)
+{
+    const struct elf_file *binary = module_binary(modules, module);
+
+    if (binary)
+        return elf_file_address(binary, offset, address);
+
+    const struct elf_file *debug = module_debug_file(modules, module);
+    return debug && address_by_mapping(module, debug, offset, address);
+}

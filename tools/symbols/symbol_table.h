@@ -1,0 +1,28 @@
+/* Functions by address, from ELF symbol tables or from the kernel's list. It borrows the names. A
+ * zeroed table is empty: add symbols, sort once, then search. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/vec.h"
+
+/* In rising order of preference among names for one address. */
+enum symbol_binding {
+    SYMBOL_WEAK,
+    SYMBOL_LOCAL,
+    SYMBOL_GLOBAL,
+};
+
+struct symbol {
+    uint64_t address;
+    uint64_t size; /* 0 if it is not known */
+    const char *name;
+    enum symbol_binding binding;
+};
+
+typedef VEC(struct symbol) symbol_table;
+
+/* Keeps one name for each address: the one that perf would show. */
+void symbol_table_sort(symbol_table *table);
+/* The last symbol that starts at or before `address`, which may end before it. Or NULL. */
+const struct symbol *symbol_table_before(const symbol_table *table, uint64_t address);

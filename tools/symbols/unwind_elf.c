@@ -1,0 +1,131 @@
+#include "symbols/unwind_elf.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+/* The loader's entry code has no table. It is shorter than this. */
+#define LOADER_ENTRY_SIZE 0x60
+
+/* libdw gives every rule as an expression. The usual ones are recognised, so that they need no
+ * interpreter; the others stay in memory that lasts as long as the file. */
+static struct unwind_value to_value(const Dwarf_Op *ops, size_t count, bool in_memory)
+{
+    if (ops[count - 1].atom == DW_OP_stack_value) {
+        in_memory = false;
+        count--;
+    }
+    struct unwind_value value = {.base = UNWIND_CFA, .in_memory = in_memory};
+    uint8_t base = (uint8_t)MIN(ops[0].number, UNWIND_REGISTER_COUNT);
+
+    if (count == 1 && ops[0].atom == DW_OP_regx)
+        return (struct unwind_value){.base = base};
+    if (count == 1 && ops[0].atom == DW_OP_bregx) {
+        value.base = base;
+        value.offset = (int64_t)ops[0].number2;
+    } else if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+               ops[1].atom == DW_OP_plus_uconst) {
+        value.offset = (int64_t)ops[1].number;
+    } else if (count != 1 || ops[0].atom != DW_OP_call_frame_cfa) {
+        value.expression = ops;
+        value.expression_length = count;
+    }
+    return value;
+}
+
+static struct unwind_rule *create_rule(struct unwind_rule head, const struct unwind_saved *saved)
+{
+    struct unwind_rule *rule = xcalloc(1, sizeof(head) + head.saved_count * sizeof(*saved));
+
+    *rule = head;
+    for (size_t i = 0; i < head.saved_count; i++)
+        rule->saved[i] = saved[i];
+    return rule;
+}
+
+static struct unwind_rule *to_rule(Dwarf_Frame *row, const struct unwind_arch *arch)
+{
+    struct unwind_saved saved[UNWIND_REGISTER_COUNT];
+    struct unwind_rule rule = {0};
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    int return_register = dwarf_frame_info(row, NULL, NULL, &rule.is_signal);
+
+    if (return_register < 0 || return_register >= arch->register_count ||
+        dwarf_frame_cfa(row, &ops, &count) || !count)
+        return NULL;
+    rule.return_register = (uint8_t)return_register;
+    rule.cfa = to_value(ops, count, false);
+
+    for (uint8_t number = 0; number < arch->register_count; number++) {
+        if (dwarf_frame_register(row, number, room, &ops, &count))
+            return NULL;
+        /* With no operations, NULL means "unchanged" and anything else "undefined". */
+        if (count)
+            saved[rule.saved_count++] = (struct unwind_saved){number, to_value(ops, count, true)};
+        else if (ops && number == return_register)
+            rule.is_outermost = true;
+    }
+    return create_rule(rule, saved);
+}
+
+static bool is_loader_entry(const struct module *module, uint64_t address)
+{
+    return !strncmp(basename(module->key.path), "ld-", 3) &&
+           address - module->binary->header.e_entry < LOADER_ENTRY_SIZE;
+}
+
+static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_place *place,
+                                  uint64_t offset)
+{
+    struct module *module = place->mapping->module;
+    struct elf_file *binary = module_binary(elf->modules, module);
+    uint64_t address;
+    Dwarf_Frame *row;
+
+    if (!binary || binary->header.e_machine != place->arch->machine ||
+        !elf_file_address(binary, offset, &address))
+        return NULL;
+
+    Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME
+                           ? elf_file_eh_frame(binary)
+                           : dwarf_getcfi(module_dwarf(elf->modules, module));
+    if (dwarf_cfi_addrframe(table, address, &row)) {
+        struct unwind_rule outermost = {.is_outermost = true};
+        return is_loader_entry(module, address) ? create_rule(outermost, NULL) : NULL;
+    }
+    struct unwind_rule *rule = to_rule(row, place->arch);
+    free(row);
+    return rule;
+}
+
+static const struct unwind_rule *find(struct unwind_source *source,
+                                      const struct unwind_place *place)
+{
+    struct unwind_elf *elf = (struct unwind_elf *)source;
+    struct module *module = place->mapping->module;
+    uint64_t offset = mapping_offset(place->mapping, place->address);
+    uint32_t id = map_get(&elf->rule_ids, offset, module->id);
+
+    /* Nothing is cached for a module with no file, since a JIT's addresses are without end. */
+    if (!id && module_binary(elf->modules, module)) {
+        vec_push(&elf->rules, decode(elf, place, offset));
+        id = (uint32_t)elf->rules.count;
+        map_put(&elf->rule_ids, offset, module->id, id);
+    }
+    return id ? elf->rules.items[id - 1] : NULL;
+}
+
+void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwind_elf_table table)
+{
+    *elf = (struct unwind_elf){.source.find = find, .table = table, .modules = modules};
+}
+
+void unwind_elf_finish(struct unwind_elf *elf)
+{
+    vec_foreach (rule, &elf->rules)
+        free(*rule);
+    vec_finish(&elf->rules);
+    map_finish(&elf->rule_ids);
+}

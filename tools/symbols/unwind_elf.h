@@ -1,0 +1,22 @@
+/* Unwind rules from the call frame information of ELF files. libdw decodes each once, and it is
+ * then cached by its place in the module. Not thread-safe. */
+#pragma once
+
+#include "symbols/unwind_rule.h"
+
+enum unwind_elf_table {
+    UNWIND_EH_FRAME,
+    UNWIND_DEBUG_FRAME, /* slow to open: it may be compressed, or in a file to be searched for */
+};
+
+struct unwind_elf {
+    struct unwind_source source;
+    enum unwind_elf_table table;
+    struct modules *modules;
+    VEC(struct unwind_rule *) rules; /* NULL for a place that has none */
+    struct map rule_ids;
+};
+
+/* Borrows `modules`. */
+void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwind_elf_table table);
+void unwind_elf_finish(struct unwind_elf *elf);

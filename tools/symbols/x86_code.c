@@ -1,0 +1,113 @@
+#include "symbols/x86_code.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define WORD 8
+#define LONGEST_CALL 7
+#define PROLOGUE_SIZE 64
+#define CALL_DIRECT 0xe8
+#define CALL_INDIRECT 0xff
+
+static struct elf_file *binary_of(const struct mapping *mapping)
+{
+    struct elf_file *binary = mapping ? mapping->module->binary : NULL;
+
+    return binary && elf_file_is_intact(binary) ? binary : NULL;
+}
+
+static const uint8_t *code_at(const struct address_space *space, uint64_t address, size_t size)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    const struct elf_file *binary = binary_of(mapping);
+
+    return binary ? elf_file_bytes(binary, mapping_offset(mapping, address), size) : NULL;
+}
+
+static uint64_t signed_32(const uint8_t *bytes)
+{
+    int32_t value;
+
+    memcpy(&value, bytes, sizeof(value));
+    return (uint64_t)(int64_t)value;
+}
+
+/* `code` is the LONGEST_CALL bytes before an address. An indirect call is FF /2. */
+static bool ends_in_call(const uint8_t *code)
+{
+    for (size_t i = 0; i + 1 < LONGEST_CALL; i++) {
+        if (code[i] == CALL_INDIRECT && (code[i + 1] >> 3 & 7) == 2)
+            return true;
+    }
+    return code[LONGEST_CALL - 5] == CALL_DIRECT;
+}
+
+bool x86_may_be_return_address(const struct address_space *space, uint64_t address)
+{
+    const uint8_t *code = code_at(space, address - LONGEST_CALL, LONGEST_CALL);
+
+    return !code || ends_in_call(code);
+}
+
+/* The distance from the frame pointer down to the stack pointer once the prologue is done: the
+ * registers that the rule says were pushed, and the first `sub $n, %rsp` or `add $-n, %rsp`. */
+static uint64_t fixed_frame_size(const struct unwind_rule *rule, const uint8_t *code, size_t size)
+{
+    uint64_t pushed = 0;
+
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        const struct unwind_value *value = &rule->saved[i].value;
+        if (value->in_memory && !value->expression && value->offset < -2 * WORD)
+            pushed = MAX(pushed, -(uint64_t)value->offset - 2 * WORD);
+    }
+    for (size_t i = 0; code && i < size; i++) {
+        if (!memcmp(code + i, "\x48\x83\xec", 3))
+            return pushed + code[i + 3];
+        if (!memcmp(code + i, "\x48\x81\xec", 3))
+            return pushed + signed_32(code + i + 3);
+        if (!memcmp(code + i, "\x48\x83\xc4\x80", 4))
+            return pushed + 0x80;
+    }
+    return pushed;
+}
+
+static bool find_function(const struct unwind_place *place, uint64_t *start)
+{
+    struct elf_file *binary = binary_of(place->mapping);
+    uint64_t address;
+
+    if (!binary ||
+        !elf_file_address(binary, mapping_offset(place->mapping, place->address), &address) ||
+        !elf_file_function_start(binary, address, start))
+        return false;
+    *start += place->address - address;
+    return true;
+}
+
+/* A frame's locals hold stale return addresses, so being one is not enough. It must lie just where
+ * the prologue puts it or, in a frame that has grown since, follow a call of this very function. */
+bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *place,
+                            const struct unwind_rule *rule, const struct unwind_memory *memory,
+                            uint64_t sp, uint64_t *fp)
+{
+    uint64_t function, returns_to;
+
+    if (place->arch != &unwind_x86_64 || rule->cfa.offset != 2 * WORD ||
+        !find_function(place, &function))
+        return false;
+
+    uint64_t expected =
+        sp + fixed_frame_size(rule, code_at(space, function, PROLOGUE_SIZE + LONGEST_CALL),
+                              (size_t)MIN(place->address - function, PROLOGUE_SIZE));
+    for (*fp = expected; unwind_memory_read(memory, *fp + WORD, WORD, &returns_to); *fp += WORD) {
+        const uint8_t *code = code_at(space, returns_to - LONGEST_CALL, LONGEST_CALL);
+        if (!code)
+            continue;
+        bool calls_this = code[LONGEST_CALL - 5] == CALL_DIRECT &&
+                          returns_to + signed_32(code + LONGEST_CALL - 4) == function;
+        if (calls_this || (*fp == expected && ends_in_call(code)))
+            return true;
+    }
+    return false;
+}
