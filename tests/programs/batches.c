@@ -156,7 +156,7 @@ static void run_on_last_queue(uint32_t api_version, const void *features)
 {
     gpu_init(&gpu, &(struct gpu_options){
                        .api_version = api_version, .device_next = features, .all_queues = true});
-    gpu_run(&gpu, &gpu.queues[gpu.queue_count - 1], 3, 1);
+    gpu_run(&gpu, &gpu.queues[gpu.queue_count - 1], 3, 0);
     finish();
 }
 

@@ -202,7 +202,7 @@ static long long discard_capture(void)
     return info.st_size;
 }
 
-/* Each tenth of SUBMITS has a new fence now and then, and reports the memory in use. */
+/* Makes SUBMITS submits, one in a hundred with a new fence, and reports after each tenth. */
 static void many_submits(void)
 {
     const char *submits = getenv("SUBMITS");

@@ -156,13 +156,24 @@ struct process *process_start(const struct command *command)
     return process;
 }
 
+bool process_is_running(struct process *process)
+{
+    if (!has_ended(process) && now_s() > process->deadline_s)
+        fail_showing_output(process, "timed out");
+    return !process->ended;
+}
+
 const char *process_await_output(struct process *process, const char *text)
 {
     for (;;) {
         bool too_late = has_ended(process) || now_s() > process->deadline_s;
-        const char *out = scratch_read(process->out_path, NULL);
-        if (strstr(out, text))
-            return out;
+
+        /* In a scope of its own, so that a long wait does not pile up copies. */
+        scratch_begin(NULL);
+        bool printed = strstr(scratch_read(process->out_path, NULL), text);
+        scratch_end(NULL);
+        if (printed)
+            return scratch_read(process->out_path, NULL);
         if (too_late)
             fail_showing_output(process, scratch_printf("never printed \"%s\"", text));
         usleep(POLL_US);
@@ -171,7 +182,8 @@ const char *process_await_output(struct process *process, const char *text)
 
 void process_signal(struct process *process, int signal)
 {
-    assert_false(process->ended);
+    if (process->ended)
+        fail_showing_output(process, "has ended already");
     assert_int_equal(kill(process->pid, signal), 0);
 }
 
@@ -182,11 +194,8 @@ void process_signal_group(struct process *process, int signal)
 
 struct process *process_wait(struct process *process)
 {
-    while (!has_ended(process)) {
-        if (now_s() > process->deadline_s)
-            fail_showing_output(process, "timed out");
+    while (process_is_running(process))
         usleep(POLL_US);
-    }
     process->out = scratch_read(process->out_path, NULL);
     process->err = scratch_read(process->err_path, NULL);
 

@@ -48,6 +48,9 @@ struct process {
 
 struct process *process_start(const struct command *command);
 
+/* Fails the test on a timeout. */
+bool process_is_running(struct process *process);
+
 /* Returns the standard output so far, once it holds `text`. */
 const char *process_await_output(struct process *process, const char *text);
 

@@ -44,6 +44,12 @@
 #function " (" label ")", function, scratch_begin, scratch_end, (void *)(pointer)          \
     }
 
+/* Runs `function` once for each stack, which it finds with stack_of(state). */
+#define TEST_ON_BOTH_STACKS(function)                                                              \
+    TEST_WITH(function, "Vulkan 1.3", &(enum stack){STACK_DEBIAN}),                                \
+        TEST_WITH(function, "Vulkan 1.4", &(enum stack){STACK_CONDA})
+#define stack_of(state) (*(const enum stack *)*(state))
+
 /*
  * `setup`, which may be NULL, makes what all the tests share, such as one trace. The first
  * argument of the test's command line is a pattern that selects tests by name.

@@ -69,6 +69,16 @@ struct trace *trace_command(const struct command *command)
     return trace;
 }
 
+struct trace *trace_validated(const struct command *command)
+{
+    struct command validated = *command;
+
+    validated.layers |= LAYER_VALIDATION;
+    struct trace *trace = trace_command(&validated);
+    assert_lacks(trace->program->out, "Validation ");
+    return trace;
+}
+
 int64_t trace_int(struct trace *trace, const char *sql, ...)
 {
     va_list args;
@@ -117,4 +127,9 @@ int64_t trace_slices(struct trace *trace, const char *condition, ...)
     const char *where = scratch_vprintf(condition, args);
     va_end(args);
     return trace_int(trace, "select count(*) from slice where %s", where);
+}
+
+int64_t trace_count(struct trace *trace, const char *category)
+{
+    return trace_slices(trace, "category = '%s'", category);
 }

@@ -23,6 +23,9 @@ struct trace *trace_convert(const char *input);
 /* Runs a command, which must succeed, with the layer on, and converts its capture. */
 struct trace *trace_command(const struct command *command);
 
+/* The same with validation below the layer. Any message from that fails the test. */
+struct trace *trace_validated(const struct command *command);
+
 /* Queries are printf formats, so write `glob '*x*'` rather than `like '%x%'`. */
 #define TRACE_QUERY __attribute__((format(printf, 2, 3)))
 
@@ -35,3 +38,6 @@ const char *trace_text(struct trace *trace, const char *sql, ...) TRACE_QUERY;
 
 /* The number of slices that meet a condition, such as "category = 'gpu'". */
 int64_t trace_slices(struct trace *trace, const char *condition, ...) TRACE_QUERY;
+
+/* The number of slices in a category. */
+int64_t trace_count(struct trace *trace, const char *category);

@@ -56,7 +56,7 @@ void gpu_init_instance(struct gpu *gpu, const struct gpu_options *options)
 
     *gpu = (struct gpu){0};
     if (!vkCreateInstance)
-        CHECK(volkInitialize());
+        REQUIRE(volkInitialize() == VK_SUCCESS && vkCreateInstance);
     CHECK(vkCreateInstance(&info, NULL, &gpu->instance));
     volkLoadInstance(gpu->instance);
     REQUIRE(vkEnumeratePhysicalDevices(gpu->instance, &count, &gpu->physical) >= 0 && count == 1);

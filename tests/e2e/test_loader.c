@@ -1,0 +1,168 @@
+/* How the layer is found, switched on and chained. */
+#include "support/test.h"
+
+#include <glob.h>
+
+#define SUBMIT LIST(TEST_PROGRAM("submit"), "3")
+#define LIBRARY "libVkLayer_qprof.so"
+
+static const char *only_match(const char *pattern)
+{
+    glob_t matches;
+
+    assert_int_equal(glob(pattern, 0, NULL, &matches), 0);
+    const char *match = scratch_printf("%s", matches.gl_pathv[0]);
+    size_t count = matches.gl_pathc;
+    globfree(&matches);
+    assert_int_equal(count, 1);
+    return match;
+}
+
+/* Chained twice, it would see each call twice. */
+static void assert_recorded_once(const char *capture)
+{
+    struct trace *trace = trace_convert(capture);
+
+    assert_int_equal(trace_slices(trace, "name = 'vkQueueSubmit'"), 3);
+    assert_int_equal(trace_count(trace, "gpu"), 3);
+}
+
+static void assert_switches_on(enum stack stack, const char *first, const char *second)
+{
+    struct process *program = run_ok(&(struct command){
+        .argv = SUBMIT, .env = LIST("QPROF_DIR=made/as/needed", first, second), .stack = stack});
+
+    assert_string_equal(program->err, "");
+    assert_recorded_once(scratch_path("made/as/needed"));
+}
+
+static void qprof_1_switches_it_on(void **state)
+{
+    assert_switches_on(stack_of(state), "QPROF=1", NULL);
+}
+
+static void vk_instance_layers_switches_it_on(void **state)
+{
+    assert_switches_on(stack_of(state), "VK_INSTANCE_LAYERS=VK_LAYER_qprof", NULL);
+}
+
+static void both_switches_together_chain_it_once(void **state)
+{
+    assert_switches_on(stack_of(state), "QPROF=1", "VK_INSTANCE_LAYERS=VK_LAYER_qprof");
+}
+
+static void switched_off_it_is_not_even_loaded(void **state)
+{
+    struct command command = {
+        .argv = SUBMIT, .env = LIST("LD_DEBUG=files"), .stack = stack_of(state)};
+
+    assert_lacks(run_ok(&command)->err, LIBRARY);
+    command.capture = scratch_path("capture");
+    assert_contains(run_ok(&command)->err, LIBRARY);
+}
+
+static void without_qprof_dir_it_records_under_home_and_says_so_once(void **state)
+{
+    struct process *program = run_ok(&(struct command){
+        .argv = LIST(TEST_PROGRAM("lifetime"), "instances-in-turn"), .env = LIST("QPROF=1")});
+    const char *folder = only_match(scratch_path("qprof-captures/*"));
+
+    assert_string_equal(program->err, scratch_printf("qprof: recording to %s\n", folder));
+    assert_int_equal(trace_count(trace_convert(folder), "gpu"), 30);
+}
+
+static const char *install(void)
+{
+    const char *prefix = scratch_path("prefix");
+
+    run_ok(&(struct command){.argv = LIST("cmake", "--install", BUILD_DIR, "--prefix", prefix)});
+    return prefix;
+}
+
+static void the_loader_finds_an_installed_layer(void **state)
+{
+    const char *prefix = install(), *capture = scratch_path("capture");
+    struct process *program = run_ok(&(struct command){
+        .argv = SUBMIT,
+        .env = LIST(scratch_printf("XDG_DATA_DIRS=%s/share", prefix), "LD_DEBUG=files"),
+        .capture = capture,
+        .stack = stack_of(state),
+    });
+
+    assert_contains(program->err, scratch_printf("file=%s/", prefix));
+    assert_lacks(program->err, "file=" BUILD_DIR "/share");
+    assert_recorded_once(capture);
+}
+
+static void an_installed_qprof_records_the_installed_demo_with_no_set_up(void **state)
+{
+    const char *prefix = install();
+
+    run_ok(&(struct command){
+        .argv = LIST(scratch_printf("%s/bin/qprof", prefix), "record", "-o", "capture", "--",
+                     scratch_printf("%s/bin/qprof-demo", prefix), "--frames", "5"),
+        .env = LIST("XDG_DATA_DIRS"),
+    });
+    assert_int_equal(trace_count(trace_convert(scratch_path("capture")), "frame"), 5);
+}
+
+static void it_exports_only_what_the_loader_needs(void **state)
+{
+    struct process *nm = run_ok(&(struct command){
+        .argv = LIST("nm", "--dynamic", "--defined-only", "--just-symbols",
+                     (BUILD_DIR "/lib/" LIBRARY)),
+    });
+
+    assert_string_equal(nm->out, "vkNegotiateLoaderLayerInterfaceVersion\n");
+}
+
+/* The loader chains implicit layers in the order in which it finds them. */
+static void assert_works_with_mangohud(const char *data_dirs, bool qprof_first)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIST("vkcube", "--c", "30"),
+        .env = LIST("MANGOHUD=1", "VK_LOADER_DEBUG=layer", data_dirs),
+        .display = true,
+        .foreign = true,
+    });
+    const char *chain = strstr(trace->program->err, "vkCreateDevice layer callstack");
+    assert_non_null(chain);
+    const char *qprof = strstr(chain, "VK_LAYER_qprof"), *hud = strstr(chain, "VK_LAYER_MANGOHUD");
+
+    assert_true(qprof && hud && (qprof < hud) == qprof_first);
+    assert_int_equal(trace_count(trace, "frame"), 30);
+
+    /* vkcube has a batch for each frame and one to set up. MangoHud adds its own below itself. */
+    if (qprof_first)
+        assert_int_equal(trace_count(trace, "gpu"), 31);
+    else
+        assert_true(trace_count(trace, "gpu") > 31);
+}
+
+static void it_works_above_mangohud(void **state)
+{
+    assert_works_with_mangohud("XDG_DATA_DIRS=" BUILD_DIR "/share:/usr/share", true);
+}
+
+static void it_works_below_mangohud(void **state)
+{
+    assert_works_with_mangohud("XDG_DATA_DIRS=/usr/share:" BUILD_DIR "/share", false);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_ON_BOTH_STACKS(qprof_1_switches_it_on),
+        TEST_ON_BOTH_STACKS(vk_instance_layers_switches_it_on),
+        TEST_ON_BOTH_STACKS(both_switches_together_chain_it_once),
+        TEST_ON_BOTH_STACKS(switched_off_it_is_not_even_loaded),
+        TEST(without_qprof_dir_it_records_under_home_and_says_so_once),
+        TEST_ON_BOTH_STACKS(the_loader_finds_an_installed_layer),
+        TEST(an_installed_qprof_records_the_installed_demo_with_no_set_up),
+        TEST(it_exports_only_what_the_loader_needs),
+        TEST(it_works_above_mangohud),
+        TEST(it_works_below_mangohud),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
