@@ -36,7 +36,14 @@ target_compile_options(qprof_strict INTERFACE
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(VulkanHeaders CONFIG REQUIRED)
+
+# Debian keeps the headers' CMake package among the 64-bit libraries, where -m32 does not look.
+find_package(VulkanHeaders CONFIG QUIET)
+if(NOT VulkanHeaders_FOUND)
+  find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
+  add_library(Vulkan::Headers INTERFACE IMPORTED)
+  target_include_directories(Vulkan::Headers INTERFACE ${VULKAN_INCLUDE_DIR})
+endif()
 
 add_subdirectory(layer)
 if(QPROF_BUILD_TOOLS)
