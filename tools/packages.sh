@@ -15,6 +15,7 @@ build_packages=(
     libvulkan-volk-dev
     libxcb1-dev
     libzstd-dev
+    libzstd-dev
     ninja-build
     pkgconf
 )

@@ -13,9 +13,11 @@ static void the_driver_sees_no_more_submits_waits_or_simultaneous_use(void **sta
     assert_int_equal(trace_count(trace, "gpu"), 11);
     assert_int_equal(number_after(with, "submits="), 12);
     assert_int_equal(number_after(with, "batches="), 13);
-    assert_int_equal(number_after(with, "waits="), number_after(without, "waits="));
     assert_int_equal(number_after(with, "simultaneous_use="), 0);
     assert_int_equal(number_after(with, "live_objects="), 0);
+
+    /* In vkDestroyDevice, it must see that the fences it lent are done before it destroys them. */
+    assert_between(number_after(with, "waits=") - number_after(without, "waits="), 0, 1);
 }
 
 static void each_batch_with_command_buffers_has_one_slice(void **state)
@@ -49,7 +51,7 @@ static void with_no_free_slot_batches_go_untimed_and_timing_resumes(void **state
     assert_true(untimed > 0);
     assert_int_equal(trace_count(trace, "gpu") + untimed, 10005);
     assert_int_equal(trace_slices(trace, "category = 'gpu' and ts > %.0f", calm_ns), 5);
-    assert_contains(trace->warnings, "timestamps");
+    assert_contains(trace->warnings, "too many batches were in flight");
 }
 
 static void device_group_masks_grow_with_the_command_buffers(void **state)

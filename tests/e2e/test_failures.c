@@ -50,10 +50,11 @@ static void after_device_loss_the_trace_shows_which_batches_never_finished(void 
     struct trace *trace =
         trace_command(&(struct command){.argv = FAILURES(*state), .layers = LAYER_FAKE_GPU});
 
-    assert_string_equal(trace_text(trace, "select group_concat(category, ' ') from (select * from "
-                                          "slice where category in ('gpu', 'gpu.unfinished') order "
-                                          "by extract_arg(arg_set_id, 'debug.batch'))"),
-                        "gpu gpu gpu gpu gpu gpu.unfinished gpu.unfinished gpu.unfinished");
+    assert_string_equal(
+        trace_text(trace, "select group_concat(category, ' ') from (select * from "
+                          "slice where category in ('gpu', 'gpu.unfinished') order "
+                          "by extract_arg(arg_set_id, 'debug.batch'))"),
+        "gpu gpu gpu gpu gpu gpu.unfinished gpu.unfinished gpu.unfinished gpu.unfinished");
     assert_between(trace_int(trace, "select end_ts - start_ts from trace_bounds"), 0, 120e9);
     assert_contains(trace->warnings, "lost");
     assert_int_equal(number_after(trace->program->err, "live_objects="), 0);
@@ -70,7 +71,7 @@ static void a_full_disk_drops_events_and_counts_them(void **state)
 {
     struct trace *trace = trace_command(&(struct command){.argv = FAILURES("disk-full")});
 
-    assert_int_equal(count_occurrences(trace->program->err, "qprof: "), 1);
+    assert_int_equal(count_occurrences(trace->program->err, "\n"), 1);
 
     /* Each of the 1,000 batches is submitted, waited for and has its fence reset. */
     assert_true(trace_count(trace, "vulkan") + lost_events(trace) >= 3000);

@@ -1,4 +1,4 @@
-/* What a test program can ask of VK_LAYER_qprof_fake_gpu from inside Vulkan. docs/testing.md lists
+/* What a test program can ask of VK_LAYER_TEST_fake_gpu from inside Vulkan. docs/testing.md lists
  * the settings, which come from the environment. */
 #pragma once
 

@@ -74,7 +74,7 @@ static void refused_submits(void)
     gpu_finish(&gpu);
 }
 
-/* Five batches finish, the sixth hangs, and two wait behind it. */
+/* Five batches finish, the sixth hangs, two wait behind it, and one comes after the loss. */
 static void lose_device(unsigned unaware_ms)
 {
     gpu_init(&gpu, NULL);

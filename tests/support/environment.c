@@ -46,8 +46,8 @@ static void select_layers(const char **env, enum stack stack, unsigned layers)
 {
     static const char *const lists[] = {
         [LAYER_VALIDATION] = "VK_LAYER_KHRONOS_validation",
-        [LAYER_FAKE_GPU] = "VK_LAYER_qprof_fake_gpu",
-        [LAYER_VALIDATION | LAYER_FAKE_GPU] = "VK_LAYER_KHRONOS_validation:VK_LAYER_qprof_fake_gpu",
+        [LAYER_FAKE_GPU] = "VK_LAYER_TEST_fake_gpu",
+        [LAYER_VALIDATION | LAYER_FAKE_GPU] = "VK_LAYER_KHRONOS_validation:VK_LAYER_TEST_fake_gpu",
     };
 
     if (layers)
