@@ -5,7 +5,7 @@
 #define UNWRITTEN UINT64_MAX
 #define GUARD 0x71707266a5c3e1d2ull
 
-/* As vkCmdCopyQueryPoolResults() writes it. One more, after the last, holds the guard. */
+/* As vkCmdCopyQueryPoolResults() writes it. One more at each end holds a guard. */
 struct readback_entry {
     uint64_t ticks;
     uint64_t available;
@@ -34,7 +34,7 @@ bool readback_init(struct readback *readback, struct device *device, uint32_t co
     const struct device_dispatch *vk = &device->vk;
     VkBufferCreateInfo buffer_info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .size = (count + 1) * sizeof(struct readback_entry),
+        .size = (count + 2) * sizeof(struct readback_entry),
         .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
     };
     VkMemoryAllocateInfo memory_info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO};
@@ -54,8 +54,8 @@ bool readback_init(struct readback *readback, struct device *device, uint32_t co
         vk->MapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped))
         goto free_memory;
 
-    *readback = (struct readback){buffer, memory, mapped, count};
-    readback->entries[count].ticks = GUARD;
+    *readback = (struct readback){buffer, memory, (struct readback_entry *)mapped + 1, count};
+    readback->entries[-1].ticks = readback->entries[count].ticks = GUARD;
     return true;
 
 free_memory:
@@ -88,7 +88,7 @@ void readback_cmd_copy(const struct readback *readback, struct device *device,
                                (wait ? VK_QUERY_RESULT_WAIT_BIT : 0);
 
     device->vk.CmdCopyQueryPoolResults(commands, pool, first_query, count, readback->buffer,
-                                       first_entry * sizeof(struct readback_entry),
+                                       (first_entry + 1) * sizeof(struct readback_entry),
                                        sizeof(struct readback_entry), flags);
 }
 
@@ -103,7 +103,7 @@ void readback_cmd_release_to_host(const struct readback *readback, struct device
         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .buffer = readback->buffer,
-        .offset = first * sizeof(struct readback_entry),
+        .offset = (first + 1) * sizeof(struct readback_entry),
         .size = count * sizeof(struct readback_entry),
     };
 
@@ -120,7 +120,8 @@ readback_read(const struct readback *readback, uint32_t index, uint64_t *ticks)
     *ticks = readback->entries[index].ticks;
 
     /* After device loss the memory is undefined, and the loss may not have been reported yet. */
-    if (available == UNWRITTEN || readback->entries[readback->count].ticks != GUARD)
+    if (available == UNWRITTEN || readback->entries[-1].ticks != GUARD ||
+        readback->entries[readback->count].ticks != GUARD)
         return READBACK_PENDING;
     if (!available)
         return READBACK_UNAVAILABLE;

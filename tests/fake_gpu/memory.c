@@ -1,6 +1,10 @@
 /* Memory and buffers, and allocations that fail. */
 #include "internal.h"
 
+#include <unistd.h>
+
+#define SCRAMBLE_US 50000
+
 struct memory {
     struct object object;
     struct device *device;
@@ -52,8 +56,14 @@ static void scramble(void *object, void *device)
 {
     const struct memory *memory = object;
 
-    if (memory->device == device && memory->mapped)
-        memset(memory_address(device, (VkDeviceMemory)memory->object.handle), 0xa5, memory->size);
+    if (memory->device != device || !memory->mapped)
+        return;
+
+    /* In two steps, so that whoever polls the memory meets it half gone. */
+    void *address = memory_address(device, (VkDeviceMemory)memory->object.handle);
+    memset(address, 0xa5, memory->size / 2);
+    usleep(SCRAMBLE_US);
+    memset(address, 0xa5, memory->size);
 }
 
 void memory_scramble(struct device *device)
