@@ -15,7 +15,6 @@ build_packages=(
     libvulkan-volk-dev
     libxcb1-dev
     libzstd-dev
-    libzstd-dev
     ninja-build
     pkgconf
 )
