@@ -10,3 +10,15 @@ qprof_test_program(lifetime)
 qprof_test_program(queues)
 qprof_test_program(threads)
 qprof_test_program(timestamps)
+qprof_test_program(labels)
+qprof_test_program(present)
+qprof_test_program(sync)
+
+find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
+foreach(shader empty.comp point.vert)
+  add_custom_command(OUTPUT ${shader}.inc
+    COMMAND ${GLSLANG} --quiet -V -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${shader}
+    DEPENDS ${shader} VERBATIM)
+endforeach()
+qprof_test_program(pipelines SOURCES empty.comp.inc point.vert.inc)
+target_include_directories(program_pipelines PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
