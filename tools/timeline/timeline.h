@@ -56,6 +56,13 @@ struct track {
     X(FRAME, "frame")                                                                              \
     X(SAMPLE, "sample")                                                                            \
     X(SLEEP, "sleep")                                                                              \
+    X(CRITICAL, "critical")                                                                        \
+    X(WINE_WAIT, "wine.wait")                                                                      \
+    X(WINE_SIGNAL, "wine.signal")                                                                  \
+    X(WINE_IO, "wine.io")                                                                          \
+    X(VKD3D, "vkd3d")                                                                              \
+    X(ITT, "itt")                                                                                  \
+    X(JIT, "jit")                                                                                  \
     X(LOST, "lost")                                                                                \
     X(INFO, "info")
 
