@@ -5,6 +5,8 @@ qprof_module(import
   perf_clock.c
   perf_data.c
   perf_header.c
+  perf_script.c
+  perf_script_line.c
   perf_stacks.c
   perf_stream.c
   perf_threads.c

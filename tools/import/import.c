@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "import/perf_data.h"
+#include "import/perf_script.h"
 #include "import/record_notes.h"
 #include "import/sideband/reader.h"
 #include "symbols/names.h"
@@ -17,7 +18,7 @@
 /* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
  * times need the sideband's clock readings. */
 static const struct reader *const readers[] = {&sideband_reader, &record_notes_reader,
-                                               &perf_data_reader};
+                                               &perf_data_reader, &perf_script_reader};
 
 struct source {
     char *path;

@@ -162,9 +162,9 @@ static int64_t infer_offset_ns(const struct perf_clock *clock)
     return offset_ns;
 }
 
-static void mark_inferred(const struct perf_clock *clock, int64_t end_ns, const char *path)
+static void mark_inferred(const struct perf_clock *clock, int64_t end_ns, const char *path,
+                          const char *remedy)
 {
-    static const char advice[] = "next time, record with `perf record -k CLOCK_MONOTONIC`";
     struct timeline *timeline = clock->timeline;
     struct slice slice = {
         .begin_ns = end_ns,
@@ -179,16 +179,18 @@ static void mark_inferred(const struct perf_clock *clock, int64_t end_ns, const 
         slice.begin_ns = MIN(slice.begin_ns, timeline->profile.samples.items[i].time_ns);
     timeline_add_slice(timeline, slice);
     timeline_add_arg(timeline, "shift_ns", ARG_INT, (uint64_t)clock->offset_ns);
-    timeline_add_text_arg(timeline, "advice", advice);
+    timeline_add_text_arg(timeline, "remedy", remedy);
     timeline->profile.clock_inferred = true;
-    message("%s: its clock is not known, so its times are inferred; %s", path, advice);
+    message("%s: its clock is not known, so its times are inferred; next time, use %s", path,
+            remedy);
 }
 
 #define CONVERT_FROM(clock, vec, first, field)                                                     \
     for (size_t i = (first); i < (vec)->count; i++)                                                \
     (vec)->items[i].field = perf_clock_convert(clock, (vec)->items[i].field)
 
-void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path)
+void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
+                      const char *remedy)
 {
     struct profile *profile = &clock->timeline->profile;
     struct schedule *schedule = &clock->timeline->schedule;
@@ -208,5 +210,5 @@ void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const ch
     schedule->end_ns = MAX(schedule->end_ns, end_ns);
 
     if (clock->clock == PERF_CLOCK_UNSTATED)
-        mark_inferred(clock, end_ns, path);
+        mark_inferred(clock, end_ns, path, remedy);
 }

@@ -16,8 +16,10 @@ struct perf_clock {
 void perf_clock_begin(struct perf_clock *clock, struct timeline *timeline);
 
 /* `id` is a clockid_t, or PERF_CLOCK_UNSTATED. The recording runs up to `end_ns`. A clock that can
- * only be guessed is marked in the timeline, and reported under the name `path`. */
-void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path);
+ * only be guessed is marked in the timeline, and reported under the name `path`, with the
+ * `remedy` to use next time. */
+void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
+                      const char *remedy);
 
 /* For any other time of the recording, once it has been placed. */
 int64_t perf_clock_convert(const struct perf_clock *clock, int64_t time_ns);

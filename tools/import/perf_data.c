@@ -209,7 +209,7 @@ static void place_in_time(struct importer *importer, const char *path)
     uint64_t lost = 0;
 
     perf_clock_place(&importer->clock, attr->use_clockid ? attr->clockid : PERF_CLOCK_UNSTATED,
-                     importer->last_ns, path);
+                     importer->last_ns, path, "`perf record -k CLOCK_MONOTONIC`");
     vec_foreach (loss, &importer->losses) {
         timeline_add_loss(
             importer->timeline, 0, perf_clock_convert(&importer->clock, loss->begin_ns),

@@ -1,0 +1,237 @@
+#include "import/perf_script.h"
+
+#include <inttypes.h>
+
+#include "import/perf_clock.h"
+#include "import/perf_script_line.h"
+#include "import/perf_threads.h"
+#include "import/stack_builder.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define MAX_LINE_SIZE (64 << 10)
+#define LINES_TO_RECOGNISE 256
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum event_class {
+    EVENT_OTHER,
+    EVENT_CLOCK,
+    EVENT_CYCLES,
+};
+
+struct script {
+    struct timeline *timeline;
+    struct map pids; /* by tid, of the threads that other inputs know */
+    enum event_class time_class;
+    int clock_id;
+    int64_t last_ns;
+    uint64_t sample_count, skipped_lines;
+
+    /* The sample whose frames are being read, if it has a thread. */
+    struct sample sample;
+    stack_id root;
+    VEC(struct stack_frame) frames; /* innermost first */
+    bool has_stack;
+};
+
+static struct cursor text_of(const struct input_file *file)
+{
+    struct cursor text = cursor_over(file->bytes, file->size);
+    size_t mark = strlen(BYTE_ORDER_MARK);
+
+    if (text.left >= mark && !memcmp(text.at, BYTE_ORDER_MARK, mark))
+        cursor_take(&text, mark);
+    return text;
+}
+
+/* Copies the next line, or as much as fits, without the blanks at its end. */
+static bool next_line(struct cursor *text, char line[static MAX_LINE_SIZE])
+{
+    if (!text->left)
+        return false;
+
+    const uint8_t *newline = memchr(text->at, '\n', text->left);
+    size_t size = newline ? (size_t)(newline - text->at) + 1 : text->left;
+    size_t length = MIN(size, MAX_LINE_SIZE - 1);
+
+    cursor_read_sized(text, line, length, size);
+    while (length && strchr(" \t\r\n", line[length - 1]))
+        length--;
+    line[length] = '\0';
+    return true;
+}
+
+static bool recognises(const struct input_file *file)
+{
+    struct cursor text = text_of(file);
+    struct script_sample sample;
+    char line[MAX_LINE_SIZE];
+
+    for (int i = 0; i < LINES_TO_RECOGNISE && next_line(&text, line); i++) {
+        if (*line != '#' && script_parse_sample(line, &sample))
+            return true;
+    }
+    return false;
+}
+
+static void add_frame(struct script *script, const struct script_frame *parsed)
+{
+    struct strtab *strings = &script->timeline->strings;
+    bool in_kernel = !strcmp(parsed->path, PERF_KERNEL_MAPPING);
+    const char *path = in_kernel       ? MODULE_PATH_KERNEL
+                       : *parsed->path ? parsed->path
+                                       : MODULE_PATH_UNKNOWN;
+    struct stack_frame frame = {
+        .name = *parsed->function
+                    ? strtab_add(strings, parsed->function)
+                    : strtab_printf(strings, "%s+0x%" PRIx64, basename(path), parsed->address),
+        .binary = profile_binary(&script->timeline->profile,
+                                 (struct binary){strtab_add(strings, path), 0}),
+        .address = parsed->address,
+        .inline_depth = parsed->is_inlined,
+        .kind = *parsed->function ? FRAME_NAMED : FRAME_UNNAMED,
+        .in_kernel = in_kernel || parsed->address >> 63,
+    };
+
+    vec_push(&script->frames, frame);
+}
+
+static void finish_sample(struct script *script)
+{
+    struct profile *profile = &script->timeline->profile;
+    stack_id stack = script->root;
+
+    if (!script->sample.thread)
+        return;
+    if (!script->frames.count)
+        add_frame(script, &(struct script_frame){.function = "", .path = ""});
+    for (size_t i = script->frames.count; i-- > 0;) {
+        /* perf prints "(inlined)" in place of the path, which its caller's line has. */
+        struct stack_frame *frame = &script->frames.items[i];
+        if (frame->inline_depth && i + 1 < script->frames.count &&
+            frame[1].address == frame->address) {
+            frame->binary = frame[1].binary;
+            frame->inline_depth += frame[1].inline_depth;
+        }
+        stack = profile_push(profile, stack, profile_add_frame(profile, *frame));
+    }
+
+    sample_list *list = script->root ? &profile->other_samples : &profile->samples;
+    script->sample.stack = stack;
+    vec_push(list, script->sample);
+    script->sample_count++;
+    script->sample.thread = 0;
+    script->frames.count = 0;
+}
+
+static enum event_class classify(const char *event)
+{
+    if (!*event || !strncmp(event, "cpu-clock", 9) || !strncmp(event, "task-clock", 10))
+        return EVENT_CLOCK;
+    if (!strncmp(event, "cycles", 6) || !strncmp(event, "cpu-cycles", 10) ||
+        strstr(event, "/cycles"))
+        return EVENT_CYCLES;
+    return EVENT_OTHER;
+}
+
+/* By default perf prints no pid. A thread that no other input knows becomes its own process. */
+static thread_id find_thread(struct script *script, const struct script_sample *parsed)
+{
+    int32_t tid = MAX(parsed->tid, 0);
+    int32_t pid = parsed->pid > 0 ? parsed->pid : (int32_t)map_get(&script->pids, (uint32_t)tid, 0);
+    thread_id thread = timeline_thread(script->timeline, pid ? pid : tid, tid);
+
+    perf_name_thread(script->timeline, thread,
+                     strtab_add(&script->timeline->strings, parsed->name));
+    return thread;
+}
+
+static void begin_sample(struct script *script, const struct script_sample *parsed)
+{
+    enum event_class class = classify(parsed->event);
+    struct script_frame frame;
+
+    if (!script->time_class)
+        script->time_class = class;
+    script->root = class && class == script->time_class
+                       ? 0
+                       : stack_builder_event(script->timeline, parsed->event);
+    script->sample = (struct sample){
+        .time_ns = parsed->time_ns,
+        .thread = find_thread(script, parsed),
+        .weight_ns = class == EVENT_CLOCK ? (uint32_t)MIN(parsed->period, UINT32_MAX) : 0,
+        .cpu = perf_cpu_number(parsed->cpu),
+    };
+    script->last_ns = MAX(script->last_ns, parsed->time_ns);
+    script->has_stack = false;
+    if (script_parse_frame(parsed->rest, &frame))
+        add_frame(script, &frame);
+}
+
+/* With --header, a line reads "# clockid: monotonic (1)". */
+static void read_comment(struct script *script, const char *line)
+{
+    const char *bracket = strchr(line, '(');
+
+    if (!strncmp(line, "# clockid: ", 11) && bracket)
+        script->clock_id = (int)strtol(bracket + 1, NULL, 10);
+}
+
+static void read_line(struct script *script, char *line)
+{
+    struct script_sample sample;
+    struct script_frame frame;
+
+    if (script_parse_sample(line, &sample)) {
+        finish_sample(script);
+        if (strncmp(sample.rest, "PERF_RECORD_", 12) != 0)
+            begin_sample(script, &sample);
+    } else if (!*line || *line == '#') {
+        finish_sample(script);
+        read_comment(script, line);
+    } else if (script->sample.thread && (*line == '\t' || *line == ' ') &&
+               script_parse_frame(line, &frame)) {
+        /* A stack starts with the frame that the sample's own line may have given. */
+        if (!script->has_stack)
+            script->frames.count = 0;
+        script->has_stack = true;
+        add_frame(script, &frame);
+    } else {
+        script->skipped_lines++;
+    }
+}
+
+static bool read_file(struct timeline *timeline, const struct input_file *file,
+                      const struct import_options *options)
+{
+    struct script script = {.timeline = timeline, .clock_id = PERF_CLOCK_UNSTATED};
+    struct cursor text = text_of(file);
+    struct perf_clock clock;
+    char line[MAX_LINE_SIZE];
+
+    (void)options;
+    vec_foreach (thread, &timeline->threads)
+        map_put(&script.pids, (uint32_t)thread->tid, 0,
+                (uint32_t)timeline->processes.items[thread->process].pid);
+
+    perf_clock_begin(&clock, timeline);
+    while (next_line(&text, line))
+        read_line(&script, line);
+    finish_sample(&script);
+
+    if (script.sample_count)
+        perf_clock_place(
+            &clock, script.clock_id, script.last_ns, file->path,
+            "`perf record -k CLOCK_MONOTONIC` and `perf script --header --ns -F +pid`");
+    else
+        message("%s: holds no samples", file->path);
+    if (script.skipped_lines)
+        message("%s: skipped %s lines that are neither samples nor frames", file->path,
+                text_count(script.skipped_lines).text);
+    vec_finish(&script.frames);
+    map_finish(&script.pids);
+    return script.sample_count;
+}
+
+const struct reader perf_script_reader = {recognises, read_file};
