@@ -22,3 +22,5 @@ foreach(shader empty.comp point.vert)
 endforeach()
 qprof_test_program(pipelines SOURCES empty.comp.inc point.vert.inc)
 target_include_directories(program_pipelines PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(cpu)

@@ -1,0 +1,29 @@
+# What the tests sample. Their flags are the point, so they take neither the build's nor its
+# sanitizers.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+add_compile_options(-Wall -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls)
+add_link_options(LINKER:--build-id)
+
+function(workload name)
+  add_executable(${name} workload.c)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+workload(workload)
+workload(workload32 -m32)
+workload(workload_frame_pointers -fno-omit-frame-pointer)
+workload(workload_debug_frame -fno-asynchronous-unwind-tables -fno-unwind-tables)
+# As with lld and mold, the code's distance from its place in the file differs from the header's.
+workload(workload_shifted)
+target_link_options(workload_shifted PRIVATE LINKER:-Ttext=0x200000)
+
+foreach(name first second)
+  add_library(${name}_plugin MODULE plugin.c)
+  target_compile_definitions(${name}_plugin PRIVATE PLUGIN_WORK=${name}_plugin_work)
+endforeach()
+
+add_executable(forbid_sampling forbid_sampling.c)

@@ -1,0 +1,335 @@
+/* workload STEP VALUE [STEP VALUE]...: runs and sleeps in functions that the tests know by name.
+ * Most values are milliseconds. */
+#include <alloca.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "burn.h"
+
+#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+
+static long value;
+static char **arguments; /* from the step's value on */
+
+static FUNCTION void leaf(void)
+{
+    burn(value);
+}
+
+INLINED void middle(void)
+{
+    leaf(); /* the tests look for this line */
+}
+
+static FUNCTION void spin(void)
+{
+    middle();
+}
+
+static FUNCTION void in_cpp(void) __asm__("_ZN4game5World4tickEi");
+static FUNCTION void in_rust(void) __asm__("_ZN4game5world4tick17h0123456789abcdefE");
+static FUNCTION void in_new_rust(void) __asm__("_RNvNtCs1234_4game6render4draw");
+
+static void in_new_rust(void)
+{
+    leaf();
+}
+
+static void in_rust(void)
+{
+    in_new_rust();
+}
+
+static void in_cpp(void)
+{
+    in_rust();
+}
+
+static FUNCTION int compare(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Short calls, through libc and the PLT, so that samples land in prologues and epilogues. */
+static FUNCTION void sort(void)
+{
+    int64_t end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + value * 1000000;
+    static char words[500][8];
+
+    for (unsigned seed = 1; now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;) {
+        for (size_t i = 0; i < 500; i++)
+            snprintf(words[i], sizeof(words[i]), "%x", rand_r(&seed) & 0xffffff);
+        qsort(words, 500, sizeof(words[0]), compare);
+    }
+}
+
+static FUNCTION void handler(int number)
+{
+    leaf();
+}
+
+static FUNCTION void interrupted(void)
+{
+    signal(SIGUSR1, handler);
+    raise(SIGUSR1);
+}
+
+static FUNCTION void realigned(void)
+{
+    _Alignas(64) char fixed[64];
+
+    KEEP(fixed);
+    KEEP(alloca(value % 64 + 1));
+    leaf();
+}
+
+static FUNCTION void large_frame(void)
+{
+    char locals[12 << 10];
+
+    memset(locals, 0, sizeof(locals));
+    KEEP(locals);
+    leaf();
+}
+
+static FUNCTION void *worker(void *name)
+{
+    prctl(PR_SET_NAME, name);
+    spin();
+    return NULL;
+}
+
+static FUNCTION void in_thread(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, worker, "worker");
+    pthread_join(thread, NULL);
+}
+
+static FUNCTION void share_one_cpu(void)
+{
+    pthread_t thread;
+    cpu_set_t one;
+
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof(one), &one);
+    pthread_create(&thread, NULL, worker, "rival");
+    spin();
+    pthread_join(thread, NULL);
+}
+
+static FUNCTION void in_child(void)
+{
+    if (!fork()) {
+        leaf();
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static FUNCTION void run_other(void)
+{
+    execv(arguments[0], arguments);
+    exit(1);
+}
+
+static FUNCTION void run_plugin(void)
+{
+    void *library = dlopen(arguments[0], RTLD_NOW);
+    void (*run)(long) = library ? dlsym(library, "plugin_run") : NULL;
+
+    if (!run)
+        exit(1);
+    printf("plugin at %p\n", run);
+    run(100);
+    dlclose(library);
+}
+
+/* Calls machine code that counts %ecx down, from memory that no file backs. */
+static FUNCTION void run_code(const char *code, size_t size)
+{
+    int64_t end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + value * 1000000;
+    void (*function)(void) =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    memcpy(function, code, size);
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+        function();
+}
+
+#define COUNT_DOWN "\xb9\x00\x00\x10\x00\xff\xc9\x75\xfc"
+
+static FUNCTION void jit_with_frame(void)
+{
+    static const char code[] = "\x55\x48\x89\xe5" COUNT_DOWN "\x5d\xc3"; /* push, mov %rsp, %rbp */
+
+    run_code(code, sizeof(code));
+}
+
+static FUNCTION void jit_without_frame(void)
+{
+    static const char code[] = "\x55\x31\xed" COUNT_DOWN "\x5d\xc3"; /* push, xor %ebp, %ebp */
+
+    run_code(code, sizeof(code));
+}
+
+static FUNCTION void nap(void)
+{
+    nanosleep(&(struct timespec){value / 1000, value % 1000 * 1000000}, NULL);
+}
+
+static FUNCTION void leave_return_addresses(int depth)
+{
+    if (depth)
+        leave_return_addresses(depth - 1);
+    KEEP(&depth);
+}
+
+static FUNCTION void nap_in_grown_frame(void)
+{
+    KEEP(alloca(value % 64 + 500));
+    nap();
+}
+
+static FUNCTION void nap_in_fixed_frame(void)
+{
+    char untouched[500];
+
+    KEEP(untouched);
+    nap();
+}
+
+/* The frames that sleep hold the return addresses of calls that are over. */
+static FUNCTION void nap_over_stale_frames(void)
+{
+    leave_return_addresses(100);
+    nap_in_grown_frame();
+    leave_return_addresses(100);
+    nap_in_fixed_frame();
+}
+
+static FUNCTION void short_nap(void)
+{
+    usleep(2000 + rand() % 3000);
+}
+
+static FUNCTION void long_nap(void)
+{
+    usleep(20000);
+}
+
+/* Each short nap ends at about the time when its stack is read. */
+static FUNCTION void alternate_naps(void)
+{
+    for (long i = 0; i < value; i++) {
+        short_nap();
+        long_nap();
+    }
+}
+
+static FUNCTION void touch(volatile char *page)
+{
+    *page = 1;
+}
+
+/* A page fault is an event whose time the program knows to a few microseconds. */
+static FUNCTION void fault(void)
+{
+    for (long i = 0; i < value; i++) {
+        char *page = mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        long long before_ns = now_ns(CLOCK_MONOTONIC);
+        touch(page);
+        printf("fault from %lld to %lld\n", before_ns, (long long)now_ns(CLOCK_MONOTONIC));
+    }
+}
+
+static FUNCTION void *frozen(void *unused)
+{
+    prctl(PR_SET_NAME, "frozen");
+    for (;;)
+        pause();
+    return unused;
+}
+
+static FUNCTION void freeze_a_thread(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, frozen, NULL);
+}
+
+static FUNCTION void say(void)
+{
+    puts(arguments[0]);
+}
+
+static FUNCTION void await_input(void)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    getchar();
+}
+
+static FUNCTION void crash(void)
+{
+    raise((int)value);
+}
+
+static FUNCTION void quit(void)
+{
+    exit((int)value);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } steps[] = {
+        {"spin", spin},
+        {"mangled", in_cpp},
+        {"sort", sort},
+        {"signal", interrupted},
+        {"realign", realigned},
+        {"large", large_frame},
+        {"thread", in_thread},
+        {"share", share_one_cpu},
+        {"fork", in_child},
+        {"exec", run_other},
+        {"plugin", run_plugin},
+        {"jit", jit_with_frame},
+        {"bare-jit", jit_without_frame},
+        {"nap", nap},
+        {"stale", nap_over_stale_frames},
+        {"alternate", alternate_naps},
+        {"fault", fault},
+        {"freeze", freeze_a_thread},
+        {"say", say},
+        {"await", await_input},
+        {"crash", crash},
+        {"exit", quit},
+    };
+
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    for (int i = 1; i + 1 < argc; i += 2) {
+        size_t step = 0;
+        while (strcmp(steps[step].name, argv[i]) != 0) {
+            if (++step == sizeof(steps) / sizeof(steps[0]))
+                return 2;
+        }
+        arguments = &argv[i + 1];
+        value = strtol(arguments[0], NULL, 10);
+        steps[step].run();
+    }
+    return 0;
+}
