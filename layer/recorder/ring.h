@@ -8,10 +8,11 @@
 
 #include "sideband.h"
 
+/* The writers' side and the reader's have a cache line each. */
 struct ring {
+    _Alignas(64) _Atomic uint64_t head;
     uint8_t *bytes;
     uint32_t capacity;
-    _Alignas(64) _Atomic uint64_t head;
     _Alignas(64) _Atomic uint64_t tail;
     _Atomic uint64_t dropped;
 };

@@ -13,7 +13,7 @@
 
 /* Makes room for `extra` more items. */
 #define vec_reserve(vec, extra)                                                                    \
-    ((void)((vec)->capacity - (vec)->count < (extra) &&                                            \
+    ((void)((!(vec)->items || (vec)->capacity - (vec)->count < (extra)) &&                         \
             ((vec)->items = vec_grow((vec)->items, &(vec)->capacity, (vec)->count + (extra),       \
                                      sizeof(*(vec)->items)))))
 

@@ -215,19 +215,20 @@ static void estimate(struct gpu_clock *clock, const gpu_spans *spans)
     clock->points.count = clock->runs.count = 0;
     clock->error_ns = 0;
     for (const struct gpu_span *first = spans->items, *span; first < end; first = span) {
-        double lowest_ns = -INFINITY, highest_ns = INFINITY;
+        struct limits limits = limits_of(clock, first, first);
+        double lowest_ns = limits.lowest_ns, highest_ns = limits.highest_ns;
 
         window.count = 0;
-        for (span = first; span < end; span++) {
-            struct limits limits = limits_of(clock, first, span);
+        vec_push(&window, limits);
+        for (span = first + 1; span < end; span++) {
+            limits = limits_of(clock, first, span);
             double age_ns = (double)(span->done_ns - first->done_ns);
             bool long_enough =
                 age_ns > WINDOW_NS && (double)(end[-1].done_ns - span->done_ns) > WINDOW_NS / 2;
 
             lowest_ns = fmax(lowest_ns, limits.lowest_ns);
             highest_ns = fmin(highest_ns, limits.highest_ns);
-            if (span > first &&
-                (long_enough || lowest_ns - highest_ns > MIN_JUMP_NS + MAX_DRIFT * age_ns))
+            if (long_enough || lowest_ns - highest_ns > MIN_JUMP_NS + MAX_DRIFT * age_ns)
                 break;
             vec_push(&window, limits);
         }
