@@ -27,6 +27,12 @@ function(qprof_e2e_test name)
   qprof_test(e2e ${name} ${ARGN})
 endfunction()
 
+# qprof_long_test(NAME [SOURCES ...] [LIBS ...]) makes long_NAME from long/test_NAME.c. Only
+# tests/run-long runs it.
+function(qprof_long_test name)
+  qprof_test(long ${name} ${ARGN})
+endfunction()
+
 # qprof_test_program(NAME [SOURCES ...] [LIBS ...]) makes TEST_PROGRAM("NAME") from programs/NAME.c.
 function(qprof_test_program name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBS" ${ARGN})
@@ -41,4 +47,5 @@ add_subdirectory(programs)
 if(QPROF_BUILD_TOOLS)
   add_subdirectory(unit)
   add_subdirectory(e2e)
+  add_subdirectory(long)
 endif()
