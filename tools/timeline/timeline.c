@@ -1,5 +1,8 @@
 #include "timeline/timeline.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "util/alloc.h"
 
 void timeline_init(struct timeline *timeline)
@@ -23,6 +26,9 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->edges);
     vec_finish(&timeline->counter_values);
     vec_finish(&timeline->compiles);
+    vec_finish(&timeline->graphics.frames);
+    vec_finish(&timeline->graphics.queues);
+    vec_finish(&timeline->graphics.heap_readings);
     profile_finish(&timeline->profile);
     schedule_finish(&timeline->schedule);
     clocks_finish(&timeline->clocks);
@@ -118,7 +124,7 @@ void timeline_add_arg(struct timeline *timeline, const char *key, enum arg_type 
 {
     struct slice *slice = vec_last(&timeline->slices);
 
-    if (slice->arg_count == UINT16_MAX)
+    if (slice->arg_count == UINT8_MAX)
         return;
     vec_push(&timeline->args, (struct arg){strtab_add(&timeline->strings, key), type, value});
     slice->arg_count++;
@@ -128,6 +134,35 @@ void timeline_add_text_arg(struct timeline *timeline, const char *key, const cha
 {
     if (*text)
         timeline_add_arg(timeline, key, ARG_STRING, strtab_add(&timeline->strings, text));
+}
+
+slice_id timeline_add_frame(struct timeline *timeline, struct slice slice, struct frame frame)
+{
+    slice.name = strtab_printf(&timeline->strings, "Frame %" PRIu64, frame.number);
+    slice.category = CATEGORY_FRAME;
+    frame.slice = timeline_add_slice(timeline, slice);
+    timeline_add_arg(timeline, "frame", ARG_UINT, frame.number);
+    vec_push(&timeline->graphics.frames, frame);
+    return frame.slice;
+}
+
+thread_id timeline_track_thread(const struct timeline *timeline, track_id track)
+{
+    while (track && timeline->tracks.items[track].kind != TRACK_THREAD)
+        track = timeline->tracks.items[track].parent;
+    return timeline->tracks.items[track].thread;
+}
+
+const struct arg *timeline_find_arg(const struct timeline *timeline, slice_id id, const char *key)
+{
+    const struct slice *slice = &timeline->slices.items[id];
+
+    for (uint32_t i = 0; i < slice->arg_count; i++) {
+        const struct arg *arg = &timeline->args.items[slice->first_arg + i];
+        if (!strcmp(strtab_get(&timeline->strings, arg->key), key))
+            return arg;
+    }
+    return NULL;
 }
 
 void timeline_add_edge(struct timeline *timeline, struct edge edge)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "timeline/clocks.h"
+#include "timeline/graphics.h"
 #include "timeline/ids.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
@@ -76,6 +77,18 @@ enum category {
 enum slice_flag {
     SLICE_INFERRED = 1 << 0,   /* its times are worked out, not measured */
     SLICE_UNFINISHED = 1 << 1, /* still going on at end_ns, where knowledge of it stops */
+    SLICE_OPEN_ENDED = 1 << 2, /* GPU work whose end_ns is only the earliest possible */
+};
+
+/* What a Vulkan call does, or what held a batch back. */
+enum slice_role {
+    ROLE_NONE,
+    ROLE_WAIT,          /* for a fence, a semaphore, a query or a queue */
+    ROLE_EXTERNAL_WAIT, /* the same, where the signal came from outside the capture */
+    ROLE_POLL,          /* the same, with the program free to work between the calls */
+    ROLE_SWAPCHAIN,     /* is up to the presentation engine */
+    ROLE_COMPILE,
+    ROLE_SPARSE_BIND,
 };
 
 /* An instant if it ends where it begins. */
@@ -84,7 +97,8 @@ struct slice {
     track_id track;
     string_id name;
     uint32_t first_arg;
-    uint16_t arg_count;
+    uint8_t arg_count;
+    uint8_t role;     /* enum slice_role */
     uint8_t category; /* enum category */
     uint8_t flags;    /* enum slice_flag */
 };
@@ -139,6 +153,7 @@ struct timeline {
     VEC(struct edge) edges;
     VEC(struct counter_value) counter_values;
     VEC(struct compile) compiles;
+    struct graphics graphics;
     struct profile profile;
     struct schedule schedule;
     struct clocks clocks;
@@ -165,6 +180,15 @@ slice_id timeline_add_slice(struct timeline *timeline, struct slice slice);
 void timeline_add_arg(struct timeline *timeline, const char *key, enum arg_type type,
                       uint64_t value);
 void timeline_add_text_arg(struct timeline *timeline, const char *key, const char *text);
+
+/* Adds a `frame` slice from `slice`'s times, track and flags, and makes it `frame.slice`. */
+slice_id timeline_add_frame(struct timeline *timeline, struct slice slice, struct frame frame);
+
+/* The thread that a track is, or lies under. 0 if there is none. */
+thread_id timeline_track_thread(const struct timeline *timeline, track_id track);
+/* NULL if the slice has no such argument. */
+const struct arg *timeline_find_arg(const struct timeline *timeline, slice_id slice,
+                                    const char *key);
 
 /* Does nothing unless both ends exist. */
 void timeline_add_edge(struct timeline *timeline, struct edge edge);

@@ -1,1 +1,1 @@
-qprof_module(util alloc.c file.c map.c message.c strtab.c text.c vec.c)
+qprof_module(util alloc.c file.c json_writer.c map.c message.c strtab.c text.c vec.c)
