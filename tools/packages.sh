@@ -10,6 +10,7 @@ build_packages=(
     libdw-dev
     libelf-dev
     libiberty-dev
+    libjson-c-dev
     liblzma-dev
     libvulkan-dev
     libvulkan-volk-dev
@@ -17,6 +18,7 @@ build_packages=(
     libzstd-dev
     ninja-build
     pkgconf
+    zlib1g-dev
 )
 
 # To run the demo with no GPU and no display.
@@ -28,6 +30,7 @@ demo_packages=(
 test_packages=(
     binutils
     ca-certificates
+    gcc-mingw-w64-x86-64-win32
     gcc-multilib
     libcmocka-dev
     libgl1-mesa-dri
@@ -38,6 +41,9 @@ test_packages=(
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers
+    wine
+    wine64
+    zstd
 )
 
 lint_packages=(
