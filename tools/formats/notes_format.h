@@ -41,7 +41,8 @@ enum note_type {
     /* A node of the tree of sleeps' stacks: u32 its caller or 0, u32 module, u64 offset. Module 0
      * marks the root of a stack that was cut. */
     NOTE_CALLER = 6,
-    /* u64 time within the sleep, u32 pid, u32 tid, u32 innermost caller */
+    /* u64 time within the sleep, u32 pid, u32 tid, u32 innermost caller, u8 noted_cause,
+     * u32 system call string, u32 file string */
     NOTE_SLEEP = 7,
     /* u64 time, u32 pid, u32 tid, u32 waker's pid, u32 waker's tid or 0 for an interrupt */
     NOTE_WAKE = 8,
@@ -49,4 +50,17 @@ enum note_type {
     NOTE_WAKES_LOST = 9,
     /* No fields. The recorder finished, and wrote all the locations. */
     NOTE_END = 10,
+};
+
+/* What a sleeper was waiting for. */
+enum noted_cause {
+    NOTED_OTHER = 1,
+    NOTED_FUTEX = 2,
+    NOTED_TIMER = 3,
+    NOTED_POLL = 4,
+    NOTED_PIPE = 5,
+    NOTED_FILE = 6,
+    NOTED_DEVICE = 7,
+    NOTED_PAGE_FAULT = 8,
+    NOTED_STOPPED = 9,
 };

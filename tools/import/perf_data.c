@@ -118,7 +118,7 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
     if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
         stack_id stack = perf_stacks_build(&importer->stacks, 0, importer->family, attr, record);
         vec_push(&timeline->schedule.sleep_stacks,
-                 (struct sleep_stack){sample.time_ns, sample.thread, stack});
+                 (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
     }
 
     stack_id root = stack_builder_event(timeline, *name ? name : "other event");

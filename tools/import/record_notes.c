@@ -151,13 +151,40 @@ static void read_caller(struct notes *notes, struct cursor *fields)
     vec_push(&notes->callers, caller);
 }
 
+static string_id read_timeline_string(struct notes *notes, struct cursor *fields)
+{
+    string_id id = notes->strings.items[read_number(fields, notes->strings.count)];
+
+    return strtab_add(&notes->timeline->strings, strtab_get(&notes->names->strings, id));
+}
+
+static uint8_t read_cause(struct cursor *fields)
+{
+    static const uint8_t causes[] = {
+        [NOTED_OTHER] = SLEEP_OTHER,     [NOTED_FUTEX] = SLEEP_FUTEX,
+        [NOTED_TIMER] = SLEEP_TIMER,     [NOTED_POLL] = SLEEP_POLL,
+        [NOTED_PIPE] = SLEEP_PIPE,       [NOTED_FILE] = SLEEP_FILE,
+        [NOTED_DEVICE] = SLEEP_DEVICE,   [NOTED_PAGE_FAULT] = SLEEP_PAGE_FAULT,
+        [NOTED_STOPPED] = SLEEP_STOPPED,
+    };
+    uint8_t noted = cursor_u8(fields);
+
+    return noted < ARRAY_SIZE(causes) ? causes[noted] : SLEEP_OTHER;
+}
+
 static void read_sleep(struct notes *notes, struct cursor *fields)
 {
     struct sleep_stack sleep = {.time_ns = read_time(fields)};
 
     sleep.thread = read_thread(notes, fields);
     sleep.stack = read_number(fields, notes->callers.count);
-    vec_push(&notes->sleeps, sleep);
+    if (fields->left) {
+        sleep.sleep.cause = read_cause(fields);
+        sleep.sleep.call = read_timeline_string(notes, fields);
+        sleep.sleep.file = read_timeline_string(notes, fields);
+    }
+    if (!fields->failed)
+        vec_push(&notes->sleeps, sleep);
 }
 
 static void read_wake(struct notes *notes, struct cursor *fields)

@@ -60,18 +60,24 @@ void notes_need_name(struct notes_writer *notes, struct code_place place)
     place_number(notes, place);
 }
 
-static void write_location(struct notes_writer *notes, struct code_place place)
+static void write_new_strings(struct notes_writer *notes)
 {
-    struct location location = names_find(&notes->names, place.module, place.offset);
     const struct strtab *strings = &notes->names.strings;
 
-    if (!location.has_address && !location.frame_count)
-        return;
-    uint32_t module = module_number(notes, place.module);
     while (notes->strings_written < strings->strings.count) {
         bytes_string(&notes->fields, strtab_get(strings, ++notes->strings_written));
         emit(notes, NOTE_STRING);
     }
+}
+
+static void write_location(struct notes_writer *notes, struct code_place place)
+{
+    struct location location = names_find(&notes->names, place.module, place.offset);
+
+    if (!location.has_address && !location.frame_count)
+        return;
+    uint32_t module = module_number(notes, place.module);
+    write_new_strings(notes);
 
     bytes_u32(&notes->fields, module);
     bytes_u64(&notes->fields, place.offset);
@@ -157,15 +163,21 @@ static void put_thread(struct notes_writer *notes, struct noted_thread thread)
 }
 
 void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
-                     const struct code_place *places, size_t count, bool is_cut)
+                     const struct sleep_reading *reading)
 {
-    uint32_t caller = is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
+    uint32_t caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
+    string_id call = strtab_add(&notes->names.strings, reading->reason.call);
+    string_id file = strtab_add(&notes->names.strings, reading->reason.file);
 
-    while (count--)
-        caller = caller_number(notes, caller, places[count]);
+    for (size_t i = reading->places.count; i-- > 0;)
+        caller = caller_number(notes, caller, reading->places.items[i]);
+    write_new_strings(notes);
     bytes_u64(&notes->fields, (uint64_t)time_ns);
     put_thread(notes, thread);
     bytes_u32(&notes->fields, caller);
+    vec_push(&notes->fields, (uint8_t)reading->reason.cause);
+    bytes_u32(&notes->fields, call);
+    bytes_u32(&notes->fields, file);
     emit(notes, NOTE_SLEEP);
 }
 

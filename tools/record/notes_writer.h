@@ -6,6 +6,7 @@
 #include "formats/perf_tasks.h"
 #include "record/bytes.h"
 #include "record/folder.h"
+#include "record/live_stack.h"
 #include "symbols/names.h"
 
 struct notes_writer {
@@ -32,9 +33,8 @@ struct noted_thread {
     int32_t pid, tid;
 };
 
-/* `places` is innermost first. */
 void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
-                     const struct code_place *places, size_t count, bool is_cut);
+                     const struct sleep_reading *reading);
 void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                     struct noted_thread waker);
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);

@@ -1,22 +1,17 @@
 /* Takes the stacks of sleeping threads. An ordinary user gets no sample at a context switch, so
  * once a thread has slept for a while its stack is read from outside. That is kept only when the
- * kernel's records then show that the thread had not run in between. */
+ * kernel's records then show that the whole reading fell within one sleep. */
 #pragma once
 
-#include "formats/perf_chain.h"
+#include "record/live_stack.h"
 #include "record/notes_writer.h"
-#include "symbols/unwind.h"
 
 struct sleepers {
-    const struct unwinder *unwinder;
-    struct perf_tasks *tasks;
+    struct live_stack stack;
     struct notes_writer *notes;
-
-    VEC(struct sleeper) waiting; /* asleep, and its stack not yet written */
-    struct map indices;          /* by tid */
-    struct unwound unwound;
-    uint8_t *stack;
-    bool warned;
+    VEC(struct sleeper) threads;
+    struct map indices; /* by tid */
+    size_t turn;        /* of the threads that sleep briefly and often */
 };
 
 /* Borrows all three. */

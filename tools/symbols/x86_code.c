@@ -72,6 +72,20 @@ static uint64_t fixed_frame_size(const struct unwind_rule *rule, const uint8_t *
     return pushed;
 }
 
+/* Whether the code moves the stack pointer by an amount that it does not state, as alloca() and
+ * realignment do: `sub %reg, %rsp`, `mov %reg, %rsp` or `and $-n, %rsp`. */
+static bool may_grow_frame(const uint8_t *code, size_t size)
+{
+    for (size_t i = 0; code && i + 3 <= size; i++) {
+        bool is_wide = code[i] == 0x48 || code[i] == 0x4c;
+        bool from_register =
+            (code[i + 1] == 0x29 || code[i + 1] == 0x89) && (code[i + 2] & 0xc7) == 0xc4;
+        if ((is_wide && from_register) || !memcmp(code + i, "\x48\x83\xe4", 3))
+            return true;
+    }
+    return !code;
+}
+
 static bool find_function(const struct unwind_place *place, uint64_t *start)
 {
     struct elf_file *binary = binary_of(place->mapping);
@@ -97,16 +111,18 @@ bool x86_find_frame_pointer(const struct address_space *space, const struct unwi
         !find_function(place, &function))
         return false;
 
+    size_t size = (size_t)(place->address - function);
+    bool is_fixed = !may_grow_frame(code_at(space, function, size), size);
     uint64_t expected =
         sp + fixed_frame_size(rule, code_at(space, function, PROLOGUE_SIZE + LONGEST_CALL),
-                              (size_t)MIN(place->address - function, PROLOGUE_SIZE));
+                              MIN(size, PROLOGUE_SIZE));
     for (*fp = expected; unwind_memory_read(memory, *fp + WORD, WORD, &returns_to); *fp += WORD) {
         const uint8_t *code = code_at(space, returns_to - LONGEST_CALL, LONGEST_CALL);
         if (!code)
             continue;
         bool calls_this = code[LONGEST_CALL - 5] == CALL_DIRECT &&
                           returns_to + signed_32(code + LONGEST_CALL - 4) == function;
-        if (calls_this || (*fp == expected && ends_in_call(code)))
+        if (calls_this || (is_fixed && *fp == expected && ends_in_call(code)))
             return true;
     }
     return false;

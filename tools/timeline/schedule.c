@@ -2,6 +2,17 @@
 
 #include "util/alloc.h"
 
+const char *sleep_cause_name(enum sleep_cause cause)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        SLEEP_CAUSES(X)
+#undef X
+    };
+
+    return names[cause];
+}
+
 static int compare_events(const void *a, const void *b)
 {
     const struct schedule_event *left = a, *right = b;
@@ -122,8 +133,10 @@ static void attach_stack(struct schedule *schedule, const struct sleep_stack *sl
         return;
 
     struct thread_state *state = &schedule->states.items[index];
-    if (state->thread == sleep->thread && state->kind == THREAD_ASLEEP)
+    if (state->thread == sleep->thread && state->kind == THREAD_ASLEEP) {
         state->stack = sleep->stack;
+        state->sleep = sleep->sleep;
+    }
 }
 
 static void drop_events(struct schedule *schedule)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "timeline/ids.h"
+#include "util/strtab.h"
 #include "util/vec.h"
 
 enum thread_state_kind {
@@ -19,14 +20,40 @@ enum thread_state_kind {
     THREAD_EXITED, /* only in events */
 };
 
+/* What a sleeping thread waited for. Users' queries rely on these names. */
+#define SLEEP_CAUSES(X)                                                                            \
+    X(UNKNOWN, "")                                                                                 \
+    X(OTHER, "other")                                                                              \
+    X(FUTEX, "futex") /* a lock, a condition or a join */                                          \
+    X(TIMER, "timer") /* it chose to sleep */                                                      \
+    X(POLL, "poll")   /* for any of several descriptors */                                         \
+    X(PIPE, "pipe")   /* or a socket or an eventfd, and so another thread or process */            \
+    X(FILE, "file")                                                                                \
+    X(DEVICE, "device") /* such as the GPU's, ntsync or a terminal */                              \
+    X(PAGE_FAULT, "page fault")                                                                    \
+    X(STOPPED, "stopped") /* by a signal or a debugger */
+
+enum sleep_cause {
+#define X(id, name) SLEEP_##id,
+    SLEEP_CAUSES(X)
+#undef X
+};
+
+struct sleep_detail {
+    string_id call; /* the system call, such as "pread64" */
+    string_id file; /* the path of the file or device, where the call has one open */
+    uint8_t cause;  /* enum sleep_cause */
+};
+
 struct thread_state {
     int64_t begin_ns, end_ns;
     thread_id thread;
-    stack_id stack;  /* where it slept, if that is known */
-    thread_id waker; /* who ended the sleep, or made the thread, if that was recorded */
-    uint16_t cpu;    /* of a running thread */
-    uint8_t kind;    /* enum thread_state_kind */
-    bool exits;      /* the thread ends with this state */
+    stack_id stack;            /* where it slept, if that is known */
+    struct sleep_detail sleep; /* known for every long sleep, and for a share of short ones */
+    thread_id waker;           /* who ended the sleep, or made the thread, if that was recorded */
+    uint16_t cpu;              /* of a running thread */
+    uint8_t kind;              /* enum thread_state_kind */
+    bool exits;                /* the thread ends with this state */
 };
 
 /* From `time_ns` on, the thread is in the state `kind`. */
@@ -43,6 +70,7 @@ struct sleep_stack {
     int64_t time_ns;
     thread_id thread;
     stack_id stack;
+    struct sleep_detail sleep;
 };
 
 /* Any thread's events may be missing from this span. */
@@ -65,6 +93,8 @@ struct schedule {
     VEC(struct schedule_gap) gaps;
     int64_t end_ns; /* of the recording */
 };
+
+const char *sleep_cause_name(enum sleep_cause cause);
 
 void schedule_build(struct schedule *schedule);
 void schedule_finish(struct schedule *schedule);

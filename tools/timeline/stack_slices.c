@@ -2,7 +2,7 @@
 
 #include "util/alloc.h"
 
-/* A shorter sleep is left to the thread's states. */
+/* A shorter sleep of no known cause is left to the thread's states. */
 #define MIN_SLEEP_NS 1000000
 
 struct open_slice {
@@ -162,6 +162,9 @@ static void add_sleep(struct timeline *timeline, const struct thread_state *stat
             map_put(stack_texts, state->stack, 0, stack_text(timeline, state->stack));
         timeline_add_arg(timeline, "stack", ARG_STRING, map_get(stack_texts, state->stack, 0));
     }
+    timeline_add_text_arg(timeline, "cause", sleep_cause_name(state->sleep.cause));
+    timeline_add_text_arg(timeline, "syscall", strtab_get(&timeline->strings, state->sleep.call));
+    timeline_add_text_arg(timeline, "file", strtab_get(&timeline->strings, state->sleep.file));
     if (state->waker)
         timeline_add_arg(timeline, "waker_tid", ARG_INT,
                          (uint64_t)timeline->threads.items[state->waker].tid);
@@ -174,7 +177,8 @@ void stack_slices_add(struct timeline *timeline)
     add_sample_slices(timeline);
     vec_foreach (state, &timeline->schedule.states) {
         bool is_long = state->end_ns - state->begin_ns >= MIN_SLEEP_NS;
-        if (state->kind == THREAD_ASLEEP && is_long && (state->stack || state->waker))
+        if (state->kind == THREAD_ASLEEP &&
+            (state->sleep.cause || (is_long && (state->stack || state->waker))))
             add_sleep(timeline, state, &stack_texts);
     }
     map_finish(&stack_texts);

@@ -1,0 +1,92 @@
+#include "record/live_stack.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+#include "record/proc.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define USUAL_STACK_SIZE (16u << 10)
+#define LARGEST_STACK_SIZE (1u << 20)
+
+void live_stack_init(struct live_stack *stack, const struct unwinder *unwinder,
+                     struct perf_tasks *tasks)
+{
+    *stack = (struct live_stack){.unwinder = unwinder, .tasks = tasks};
+    stack->copy = xcalloc(LARGEST_STACK_SIZE, 1);
+}
+
+void live_stack_finish(struct live_stack *stack)
+{
+    free(stack->copy);
+}
+
+static void warn_if_forbidden(struct live_stack *stack, pid_t pid, pid_t tid)
+{
+    char scope[8];
+
+    /* The files of a thread that is exiting belong to root. */
+    if ((errno != EACCES && errno != EPERM) || stack->warned || proc_thread_state(pid, tid) != 'S')
+        return;
+    stack->warned = true;
+    proc_read(scope, sizeof(scope), "/proc/sys/kernel/yama/ptrace_scope");
+    message("process %d: reading its memory is forbidden, so its sleeps have no stacks%s", (int)pid,
+            *scope > '0' ? "; to allow it, run: sudo sysctl kernel.yama.ptrace_scope=0" : "");
+}
+
+static const struct unwind_arch *arch_at(const struct address_space *space, uint64_t pc)
+{
+    static const struct unwind_arch *const arches[] = {&unwind_x86_64, &unwind_i386,
+                                                       &unwind_aarch64, &unwind_arm};
+    const struct mapping *mapping = address_space_find(space, pc);
+    const struct elf_file *binary = mapping ? mapping->module->binary : NULL;
+
+    for (size_t i = 0; binary && i < ARRAY_SIZE(arches); i++) {
+        if (arches[i]->machine == binary->header.e_machine)
+            return arches[i];
+    }
+    return &unwind_x86_64; /* with no tables and no frame pointer, any gives the one frame */
+}
+
+/* Returns whether there may be more stack than that. A read stops at the end of the mapping. */
+static bool unwind_copy(struct live_stack *stack, struct unwind_input *input, size_t size)
+{
+    uint64_t sp = input->registers.values[input->arch->sp];
+    struct iovec local = {stack->copy, size}, remote = {(void *)(uintptr_t)sp, size};
+    ssize_t got = process_vm_readv(input->pid, &local, 1, &remote, 1, 0);
+
+    input->memory = (struct unwind_memory){sp, stack->copy, (size_t)MAX(got, 0)};
+    unwind(stack->unwinder, input, &stack->unwound);
+    return stack->unwound.past_copy && input->memory.size == size;
+}
+
+bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t time_ns,
+                     struct sleep_reading *reading)
+{
+    struct unwind_input input = {
+        .space = perf_tasks_space(stack->tasks, pid),
+        .pid = pid,
+        .time_ns = time_ns,
+    };
+    struct system_call call;
+
+    if (!system_call_read(&call, pid, tid)) {
+        warn_if_forbidden(stack, pid, tid);
+        return false;
+    }
+    input.arch = arch_at(input.space, call.pc);
+    input.registers.pc = call.pc;
+    unwind_registers_set(&input.registers, input.arch->sp, call.sp);
+    for (size_t size = USUAL_STACK_SIZE;
+         size <= LARGEST_STACK_SIZE && unwind_copy(stack, &input, size);)
+        size *= 8;
+    system_call_explain(&call, input.arch, pid, tid, &reading->reason);
+
+    reading->is_cut = !stack->unwound.complete;
+    reading->places.count = 0;
+    for (size_t i = 0; i < stack->unwound.count; i++)
+        vec_push(&reading->places,
+                 perf_tasks_user_place(stack->tasks, input.space, stack->unwound.addresses[i]));
+    return true;
+}
