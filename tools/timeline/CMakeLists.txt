@@ -1,2 +1,3 @@
-qprof_module(timeline clocks.c compile_frames.c profile.c schedule.c stack_slices.c timeline.c)
+qprof_module(timeline clocks.c compile_frames.c profile.c schedule.c stack_slices.c timeline.c
+  wine_ids.c)
 target_link_libraries(qprof_timeline PUBLIC qprof_util)

@@ -12,6 +12,7 @@
 #include "timeline/ids.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
+#include "timeline/wine_ids.h"
 #include "util/map.h"
 #include "util/strtab.h"
 #include "util/vec.h"
@@ -157,6 +158,7 @@ struct timeline {
     struct profile profile;
     struct schedule schedule;
     struct clocks clocks;
+    struct wine_ids wine_ids;
     struct map process_ids, thread_ids, track_ids;
 };
 
