@@ -44,6 +44,7 @@ endfunction()
 
 add_subdirectory(fake_gpu)
 add_subdirectory(programs)
+add_subdirectory(wine)
 if(QPROF_BUILD_TOOLS)
   add_subdirectory(unit)
   add_subdirectory(e2e)
