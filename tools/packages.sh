@@ -21,6 +21,9 @@ build_packages=(
     zlib1g-dev
 )
 
+# For the 32-bit layer.
+[[ $(uname -m) != x86_64 ]] || build_packages+=(gcc-multilib)
+
 # To run the demo with no GPU and no display.
 demo_packages=(
     mesa-vulkan-drivers
@@ -31,8 +34,8 @@ test_packages=(
     binutils
     ca-certificates
     gcc-mingw-w64-x86-64-win32
-    gcc-multilib
     libcmocka-dev
+    libdnnl-dev
     libgl1-mesa-dri
     linux-perf
     mangohud
@@ -47,6 +50,7 @@ test_packages=(
 )
 
 lint_packages=(
+    clang
     clang-format
     clang-tidy
     git
