@@ -11,6 +11,7 @@
 #include "import/sideband/reader.h"
 #include "symbols/names.h"
 #include "timeline/compile_frames.h"
+#include "timeline/jit_slices.h"
 #include "timeline/stack_slices.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -172,6 +173,7 @@ static void join(struct timeline *timeline)
     schedule_build(&timeline->schedule);
     compile_frames_insert(timeline);
     stack_slices_add(timeline);
+    jit_slices_add(timeline);
 }
 
 bool import_inputs(struct timeline *timeline, const struct import_options *options)

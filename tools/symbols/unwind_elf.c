@@ -70,6 +70,18 @@ static struct unwind_rule *to_rule(Dwarf_Frame *row, const struct unwind_arch *a
     return create_rule(rule, saved);
 }
 
+struct unwind_rule *unwind_rule_from_table(Dwarf_CFI *table, uint64_t address,
+                                           const struct unwind_arch *arch)
+{
+    Dwarf_Frame *row;
+
+    if (dwarf_cfi_addrframe(table, address, &row))
+        return NULL;
+    struct unwind_rule *rule = to_rule(row, arch);
+    free(row);
+    return rule;
+}
+
 static bool is_loader_entry(const struct module *module, uint64_t address)
 {
     return !strncmp(basename(module->key.path), "ld-", 3) &&
@@ -82,7 +94,6 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
     struct module *module = place->mapping->module;
     struct elf_file *binary = module_binary(elf->modules, module);
     uint64_t address;
-    Dwarf_Frame *row;
 
     if (!binary || binary->header.e_machine != place->arch->machine ||
         !elf_file_address(binary, offset, &address))
@@ -91,12 +102,9 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
     Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME
                            ? elf_file_eh_frame(binary)
                            : dwarf_getcfi(module_dwarf(elf->modules, module));
-    if (dwarf_cfi_addrframe(table, address, &row)) {
-        struct unwind_rule outermost = {.is_outermost = true};
-        return is_loader_entry(module, address) ? create_rule(outermost, NULL) : NULL;
-    }
-    struct unwind_rule *rule = to_rule(row, place->arch);
-    free(row);
+    struct unwind_rule *rule = unwind_rule_from_table(table, address, place->arch);
+    if (!rule && is_loader_entry(module, address))
+        return create_rule((struct unwind_rule){.is_outermost = true}, NULL);
     return rule;
 }
 

@@ -20,3 +20,7 @@ struct unwind_elf {
 /* Borrows `modules`. */
 void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwind_elf_table table);
 void unwind_elf_finish(struct unwind_elf *elf);
+
+/* Decodes one rule, to be freed, whose expressions last as long as `table`. Or returns NULL. */
+struct unwind_rule *unwind_rule_from_table(Dwarf_CFI *table, uint64_t address,
+                                           const struct unwind_arch *arch);

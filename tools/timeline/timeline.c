@@ -32,6 +32,7 @@ void timeline_finish(struct timeline *timeline)
     profile_finish(&timeline->profile);
     schedule_finish(&timeline->schedule);
     clocks_finish(&timeline->clocks);
+    jit_finish(&timeline->jit);
     wine_ids_finish(&timeline->wine_ids);
     map_finish(&timeline->process_ids);
     map_finish(&timeline->thread_ids);

@@ -10,6 +10,7 @@
 #include "timeline/clocks.h"
 #include "timeline/graphics.h"
 #include "timeline/ids.h"
+#include "timeline/jit.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
 #include "timeline/wine_ids.h"
@@ -158,6 +159,7 @@ struct timeline {
     struct profile profile;
     struct schedule schedule;
     struct clocks clocks;
+    struct jit jit;
     struct wine_ids wine_ids;
     struct map process_ids, thread_ids, track_ids;
 };

@@ -1,0 +1,12 @@
+qprof_module(jit
+  file_names.c
+  injected.c
+  jitdump.c
+  jitdump_lines.c
+  jitdump_record.c
+  mangled.c
+  perf_map.c
+  tsc.c
+  unwind_jit.c
+)
+target_link_libraries(qprof_jit PUBLIC qprof_timeline qprof_symbols)

@@ -1,0 +1,17 @@
+/* What the name of a piece of JIT code tells, by the habits of each runtime. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "util/strtab.h"
+
+struct jit_name_facts {
+    string_id function; /* the name without the tier: the same for each compile of one function */
+    string_id tier;     /* in the runtime's own words; 0 if the name does not tell */
+    string_id file;     /* of the function */
+    uint32_t line;
+    bool is_support;  /* an interpreter, a stub or a trampoline: not what a compiler made */
+    bool is_fragment; /* one of many pieces that a function is compiled in */
+};
+
+struct jit_name_facts jit_name_facts(struct strtab *strings, const char *name);
