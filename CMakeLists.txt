@@ -5,6 +5,8 @@ include(CTest)
 include(GNUInstallDirs)
 
 option(QPROF_BUILD_TOOLS "Build qprof and qprof-demo as well as the layer" ON)
+option(QPROF_BUILD_32 "On x86-64, build the layer for 32-bit programs too" ON)
+set(QPROF_INSTALL_LIBDIR_32 lib32 CACHE STRING "Where the 32-bit libraries are installed")
 option(QPROF_WERROR "Treat warnings in the source as errors" OFF)
 set(QPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 

@@ -1,16 +1,16 @@
-add_library(qprof_recorder STATIC
+include(CheckCSourceCompiles)
+
+set(recorder_sources
   recorder/capture_file.c
   recorder/recorder.c
   recorder/ring.c
   recorder/worker.c
   recorder/writer.c
+  handle_map.c
   settings.c
 )
-set_target_properties(qprof_recorder PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(qprof_recorder PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(qprof_recorder PRIVATE qprof_strict Threads::Threads)
 
-add_library(VkLayer_qprof MODULE
+set(layer_sources
   array.c
   call.c
   chain.c
@@ -20,7 +20,6 @@ add_library(VkLayer_qprof MODULE
   entry.c
   extras.c
   fence.c
-  handle_map.c
   instance.c
   mark.c
   mark_queries.c
@@ -42,24 +41,75 @@ add_library(VkLayer_qprof MODULE
   timer.c
   timer_commands.c
 )
-target_link_libraries(VkLayer_qprof PRIVATE qprof_strict qprof_recorder Vulkan::Headers)
-# The loader unloads a layer with each instance. The capture file and the exit handlers outlive it.
-target_link_options(VkLayer_qprof PRIVATE
-  LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-install(TARGETS VkLayer_qprof DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # One manifest goes into both folders. Loader 1.3 ignores an implicit layer in VK_INSTANCE_LAYERS
 # unless it is also enabled by its variable, and both loaders chain a name only once.
-math(EXPR layer_bits "${CMAKE_SIZEOF_VOID_P} * 8")
-set(manifest VkLayer_qprof.${layer_bits}.json)
-foreach(kind implicit explicit)
-  set(folder vulkan/${kind}_layer.d)
+function(add_manifests layer_bits build_libdir install_libdir)
+  set(template ${PROJECT_SOURCE_DIR}/json/VkLayer_qprof.json.in)
+  set(manifest VkLayer_qprof.${layer_bits}.json)
+  cmake_path(ABSOLUTE_PATH install_libdir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
 
-  set(layer_folder ../../../lib)
-  configure_file(../json/VkLayer_qprof.json.in ${PROJECT_BINARY_DIR}/share/${folder}/${manifest} @ONLY)
+  foreach(kind implicit explicit)
+    set(folder vulkan/${kind}_layer.d)
 
-  file(RELATIVE_PATH layer_folder ${CMAKE_INSTALL_FULL_DATADIR}/${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
-  configure_file(../json/VkLayer_qprof.json.in ${folder}/${manifest} @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${folder}/${manifest}
-          DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
-endforeach()
+    set(layer_folder ../../../${build_libdir})
+    configure_file(${template} ${PROJECT_BINARY_DIR}/share/${folder}/${manifest} @ONLY)
+
+    file(RELATIVE_PATH layer_folder ${CMAKE_INSTALL_FULL_DATADIR}/${folder} ${install_libdir})
+    configure_file(${template} ${folder}/${manifest} @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${folder}/${manifest}
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
+  endforeach()
+endfunction()
+
+# A library that programs load. It is called from add_word_size(), whose arguments it uses.
+function(add_guest name exports)
+  set(target ${name}${suffix})
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${build_libdir})
+  target_link_libraries(${target} PRIVATE qprof_strict qprof_recorder${suffix})
+  # The loader unloads a layer with each instance. The capture file and the exit handlers outlive it.
+  target_link_options(${target} PRIVATE
+    LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  install(TARGETS ${target} DESTINATION ${install_libdir})
+endfunction()
+
+# The rest of the arguments are flags for the compiler and the linker.
+function(add_word_size bits suffix build_libdir install_libdir)
+  set(recorder qprof_recorder${suffix})
+  add_library(${recorder} STATIC ${recorder_sources})
+  set_target_properties(${recorder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${recorder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${recorder} PUBLIC ${ARGN})
+  target_link_options(${recorder} PUBLIC ${ARGN})
+  target_link_libraries(${recorder} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
+
+  add_guest(VkLayer_qprof exports.map ${layer_sources})
+  target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
+  add_manifests(${bits} ${build_libdir} ${install_libdir})
+endfunction()
+
+# See recorder/pthread_compat.h. The program itself may not have loaded this library.
+check_c_source_compiles("#include <gnu/libc-version.h>\nint main(void) { return 0; }" HAVE_GLIBC)
+if(HAVE_GLIBC)
+  set(old_libpthread -Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state)
+endif()
+
+math(EXPR native_bits "${CMAKE_SIZEOF_VOID_P} * 8")
+add_word_size(${native_bits} "" lib ${CMAKE_INSTALL_LIBDIR})
+
+if(QPROF_BUILD_32 AND native_bits EQUAL 64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # A failure is not remembered, so that installing the compiler's support is enough.
+  if(NOT HAVE_M32)
+    unset(HAVE_M32 CACHE)
+  endif()
+  set(CMAKE_REQUIRED_FLAGS -m32)
+  check_c_source_compiles("#include <errno.h>\nint main(void) { return errno; }" HAVE_M32)
+  if(HAVE_M32)
+    add_word_size(32 _32 lib32 ${QPROF_INSTALL_LIBDIR_32} -m32 -fno-sanitize=all)
+  else()
+    message(NOTICE "Leaving out the layer for 32-bit programs: the compiler cannot build with -m32. "
+      "On Debian, gcc-multilib adds that.")
+  endif()
+endif()

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DEFAULT_RING_KB 8192
+#define MAX_RING_KB (1024 * 1024)
+
 static bool read_switch(const char *name, bool otherwise)
 {
     const char *value = secure_getenv(name);
@@ -12,13 +15,15 @@ static bool read_switch(const char *name, bool otherwise)
 
 static uint32_t read_ring_size(void)
 {
-    const char *value = secure_getenv("QPROF_BUFFER_KB");
-    long wanted_kb = value ? strtol(value, NULL, 10) : 0;
-    uint32_t kb = 4;
+    const char *digit = secure_getenv("QPROF_BUFFER_KB");
+    uint32_t wanted_kb = 0, kb = 4;
 
-    if (wanted_kb <= 0)
-        wanted_kb = 8192;
-    while ((long)kb < wanted_kb && kb < 1024 * 1024)
+    /* Not strtol(), which glibc 2.38's headers rename. */
+    for (; digit && *digit >= '0' && *digit <= '9' && wanted_kb < MAX_RING_KB; digit++)
+        wanted_kb = wanted_kb * 10 + (uint32_t)(*digit - '0');
+    if (!wanted_kb)
+        wanted_kb = DEFAULT_RING_KB;
+    while (kb < wanted_kb && kb < MAX_RING_KB)
         kb *= 2;
     return kb * 1024;
 }

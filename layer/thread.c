@@ -1,11 +1,11 @@
 #include "thread.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "recorder/clock.h"
+#include "recorder/pthread_compat.h"
 #include "recorder/recorder.h"
 
 #define NAME_CHECK_INTERVAL_NS (100 * NS_PER_MS)

@@ -53,14 +53,26 @@ void capture_file_init(struct capture_file *file, const char *folder, const char
         format_path(file->folder, "%s", folder);
 }
 
+/* Not fstat(), which glibc has exported only since 2.33. */
+static bool identify(int fd, struct file_identity *identity)
+{
+    struct statx status;
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_INO, &status))
+        return false;
+    identity->device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor;
+    identity->inode = status.stx_ino;
+    return true;
+}
+
 /* Some programs close every descriptor, and the number may by now be a file of theirs. */
 static bool owns_descriptor(const struct capture_file *file)
 {
-    struct stat status;
+    struct file_identity identity;
 
     errno = EBADF;
-    return file->fd >= 0 && !fstat(file->fd, &status) && status.st_dev == file->device &&
-           status.st_ino == file->inode;
+    return file->fd >= 0 && identify(file->fd, &identity) &&
+           identity.device == file->identity.device && identity.inode == file->identity.inode;
 }
 
 void capture_file_finish(struct capture_file *file)
@@ -141,8 +153,6 @@ static bool write_header(struct capture_file *file, struct sb_header header)
 
 static bool create(struct capture_file *file)
 {
-    struct stat status;
-
     if (!(file->folder[0] ? make_folders(file->folder) : pick_folder(file)))
         return false;
 
@@ -157,7 +167,7 @@ static bool create(struct capture_file *file)
             return false;
     }
 
-    if (fstat(file->fd, &status) || !write_header(file, (struct sb_header){0})) {
+    if (!identify(file->fd, &file->identity) || !write_header(file, (struct sb_header){0})) {
         int error = errno;
         unlink(file->path);
         close(file->fd);
@@ -165,8 +175,6 @@ static bool create(struct capture_file *file)
         errno = error;
         return false;
     }
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
     file->size = sizeof(struct sb_header);
     return true;
 }

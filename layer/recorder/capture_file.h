@@ -8,14 +8,17 @@
 
 #include "sideband.h"
 
+struct file_identity {
+    uint64_t device, inode;
+};
+
 struct capture_file {
     char folder[PATH_MAX]; /* empty: pick one in `home` */
     char home[PATH_MAX];
     char path[PATH_MAX];
     char process_name[16];
     int fd;
-    dev_t device;
-    ino_t inode;
+    struct file_identity identity;
     off_t size;
     int64_t next_attempt_ns;
     int last_errno;

@@ -2,9 +2,10 @@
  * after the last release. Every signal is blocked on it. Any thread may call. */
 #pragma once
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "recorder/pthread_compat.h"
 
 /* Two of these, the GPU monitor's and then the writer's, are what a crash can lose. */
 #define WORKER_TICK_NS (10 * NS_PER_MS)

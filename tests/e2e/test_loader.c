@@ -1,6 +1,7 @@
 /* How the layer is found, switched on and chained. */
 #include "support/test.h"
 
+#include <elf.h>
 #include <glob.h>
 
 #define SUBMIT LIST(TEST_PROGRAM("submit"), "3")
@@ -116,6 +117,37 @@ static void it_exports_only_what_the_loader_needs(void **state)
     assert_string_equal(nm->out, "vkNegotiateLoaderLayerInterfaceVersion\n");
 }
 
+/* Steam's container is based on Debian 11. *state is the library. */
+static void it_needs_only_glibc_2_31(void **state)
+{
+    const char *headers =
+        run_ok(&(struct command){.argv = LIST("objdump", "--private-headers", *state)})->out;
+
+    assert_int_equal(count_occurrences(headers, "NEEDED"), 2);
+    assert_contains(headers, " libc.so.6\n");
+    assert_contains(headers, " libpthread.so.0\n");
+    assert_contains(headers, "GLIBC_");
+    for (const char *version = headers; (version = strstr(version, "GLIBC_")); version++)
+        assert_between(number_after(version, "GLIBC_2."), 0, 31.9);
+}
+
+static void both_word_sizes_are_installed(void **state)
+{
+    const char *prefix = install();
+
+    for (int bits = 32; bits <= 64; bits += 32) {
+        const char *folder = scratch_printf("%s/share/vulkan/implicit_layer.d", prefix);
+        const char *manifest =
+            scratch_read(scratch_printf("%s/VkLayer_qprof.%d.json", folder, bits), NULL);
+        const char *path = strstr(manifest, "\"../") + 1;
+        const char *library =
+            scratch_read(scratch_printf("%s/%.*s", folder, (int)strcspn(path, "\""), path), NULL);
+
+        assert_contains(manifest, scratch_printf("\"library_arch\": \"%d\"", bits));
+        assert_int_equal(library[EI_CLASS], bits == 32 ? ELFCLASS32 : ELFCLASS64);
+    }
+}
+
 /* The loader chains implicit layers in the order in which it finds them. */
 static void assert_works_with_mangohud(const char *data_dirs, bool qprof_first)
 {
@@ -160,6 +192,11 @@ int main(int argc, char **argv)
         TEST_ON_BOTH_STACKS(the_loader_finds_an_installed_layer),
         TEST(an_installed_qprof_records_the_installed_demo_with_no_set_up),
         TEST(it_exports_only_what_the_loader_needs),
+#ifndef SANITIZER_RUNTIME
+        TEST_WITH(it_needs_only_glibc_2_31, "64 bits", BUILD_DIR "/lib/" LIBRARY),
+#endif
+        TEST_WITH(it_needs_only_glibc_2_31, "32 bits", BUILD_DIR "/lib32/" LIBRARY),
+        TEST(both_word_sizes_are_installed),
         TEST(it_works_above_mangohud),
         TEST(it_works_below_mangohud),
     };

@@ -63,9 +63,10 @@ static _Noreturn void fail_showing_output(const struct process *process, const c
 /* The build folder may lie under one that is closed to other users, such as /root. */
 static const char *copy_build_folder(void)
 {
-    static const char script[] = "mkdir \"$1\" && cd \"$0\" && for part in bin lib share tests/lib "
-                                 "tests/libexec tests/share; do [ ! -d $part ] || "
-                                 "cp -R --parents $part \"$1\" || exit; done; chmod -R a+rX \"$1\"";
+    static const char script[] =
+        "mkdir \"$1\" && cd \"$0\" && for part in bin lib lib32 share tests/lib "
+        "tests/libexec tests/share; do [ ! -d $part ] || "
+        "cp -R --parents $part \"$1\" || exit; done; chmod -R a+rX \"$1\"";
     const char *copy = scratch_path("build");
 
     if (access(copy, F_OK) != 0)
