@@ -6,6 +6,11 @@
 #include "recorder/clock.h"
 #include "recorder/recorder.h"
 
+/* VUID-vkCmdWriteTimestamp-commandBuffer-cmdpool */
+#define TIMESTAMP_QUEUES                                                                           \
+    (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT |                        \
+     VK_QUEUE_VIDEO_DECODE_BIT_KHR | QUEUE_VIDEO_ENCODE_BIT | VK_QUEUE_OPTICAL_FLOW_BIT_NV)
+
 static atomic_uint last_queue_id;
 
 static void init_family(struct device *device, const VkDeviceQueueCreateInfo *info,
@@ -99,7 +104,7 @@ enum sb_timing queue_timing(const struct queue *queue)
         return SB_UNTIMED_DEVICE_LOST;
     if (queue->device->is_group)
         return SB_UNTIMED_DEVICE_GROUP;
-    if (!queue->timestamp_bits)
+    if (!queue->timestamp_bits || !(queue->capabilities & TIMESTAMP_QUEUES))
         return SB_UNTIMED_NO_TIMESTAMPS;
     if (!queue_copies_queries(queue) && !queue->device->ResetQueryPool)
         return SB_UNTIMED_NO_HOST_RESET;

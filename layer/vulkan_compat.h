@@ -10,6 +10,9 @@
 #define VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME "VK_KHR_calibrated_timestamps"
 #endif
 
+/* Older headers hide its name among the beta extensions. */
+#define QUEUE_VIDEO_ENCODE_BIT 0x40
+
 #ifndef VK_KHR_map_memory2
 typedef struct {
     VkStructureType sType;

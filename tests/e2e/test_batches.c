@@ -20,6 +20,15 @@ static void the_driver_sees_no_more_submits_waits_or_simultaneous_use(void **sta
     assert_between(number_after(with, "waits=") - number_after(without, "waits="), 0, 1);
 }
 
+static void timestamps_are_written_where_a_semaphore_holds_them_back(void **state)
+{
+    struct trace *trace =
+        trace_command(&(struct command){.argv = BATCHES("shapes"), .layers = LAYER_FAKE_GPU});
+
+    assert_int_equal(trace_count(trace, "gpu"), 11);
+    assert_int_equal(number_after(trace->program->err, "early_timestamps="), 0);
+}
+
 static void each_batch_with_command_buffers_has_one_slice(void **state)
 {
     struct trace *trace =
@@ -91,6 +100,29 @@ static void host_query_reset_is_enabled_without_a_clash_of_features(void **state
     assert_int_equal(trace_count(trace, "gpu"), 6 * 3);
 }
 
+static void assert_all_untimed(const char *scenario, const char *queues, const char *reason)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = BATCHES(scenario), .env = LIST(queues), .layers = LAYER_FAKE_GPU});
+
+    assert_int_equal(trace_slices(trace,
+                                  "category = 'gpu.untimed' and extract_arg(arg_set_id, "
+                                  "'debug.reason') glob '*%s*'",
+                                  reason),
+                     3);
+}
+
+static void without_host_query_reset_a_transfer_queue_goes_untimed(void **state)
+{
+    assert_all_untimed("features-out-of-reach", "FAKE_GPU_QUEUES=graphics,transfer",
+                       "hostQueryReset");
+}
+
+static void a_group_of_several_gpus_goes_untimed(void **state)
+{
+    assert_all_untimed("two-gpus", "FAKE_GPU_QUEUES=graphics", "group");
+}
+
 static void a_protected_batch_goes_untimed(void **state)
 {
     struct trace *trace = trace_validated(&(struct command){
@@ -127,12 +159,15 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_driver_sees_no_more_submits_waits_or_simultaneous_use),
+        TEST(timestamps_are_written_where_a_semaphore_holds_them_back),
         TEST_ON_BOTH_STACKS(each_batch_with_command_buffers_has_one_slice),
         TEST_ON_BOTH_STACKS(a_batch_that_waits_before_the_signal_begins_after_it),
         TEST(with_no_free_slot_batches_go_untimed_and_timing_resumes),
         TEST_ON_BOTH_STACKS(device_group_masks_grow_with_the_command_buffers),
         TEST(unknown_and_read_only_structures_pass_through),
         TEST_ON_BOTH_STACKS(host_query_reset_is_enabled_without_a_clash_of_features),
+        TEST(without_host_query_reset_a_transfer_queue_goes_untimed),
+        TEST(a_group_of_several_gpus_goes_untimed),
         TEST_ON_BOTH_STACKS(a_protected_batch_goes_untimed),
         TEST(nothing_goes_between_the_parts_of_a_suspended_render_pass),
         TEST(a_sparse_bind_is_recorded_but_not_timed),

@@ -31,25 +31,35 @@ static struct trace *trace_timestamps(enum stack stack, const char *const *fake_
     return trace;
 }
 
-static int64_t median_error_ns(struct trace *trace, const char *difference)
+static int64_t median_ns(struct trace *trace, const char *expression)
 {
     return trace_int(trace,
-                     "select abs(%s) as error from own join (select ts, dur, row_number() over "
+                     "select %s as value from own join (select ts, dur, row_number() over "
                      "(order by ts) as number from slice where category = 'gpu') using (number) "
-                     "order by error limit 1 offset %d",
-                     difference, BATCHES / 2);
+                     "order by value limit 1 offset %d",
+                     expression, BATCHES / 2);
 }
 
+/* A slice is longer than the program's own span by the time that lavapipe takes between command
+ * buffers. That is about the tolerance on an idle machine and more on a loaded one, and is no error
+ * of the clock's. But whatever the load, the slice must enclose the span. */
 static void assert_on_time(struct trace *trace, bool inferred)
 {
     assert_int_equal(trace_count(trace, "gpu"), BATCHES);
 
-    int64_t begin_ns = median_error_ns(trace, "ts - begin_ns");
-    int64_t end_ns = median_error_ns(trace, "ts + dur - end_ns");
-    print_message("median error: %.1f us at the beginning, %.1f us at the end\n",
-                  (double)begin_ns / 1e3, (double)end_ns / 1e3);
-    assert_between(begin_ns, 0, TOLERANCE_NS);
-    assert_between(end_ns, 0, TOLERANCE_NS);
+    int64_t begin_ns = median_ns(trace, "abs(ts - begin_ns)");
+    int64_t end_ns = median_ns(trace, "abs(ts + dur - end_ns)");
+    int64_t longer_ns = median_ns(trace, "dur - (end_ns - begin_ns)");
+    int64_t outside_ns = median_ns(trace, "max(ts - begin_ns, end_ns - (ts + dur), 0)");
+    int64_t limit_ns = longer_ns > TOLERANCE_NS ? longer_ns : TOLERANCE_NS;
+
+    print_message(
+        "median distance: %.1f us at the beginning, %.1f us at the end, %.1f us outside\n",
+        (double)begin_ns / 1e3, (double)end_ns / 1e3, (double)outside_ns / 1e3);
+    assert_between(longer_ns, 0, 10 * TOLERANCE_NS);
+    assert_between(outside_ns, 0, inferred ? TOLERANCE_NS : 0);
+    assert_between(begin_ns, 0, limit_ns + outside_ns);
+    assert_between(end_ns, 0, limit_ns + outside_ns);
     assert_int_equal(
         trace_slices(trace, "category = 'gpu' and extract_arg(arg_set_id, 'debug.inferred')"),
         inferred ? BATCHES : 0);

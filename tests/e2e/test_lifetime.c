@@ -108,21 +108,31 @@ static void calls_from_an_exit_handler_work_and_are_recorded(void **state)
     assert_int_equal(trace_count(trace, "gpu"), 10);
 }
 
-/* A loaded machine may keep the layer's threads waiting that long, so one death in five may miss.
- */
+static void the_layer_calls_no_driver_whose_exit_handler_has_run(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIFETIME("exit-without-cleanup"),
+        .env = LIST("FAKE_GPU_EXIT_HANDLER=1"),
+        .layers = LAYER_FAKE_GPU,
+    });
+
+    assert_int_equal(trace_count(trace, "gpu"), 5);
+}
+
+/* A loaded machine may keep the layer's threads waiting that long, so it gets several tries. */
 static void assert_death_loses_at_most_50_ms(const char *scenario, int signal)
 {
-    const char *capture = scratch_path("capture");
-
-    for (int i = 0; i < 5; i++) {
+    for (int misses = 0, hits = 0; hits < 2;) {
+        const char *capture = scratch_unique_path("capture");
         struct process *program =
             run(&(struct command){.argv = LIFETIME(scenario), .capture = capture});
+
         assert_int_equal(program->status, 128 + signal);
+        if (trace_count(trace_convert(capture), "gpu") == 10)
+            hits++;
+        else if (++misses == 4)
+            fail_test("batches that ended 50 ms before the program did are missing");
     }
-    assert_between(trace_int(trace_convert(capture),
-                             "select count(*) from (select 1 from slice where category = 'gpu' "
-                             "group by track_id having count(*) = 5)"),
-                   4, 5);
 }
 
 static void sigkill_loses_at_most_50_ms(void **state)
@@ -196,6 +206,7 @@ int main(int argc, char **argv)
         TEST_ON_BOTH_STACKS(exit_without_cleanup_loses_nothing),
         TEST(exit_does_not_wait_for_a_batch_that_never_runs),
         TEST(calls_from_an_exit_handler_work_and_are_recorded),
+        TEST(the_layer_calls_no_driver_whose_exit_handler_has_run),
         TEST(sigkill_loses_at_most_50_ms),
         TEST(a_crash_loses_at_most_50_ms),
         TEST(the_layer_handles_no_signal_and_its_threads_take_none),

@@ -37,6 +37,18 @@ static void a_family_with_zero_valid_bits_goes_untimed(void **state)
     assert_contains(trace->warnings, "timestamps");
 }
 
+static void a_family_that_takes_no_timestamp_command_goes_untimed(void **state)
+{
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = QUEUES("each"),
+        .env = LIST("FAKE_GPU_QUEUES=graphics,sparse/64"),
+        .layers = LAYER_FAKE_GPU,
+    });
+
+    assert_string_equal(slices_by_queue(trace), "10");
+    assert_int_equal(trace_count(trace, "gpu.untimed"), 10);
+}
+
 static void a_reused_query_never_gives_its_old_value(void **state)
 {
     struct trace *trace = trace_validated(&(struct command){
@@ -95,6 +107,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_STACKS(every_family_with_timestamps_is_timed),
         TEST(a_family_with_zero_valid_bits_goes_untimed),
+        TEST(a_family_that_takes_no_timestamp_command_goes_untimed),
         TEST_WITH(a_reused_query_never_gives_its_old_value, "graphics", "FAKE_GPU_QUEUES=graphics"),
         TEST_WITH(a_reused_query_never_gives_its_old_value, "transfer only",
                   "FAKE_GPU_QUEUES=graphics,transfer"),

@@ -118,7 +118,19 @@ static void record_fill(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize of
     commands->device->CmdFillBuffer(handle, buffer, offset, size, data);
 }
 
+/* On a real GPU, a timestamp at an earlier stage need not wait for the batch's semaphores. */
+static void record_timestamp(VkCommandBuffer handle, VkPipelineStageFlagBits stage,
+                             VkQueryPool pool, uint32_t query)
+{
+    struct commands *commands = object_find(OBJECT_COMMANDS, handle);
+
+    if (!(stage & (VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT)))
+        commands->device->early_timestamps++;
+    commands->device->CmdWriteTimestamp(handle, stage, pool, query);
+}
+
 const struct hook commands_hooks[] = {
+    HOOK(CmdWriteTimestamp, record_timestamp),
     HOOK(CreateCommandPool, create_pool),
     HOOK(DestroyCommandPool, destroy_pool),
     HOOK(AllocateCommandBuffers, allocate_buffers),

@@ -38,6 +38,7 @@
     X(BeginCommandBuffer)                                                                          \
     X(BindBufferMemory)                                                                            \
     X(CmdCopyQueryPoolResults)                                                                     \
+    X(CmdWriteTimestamp)                                                                           \
     X(CmdFillBuffer)                                                                               \
     X(CreateBuffer)                                                                                \
     X(CreateCommandPool)                                                                           \
@@ -72,6 +73,7 @@
     X(batches)                                                                                     \
     X(waits)                                                                                       \
     X(simultaneous_use)                                                                            \
+    X(early_timestamps)                                                                            \
     X(calibrations)                                                                                \
     X(allocations)                                                                                 \
     X(live_objects)
@@ -83,7 +85,7 @@ struct settings {
     double drift_ppm, wrap_ms, skew_s, fill_us;
     uint64_t epoch_ticks, deviation_ns, fail_from, fail_only;
     uint32_t valid_bits;
-    bool ext_calibration, khr_calibration, raw_clock_only, instant;
+    bool ext_calibration, khr_calibration, raw_clock_only, instant, exit_handler;
     uint32_t family_count;
     VkQueueFamilyProperties families[MAX_FAMILIES];
 };

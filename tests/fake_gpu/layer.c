@@ -2,7 +2,19 @@
 #include "internal.h"
 
 #include <stdio.h>
+#include <unistd.h>
 #include <vulkan/vk_layer.h>
+
+/* Longer than any period at which a layer above may be polling. */
+#define EXIT_HANDLER_US 300000
+
+static _Atomic bool torn_down;
+
+static void tear_down(void)
+{
+    torn_down = true;
+    usleep(EXIT_HANDLER_US);
+}
 
 static const void *dispatch_key(const void *dispatchable)
 {
@@ -16,6 +28,8 @@ struct instance *instance_of(const void *dispatchable)
 
 struct device *device_of(const void *dispatchable)
 {
+    if (torn_down)
+        fatal("a call came after the driver's exit handler");
     return object_find(OBJECT_DEVICE, dispatch_key(dispatchable));
 }
 
@@ -27,6 +41,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
     VkLayerInstanceCreateInfo *link = chain_find(info->pNext, type);
 
     pthread_once(&once, settings_read);
+    if (settings.exit_handler)
+        atexit(tear_down);
     while (link->function != VK_LAYER_LINK_INFO)
         link = chain_find(link->pNext, type);
     if (link->u.pLayerInfo->pNext)

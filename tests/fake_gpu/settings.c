@@ -81,6 +81,7 @@ void settings_read(void)
         .deviation_ns = (uint64_t)number("FAKE_GPU_DEVIATION_NS", "0"),
         .fill_us = number("FAKE_GPU_FILL_US", "0"),
         .instant = number("FAKE_GPU_INSTANT", "0") != 0,
+        .exit_handler = number("FAKE_GPU_EXIT_HANDLER", "0") != 0,
         .fail_from = (uint64_t)number("FAKE_GPU_FAIL_FROM", "0"),
         .fail_only = (uint64_t)number("FAKE_GPU_FAIL_ONLY", "0"),
     };

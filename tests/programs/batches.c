@@ -178,6 +178,30 @@ static void features(void)
                                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES));
 }
 
+/* The feature is off, in a structure that cannot be copied. */
+static void features_out_of_reach(void)
+{
+    run_on_last_queue(
+        VK_API_VERSION_1_2,
+        unknown_structure(READ_ONLY(VkPhysicalDeviceVulkan12Features,
+                                    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)));
+}
+
+/* Only the fake GPU takes the same GPU twice. */
+static void two_gpus(void)
+{
+    gpu_init_instance(&gpu, NULL);
+    const VkDeviceGroupDeviceCreateInfo group = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO,
+        .physicalDeviceCount = 2,
+        .pPhysicalDevices = (VkPhysicalDevice[]){gpu.physical, gpu.physical},
+    };
+
+    gpu_init_device(&gpu, &(struct gpu_options){.device_next = &group});
+    gpu_run(&gpu, queue, 3, 0);
+    finish();
+}
+
 /* A protected batch and a plain one, on the same queue. */
 static void protected_batch(void)
 {
@@ -299,6 +323,8 @@ int main(int argc, char **argv)
         {"device-group", device_group},
         {"unknown-structures", unknown_structures},
         {"features", features},
+        {"features-out-of-reach", features_out_of_reach},
+        {"two-gpus", two_gpus},
         {"protected", protected_batch},
         {"suspended-pass", suspended_pass},
         {"sparse-bind", sparse_bind},

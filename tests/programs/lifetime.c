@@ -119,7 +119,10 @@ static void exit_handler(void)
 
 static void die_of(int number)
 {
+    /* The last batches come once the file exists, at any point between two flushes. */
     exit_without_cleanup();
+    sleep_ms(100 + (unsigned)getpid() % 10);
+    gpu_run(&gpu, queue, 5, 1);
     sleep_ms(50);
     prctl(PR_SET_DUMPABLE, 0);
     signal(number, SIG_DFL);
