@@ -27,9 +27,8 @@ static const char *const reasons[] = {
 
 struct queue_view {
     struct recording *recording;
-    const struct queue *queue;
+    struct queue *queue;
     const struct device *device;
-    track_id track, wait_track;
     bool stuck; /* an earlier batch never finished */
     uint64_t *untimed_counts, unfinished_count;
 };
@@ -97,10 +96,11 @@ static void show_batch(struct queue_view *view, struct batch *batch)
     struct slice slice = {
         .begin_ns = batch->begin_ns,
         .end_ns = batch->end_ns,
-        .track = view->track,
+        .track = recording_batch_track(recording, view->queue),
         .name = name_of(recording, batch),
         .category = CATEGORY_GPU_SYNC,
-        .flags = SLICE_INFERRED,
+        .role = batch->timing == SB_UNTIMED_SPARSE ? ROLE_SPARSE_BIND : ROLE_NONE,
+        .flags = SLICE_INFERRED | (batch->end_known ? 0 : SLICE_OPEN_ENDED),
     };
 
     if (batch->state == BATCH_TIMED) {
@@ -129,15 +129,12 @@ static void show_batch(struct queue_view *view, struct batch *batch)
 static string_id wait_name(struct recording *recording, const struct wait *wait)
 {
     const struct sb_call *waiter = &recording->calls.items[wait->call].record;
-    const struct signal *signal = &recording->signals.items[wait->signal];
-    uint32_t source = recording->calls.items[signal->call].record.call;
     const char *name =
         recording_text(recording, object_name(&recording->objects, wait->object, waiter->begin_ns));
 
-    if (!*name && (source == SB_CALL_AcquireNextImageKHR || source == SB_CALL_AcquireNextImage2KHR))
+    if (!*name && wait_is_for_swapchain(recording, wait))
         name = "swapchain image";
-    else if (!*name && (source == SB_CALL_ImportSemaphoreFdKHR ||
-                        (wait->object && (wait->object->imported || wait->object->exported))))
+    else if (!*name && wait_is_external(recording, wait))
         name = "external semaphore";
     return strtab_printf(&recording->timeline->strings, "wait for %s", *name ? name : "semaphore");
 }
@@ -180,9 +177,13 @@ static void show_wait(struct queue_view *view, const struct batch *batch)
     if (!holder)
         return;
 
-    if (!view->wait_track)
-        view->wait_track = recording_queue_track(recording, view->queue, TRACK_FLAT, " waits");
-    slice.track = view->wait_track;
+    if (!view->queue->wait_track)
+        view->queue->wait_track =
+            recording_queue_track(recording, view->queue, TRACK_FLAT, " waits");
+    slice.track = view->queue->wait_track;
+    slice.role = wait_is_for_swapchain(recording, holder) ? ROLE_SWAPCHAIN
+                 : wait_is_external(recording, holder)    ? ROLE_EXTERNAL_WAIT
+                                                          : ROLE_WAIT;
     slice.name = wait_name(recording, holder);
     timeline_add_slice(recording->timeline, slice);
     describe_value(recording, "batch", 0, ARG_UINT, batch->number);
@@ -236,7 +237,6 @@ static void show_queues(struct recording *recording, const struct device *device
             continue;
 
         struct queue_view view = {recording, queue, device, .untimed_counts = untimed_counts};
-        view.track = recording_batch_track(recording, queue);
         vec_foreach (index, &queue->batches) {
             struct batch *batch = &recording->batches.items[*index];
             if (batch->state == BATCH_REFUSED)

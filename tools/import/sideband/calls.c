@@ -129,6 +129,63 @@ static void describe_call(struct recording *recording, const struct call *call)
                        seen.batches ? seen.batches : seen.fences + seen.semaphores);
 }
 
+static enum slice_role role_of_call(uint32_t call)
+{
+    switch (call) {
+    case SB_CALL_QueueWaitIdle:
+    case SB_CALL_DeviceWaitIdle:
+    case SB_CALL_WaitForFences:
+    case SB_CALL_WaitSemaphores:
+    case SB_CALL_WaitSemaphoresKHR:
+        return ROLE_WAIT;
+    case SB_CALL_GetFenceStatus:
+    case SB_CALL_GetSemaphoreCounterValue:
+    case SB_CALL_GetSemaphoreCounterValueKHR:
+    case SB_CALL_GetQueryPoolResults:
+        return ROLE_POLL;
+    case SB_CALL_CreateSwapchainKHR:
+    case SB_CALL_CreateSharedSwapchainsKHR:
+    case SB_CALL_DestroySwapchainKHR:
+    case SB_CALL_AcquireNextImageKHR:
+    case SB_CALL_AcquireNextImage2KHR:
+    case SB_CALL_QueuePresentKHR:
+    case SB_CALL_WaitForPresentKHR:
+    case SB_CALL_WaitForPresent2KHR:
+        return ROLE_SWAPCHAIN;
+    case SB_CALL_CreateShaderModule:
+    case SB_CALL_CreateShadersEXT:
+    case SB_CALL_CreateGraphicsPipelines:
+    case SB_CALL_CreateComputePipelines:
+    case SB_CALL_CreateRayTracingPipelinesKHR:
+    case SB_CALL_DeferredOperationJoinKHR:
+        return ROLE_COMPILE;
+    default:
+        return ROLE_NONE;
+    }
+}
+
+/* Whether a call waits or polls depends on its timeout, and who ends the wait on its objects. */
+static enum slice_role refine_role(const struct recording *recording, const struct call *call,
+                                   enum slice_role role)
+{
+    struct sb_operand timeout;
+
+    if (role != ROLE_WAIT && role != ROLE_POLL)
+        return role;
+    if (find_operand(call, SB_OP_TIMEOUT, &timeout))
+        role = timeout.value ? ROLE_WAIT : ROLE_POLL;
+    for (uint32_t i = 0; i < call->wait_count; i++) {
+        const struct wait *wait = &recording->waits.items[call->first_wait + i];
+        if (role == ROLE_POLL && !(wait->operand.flags & SB_SYNC_CHANGED))
+            continue;
+        if (wait_is_for_swapchain(recording, wait))
+            return ROLE_SWAPCHAIN;
+        if (wait_is_external(recording, wait))
+            return ROLE_EXTERNAL_WAIT;
+    }
+    return role;
+}
+
 static slice_id add_slice(struct recording *recording, thread_id thread, uint32_t call,
                           int64_t begin_ns, int64_t end_ns, uint8_t flags)
 {
@@ -142,6 +199,7 @@ static slice_id add_slice(struct recording *recording, thread_id thread, uint32_
                       .track = timeline_thread_track(timeline, thread),
                       .name = name ? strtab_add(&timeline->strings, name)
                                    : strtab_printf(&timeline->strings, "Vulkan call %u", call),
+                      .role = (uint8_t)role_of_call(call),
                       .category = CATEGORY_VULKAN,
                       .flags = flags,
                   });
@@ -176,6 +234,8 @@ void recording_show_calls(struct recording *recording)
 
         call->slice =
             add_slice(recording, thread, record->call, record->begin_ns, record->end_ns, 0);
+        struct slice *slice = vec_last(&recording->timeline->slices);
+        slice->role = (uint8_t)refine_role(recording, call, slice->role);
         describe_call(recording, call);
         compiles_describe(&compiles, call, thread);
         map_put(&last_calls, (uint32_t)record->tid, 0, i);

@@ -140,6 +140,9 @@ static void show_heaps(struct recording *recording, const struct device *device)
             continue;
         set_heap(recording, heap, &used[heap->heap], "used", heap->usage);
         set_heap(recording, heap, &budget[heap->heap], "budget", heap->budget);
+        vec_push(&recording->timeline->graphics.heap_readings,
+                 (struct heap_reading){heap->time_ns, heap->usage, heap->budget, recording->process,
+                                       heap->heap});
     }
 }
 

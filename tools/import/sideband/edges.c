@@ -140,6 +140,7 @@ static slice_id present_target(struct recording *recording, const struct call *c
         .begin_ns = ready_ns,
         .track = recording_batch_track(recording, recording_queue(recording, queue)),
         .name = strtab_add(&recording->timeline->strings, "present"),
+        .role = ROLE_SWAPCHAIN,
         .category = CATEGORY_GPU_SYNC,
         .flags = SLICE_INFERRED,
     };

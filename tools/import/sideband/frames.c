@@ -1,12 +1,13 @@
 /* A slice for each present, from the return of the one before it, and the frame time counter. */
-#include <inttypes.h>
-
 #include "import/sideband/describe.h"
+
+#define MIN_DISPLAY_WAIT_NS 50000
 
 struct present {
     const struct object *swapchain; /* NULL if its creation was lost */
     uint64_t handle, frame;
     const struct call *call;
+    int64_t displayed_ns;
 };
 
 /* Swapchains that follow one another, as on each resize, share a pair of tracks. */
@@ -81,16 +82,23 @@ static void show_frame(struct recording *recording, const struct row *row,
         .begin_ns = follows ? previous->call->record.end_ns : created_ns(present),
         .end_ns = call->end_ns,
         .track = row->frames,
-        .name = strtab_printf(&timeline->strings, "Frame %" PRIu64, present->frame),
-        .category = CATEGORY_FRAME,
+    };
+    struct frame frame = {
+        .present = present->call->slice,
+        .thread = timeline_thread(timeline, recording->pid, call->tid),
+        .number = present->frame,
+        .displayed_ns = present->displayed_ns,
+        .follows = follows || (!present->frame && row->free_ns &&
+                               !recording_has_hole(recording, row->free_ns, call->end_ns)),
     };
 
     if (!follows && (present->frame || !present->swapchain)) {
         slice.begin_ns = call->begin_ns;
         slice.flags = SLICE_INFERRED;
     }
-    timeline_add_slice(timeline, slice);
-    describe_value(recording, "frame", 0, ARG_UINT, present->frame);
+    timeline_add_frame(timeline, slice, frame);
+    if (present->displayed_ns)
+        describe_value(recording, "displayed_ns", 0, ARG_INT, (uint64_t)present->displayed_ns);
     if (present->swapchain)
         describe_text(recording, "present_mode", 0, present_mode_name(present->swapchain->detail));
     if (follows)
@@ -98,8 +106,28 @@ static void show_frame(struct recording *recording, const struct row *row,
                                    (double)(slice.end_ns - slice.begin_ns) / 1e6);
 }
 
+/* A wait for a present tells when it reached the display only if it had to wait. It goes to the
+ * present's call and the swapchain, since one call may present to several. */
+static struct map find_display_waits(const struct recording *recording)
+{
+    struct map waits = {0};
+
+    vec_foreach (wait, &recording->waits) {
+        const struct sb_call *waiter = &recording->calls.items[wait->call].record;
+        uint32_t present = recording->signals.items[wait->signal].call;
+        bool waited = waiter->end_ns - waiter->begin_ns >= MIN_DISPLAY_WAIT_NS ||
+                      wait->operand.flags & SB_SYNC_CHANGED;
+
+        if (wait->operand.role == SB_OP_PRESENT_ID && present && waited &&
+            wait->operand.flags & SB_SYNC_READY && !map_get(&waits, wait->operand.handle, present))
+            map_put(&waits, wait->operand.handle, present, wait->call);
+    }
+    return waits;
+}
+
 void recording_show_frames(struct recording *recording)
 {
+    struct map display_waits = find_display_waits(recording);
     VEC(struct present) presents = {0};
     struct sb_operand operand;
     row_list rows = {0};
@@ -113,8 +141,12 @@ void recording_show_frames(struct recording *recording)
                 continue;
             const struct object *swapchain =
                 recording_object(recording, call, VK_OBJECT_TYPE_SWAPCHAIN_KHR, operand.handle);
-            vec_push(&presents, (struct present){swapchain && swapchain->created ? swapchain : NULL,
-                                                 operand.handle, operand.value, call});
+            uint32_t display_wait =
+                map_get(&display_waits, operand.handle, (uint32_t)(call - recording->calls.items));
+            vec_push(&presents,
+                     (struct present){swapchain && swapchain->created ? swapchain : NULL,
+                                      operand.handle, operand.value, call,
+                                      recording->calls.items[display_wait].record.end_ns});
         }
     }
 
@@ -126,6 +158,7 @@ void recording_show_frames(struct recording *recording)
         show_frame(recording, row, present, continues ? present - 1 : NULL);
         row->free_ns = present->call->record.end_ns;
     }
+    map_finish(&display_waits);
     vec_finish(&presents);
     vec_finish(&rows);
 }

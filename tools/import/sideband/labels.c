@@ -25,9 +25,8 @@ typedef VEC(struct region) region_stack;
 
 struct labeller {
     struct recording *recording;
-    const struct queue *queue;
+    struct queue *queue;
     const struct gpu_clock *clock;
-    track_id track;
     region_stack labels, passes;
     VEC(struct mark) marks;
 };
@@ -37,15 +36,15 @@ static void show(struct labeller *labeller, const struct region *region, struct 
 {
     struct recording *recording = labeller->recording;
 
-    if (!labeller->track)
-        labeller->track =
+    if (!labeller->queue->label_track)
+        labeller->queue->label_track =
             recording_queue_track(recording, labeller->queue, TRACK_NESTED, " labels");
     if (region->begin.inferred || end.inferred || labeller->clock->source != GPU_CLOCK_CALIBRATED)
         flags |= SLICE_INFERRED;
     timeline_add_slice(recording->timeline, (struct slice){
                                                 .begin_ns = region->begin.ns,
                                                 .end_ns = end.ns,
-                                                .track = labeller->track,
+                                                .track = labeller->queue->label_track,
                                                 .name = region->name,
                                                 .category = (uint8_t)region->category,
                                                 .flags = flags,

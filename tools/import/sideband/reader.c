@@ -34,6 +34,16 @@ static void recording_finish(struct recording *recording)
     vec_finish(&recording->waits);
 }
 
+static void list_queues(const struct recording *recording)
+{
+    vec_foreach (queue, &recording->queues) {
+        if (queue->track)
+            vec_push(&recording->timeline->graphics.queues,
+                     (struct gpu_queue){recording->process, queue->record.device, queue->track,
+                                        queue->wait_track, queue->label_track});
+    }
+}
+
 static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
@@ -51,6 +61,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_show_labels(&recording);
         recording_show_edges(&recording);
         recording_show_counters(&recording);
+        list_queues(&recording);
     }
     recording_finish(&recording);
     return parsed;

@@ -75,6 +75,29 @@ bool find_operand(const struct call *call, enum sb_role role, struct sb_operand 
     return false;
 }
 
+static uint32_t signalling_call(const struct recording *recording, const struct wait *wait)
+{
+    return recording->calls.items[recording->signals.items[wait->signal].call].record.call;
+}
+
+bool wait_is_external(const struct recording *recording, const struct wait *wait)
+{
+    uint32_t source = signalling_call(recording, wait);
+
+    if (source == SB_CALL_ImportSemaphoreFdKHR || source == SB_CALL_ImportFenceFdKHR)
+        return true;
+    return (!wait->signal || wait->inferred) && !wait->satisfied && wait->object &&
+           (wait->object->imported || wait->object->exported);
+}
+
+bool wait_is_for_swapchain(const struct recording *recording, const struct wait *wait)
+{
+    uint32_t source = signalling_call(recording, wait);
+
+    return source == SB_CALL_AcquireNextImageKHR || source == SB_CALL_AcquireNextImage2KHR ||
+           source == SB_CALL_QueuePresentKHR;
+}
+
 bool signal_time(const struct recording *recording, const struct signal *signal, int64_t *time_ns)
 {
     const struct batch *batch = &recording->batches.items[signal->batch];

@@ -36,7 +36,7 @@ struct device {
 struct queue {
     struct sb_queue record;
     VEC(uint32_t) batches; /* by number */
-    track_id track;
+    track_id track, wait_track, label_track;
 };
 
 enum batch_state {
@@ -173,6 +173,10 @@ static inline bool next_operand(struct cursor *operands, struct sb_operand *oper
 }
 
 bool find_operand(const struct call *call, enum sb_role role, struct sb_operand *operand);
+
+/* Whether the wait is, or may be, ended by something outside the capture. */
+bool wait_is_external(const struct recording *recording, const struct wait *wait);
+bool wait_is_for_swapchain(const struct recording *recording, const struct wait *wait);
 
 /* When a signal was given. Returns false if that is only the earliest possible time. */
 bool signal_time(const struct recording *recording, const struct signal *signal, int64_t *time_ns);
