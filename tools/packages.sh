@@ -32,12 +32,17 @@ demo_packages=(
 
 test_packages=(
     binutils
+    bubblewrap
     ca-certificates
+    clang
+    debuginfod
     gcc-mingw-w64-x86-64-win32
     libcmocka-dev
     libdnnl-dev
     libgl1-mesa-dri
     linux-perf
+    lld
+    llvm
     mangohud
     mesa-utils
     nodejs
@@ -47,6 +52,7 @@ test_packages=(
     wine
     wine64
     zstd
+    xz-utils
 )
 
 lint_packages=(

@@ -18,6 +18,39 @@ static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
     return NULL;
 }
 
+/* A signal handler "returns" to the first byte of its trampoline, and the table of the 32-bit
+ * vdso's does not cover the byte before that. */
+static const struct unwind_rule *find_rule_or_trampoline(const struct unwinder *unwinder,
+                                                         struct unwind_place place, uint64_t pc)
+{
+    const struct unwind_rule *rule = place.mapping ? find_rule(unwinder, &place) : NULL;
+
+    if (rule || !place.mapping || !place.is_caller)
+        return rule;
+    place.address = pc;
+    rule = find_rule(unwinder, &place);
+    return rule && rule->is_signal ? rule : NULL;
+}
+
+static bool is_x86(const struct unwind_arch *arch)
+{
+    return arch == &unwind_x86_64 || arch == &unwind_i386;
+}
+
+/* Takes the word at the stack pointer, if it is surely a return address. */
+static bool pop_return_address(const struct unwind_input *input, struct unwind_registers *registers)
+{
+    const struct unwind_arch *arch = input->arch;
+    uint64_t *sp = &registers->values[arch->sp], pc;
+
+    if (!is_x86(arch) || !unwind_memory_read(&input->memory, *sp, arch->word_size, &pc) ||
+        !x86_is_return_address(input->space, pc))
+        return false;
+    *sp += arch->word_size;
+    registers->pc = pc;
+    return true;
+}
+
 /* Code without a frame pointer keeps anything in that register, so all that can be is checked. */
 static enum unwind_step step_by_frame_pointer(const struct unwind_input *input,
                                               struct unwind_registers *registers)
@@ -32,7 +65,7 @@ static enum unwind_step step_by_frame_pointer(const struct unwind_input *input,
         return STEP_FAILED;
 
     pc &= arch->address_mask;
-    if (arch != &unwind_aarch64 && !x86_may_be_return_address(input->space, pc))
+    if (is_x86(arch) && !x86_may_be_return_address(input->space, pc))
         return STEP_FAILED;
     *registers = (struct unwind_registers){.pc = pc};
     unwind_registers_set(registers, arch->fp, caller_fp);
@@ -57,9 +90,24 @@ static enum unwind_step step_by_rule(const struct unwind_input *input,
     if (step != STEP_DONE || rule->is_signal)
         return step;
 
+    /* glibc's i386 memcpy() pushes a register that its table does not mention. */
+    if (arch == &unwind_i386 && !place->is_caller &&
+        !address_space_find(input->space, registers->pc))
+        pop_return_address(input, registers);
+
     /* A leaf that keeps its return address in a register may have no frame at all. */
     uint64_t caller_sp = registers->values[arch->sp];
     return caller_sp > sp || (caller_sp == sp && registers->pc != pc) ? STEP_DONE : STEP_FAILED;
+}
+
+static enum unwind_step step_without_rule(const struct unwind_input *input,
+                                          const struct unwind_place *place,
+                                          struct unwind_registers *registers)
+{
+    if (!place->is_caller && x86_is_about_to_return(input->space, registers->pc) &&
+        pop_return_address(input, registers))
+        return STEP_DONE;
+    return step_by_frame_pointer(input, registers);
 }
 
 void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
@@ -77,9 +125,8 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
     result->count = 0;
     result->complete = result->past_copy = result->lacked_rules = false;
     do {
-        const struct unwind_rule *rule = place.mapping ? find_rule(unwinder, &place) : NULL;
+        const struct unwind_rule *rule = find_rule_or_trampoline(unwinder, place, registers.pc);
 
-        /* A signal handler "returns" to the first byte of its trampoline. */
         result->addresses[result->count++] = rule && rule->is_signal ? registers.pc : place.address;
         result->lacked_rules |= !rule;
         result->complete = rule && rule->is_outermost;
@@ -87,11 +134,12 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
             return;
 
         enum unwind_step step = rule ? step_by_rule(input, &place, rule, &registers)
-                                     : step_by_frame_pointer(input, &registers);
+                                     : step_without_rule(input, &place, &registers);
         result->past_copy = step == STEP_PAST_COPY;
         if (step != STEP_DONE)
             return;
-        place.address = rule && rule->is_signal ? registers.pc : registers.pc - 1;
+        place.is_caller = !rule || !rule->is_signal;
+        place.address = registers.pc - place.is_caller;
         place.mapping = address_space_find(input->space, place.address);
     } while (place.mapping && result->count < UNWIND_MAX_FRAMES);
 }

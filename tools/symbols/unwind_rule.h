@@ -58,6 +58,7 @@ struct unwind_place {
     const struct unwind_arch *arch;
     const struct mapping *mapping;
     uint64_t address;
+    bool is_caller; /* `address` is the last byte of a call, not the start of an instruction */
     int32_t pid;
     int64_t time_ns; /* code that is made at run time can differ from moment to moment */
 };

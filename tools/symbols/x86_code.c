@@ -9,6 +9,8 @@
 #define PROLOGUE_SIZE 64
 #define CALL_DIRECT 0xe8
 #define CALL_INDIRECT 0xff
+#define RETURN 0xc3
+#define SYSCALL "\x0f\x05"
 
 static struct elf_file *binary_of(const struct mapping *mapping)
 {
@@ -50,6 +52,22 @@ bool x86_may_be_return_address(const struct address_space *space, uint64_t addre
     return !code || ends_in_call(code);
 }
 
+bool x86_is_return_address(const struct address_space *space, uint64_t address)
+{
+    const uint8_t *code = code_at(space, address - LONGEST_CALL, LONGEST_CALL);
+
+    return code && ends_in_call(code);
+}
+
+/* i386 code finds its own address by calling `mov (%esp), %reg; ret`, which often has no table. */
+bool x86_is_about_to_return(const struct address_space *space, uint64_t pc)
+{
+    const uint8_t *code = code_at(space, pc, 4);
+
+    return code && (code[0] == RETURN || (code[0] == 0x8b && (code[1] & 0xc7) == 4 &&
+                                          code[2] == 0x24 && code[3] == RETURN));
+}
+
 /* The distance from the frame pointer down to the stack pointer once the prologue is done: the
  * registers that the rule says were pushed, and the first `sub $n, %rsp` or `add $-n, %rsp`. */
 static uint64_t fixed_frame_size(const struct unwind_rule *rule, const uint8_t *code, size_t size)
@@ -86,6 +104,14 @@ static bool may_grow_frame(const uint8_t *code, size_t size)
     return !code;
 }
 
+/* A page fault can stop a function in its prologue or epilogue, with a part of its frame. */
+static bool is_in_body(const struct address_space *space, const struct unwind_place *place)
+{
+    const uint8_t *before = code_at(space, place->address - 2, 2);
+
+    return place->is_caller || (before && !memcmp(before, SYSCALL, 2));
+}
+
 static bool find_function(const struct unwind_place *place, uint64_t *start)
 {
     struct elf_file *binary = binary_of(place->mapping);
@@ -112,7 +138,8 @@ bool x86_find_frame_pointer(const struct address_space *space, const struct unwi
         return false;
 
     size_t size = (size_t)(place->address - function);
-    bool is_fixed = !may_grow_frame(code_at(space, function, size), size);
+    bool is_fixed =
+        is_in_body(space, place) && !may_grow_frame(code_at(space, function, size), size);
     uint64_t expected =
         sp + fixed_frame_size(rule, code_at(space, function, PROLOGUE_SIZE + LONGEST_CALL),
                               MIN(size, PROLOGUE_SIZE));

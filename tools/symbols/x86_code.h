@@ -6,6 +6,12 @@
 /* False if the code before `address` can be read, and does not end in a call. */
 bool x86_may_be_return_address(const struct address_space *space, uint64_t address);
 
+/* Whether the code before `address` can be read, and ends in a call. */
+bool x86_is_return_address(const struct address_space *space, uint64_t address);
+
+/* Whether nothing at `pc` moves the stack pointer before a return. */
+bool x86_is_about_to_return(const struct address_space *space, uint64_t pc);
+
 /* /proc gives a sleeping thread's stack pointer but not its frame pointer. This finds it for the
  * function at `place`, whose `rule` needs it, on x86-64. */
 bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *place,

@@ -2,14 +2,20 @@
  * Most values are milliseconds. */
 #include <alloca.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -269,6 +275,79 @@ static FUNCTION void freeze_a_thread(void)
     pthread_create(&thread, NULL, frozen, NULL);
 }
 
+static FUNCTION void *wait_for_pipe(void *ends)
+{
+    char byte;
+
+    return (void *)read(*(int *)ends, &byte, 1);
+}
+
+static FUNCTION void *wait_in_poll(void *ends)
+{
+    poll(&(struct pollfd){*(int *)ends, POLLPRI, 0}, 1, -1);
+    return NULL;
+}
+
+/* No test can make a disk slow, and a lock is the other way to sleep on an open file. */
+static FUNCTION void *wait_for_file(void *path)
+{
+    flock(open(path, O_RDONLY), LOCK_EX);
+    return NULL;
+}
+
+static FUNCTION void *wait_for_page(void *page)
+{
+    touch(page);
+    return NULL;
+}
+
+/* Returns a descriptor. Until it is closed, touching the page sleeps. */
+static int hold_page_back(void *page)
+{
+    struct uffdio_register range = {{(uintptr_t)page, 4096}, UFFDIO_REGISTER_MODE_MISSING};
+    int fd = (int)syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
+        ioctl(fd, UFFDIO_REGISTER, &range))
+        perror("userfaultfd");
+    return fd;
+}
+
+static FUNCTION void wait_in_every_way(void)
+{
+    void *page = mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int ends[2], faults = hold_page_back(page), lock = open("level.pak", O_CREAT | O_RDWR, 0666);
+    pthread_t threads[4];
+
+    if (pipe(ends) || flock(lock, LOCK_EX))
+        exit(1);
+    pthread_create(&threads[0], NULL, wait_for_pipe, ends);
+    pthread_create(&threads[1], NULL, wait_in_poll, ends);
+    pthread_create(&threads[2], NULL, wait_for_file, "level.pak");
+    pthread_create(&threads[3], NULL, wait_for_page, page);
+    nap();
+    close(ends[1]);
+    close(lock);
+    close(faults);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static FUNCTION void doze(void)
+{
+    for (long i = 0; i < value * 2; i++)
+        usleep(500);
+}
+
+static FUNCTION void read_clock(void)
+{
+    for (int64_t end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + value * 1000000;
+         now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;) {
+        for (int i = 0; i < 10000; i++)
+            time(NULL);
+    }
+}
+
 static FUNCTION void say(void)
 {
     puts(arguments[0]);
@@ -312,6 +391,9 @@ int main(int argc, char **argv)
         {"nap", nap},
         {"stale", nap_over_stale_frames},
         {"alternate", alternate_naps},
+        {"waits", wait_in_every_way},
+        {"doze", doze},
+        {"clock", read_clock},
         {"fault", fault},
         {"freeze", freeze_a_thread},
         {"say", say},

@@ -1,0 +1,174 @@
+/* Recordings that perf made, with perf as the judge of what they hold. */
+#include "sampling.h"
+
+#include <stdlib.h>
+
+#define PERF_RECORD "perf record -qN --no-bpf-event "
+#define ON_MONOTONIC PERF_RECORD "-k mono -e cpu-clock:u -F 1000 "
+#define DWARF "--call-graph dwarf,16384 -m 512 "
+
+struct recording {
+    const char *script; /* makes perf.data of the program $1 */
+    const char *program;
+};
+
+#define TEST_RECORDING(label, script, program)                                                     \
+    TEST_WITH(samples_and_stacks_agree_with_perf_script, label,                                    \
+              &((struct recording){script, program}))
+
+/*
+ * perf's text goes through a reader of its own, so this checks both. The program's own frames are
+ * compared, since perf and libdw choose differently among libc's aliases. perf shows no inlined
+ * functions here.
+ */
+static void assert_agrees_with_perf(const char *path)
+{
+    static const char stacks[] =
+        "select ts, pid, tid, case when instr(stack, ';main;') then replace(replace(replace(substr("
+        "stack, instr(stack, ';main;'), instr(stack, ';leaf;') + 6 - instr(stack, ';main;')), "
+        "';middle;', ';'), ';burn;', ';'), ';now_ns;', ';') end from sample where stack glob "
+        "'*;leaf;*' order by ts";
+    const char *count = SHELL("perf script -f -i \"$1\" --header --no-inline --ns -F +pid >script;"
+                              "perf script -f -i \"$1\" -G -F time | wc -l",
+                              path)
+                            ->out;
+    struct trace *ours = convert(LIST(path), NULL), *perfs = convert(LIST("script"), NULL);
+
+    assert_int_equal(samples_in(ours, "*"), strtol(count, NULL, 10));
+    assert_int_equal(samples_in(perfs, "*"), strtol(count, NULL, 10));
+    assert_share(ours, "leaf", "*;main;*", 0.9);
+    assert_string_equal(trace_text(ours, "%s", stacks), trace_text(perfs, "%s", stacks));
+    assert_string_equal(ours->warnings, "");
+}
+
+static void samples_and_stacks_agree_with_perf_script(void **state)
+{
+    const struct recording *recording = *state;
+
+    SHELL(recording->script, recording->program);
+    assert_agrees_with_perf("perf.data");
+}
+
+static void perf_reads_what_qprof_records(void **state)
+{
+    const char *capture =
+        record(LIST("--", WORKLOAD, "spin", "60", "bare-jit", "20", "fork", "40"));
+    const char *path = scratch_printf("%s/perf.data", capture);
+
+    assert_agrees_with_perf(path);
+    assert_contains(SHELL("perf report -f -i \"$1\" --stdio -g none", path)->out, "[.] leaf");
+}
+
+static void a_32_bit_stack_copy_is_unwound(void **state)
+{
+    SHELL(ON_MONOTONIC DWARF "\"$1\" spin 60", WORKLOAD_32);
+    assert_stacks(convert(LIST("perf.data"), NULL), "leaf", ";_start;*;main;spin;middle;leaf;*");
+}
+
+/* qprof's own notes give the clock readings here, as a sideband file does. */
+static void a_stated_clock_lands_within_10_microseconds(void **state)
+{
+    const char *out = SHELL("\"$1\" record -o capture -- true;" PERF_RECORD
+                            "-k \"$2\" -e page-faults:u -c 1 \"$3\" fault 1",
+                            QPROF, *state, WORKLOAD)
+                          ->out;
+    struct trace *trace = convert(LIST("capture", "perf.data"), NULL);
+
+    assert_between(trace_int(trace, "select ts from sample where stack glob '*;touch;'"),
+                   number_after(out, "from ") - 10e3, number_after(out, " to ") + 10e3);
+    assert_string_equal(trace->warnings, "");
+}
+
+static void an_unstated_clock_is_marked_inferred(void **state)
+{
+    SHELL(PERF_RECORD "-e cpu-clock:u \"$1\" spin 30", WORKLOAD);
+    struct trace *trace = convert(LIST("perf.data"), NULL);
+
+    assert_contains(trace->warnings, "next time, use `perf record -k CLOCK_MONOTONIC`");
+    assert_int_equal(trace_slices(trace, "name = 'Sample times are inferred' and "
+                                         "extract_arg(arg_set_id, 'debug.inferred')"),
+                     1);
+}
+
+static void a_killed_or_cut_off_recording_keeps_its_samples(void **state)
+{
+    size_t size;
+
+    SHELL(ON_MONOTONIC "\"$1\" spin 100", WORKLOAD);
+    char *bytes = scratch_read(scratch_path("perf.data"), &size);
+    uint64_t data[2]; /* offset and size */
+    int64_t all = samples_in(convert(LIST("perf.data"), NULL), "*");
+
+    memcpy(data, bytes + 40, sizeof(data));
+    struct trace *cut = convert(LIST(scratch_write("cut", bytes, data[0] + data[1] - 500)), NULL);
+    assert_between(samples_in(cut, "*"), all - 15, all - 1);
+    assert_contains(cut->warnings,
+                    scratch_printf("kept the %d samples", (int)samples_in(cut, "*")));
+
+    memset(bytes + 48, 0, 8);
+    struct trace *killed = convert(LIST(scratch_write("killed", bytes, data[0] + data[1])), NULL);
+    assert_int_equal(samples_in(killed, "*"), all);
+    assert_true(samples_in(killed, "*leaf*") > all / 2);
+}
+
+static void damage_never_crashes_the_readers(void **state)
+{
+    const char *capture = record(LIST("--", WORKLOAD, "spin", "5", "nap", "20"));
+    const char *const *paths =
+        LIST(scratch_printf("%s/perf.data", capture), scratch_printf("%s/record.notes", capture),
+             scratch_path("perf.data"));
+    unsigned seed = 1;
+
+    SHELL(ON_MONOTONIC "--call-graph dwarf,256 -o - \"$1\" spin 5 >perf.data", WORKLOAD);
+    for (int round = 0; round < 45; round++) {
+        size_t size;
+        char *bytes = scratch_read(paths[round % 3], &size);
+        for (int i = 0; i < 12; i++)
+            bytes[8 + (size_t)rand_r(&seed) % (size - 8)] = (char)rand_r(&seed);
+        const char *path = scratch_write("damaged", bytes, size - (size_t)round % 5);
+        struct process *process =
+            run(&(struct command){.argv = LIST(QPROF, "convert", path, "-o", "trace")});
+        assert_between(process->status, 0, 1);
+        if (process->status)
+            assert_contains(process->err, path);
+    }
+}
+
+static void script_text_may_have_awkward_names(void **state)
+{
+    static const char text[] =
+        "\xef\xbb\xbf"
+        "Render 2 [x] 70/71 [003]  5.000100:    1000000 cycles:P: \r\n"
+        "\t    1010 std::function<void (int)>::operator()+0x1c (/opt/My Game (x86)/game)\r\n"
+        "\t    2020 [unknown] (/usr/lib/libfoo.so)\r\n"
+        "\r\n"
+        "something the game printed\n";
+    struct trace *trace = convert(LIST(scratch_write("script", text, strlen(text))), NULL);
+
+    assert_string_equal(trace_text(trace, "select * from sample"),
+                        "5000100000\t70\t71\tRender 2 [x]\t"
+                        ";libfoo.so+0x2020;std::function<void (int)>::operator();");
+    assert_contains(trace->warnings, "skipped 1 line");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_RECORDING("DWARF, compressed", ON_MONOTONIC DWARF "-z \"$1\" spin 60 fork 40",
+                       WORKLOAD),
+        TEST_RECORDING("frame pointers, two events, a pipe",
+                       ON_MONOTONIC "-e page-faults:u -g -o - \"$1\" spin 60 fork 40 >perf.data",
+                       TEST_PROGRAM("workload_frame_pointers")),
+        TEST(perf_reads_what_qprof_records),
+        TEST(a_32_bit_stack_copy_is_unwound),
+        TEST_WITH(a_stated_clock_lands_within_10_microseconds, "raw", "CLOCK_MONOTONIC_RAW"),
+        TEST_WITH(a_stated_clock_lands_within_10_microseconds, "boot", "CLOCK_BOOTTIME"),
+        TEST_WITH(a_stated_clock_lands_within_10_microseconds, "real", "CLOCK_REALTIME"),
+        TEST(an_unstated_clock_is_marked_inferred),
+        TEST(a_killed_or_cut_off_recording_keeps_its_samples),
+        TEST(damage_never_crashes_the_readers),
+        TEST(script_text_may_have_awkward_names),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}

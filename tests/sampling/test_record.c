@@ -1,0 +1,233 @@
+/* `qprof record` as a command, and the capture that it leaves. */
+#include "sampling.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static struct process *start_record(const char *const *arguments)
+{
+    struct command command = record_command(scratch_path("capture"), arguments);
+
+    return process_start(&command);
+}
+
+static void await_error(struct process *process, const char *text)
+{
+    while (!strstr(scratch_read(process->err_path, NULL), text)) {
+        assert_true(process_is_running(process));
+        usleep(10000);
+    }
+}
+
+static void vkcube_has_frames_gpu_work_and_samples_on_one_clock(void **state)
+{
+    struct command command =
+        record_command(scratch_path("capture"), LIST("--", "vkcube", "--c", "60"));
+
+    /* qprof must find its own layer. */
+    command.env = LIST("XDG_DATA_DIRS");
+    command.display = command.foreign = true;
+    run_ok(&command);
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_int_equal(trace_count(trace, "frame"), 60);
+    assert_int_equal(trace_count(trace, "gpu"), 61);
+    assert_true(
+        samples_in(trace, "*;__libc_start_main;*;vkEnumerateInstanceExtensionProperties;*") > 0);
+    const char *shading = "select count(*) from sample where thread glob 'llvmpipe-*'";
+    assert_true(trace_int(trace,
+                          "%s and exists (select 1 from slice s where category = 'gpu' and "
+                          "sample.ts between s.ts and s.ts + s.dur)",
+                          shading) > trace_int(trace, "%s", shading) * 3 / 4);
+}
+
+static void compile_time_belongs_to_the_pipeline(void **state)
+{
+    struct command command =
+        record_command(scratch_path("capture"), LIST("-F", "10000", "--stack-size", "16384", "--",
+                                                     QPROF_DEMO, "--frames", "3"));
+
+    command.env = NULL;
+    command.display = true;
+    run_ok(&command);
+    struct trace *trace = convert(LIST("capture"), NULL);
+    const char *calls = "slice s join thread_track t on t.id = track_id join thread using (utid) "
+                        "join sample using (tid) where s.name = 'vkCreateGraphicsPipelines' and "
+                        "sample.ts > s.ts and sample.ts < s.ts + s.dur";
+    const char *frame = "instr(stack, ';' || extract_arg(s.arg_set_id, 'debug.name') || ';')";
+
+    assert_int_equal(trace_int(trace, "select count(*) from %s and not %s", calls, frame), 0);
+    assert_true(trace_int(trace,
+                          "select count(*) from %s and instr(stack, ';main;') between 1 and "
+                          "%s and instr(stack, ';libvulkan_lvp.so') > %s",
+                          calls, frame, frame) > 0);
+}
+
+static void the_programs_output_and_status_are_its_own(void **state)
+{
+    struct process *process =
+        process_wait(start_record(LIST("--", WORKLOAD, "say", "hi", "exit", "7")));
+
+    assert_int_equal(process->status, 7);
+    assert_string_equal(process->out, "hi\n");
+}
+
+static void a_crash_leaves_a_capture(void **state)
+{
+    struct process *process =
+        process_wait(start_record(LIST("--", WORKLOAD, "spin", "60", "crash", "11")));
+
+    assert_int_equal(process->status, 128 + SIGSEGV);
+    assert_stacks(convert(LIST("capture"), NULL), "leaf", ";_start;*;main;spin;*");
+}
+
+static void ctrl_c_leaves_a_capture(void **state)
+{
+    struct process *process =
+        start_record(LIST("--", WORKLOAD, "spin", "60", "say", "ready", "nap", "100000"));
+
+    process_await_output(process, "ready");
+    process_signal_group(process, SIGINT);
+    assert_int_equal(process_wait(process)->status, 128 + SIGINT);
+    struct trace *trace = convert(LIST("capture"), NULL);
+    assert_stacks(trace, "leaf", ";_start;*;main;spin;*");
+    assert_string_equal(trace->warnings, "");
+}
+
+static void a_killed_recorder_leaves_a_capture(void **state)
+{
+    struct process *process = start_record(LIST("--", WORKLOAD, "spin", "100000"));
+
+    SHELL("until [ -n \"$(find capture -name perf.data -size +20k)\" ]; do sleep 0.05; done", "");
+    process_signal_group(process, SIGKILL);
+    process_wait(process);
+    struct trace *trace = convert(LIST("capture"), NULL);
+    assert_stacks(trace, "leaf", ";_start;*;main;spin;*");
+    assert_contains(trace->warnings, "record.notes: cut off");
+}
+
+static void where_sampling_is_forbidden_the_vulkan_side_is_still_recorded(void **state)
+{
+    struct process *process = run_ok(&(struct command){
+        .argv = LIST(TEST_PROGRAM("forbid_sampling"), QPROF, "record", "-o", "capture", "--",
+                     TEST_PROGRAM("submit"), "5"),
+    });
+
+    assert_contains(process->err, "sudo sysctl kernel.perf_event_paranoid=2");
+    assert_int_equal(trace_count(trace_convert("capture"), "gpu"), 5);
+}
+
+static void mistakes_are_explained_and_spoil_nothing(void **state)
+{
+    struct process *process = process_wait(start_record(LIST("--", "./no-such-game")));
+
+    assert_int_equal(process->status, 127);
+    assert_contains(process->err, "./no-such-game: cannot run: No such file");
+    assert_int_equal(access(scratch_path("capture"), F_OK), -1);
+    assert_int_equal(process_wait(start_record(LIST("-F", "fast", "--", "true")))->status, 2);
+    assert_contains(process_wait(start_record(LIST("-p", "2147483647")))->err, "no such process");
+
+    assert_int_equal(process_wait(start_record(LIST("--", "true")))->status, 0);
+    process = process_wait(start_record(LIST("--", WORKLOAD, "say", "ran")));
+    assert_int_equal(process->status, 1);
+    assert_contains(process->err, "already holds a capture");
+    assert_string_equal(process->out, "");
+}
+
+static void attaching_samples_a_running_process_and_its_sleepers(void **state)
+{
+    struct process *game = process_start(&(struct command){
+        .argv = LIST(WORKLOAD, "freeze", "0", "say", "ready", "await", "0", "thread", "300"),
+        .unprivileged = true,
+        .input = true,
+    });
+    char ready[6];
+
+    assert_int_equal(recv(game->socket, ready, sizeof(ready), MSG_WAITALL), sizeof(ready));
+    struct process *recorder = start_record(LIST("-p", scratch_printf("%d", game->pid)));
+    await_error(recorder, "recording until");
+    assert_int_equal(write(game->socket, "\n", 1), 1);
+    assert_int_equal(process_wait(recorder)->status, 0);
+    assert_contains(recorder->err, "start it with QPROF=1");
+
+    struct trace *trace = convert(LIST("capture"), NULL);
+    assert_stacks(trace, "leaf", "*;worker;spin;middle;leaf;*");
+    assert_string_equal(
+        trace_text(trace, "select syscall from sleep where stack glob '*;frozen;*'"), "pause");
+}
+
+static void attaching_takes_the_layers_file_along(void **state)
+{
+    struct process *game = process_start(&(struct command){
+        .argv = LIST(QPROF_DEMO, "--frames", "1000000"),
+        .capture = "elsewhere",
+        .display = true,
+        .unprivileged = true,
+    });
+
+    SHELL("until [ -n \"$(find elsewhere -size +8k -type f)\" ]; do sleep 0.05; done", "");
+    struct process *recorder = start_record(LIST("-p", scratch_printf("%d", game->pid)));
+    SHELL("until [ -n \"$(find capture -name perf.data -size +40k)\" ]; do sleep 0.05; done", "");
+    process_signal(recorder, SIGINT);
+    assert_int_equal(process_wait(recorder)->status, 0);
+    assert_true(process_is_running(game));
+    process_signal(game, SIGKILL);
+
+    struct trace *trace = convert(LIST("capture"), NULL);
+    assert_true(trace_count(trace, "frame") > 0);
+    assert_true(samples_in(trace, "*") > 0);
+}
+
+static void the_capture_stands_alone_and_holds_no_more_than_it_needs(void **state)
+{
+    static const char names[] = "select distinct stack from sample union select stack from sleep";
+
+    SHELL("cp \"$1\" game; cp \"$2\" plugin.so", WORKLOAD, TEST_PROGRAM("libfirst_plugin.so"));
+    struct command command = record_command(
+        "capture", LIST("--", "./game", "spin", "40", "plugin", "./plugin.so", "nap", "100"));
+    command.env = LIST("PASSWORD=swordfish"); /* it is on the stack, too */
+    run_ok(&command);
+    const char *before = trace_text(convert(LIST("capture"), NULL), "%s", names);
+
+    SHELL("rm game plugin.so; mv capture sent", "");
+    struct trace *trace = convert(LIST("sent"), NULL);
+    assert_string_equal(trace_text(trace, "%s", names), before);
+    assert_contains(before, ";plugin_run;first_plugin_work;");
+    assert_string_equal(trace->warnings, "");
+    assert_string_equal(trace_text(trace, "select extract_arg(arg_set_id, 'debug.command') from "
+                                          "slice where name = 'qprof record'"),
+                        "./game spin 40 plugin ./plugin.so nap 100");
+    SHELL("! grep -r -e swordfish -e share_one_cpu sent", "");
+}
+
+static void a_capture_of_version_1_still_opens(void **state)
+{
+    struct trace *trace = convert(LIST(SOURCE_DIR "/tests/sampling/capture-v1"), NULL);
+
+    assert_int_equal(samples_in(trace, ";_start;*;main;spin;middle;leaf;*"), 21);
+    assert_string_equal(trace_text(trace, "select cause, file from sleep where stack glob "
+                                          "'*;wait_for_file;*'"),
+                        "file\t/tmp/game/level.pak");
+    assert_string_equal(trace->warnings, "");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(vkcube_has_frames_gpu_work_and_samples_on_one_clock),
+        TEST(compile_time_belongs_to_the_pipeline),
+        TEST(the_programs_output_and_status_are_its_own),
+        TEST(a_crash_leaves_a_capture),
+        TEST(ctrl_c_leaves_a_capture),
+        TEST(a_killed_recorder_leaves_a_capture),
+        TEST(where_sampling_is_forbidden_the_vulkan_side_is_still_recorded),
+        TEST(mistakes_are_explained_and_spoil_nothing),
+        TEST(attaching_samples_a_running_process_and_its_sleepers),
+        TEST(attaching_takes_the_layers_file_along),
+        TEST(the_capture_stands_alone_and_holds_no_more_than_it_needs),
+        TEST(a_capture_of_version_1_still_opens),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
