@@ -52,6 +52,13 @@ static void its_stutters_show_in_the_frames_that_it_names(void **state)
     assert_int_equal(trace_slices(trace, "category = 'gpu.label' and name = 'flock'"), 100);
 }
 
+static void record_times_its_render_passes_on_request(void **state)
+{
+    run_ok(&(struct command){.argv = LIST(QPROF, "record", "--render-passes", "-o", "capture", "--",
+                                          QPROF_DEMO, "--frames", "5")});
+    assert_int_equal(trace_count(trace_convert(scratch_path("capture")), "gpu.pass"), 5);
+}
+
 static void it_uses_a_display_where_there_is_one(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
@@ -83,6 +90,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_ON_BOTH_STACKS(pixels_are_the_same_with_the_layer_on_and_off),
         TEST(its_stutters_show_in_the_frames_that_it_names),
+        TEST(record_times_its_render_passes_on_request),
         TEST(it_uses_a_display_where_there_is_one),
         TEST(with_no_display_it_needs_a_headless_surface_or_xvfb),
         TEST(a_wrong_option_gives_status_2),

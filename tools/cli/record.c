@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include "cli/command.h"
+#include "record/guests.h"
 #include "util/alloc.h"
 
 #define TEXT_OF(macro) TEXT(macro)
@@ -11,6 +12,8 @@ enum {
     OPTION_PID,
     OPTION_FREQUENCY,
     OPTION_STACK_SIZE,
+    OPTION_RENDER_PASSES,
+    OPTION_NO_ITT,
 };
 
 static const struct command_option options[] = {
@@ -22,6 +25,8 @@ static const struct command_option options[] = {
     [OPTION_STACK_SIZE] = {"stack-size", 0, "BYTES",
                            "stack to unwind per sample; 0 for frame pointers (default " TEXT_OF(
                                RECORD_DEFAULT_STACK_SIZE) ")"},
+    [OPTION_RENDER_PASSES] = {"render-passes", 0, NULL, "time each render pass on the GPU too"},
+    [OPTION_NO_ITT] = {"no-itt", 0, NULL, "leave the ITT collector off"},
 };
 
 /* Leaves `value` alone if the option was not given. */
@@ -62,7 +67,14 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&record_command, "give either a command to run, or -p PID");
     if (chosen.folder && !*chosen.folder)
         return command_usage_error(&record_command, "the folder's name is empty");
+    if (pid && arguments_get(arguments, OPTION_RENDER_PASSES))
+        return command_usage_error(&record_command,
+                                   "--render-passes cannot be switched on in a running process");
 
+    if (arguments_get(arguments, OPTION_RENDER_PASSES))
+        guests_enable_render_passes();
+    if (!arguments_get(arguments, OPTION_NO_ITT))
+        guests_enable_itt();
     chosen.pid = (pid_t)pid;
     chosen.stack_size = (chosen.stack_size + 7) & ~7u;
     return record(&chosen);

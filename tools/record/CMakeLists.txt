@@ -5,6 +5,7 @@ qprof_module(record
   events.c
   facts.c
   folder.c
+  guests.c
   live_stack.c
   notes_writer.c
   perf_writer.c
@@ -18,5 +19,12 @@ qprof_module(record
   system_call.c
 )
 file(RELATIVE_PATH datadir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-target_compile_definitions(qprof_record PRIVATE QPROF_DATADIR_FROM_BINDIR="${datadir_from_bindir}")
+file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+cmake_path(ABSOLUTE_PATH QPROF_INSTALL_LIBDIR_32 BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+  OUTPUT_VARIABLE full_libdir_32)
+file(RELATIVE_PATH libdir_32_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${full_libdir_32})
+target_compile_definitions(qprof_record PRIVATE
+  QPROF_DATADIR_FROM_BINDIR="${datadir_from_bindir}"
+  QPROF_LIBDIR_FROM_BINDIR="${libdir_from_bindir}"
+  QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
 target_link_libraries(qprof_record PRIVATE qprof_formats Threads::Threads)

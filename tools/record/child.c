@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/alloc.h"
+#include "record/guests.h"
 #include "util/message.h"
 
 enum {
@@ -17,34 +17,13 @@ enum {
     STATUS_SIGNALLED = 128,
 };
 
-static void switch_layer_on(const char *capture)
-{
-    const char *folders = getenv("XDG_DATA_DIRS");
-    char *self = realpath("/proc/self/exe", NULL);
-
-    if (self) {
-        char *relative =
-            xasprintf("%.*s" QPROF_DATADIR_FROM_BINDIR, (int)(basename(self) - self), self);
-        char *data = realpath(relative, NULL);
-        char *value = xasprintf("%s:%s", data ? data : relative,
-                                folders && *folders ? folders : "/usr/local/share:/usr/share");
-        setenv("XDG_DATA_DIRS", value, 1);
-        free(value);
-        free(data);
-        free(relative);
-        free(self);
-    }
-    setenv("QPROF", "1", 1);
-    setenv("QPROF_DIR", capture, 1);
-}
-
 /* The socket closes on a successful exec, and otherwise carries the error. */
 static _Noreturn void run_child(int socket, char *const *argv, const char *capture,
                                 const sigset_t *mask)
 {
     char go;
 
-    switch_layer_on(capture);
+    guests_enable_layer(capture);
     if (read(socket, &go, 1) != 1)
         _exit(STATUS_CANNOT_RUN);
     sigprocmask(SIG_SETMASK, mask, NULL);

@@ -1,0 +1,11 @@
+/* Switches on the parts of qprof that run inside the program: the layer and the ITT collector. Both
+ * are looked for around qprof's own file. These set variables in the environment, for the program
+ * to inherit, so call them before making any thread. */
+#pragma once
+
+/* `capture` is the folder's absolute path. */
+void guests_enable_layer(const char *capture);
+void guests_enable_render_passes(void);
+
+/* Does nothing in a build that has no collector. */
+void guests_enable_itt(void);
