@@ -50,4 +50,9 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(e2e)
   add_subdirectory(sampling)
   add_subdirectory(long)
+
+  # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.
+  add_custom_target(threaded_tests)
+  add_dependencies(threaded_tests
+    qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring)
 endif()

@@ -4,6 +4,12 @@ target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA m)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" DEPS_DIR="${QPROF_DEPS_DIR}")
 
+if(QPROF_BUILD_TOOLS)
+  add_library(test_sideband STATIC sideband_file.c)
+  target_include_directories(test_sideband PUBLIC ${PROJECT_SOURCE_DIR}/layer)
+  target_link_libraries(test_sideband PUBLIC test_support qprof_import Vulkan::Headers)
+endif()
+
 # A sanitized layer loads into an unsanitized program only if the runtime is there first.
 if(QPROF_SANITIZE MATCHES "address")
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so

@@ -1,13 +1,12 @@
 /*
- * The one header that a test includes.
+ * The one header that a test includes, unless unit.h is enough.
  *
  *     static void each_batch_has_a_gpu_slice(void **state)
  *     {
  *         struct trace *trace = trace_command(&(struct command){
  *             .argv = LIST(TEST_PROGRAM("submit"), "10"),
  *         });
- *         assert_int_equal(trace_int(trace, "select count(*) from slice where category = 'gpu'"),
- * 10);
+ *         assert_int_equal(trace_count(trace, "gpu"), 10);
  *     }
  *
  *     int main(int argc, char **argv)
@@ -20,62 +19,16 @@
  */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "process.h"
-#include "scratch.h"
 #include "trace.h"
+#include "unit.h"
 
 #define QPROF (BUILD_DIR "/bin/qprof")
 #define QPROF_DEMO (BUILD_DIR "/bin/qprof-demo")
 #define TEST_PROGRAM(name) (BUILD_DIR "/tests/libexec/" name)
-
-#define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_begin, scratch_end)
-
-/* Runs `function` with `pointer` in *state. */
-#define TEST_WITH(function, label, pointer)                                                        \
-    {                                                                                              \
-#function " (" label ")", function, scratch_begin, scratch_end, (void *)(pointer)          \
-    }
 
 /* Runs `function` once for each stack, which it finds with stack_of(state). */
 #define TEST_ON_BOTH_STACKS(function)                                                              \
     TEST_WITH(function, "Vulkan 1.3", &(enum stack){STACK_DEBIAN}),                                \
         TEST_WITH(function, "Vulkan 1.4", &(enum stack){STACK_CONDA})
 #define stack_of(state) (*(const enum stack *)*(state))
-
-/*
- * `setup`, which may be NULL, makes what all the tests share, such as one trace. The first
- * argument of the test's command line is a pattern that selects tests by name.
- */
-#define RUN_TESTS(tests, setup)                                                                    \
-    (cmocka_set_test_filter(argc > 1 ? argv[1] : NULL), scratch_begin(NULL),                       \
-     scratch_exit(cmocka_run_group_tests(tests, setup, NULL)))
-
-/* Like cmocka's fail_msg(), but known to the compiler not to return. */
-#define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
-_Noreturn void fail_test_at(const char *file, int line, const char *fmt, ...)
-    __attribute__((format(printf, 3, 4)));
-
-#define assert_contains(text, part) assert_search(text, part, true)
-#define assert_lacks(text, part) assert_search(text, part, false)
-#define assert_search(text, part, wanted)                                                          \
-    do {                                                                                           \
-        const char *text_ = (text), *part_ = (part);                                               \
-        if ((strstr(text_, part_) != NULL) != (wanted))                                            \
-            fail_test("\"%s\" is %s:\n%s", part_, (wanted) ? "missing from" : "in", text_);        \
-    } while (0)
-
-/* cmocka's assert_in_range() is unsigned. */
-#define assert_between(value, low, high)                                                           \
-    do {                                                                                           \
-        double value_ = (double)(value), low_ = (double)(low), high_ = (double)(high);             \
-        if (!(value_ >= low_ && value_ <= high_))                                                  \
-            fail_test("%s is %.15g, outside [%.15g, %.15g]", #value, value_, low_, high_);         \
-    } while (0)

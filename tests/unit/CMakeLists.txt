@@ -1,1 +1,8 @@
 qprof_unit_test(support)
+qprof_unit_test(cli)
+qprof_unit_test(gpu_clock LIBS qprof_import)
+qprof_unit_test(lanes LIBS qprof_export)
+qprof_unit_test(ring LIBS qprof_recorder)
+qprof_unit_test(sideband LIBS test_sideband)
+qprof_unit_test(util LIBS qprof_util)
+set_property(TEST unit_ring APPEND PROPERTY LABELS threaded)
