@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "record/guests.h"
+#include "record/jit_switches.h"
 #include "util/alloc.h"
 
 #define TEXT_OF(macro) TEXT(macro)
@@ -14,6 +15,7 @@ enum {
     OPTION_STACK_SIZE,
     OPTION_RENDER_PASSES,
     OPTION_NO_ITT,
+    OPTION_JIT,
 };
 
 static const struct command_option options[] = {
@@ -27,6 +29,7 @@ static const struct command_option options[] = {
                                RECORD_DEFAULT_STACK_SIZE) ")"},
     [OPTION_RENDER_PASSES] = {"render-passes", 0, NULL, "time each render pass on the GPU too"},
     [OPTION_NO_ITT] = {"no-itt", 0, NULL, "leave the ITT collector off"},
+    [OPTION_JIT] = {"jit", 0, NULL, "make node, Python, .NET, Java and others name their JIT code"},
 };
 
 /* Leaves `value` alone if the option was not given. */
@@ -50,11 +53,13 @@ static bool read_number(const struct arguments *arguments, size_t option, uint32
 
 static int run(const struct arguments *arguments)
 {
+    static const size_t set_at_start[] = {OPTION_RENDER_PASSES, OPTION_JIT};
     struct record_options chosen = {
         .folder = arguments_get(arguments, OPTION_OUTPUT),
         .command = arguments->operands,
         .frequency_hz = RECORD_DEFAULT_FREQUENCY_HZ,
         .stack_size = RECORD_DEFAULT_STACK_SIZE,
+        .takes_jit_files = arguments_get(arguments, OPTION_JIT),
     };
     uint32_t pid = 0;
 
@@ -67,14 +72,19 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&record_command, "give either a command to run, or -p PID");
     if (chosen.folder && !*chosen.folder)
         return command_usage_error(&record_command, "the folder's name is empty");
-    if (pid && arguments_get(arguments, OPTION_RENDER_PASSES))
-        return command_usage_error(&record_command,
-                                   "--render-passes cannot be switched on in a running process");
+    for (size_t i = 0; pid && i < ARRAY_SIZE(set_at_start); i++) {
+        if (arguments_get(arguments, set_at_start[i]))
+            return command_usage_error(&record_command,
+                                       "--%s cannot be switched on in a running process",
+                                       options[set_at_start[i]].name);
+    }
 
     if (arguments_get(arguments, OPTION_RENDER_PASSES))
         guests_enable_render_passes();
     if (!arguments_get(arguments, OPTION_NO_ITT))
         guests_enable_itt();
+    if (arguments_get(arguments, OPTION_JIT))
+        jit_switches_set();
     chosen.pid = (pid_t)pid;
     chosen.stack_size = (chosen.stack_size + 7) & ~7u;
     return record(&chosen);

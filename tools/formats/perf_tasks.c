@@ -137,8 +137,8 @@ struct code_place perf_tasks_user_place(struct perf_tasks *tasks, const struct a
     struct module_key unknown = {.path = MODULE_PATH_UNKNOWN};
 
     if (mapping)
-        return (struct code_place){mapping->module, mapping_offset(mapping, address)};
-    return (struct code_place){modules_get(tasks->modules, &unknown), address};
+        return (struct code_place){mapping->module, mapping_offset(mapping, address), address};
+    return (struct code_place){modules_get(tasks->modules, &unknown), address, address};
 }
 
 struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t address)
@@ -146,5 +146,5 @@ struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t add
     if (!tasks->kernel)
         tasks->kernel =
             modules_get(tasks->modules, &(struct module_key){.path = MODULE_PATH_KERNEL});
-    return (struct code_place){tasks->kernel, address - tasks->kernel->kernel_text};
+    return (struct code_place){tasks->kernel, address - tasks->kernel->kernel_text, 0};
 }

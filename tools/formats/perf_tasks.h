@@ -14,6 +14,7 @@ struct perf_tasks {
 struct code_place {
     struct module *module;
     uint64_t offset;
+    uint64_t address; /* in the process; 0 in the kernel, or if it is not known */
 };
 
 /* Borrows `modules`. */

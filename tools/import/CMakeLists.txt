@@ -2,9 +2,12 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 qprof_module(import
   import.c
+  jit_frames.c
+  jit_inputs.c
   perf_clock.c
   perf_data.c
   perf_header.c
+  perf_jit.c
   perf_script.c
   perf_script_line.c
   perf_stacks.c
@@ -13,5 +16,6 @@ qprof_module(import
   record_notes.c
   stack_builder.c
 )
-target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats PRIVATE PkgConfig::ZSTD)
+target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
+  PRIVATE PkgConfig::ZSTD)
 add_subdirectory(sideband)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "import/jit_inputs.h"
 #include "import/perf_data.h"
 #include "import/perf_script.h"
 #include "import/record_notes.h"
@@ -17,9 +18,11 @@
 #include "util/message.h"
 
 /* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
- * times need the sideband's clock readings. */
-static const struct reader *const readers[] = {&sideband_reader, &record_notes_reader,
-                                               &perf_data_reader, &perf_script_reader};
+ * times need the sideband's clock readings, and its samples the JIT code. */
+static const struct reader *const readers[] = {
+    &sideband_reader, &record_notes_reader, &jitdump_reader,
+    &perf_map_reader, &perf_data_reader,    &perf_script_reader,
+};
 
 struct source {
     char *path;
@@ -155,13 +158,16 @@ static bool read_with_names(struct timeline *timeline, const source_list *source
                             struct import_options options)
 {
     struct names names = {0};
+    struct jit_inputs jit = {.timeline = timeline};
 
     names.modules.search.folders = options.symbol_folders;
     names.modules.search.folder_count = options.symbol_folder_count;
     names.modules.search.use_debuginfod = true;
     options.names = &names;
+    options.jit = &jit;
 
     bool ok = read_sources(timeline, sources, &options);
+    jit_inputs_finish(&jit);
     names_finish(&names);
     return ok;
 }

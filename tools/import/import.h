@@ -12,7 +12,10 @@ struct import_options {
     size_t path_count;
     const char *const *symbol_folders; /* hold the user's own binaries and debug files */
     size_t symbol_folder_count;
-    struct names *names; /* import_inputs() sets it, for the readers to share */
+
+    /* import_inputs() sets these, for the readers to share. */
+    struct names *names;
+    struct jit_inputs *jit;
 };
 
 /* One input format. */

@@ -41,7 +41,7 @@ int64_t perf_clock_convert(const struct perf_clock *clock, int64_t time_ns)
     return MIN(MAX(time_ns, 0), MAX_TIME_NS);
 }
 
-static int host_clock_of(int id)
+int perf_host_clock(int id)
 {
     switch (id) {
     case CLOCK_MONOTONIC:
@@ -196,7 +196,7 @@ void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const ch
     struct schedule *schedule = &clock->timeline->schedule;
 
     clocks_sort(&clock->timeline->clocks);
-    clock->clock = host_clock_of(id);
+    clock->clock = perf_host_clock(id);
     if (clock->clock == PERF_CLOCK_UNSTATED)
         clock->offset_ns = infer_offset_ns(clock);
 

@@ -13,6 +13,9 @@ struct perf_clock {
     int64_t offset_ns; /* of a clock that was not stated */
 };
 
+/* The enum host_clock for a clockid_t, or PERF_CLOCK_UNSTATED. */
+int perf_host_clock(int id);
+
 void perf_clock_begin(struct perf_clock *clock, struct timeline *timeline);
 
 /* `id` is a clockid_t, or PERF_CLOCK_UNSTATED. The recording runs up to `end_ns`. A clock that can

@@ -20,6 +20,7 @@ struct importer {
     struct timeline *timeline;
     struct perf_header header;
     struct perf_tasks tasks;
+    struct perf_jit jit;
     struct perf_stacks stacks;
     struct perf_threads threads;
     struct perf_clock clock;
@@ -92,6 +93,7 @@ static void settle(struct importer *importer)
             importer->time_event = event->attr;
     }
     importer->timeline->profile.user_only |= importer->time_event.exclude_kernel;
+    perf_jit_settle(&importer->jit, &importer->time_event, importer->same_kernel);
 }
 
 static uint32_t weight_ns(const struct perf_event_attr *attr, const struct perf_sample *sample)
@@ -116,13 +118,15 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
         perf_threads_wake(&importer->threads, record, &waking);
 
     if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
-        stack_id stack = perf_stacks_build(&importer->stacks, 0, importer->family, attr, record);
+        stack_id stack =
+            perf_stacks_build(&importer->stacks, 0, importer->family, attr, record, false);
         vec_push(&timeline->schedule.sleep_stacks,
                  (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
     }
 
     stack_id root = stack_builder_event(timeline, *name ? name : "other event");
-    sample.stack = perf_stacks_build(&importer->stacks, root, importer->family, attr, record);
+    sample.stack =
+        perf_stacks_build(&importer->stacks, root, importer->family, attr, record, false);
     vec_push(&timeline->profile.other_samples, sample);
 }
 
@@ -140,7 +144,8 @@ static void add_sample(struct importer *importer, const struct perf_event *event
         add_other_sample(importer, event, record, sample);
         return;
     }
-    sample.stack = perf_stacks_build(&importer->stacks, 0, importer->family, &event->attr, record);
+    sample.stack =
+        perf_stacks_build(&importer->stacks, 0, importer->family, &event->attr, record, true);
     sample.weight_ns = weight_ns(&event->attr, &record->sample);
     vec_push(&importer->timeline->profile.samples, sample);
 }
@@ -157,6 +162,7 @@ static void add_mapping(struct importer *importer, struct perf_record record)
     struct module *module = perf_tasks_apply(&importer->tasks, &record);
     if (module)
         module->same_kernel = importer->same_kernel;
+    perf_jit_add_mapping(&importer->jit, &record, module);
 }
 
 /* The kernel reports a loss once the ring has room again, so it began at the ring's last record. */
@@ -187,6 +193,7 @@ static void handle_record(void *user, const struct perf_event *event,
     if (!importer->settled)
         settle(importer);
     perf_threads_apply(&importer->threads, record);
+    perf_jit_apply(&importer->jit, record);
 
     if (record->type == PERF_RECORD_SAMPLE)
         add_sample(importer, event, record);
@@ -239,10 +246,12 @@ static void report_damage(const struct importer *importer, const struct input_fi
 }
 
 static void read_records(struct importer *importer, const struct input_file *file,
-                         struct names *names)
+                         const struct import_options *options)
 {
-    perf_tasks_init(&importer->tasks, &names->modules);
-    perf_stacks_init(&importer->stacks, importer->timeline, names, &importer->tasks);
+    perf_tasks_init(&importer->tasks, &options->names->modules);
+    perf_jit_init(&importer->jit, options, &importer->header, file->path);
+    perf_stacks_init(&importer->stacks, importer->timeline, options->names, &importer->tasks,
+                     &importer->jit);
     perf_threads_init(&importer->threads, importer->timeline);
     perf_clock_begin(&importer->clock, importer->timeline);
 
@@ -253,6 +262,7 @@ static void read_records(struct importer *importer, const struct input_file *fil
     vec_finish(&importer->losses);
     perf_threads_finish(&importer->threads);
     perf_stacks_finish(&importer->stacks);
+    perf_jit_finish(&importer->jit);
     perf_tasks_finish(&importer->tasks);
 }
 
@@ -266,7 +276,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     if (problem)
         message("%s: %s", file->path, problem);
     else
-        read_records(importer, file, options->names);
+        read_records(importer, file, options);
 
     bool has_records = importer->settled;
     perf_header_finish(&importer->header);

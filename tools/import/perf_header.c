@@ -176,6 +176,9 @@ void perf_header_add_record(struct perf_header *header, struct cursor record,
         read_build_id(header, record);
     } else if (head.type == PERF_USER_TRACING_DATA) {
         read_feature(header, PERF_FEATURE_TRACING_DATA, trailing);
+    } else if (head.type == PERF_USER_TIME_CONV) {
+        uint64_t shift = cursor_u64(&fields), multiplier = cursor_u64(&fields);
+        header->tsc_tick_ns = shift < 64 ? (double)multiplier / (double)(1ull << shift) : 0;
     }
 }
 

@@ -20,6 +20,7 @@ struct perf_header {
     VEC(struct build_id) build_ids;
     struct map build_id_indices; /* by path */
     struct perf_waking_format waking;
+    double tsc_tick_ns; /* 0 if it does not say */
     struct cursor records;
     bool cut_off; /* the file is shorter than it says */
 };

@@ -1,13 +1,15 @@
 #include "import/perf_stacks.h"
 
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
-                      struct perf_tasks *tasks)
+                      struct perf_tasks *tasks, struct perf_jit *jit)
 {
-    *stacks = (struct perf_stacks){.tasks = tasks};
+    *stacks = (struct perf_stacks){.tasks = tasks, .jit = jit};
     stack_builder_init(&stacks->builder, timeline, names);
     unwind_elf_init(&stacks->eh_frame, &names->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, &names->modules, UNWIND_DEBUG_FRAME);
+    unwind_jit_init(&stacks->jit_tables, &timeline->jit);
     vec_push(&stacks->unwinder.sources, &stacks->eh_frame.source);
+    vec_push(&stacks->unwinder.sources, &stacks->jit_tables.source);
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
 }
 
@@ -15,13 +17,15 @@ void perf_stacks_finish(struct perf_stacks *stacks)
 {
     vec_finish(&stacks->places);
     unwinder_finish(&stacks->unwinder);
+    unwind_jit_finish(&stacks->jit_tables);
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
     stack_builder_finish(&stacks->builder);
 }
 
 stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                           const struct perf_event_attr *attr, const struct perf_record *record)
+                           const struct perf_event_attr *attr, const struct perf_record *record,
+                           bool is_time)
 {
     const struct address_space *space = perf_tasks_space(stacks->tasks, record->pid);
     struct unwind_input input;
@@ -34,6 +38,7 @@ stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_
                       (attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH);
     if (unwinds) {
         input.space = space;
+        input.time_ns = perf_jit_time(stacks->jit, input.time_ns);
         unwind(&stacks->unwinder, &input, &stacks->unwound);
         for (size_t i = 0; i < stacks->unwound.count; i++)
             vec_push(&stacks->places,
@@ -42,7 +47,11 @@ stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_
     }
 
     stack_id stack = is_cut ? stack_builder_cut(stacks->builder.timeline, root) : root;
-    for (size_t i = stacks->places.count; i-- > 0;)
-        stack = stack_builder_push(&stacks->builder, stack, stacks->places.items[i]);
+    perf_jit_begin_stack(stacks->jit, record, stacks->places.items, stacks->places.count, is_time);
+    for (size_t i = stacks->places.count; i-- > 0;) {
+        stack_frame_id frame = perf_jit_frame(stacks->jit, &stacks->places.items[i], i == 0);
+        stack = frame ? profile_push(&stacks->builder.timeline->profile, stack, frame)
+                      : stack_builder_push(&stacks->builder, stack, stacks->places.items[i]);
+    }
     return stack;
 }

@@ -3,23 +3,29 @@
 
 #include "formats/perf_chain.h"
 #include "formats/perf_registers.h"
+#include "import/perf_jit.h"
 #include "import/stack_builder.h"
+#include "jit/unwind_jit.h"
 #include "symbols/unwind_elf.h"
 
 struct perf_stacks {
     struct stack_builder builder;
     struct perf_tasks *tasks;
+    struct perf_jit *jit;
     struct unwind_elf eh_frame, debug_frame;
+    struct unwind_jit jit_tables;
     struct unwinder unwinder;
     struct unwound unwound;
     place_list places; /* of the sample at hand, innermost first */
 };
 
-/* Borrows all three, and must not move. */
+/* Borrows all four, and must not move. */
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
-                      struct perf_tasks *tasks);
+                      struct perf_tasks *tasks, struct perf_jit *jit);
 void perf_stacks_finish(struct perf_stacks *stacks);
 
-/* Builds the sample's stack on top of `root`, which may be 0. */
+/* Builds the sample's stack on top of `root`, which may be 0. `is_time` if it is a sample of
+ * CPU time. */
 stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                           const struct perf_event_attr *attr, const struct perf_record *record);
+                           const struct perf_event_attr *attr, const struct perf_record *record,
+                           bool is_time);

@@ -73,7 +73,7 @@ static struct code_place read_place(struct notes *notes, struct cursor *fields)
 {
     struct module *module = notes->modules.items[read_number(fields, notes->modules.count)];
 
-    return (struct code_place){module, cursor_u64(fields)};
+    return (struct code_place){.module = module, .offset = cursor_u64(fields)};
 }
 
 static void read_fact(struct notes *notes, struct cursor *fields)

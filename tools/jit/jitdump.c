@@ -17,12 +17,11 @@ void jitdump_finish(struct jitdump *dump)
     map_finish(&dump->code_ids);
 }
 
-/* Negative for a time that cannot be. */
-static int64_t time_of(const struct jitdump *dump, const struct jitdump_record *record)
+int64_t jitdump_time_ns(const struct jitdump *dump, uint64_t time)
 {
     if (dump->header.flags & JITDUMP_FLAG_TSC)
-        return tsc_clock_convert(&dump->tsc, record->header.time);
-    return record->header.time <= MAX_TIME_NS ? (int64_t)record->header.time : -1;
+        return tsc_clock_convert(&dump->tsc, time);
+    return time <= MAX_TIME_NS ? (int64_t)time : -1;
 }
 
 /* JITLink writes the lines of a whole object before any of its loads, so they go by address. */
@@ -188,9 +187,9 @@ static bool read_record(struct jitdump *dump, const struct jitdump_record *recor
 {
     switch (record->header.type) {
     case JITDUMP_LOAD:
-        return read_load(dump, record->fields, time_of(dump, record));
+        return read_load(dump, record->fields, jitdump_time_ns(dump, record->header.time));
     case JITDUMP_MOVE:
-        return read_move(dump, record->fields, time_of(dump, record));
+        return read_move(dump, record->fields, jitdump_time_ns(dump, record->header.time));
     case JITDUMP_UNWIND:
         return read_unwind(dump, record->fields);
     case JITDUMP_LINES:

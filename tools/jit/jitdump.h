@@ -40,6 +40,9 @@ struct jitdump_damage {
 /* Reads all the records that can be found, past any damage. */
 struct jitdump_damage jitdump_read_all(struct jitdump *dump, struct cursor records);
 
+/* For a time in the records' unit. Negative for one that cannot be. */
+int64_t jitdump_time_ns(const struct jitdump *dump, uint64_t time);
+
 /* When the dump was opened, or else when its first record was written, in the records' unit. 0 if
  * it does not tell. */
 uint64_t jitdump_start_time(const struct jitdump_header *header, struct cursor records);

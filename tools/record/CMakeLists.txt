@@ -6,6 +6,9 @@ qprof_module(record
   facts.c
   folder.c
   guests.c
+  jit_files.c
+  jit_rules.c
+  jit_switches.c
   live_stack.c
   notes_writer.c
   perf_writer.c
@@ -27,4 +30,4 @@ target_compile_definitions(qprof_record PRIVATE
   QPROF_DATADIR_FROM_BINDIR="${datadir_from_bindir}"
   QPROF_LIBDIR_FROM_BINDIR="${libdir_from_bindir}"
   QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
-target_link_libraries(qprof_record PRIVATE qprof_formats Threads::Threads)
+target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit Threads::Threads)

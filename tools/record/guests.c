@@ -66,3 +66,8 @@ void guests_enable_itt(void)
         free(path);
     }
 }
+
+char *guests_python_folder(void)
+{
+    return find_own(QPROF_DATADIR_FROM_BINDIR "/qprof/python");
+}

@@ -9,3 +9,6 @@ void guests_enable_render_passes(void);
 
 /* Does nothing in a build that has no collector. */
 void guests_enable_itt(void);
+
+/* Where qprof_jit.py is, for the caller to free. NULL if it is missing. */
+char *guests_python_folder(void);

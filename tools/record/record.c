@@ -48,7 +48,8 @@ static bool begin(struct recording *recording, const char *program, const char *
 static void start_sampling(struct recording *recording, pid_t pid)
 {
     const struct record_options *options = recording->options;
-    struct sampling sampling = {pid, options->pid, options->frequency_hz, options->stack_size};
+    struct sampling sampling = {pid, options->pid, options->frequency_hz, options->stack_size,
+                                options->takes_jit_files};
 
     notes_add_clocks(&recording->notes);
     folder_file_flush(&recording->notes.file);

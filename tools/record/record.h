@@ -1,6 +1,7 @@
 /* Makes a capture: runs a program with the layer on, or attaches to one, and samples it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -15,7 +16,8 @@ struct record_options {
     char *const *command;
     pid_t pid; /* to attach to, instead of running `command` */
     uint32_t frequency_hz;
-    uint32_t stack_size; /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
+    uint32_t stack_size;  /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
+    bool takes_jit_files; /* the runtimes write them only for qprof, so none is left behind */
 };
 
 /* Returns the exit status: the program's own, once it has started. Call before making any thread.

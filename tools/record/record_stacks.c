@@ -2,13 +2,14 @@
 
 void record_stacks_init(struct record_stacks *stacks, const struct events *events,
                         struct perf_tasks *tasks, struct perf_writer *writer,
-                        struct notes_writer *notes)
+                        struct notes_writer *notes, struct jit_rules *jit)
 {
-    *stacks =
-        (struct record_stacks){.events = events, .tasks = tasks, .writer = writer, .notes = notes};
+    *stacks = (struct record_stacks){
+        .events = events, .tasks = tasks, .writer = writer, .notes = notes, .jit = jit};
     unwind_elf_init(&stacks->eh_frame, tasks->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, tasks->modules, UNWIND_DEBUG_FRAME);
     vec_push(&stacks->unwinder.sources, &stacks->eh_frame.source);
+    vec_push(&stacks->unwinder.sources, &jit->source);
     spool_init(&stacks->spool, writer->folder);
 }
 
@@ -53,12 +54,14 @@ void record_stacks_add(struct record_stacks *stacks, const struct perf_record *r
 {
     struct address_space *space = perf_tasks_space(stacks->tasks, record->pid);
     const struct unwound *unwound = &stacks->unwound;
-    bool is_cut = build_chain(stacks, record, space) && !unwound->complete;
+    bool is_unwound = build_chain(stacks, record, space), is_cut = is_unwound && !unwound->complete;
     uint64_t offset = perf_writer_add_sample(stacks->writer, record, bytes_cursor(&stacks->chain));
 
     need_names(stacks, record, space);
     stacks->sample_count++;
-    if (is_cut && unwound->lacked_rules)
+    /* A frame pointer can lead to the thread's entry past frames that a table would find. */
+    if (is_unwound && unwound->lacked_rules &&
+        (is_cut || jit_rules_may_come(stacks->jit, record->pid)))
         spool_add(&stacks->spool, (struct spooled){offset, unwound->count, space, 0}, bytes);
     if (is_cut && unwound->past_copy &&
         record->sample.stack.left == stacks->events->samples.attr.sample_stack_user)
@@ -70,6 +73,7 @@ static void unwind_spool(struct record_stacks *stacks)
     byte_buffer bytes = {0};
     struct perf_record record;
 
+    jit_rules_end(stacks->jit);
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
     vec_foreach (sample, &stacks->spool.samples) {
         if (!spool_read(&stacks->spool, sample, &bytes) ||

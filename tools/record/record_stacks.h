@@ -3,6 +3,7 @@
 
 #include "formats/perf_chain.h"
 #include "record/events.h"
+#include "record/jit_rules.h"
 #include "record/notes_writer.h"
 #include "record/perf_writer.h"
 #include "record/spool.h"
@@ -13,6 +14,7 @@ struct record_stacks {
     struct perf_tasks *tasks;
     struct perf_writer *writer;
     struct notes_writer *notes;
+    struct jit_rules *jit;
 
     struct unwind_elf eh_frame, debug_frame;
     struct unwinder unwinder;
@@ -23,10 +25,10 @@ struct record_stacks {
     uint64_t sample_count, too_deep_count;
 };
 
-/* Borrows all four, and must not move. */
+/* Borrows all five, and must not move. */
 void record_stacks_init(struct record_stacks *stacks, const struct events *events,
                         struct perf_tasks *tasks, struct perf_writer *writer,
-                        struct notes_writer *notes);
+                        struct notes_writer *notes, struct jit_rules *jit);
 /* First unwinds the spool, with the sources that are too slow or too late for the recording. */
 void record_stacks_finish(struct record_stacks *stacks);
 

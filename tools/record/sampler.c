@@ -28,6 +28,8 @@ struct sampler {
     /* The rest is that thread's. */
     struct perf_writer writer;
     struct perf_tasks tasks;
+    struct jit_files jit_files;
+    struct jit_rules jit_rules;
     struct record_stacks stacks;
     struct sleepers sleepers;
     struct map pids; /* by tid, of the threads that are recorded */
@@ -69,6 +71,8 @@ static void handle_record(struct sampler *sampler, const struct perf_record *rec
     if (module)
         module_open_live(module, record->pid, record->mapping.start,
                          record->mapping.start + record->mapping.size);
+    jit_files_apply(&sampler->jit_files, record, module);
+    jit_rules_apply(&sampler->jit_rules, record);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
         map_put(&sampler->pids, (uint32_t)record->tid, 0,
                 record->type == PERF_RECORD_EXIT ? 0 : (uint32_t)record->pid);
@@ -192,6 +196,8 @@ static void free_sampler(struct sampler *sampler)
     sleepers_finish(&sampler->sleepers);
     record_stacks_finish(&sampler->stacks);
     perf_writer_finish(&sampler->writer);
+    jit_rules_finish(&sampler->jit_rules);
+    jit_files_finish(&sampler->jit_files);
     perf_tasks_finish(&sampler->tasks);
     batch_finish(&sampler->held);
     batch_finish(&sampler->spare);
@@ -212,8 +218,10 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     sampler->notes = notes;
     bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.samples.attr);
     perf_tasks_init(&sampler->tasks, &notes->names.modules);
-    record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer,
-                       notes);
+    jit_files_init(&sampler->jit_files, folder, sampling->attach, sampling->takes_jit_files);
+    jit_rules_init(&sampler->jit_rules, &sampler->jit_files);
+    record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer, notes,
+                       &sampler->jit_rules);
     sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks, notes);
 
     int error = ok ? start(sampler, sampling) : 0;

@@ -17,6 +17,10 @@
 #include "timeline/jit_places.h"
 #include "util/strtab.h"
 
+/* The paths of the binaries that frames in JIT code are in. */
+#define JIT_BINARY_COMPILED "[jit]"
+#define JIT_BINARY_SUPPORT "[jit-runtime]" /* see jit_name_facts.is_support */
+
 /* Counts up from 1. 0 means none. */
 typedef uint32_t jit_code_id;
 
