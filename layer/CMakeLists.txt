@@ -28,6 +28,7 @@ set(layer_sources
   object.c
   pipeline.c
   poll_loop.c
+  present_timing.c
   query.c
   queue.c
   readback.c

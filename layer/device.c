@@ -94,6 +94,8 @@ static VkResult create_below(struct device *device, const VkDeviceCreateInfo *in
     uint32_t version =
         device_version < instance->api_version ? device_version : instance->api_version;
     struct extras_request request;
+    /* LLP_LAYER_22: the loader's terminator reads this, and a failed attempt may clear it. */
+    VkDevice from_loader = *handle;
 
     link->u.pLayerInfo = after_next;
     device->extras =
@@ -104,6 +106,7 @@ static VkResult create_below(struct device *device, const VkDeviceCreateInfo *in
 
     if (result == VK_ERROR_EXTENSION_NOT_PRESENT || result == VK_ERROR_FEATURE_NOT_PRESENT) {
         link->u.pLayerInfo = after_next;
+        *handle = from_loader;
         device->extras = (struct extras){0};
         result = create(device->physical, info, allocator, handle);
     }

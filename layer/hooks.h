@@ -20,6 +20,8 @@
     X(DestroyPipeline)                                                                             \
     X(GetShaderModuleIdentifierEXT)                                                                \
     X(GetShaderModuleCreateInfoIdentifierEXT)                                                      \
+    X(GetPastPresentationTimingGOOGLE)                                                             \
+    X(GetPastPresentationTimingEXT)                                                                \
     X(SetDebugUtilsObjectNameEXT)                                                                  \
     X(QueueBeginDebugUtilsLabelEXT)                                                                \
     X(QueueEndDebugUtilsLabelEXT)                                                                  \

@@ -127,6 +127,8 @@ VkResult qprof_CreateInstance(const VkInstanceCreateInfo *info,
     bool has_properties2 = names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
                                          VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
     VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
+    /* LLP_LAYER_21: the loader's terminator reads this, and a failed attempt may clear it. */
+    VkInstance from_loader = *handle;
 
     if (instance->api_version < VK_API_VERSION_1_1 && !has_properties2) {
         link->u.pLayerInfo = next->pNext;
@@ -135,6 +137,7 @@ VkResult qprof_CreateInstance(const VkInstanceCreateInfo *info,
     }
     if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
         link->u.pLayerInfo = next->pNext;
+        *handle = from_loader;
         result = create(info, allocator, handle);
     }
     if (result != VK_SUCCESS)

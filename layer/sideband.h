@@ -64,7 +64,8 @@ struct sb_record {
     X(37, BATCH_TIMES, batch_times, SB_EVENTS)                                                     \
     X(38, BATCH_MARKS, batch_marks, SB_EVENTS)                                                     \
     X(39, QUEUE_LABEL, queue_label, SB_EVENTS)                                                     \
-    X(40, HEAP, heap, SB_EVENTS)
+    X(40, HEAP, heap, SB_EVENTS)                                                                   \
+    X(41, DISPLAY, display, SB_EVENTS)
 
 enum sb_type {
 #define X(number, type, body, stream) SB_##type = (number),
@@ -246,6 +247,7 @@ struct sb_call {
  * IMAGE             swapchain                              image
  * FRAME             swapchain    frame number              image
  * PRESENT_ID        swapchain    present id                             sb_sync
+ * GOOGLE_PRESENT_ID swapchain    present id
  * QUERIES           query pool   first query                            sb_sync
  * POLLS             calls        nanoseconds inside them
  * TIMEOUT                        nanoseconds
@@ -278,6 +280,7 @@ enum sb_role {
     SB_OP_PIPELINE = 21,
     SB_OP_STAGE = 22,
     SB_OP_LIBRARY = 23,
+    SB_OP_GOOGLE_PRESENT_ID = 24,
 };
 
 /* What follows an SB_OP_BATCH or SB_OP_PIPELINE belongs to it, up to the next one. */
@@ -385,6 +388,17 @@ struct sb_heap {
     uint32_t device;
     uint16_t heap;
     uint16_t flags; /* VkMemoryHeapFlags */
+};
+
+/* The presentation engine told the game when a present was displayed, by a clock of its choice. */
+struct sb_display {
+    int64_t time_ns;
+    uint64_t clock_ns;     /* that clock at `time_ns` */
+    uint64_t displayed_ns; /* by that clock */
+    uint64_t swapchain;
+    uint64_t present_id;
+    uint32_t id_role; /* of the present's operand that has the id */
+    uint32_t device;
 };
 
 #pragma GCC diagnostic pop

@@ -128,8 +128,11 @@ static void finish_present(struct call *call, VkResult result, struct sb_operand
     const uint64_t *ids = present_ids(info);
     const VkSwapchainPresentFenceInfoEXT *fences =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_FENCE_INFO_EXT);
-    size_t count =
-        1 + info->waitSemaphoreCount + (size_t)info->swapchainCount * (1u + !!ids + !!fences);
+    const VkPresentTimesInfoGOOGLE *google =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE);
+    const VkPresentTimeGOOGLE *times = google ? google->pTimes : NULL;
+    size_t count = 1 + info->waitSemaphoreCount +
+                   (size_t)info->swapchainCount * (1u + !!ids + !!times + !!fences);
     struct sb_operand *out = call_end(call, result, count);
 
     if (out) {
@@ -146,6 +149,8 @@ static void finish_present(struct call *call, VkResult result, struct sb_operand
             *out++ = (struct sb_operand){SB_OP_FRAME, 0, info->pImageIndices[i], swapchain, frame};
         if (out && ids && ids[i])
             *out++ = operand(SB_OP_PRESENT_ID, swapchain, ids[i]);
+        if (out && times)
+            *out++ = operand(SB_OP_GOOGLE_PRESENT_ID, swapchain, times[i].presentID);
         if (out && fences && fences->pFences[i])
             *out++ = operand(SB_OP_SIGNAL_FENCE, HANDLE_BITS(fences->pFences[i]), 0);
     }

@@ -93,6 +93,51 @@ typedef VkResult (*PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR,
                                              const VkPresentWait2InfoKHR *);
 #endif
 
+#ifndef VK_EXT_present_timing
+#define VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT ((VkStructureType)1000208009)
+#define VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT ((VkTimeDomainEXT)1000208000)
+#define VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT ((VkTimeDomainEXT)1000208001)
+#define VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_OUT_BIT_EXT 0x4
+#define VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_VISIBLE_BIT_EXT 0x8
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkSwapchainKHR swapchain;
+    VkFlags presentStage;
+    uint64_t timeDomainId;
+} VkSwapchainCalibratedTimestampInfoEXT;
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    VkSwapchainKHR swapchain;
+} VkPastPresentationTimingInfoEXT;
+typedef struct {
+    VkFlags stage;
+    uint64_t time;
+} VkPresentStageTimeEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint64_t presentId, targetTime;
+    uint32_t presentStageCount;
+    VkPresentStageTimeEXT *pPresentStages;
+    VkTimeDomainEXT timeDomain;
+    uint64_t timeDomainId;
+    VkBool32 reportComplete;
+} VkPastPresentationTimingEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint64_t timingPropertiesCounter, timeDomainsCounter;
+    uint32_t presentationTimingCount;
+    VkPastPresentationTimingEXT *pPresentationTimings;
+} VkPastPresentationTimingPropertiesEXT;
+typedef VkResult (*PFN_vkGetPastPresentationTimingEXT)(VkDevice,
+                                                       const VkPastPresentationTimingInfoEXT *,
+                                                       VkPastPresentationTimingPropertiesEXT *);
+#endif
+
 #ifndef VK_EXT_fragment_density_map_offset
 typedef struct VkRenderingEndInfoEXT VkRenderingEndInfoEXT;
 typedef void (*PFN_vkCmdEndRendering2EXT)(VkCommandBuffer, const VkRenderingEndInfoEXT *);

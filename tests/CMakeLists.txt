@@ -42,6 +42,11 @@ function(qprof_test_program name)
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
 endfunction()
 
+# What is built on these puts layer/vulkan_compat.h to the test.
+add_library(new_vulkan_headers INTERFACE)
+target_include_directories(new_vulkan_headers SYSTEM INTERFACE
+  ${QPROF_DEPS_DIR}/vulkan-headers/include)
+
 add_subdirectory(fake_gpu)
 add_subdirectory(programs)
 add_subdirectory(wine)

@@ -198,8 +198,10 @@ static void counters_agree_with_the_slices(void **state)
 
 static void frames_count_from_zero_in_each_swapchain(void **state)
 {
-    struct trace *trace = trace_command(&(struct command){
-        .argv = LIST(TEST_PROGRAM("present")), .stack = STACK_CONDA, .layers = LAYER_FAKE_GPU});
+    struct trace *trace =
+        trace_command(&(struct command){.argv = LIST(TEST_PROGRAM("present"), "waits"),
+                                        .stack = STACK_CONDA,
+                                        .layers = LAYER_FAKE_GPU});
 
     assert_string_equal(trace_text(trace,
                                    "select group_concat(name || ' ' || " ARG(

@@ -113,6 +113,19 @@ static void a_full_ring_drops_events_and_counts_them(void **state)
     assert_int_equal(trace_count(trace, "gpu"), 3);
 }
 
+static void a_driver_may_refuse_the_extensions_that_the_layer_adds(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIST(TEST_PROGRAM("submit"), "3", "0"),
+        .env = LIST("FAKE_GPU_REFUSE_EXTRAS=1"),
+        .stack = stack_of(state),
+        .layers = LAYER_FAKE_GPU,
+    });
+
+    assert_int_equal(trace_count(trace, "gpu"), 3);
+    assert_contains(trace->warnings, "no calibrated timestamps");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +140,7 @@ int main(int argc, char **argv)
         TEST(recording_resumes_when_the_disk_has_room_again),
         TEST(an_unwritable_folder_costs_one_line_on_standard_error),
         TEST(a_full_ring_drops_events_and_counts_them),
+        TEST_ON_BOTH_STACKS(a_driver_may_refuse_the_extensions_that_the_layer_adds),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -3,7 +3,7 @@
 add_library(VkLayer_fake_gpu MODULE
   clock.c commands.c layer.c memory.c objects.c physical_device.c present.c query.c queue.c
   settings.c shader.c sync.c)
-target_link_libraries(VkLayer_fake_gpu PRIVATE Vulkan::Headers Threads::Threads)
+target_link_libraries(VkLayer_fake_gpu PRIVATE new_vulkan_headers Threads::Threads)
 target_link_options(VkLayer_fake_gpu PRIVATE LINKER:-z,nodelete)
 
 # ThreadSanitizer does not see what a real GPU writes either.

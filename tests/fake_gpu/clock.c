@@ -39,6 +39,26 @@ uint64_t clock_ticks(uint64_t ns)
     return (epoch_ticks + (uint64_t)ticks) & (UINT64_MAX >> (64 - settings.valid_bits));
 }
 
+uint64_t clock_in_domain(uint64_t ns, VkTimeDomainKHR domain, VkPresentStageFlagsEXT stage)
+{
+    const uint64_t epoch_ns = 1000000000000;
+
+    if (domain == VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT)
+        return ns + stage * epoch_ns;
+    return domain == VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT ? ns + 3 * epoch_ns : ns;
+}
+
+static uint64_t read_local_clock(const VkCalibratedTimestampInfoKHR *info)
+{
+    const VkSwapchainCalibratedTimestampInfoEXT *local =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT);
+
+    if (!local || local->timeDomainId != FAKE_GPU_TIME_DOMAIN_ID(info->timeDomain) ||
+        !object_find(OBJECT_SWAPCHAIN, local->swapchain))
+        fatal("a swapchain's time domain needs the swapchain and the domain's id");
+    return clock_in_domain(monotonic_ns(), info->timeDomain, local->presentStage);
+}
+
 static VkResult get_calibrated_timestamps(VkDevice handle, uint32_t count,
                                           const VkCalibratedTimestampInfoEXT *infos, uint64_t *out,
                                           uint64_t *deviation_ns)
@@ -54,6 +74,8 @@ static VkResult get_calibrated_timestamps(VkDevice handle, uint32_t count,
             out[i] = read_clock(CLOCK_MONOTONIC_RAW);
         else if (domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT && !settings.raw_clock_only)
             out[i] = monotonic_ns();
+        else if (domain >= VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT)
+            out[i] = read_local_clock(&infos[i]);
         else
             fatal("time domain %d is not on offer", domain);
     }

@@ -16,6 +16,13 @@
 /* In a batch's pNext chain: the submit fails for want of memory. */
 #define FAKE_GPU_STRUCTURE_TYPE_REFUSE ((VkStructureType)1999000001)
 
+/* A swapchain offers the monotonic clock and both local domains, under these ids. */
+#define FAKE_GPU_TIME_DOMAIN_ID(domain) ((uint64_t)(domain) + 7)
+
+/* An image leaves for the display this long after its present, and is visible a little later. */
+#define FAKE_GPU_LATENCY_NS 2000000
+#define FAKE_GPU_PANEL_NS 300000
+
 /* Newer than Debian 12's headers. */
 #ifndef VK_KHR_internally_synchronized_queues
 #define VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR 0x4

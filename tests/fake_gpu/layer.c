@@ -33,6 +33,11 @@ struct device *device_of(const void *dispatchable)
     return object_find(OBJECT_DEVICE, dispatch_key(dispatchable));
 }
 
+static bool refuses(uint32_t extension_count)
+{
+    return settings.refuse_extras && extension_count;
+}
+
 static VkResult create_instance(const VkInstanceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
@@ -47,6 +52,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
         link = chain_find(link->pNext, type);
     if (link->u.pLayerInfo->pNext)
         fatal("another layer is chained below this one");
+    if (refuses(info->enabledExtensionCount)) {
+        *handle = VK_NULL_HANDLE;
+        return VK_ERROR_EXTENSION_NOT_PRESENT;
+    }
 
     /* The calls that we make ourselves are core in 1.1. */
     VkInstanceCreateInfo raised = *info;
@@ -103,6 +112,10 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 
     while (link->function != VK_LAYER_LINK_INFO)
         link = chain_find(link->pNext, type);
+    if (refuses(info->enabledExtensionCount)) {
+        *handle = VK_NULL_HANDLE;
+        return VK_ERROR_EXTENSION_NOT_PRESENT;
+    }
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
         if (extension_is_hidden(info->ppEnabledExtensionNames[i]))
             return VK_ERROR_EXTENSION_NOT_PRESENT;

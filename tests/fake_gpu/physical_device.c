@@ -8,12 +8,15 @@
 /* manifest.json lists these too, or the loader would refuse them. */
 static const char *const faked_extensions[] = {
     "VK_EXT_memory_budget",
+    "VK_EXT_present_timing",
     "VK_EXT_shader_module_identifier",
+    "VK_GOOGLE_display_timing",
     "VK_KHR_calibrated_timestamps",
     "VK_KHR_external_fence_fd",
     "VK_KHR_external_semaphore_fd",
     "VK_KHR_internally_synchronized_queues",
     "VK_KHR_present_id",
+    "VK_KHR_present_id2",
     "VK_KHR_present_wait",
 };
 

@@ -1,12 +1,18 @@
-/* Swapchains, joined to our fences and semaphores, with VK_KHR_present_wait. */
+/* Swapchains, joined to our fences and semaphores, with present waits and present timing. */
 #include "internal.h"
 
-/* From a present to the display. */
-#define LATENCY_NS 2000000
+#define MAX_REPORTS 64
+
+struct report {
+    uint64_t id, shown_ns, domain_id;
+    VkPresentStageFlagsEXT stages;
+};
 
 struct swapchain {
     struct object object;
     uint64_t present_id, shown_ns;
+    struct report reports[MAX_REPORTS];
+    uint32_t report_count, reports_read;
 };
 
 static VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
@@ -56,17 +62,37 @@ static VkResult acquire2(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
     return acquire(handle, info->swapchain, info->timeout, info->semaphore, info->fence, index);
 }
 
+static void add_report(struct swapchain *swapchain, struct report report)
+{
+    if (swapchain->report_count == MAX_REPORTS)
+        fatal("too many presents with timing");
+    swapchain->reports[swapchain->report_count++] = report;
+}
+
 static void note_present_ids(const VkPresentInfoKHR *info)
 {
-    const VkPresentIdKHR *ids = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_KHR);
+    const void *chain = info->pNext;
+    const VkPresentIdKHR *ids = chain_find(chain, VK_STRUCTURE_TYPE_PRESENT_ID_KHR);
+    const VkPresentId2KHR *ids2 = chain_find(chain, VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR);
+    const VkPresentTimingsInfoEXT *ext =
+        chain_find(chain, VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT);
+    const VkPresentTimesInfoGOOGLE *google =
+        chain_find(chain, VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE);
+    uint64_t shown_ns = deadline_after(FAKE_GPU_LATENCY_NS);
 
     lock();
-    for (uint32_t i = 0; ids && ids->pPresentIds && i < info->swapchainCount; i++) {
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct swapchain *swapchain = object_find(OBJECT_SWAPCHAIN, info->pSwapchains[i]);
-        if (ids->pPresentIds[i]) {
+        if (ids && ids->pPresentIds && ids->pPresentIds[i]) {
             swapchain->present_id = ids->pPresentIds[i];
-            swapchain->shown_ns = deadline_after(LATENCY_NS);
+            swapchain->shown_ns = shown_ns;
         }
+        if (google)
+            add_report(swapchain, (struct report){google->pTimes[i].presentID, shown_ns});
+        if (ext)
+            add_report(swapchain, (struct report){ids2 ? ids2->pPresentIds[i] : 0, shown_ns,
+                                                  ext->pTimingInfos[i].timeDomainId,
+                                                  ext->pTimingInfos[i].presentStageQueries});
     }
     announce_change();
     unlock();
@@ -116,6 +142,72 @@ static VkResult wait_for_present(VkDevice handle, VkSwapchainKHR awaited, uint64
     return shown_ns <= deadline_ns ? VK_SUCCESS : VK_TIMEOUT;
 }
 
+/* Gives out the reports that are due, or with `take` false only counts them. */
+static const struct report *read_reports(VkSwapchainKHR handle, bool take, uint32_t *count,
+                                         VkResult *result)
+{
+    struct swapchain *swapchain = object_find(OBJECT_SWAPCHAIN, handle);
+    uint32_t due = 0;
+
+    lock();
+    const struct report *first = swapchain->reports + swapchain->reports_read;
+    while (swapchain->reports_read + due < swapchain->report_count &&
+           first[due].shown_ns + FAKE_GPU_PANEL_NS <= monotonic_ns())
+        due++;
+    *result = take && *count < due ? VK_INCOMPLETE : VK_SUCCESS;
+    if (*result == VK_SUCCESS)
+        *count = due;
+    swapchain->reports_read += take ? *count : 0;
+    unlock();
+    return first;
+}
+
+static VkResult get_google_timing(VkDevice handle, VkSwapchainKHR swapchain, uint32_t *count,
+                                  VkPastPresentationTimingGOOGLE *out)
+{
+    VkResult result;
+    const struct report *reports = read_reports(swapchain, out, count, &result);
+
+    for (uint32_t i = 0; out && i < *count; i++)
+        out[i] = (VkPastPresentationTimingGOOGLE){
+            .presentID = reports[i].id,
+            .actualPresentTime = reports[i].shown_ns,
+            .earliestPresentTime = reports[i].shown_ns - FAKE_GPU_PANEL_NS,
+        };
+    return result;
+}
+
+static void describe_report(const struct report *report, VkPastPresentationTimingEXT *out)
+{
+    const uint64_t times_ns[] = {report->shown_ns - FAKE_GPU_LATENCY_NS,
+                                 report->shown_ns - FAKE_GPU_PANEL_NS, report->shown_ns,
+                                 report->shown_ns + FAKE_GPU_PANEL_NS};
+
+    out->presentId = report->id;
+    out->timeDomain = (VkTimeDomainKHR)(report->domain_id - FAKE_GPU_TIME_DOMAIN_ID(0));
+    out->timeDomainId = report->domain_id;
+    out->reportComplete = VK_TRUE;
+    out->presentStageCount = 0;
+    for (uint32_t i = 0; i < COUNT(times_ns); i++) {
+        if (report->stages & 1u << i)
+            out->pPresentStages[out->presentStageCount++] = (VkPresentStageTimeEXT){
+                1u << i, clock_in_domain(times_ns[i], out->timeDomain, 1u << i)};
+    }
+}
+
+static VkResult get_timing(VkDevice handle, const VkPastPresentationTimingInfoEXT *info,
+                           VkPastPresentationTimingPropertiesEXT *properties)
+{
+    VkPastPresentationTimingEXT *out = properties->pPresentationTimings;
+    VkResult result;
+    const struct report *reports =
+        read_reports(info->swapchain, out, &properties->presentationTimingCount, &result);
+
+    for (uint32_t i = 0; out && i < properties->presentationTimingCount; i++)
+        describe_report(&reports[i], &out[i]);
+    return result;
+}
+
 const struct hook present_hooks[] = {
     HOOK(CreateSwapchainKHR, create_swapchain),
     HOOK(DestroySwapchainKHR, destroy_swapchain),
@@ -123,5 +215,7 @@ const struct hook present_hooks[] = {
     HOOK(AcquireNextImage2KHR, acquire2),
     HOOK(QueuePresentKHR, present),
     FAKE(WaitForPresentKHR, wait_for_present, "VK_KHR_present_wait"),
+    FAKE(GetPastPresentationTimingGOOGLE, get_google_timing, "VK_GOOGLE_display_timing"),
+    FAKE(GetPastPresentationTimingEXT, get_timing, "VK_EXT_present_timing"),
     {0},
 };

@@ -82,6 +82,7 @@ void settings_read(void)
         .fill_us = number("FAKE_GPU_FILL_US", "0"),
         .instant = number("FAKE_GPU_INSTANT", "0") != 0,
         .exit_handler = number("FAKE_GPU_EXIT_HANDLER", "0") != 0,
+        .refuse_extras = number("FAKE_GPU_REFUSE_EXTRAS", "0") != 0,
         .fail_from = (uint64_t)number("FAKE_GPU_FAIL_FROM", "0"),
         .fail_only = (uint64_t)number("FAKE_GPU_FAIL_ONLY", "0"),
     };

@@ -11,7 +11,7 @@ qprof_test_program(queues)
 qprof_test_program(threads)
 qprof_test_program(timestamps)
 qprof_test_program(labels)
-qprof_test_program(present)
+qprof_test_program(present LIBS new_vulkan_headers)
 qprof_test_program(sync)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)

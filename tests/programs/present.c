@@ -1,7 +1,17 @@
-/* Presents with ids to a headless surface, through two swapchains in a row. */
+/* Presents to a headless surface, through two swapchains in a row. The scenario is how it learns
+ * that an image was displayed. Where it is told the time, it prints that in CLOCK_MONOTONIC. */
 #include "common/debug.h"
+#include "fake_gpu/fake_gpu.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define LOAD(name) ((PFN_##name)vkGetDeviceProcAddr(gpu.device, #name))
 
 static struct gpu gpu;
+static void (*present)(VkPresentInfoKHR info, uint64_t id);
+static VkTimeDomainKHR domain;
+static VkPresentStageFlagsEXT stages;
 
 static VkCommandBuffer make_presentable(VkImage image)
 {
@@ -19,6 +29,81 @@ static VkCommandBuffer make_presentable(VkImage image)
     return commands;
 }
 
+static void present_and_wait(VkPresentInfoKHR info, uint64_t id)
+{
+    const VkPresentIdKHR ids = {VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, 1, &id};
+
+    info.pNext = &ids;
+    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &info));
+    CHECK(vkWaitForPresentKHR(gpu.device, info.pSwapchains[0], id, UINT64_MAX));
+}
+
+static void present_with_google_timing(VkPresentInfoKHR info, uint64_t id)
+{
+    const VkPresentTimeGOOGLE time = {.presentID = id % 2};
+    const VkPresentTimesInfoGOOGLE times = {VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE, NULL, 1,
+                                            &time};
+    VkPastPresentationTimingGOOGLE timing;
+    uint32_t count;
+
+    info.pNext = &times;
+    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &info));
+    sleep_ms(5);
+    CHECK(vkGetPastPresentationTimingGOOGLE(gpu.device, info.pSwapchains[0], &count, NULL));
+    REQUIRE(count == 1);
+    CHECK(vkGetPastPresentationTimingGOOGLE(gpu.device, info.pSwapchains[0], &count, &timing));
+    printf("%" PRIu64 "\n", timing.actualPresentTime);
+}
+
+/* The tightest of many readings. */
+static uint64_t domain_offset_ns(VkSwapchainKHR swapchain, VkPresentStageFlagsEXT stage)
+{
+    const VkSwapchainCalibratedTimestampInfoEXT local = {
+        VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT, NULL, swapchain, stage,
+        FAKE_GPU_TIME_DOMAIN_ID(domain)};
+    const VkCalibratedTimestampInfoKHR clocks[] = {
+        {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_KHR, NULL, VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR},
+        {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_KHR, &local, domain},
+    };
+    uint64_t best_ns = UINT64_MAX, values[2], deviation_ns;
+
+    for (int i = 0; i < 10; i++) {
+        CHECK(LOAD(vkGetCalibratedTimestampsKHR)(gpu.device, 2, clocks, values, &deviation_ns));
+        best_ns = values[1] - values[0] < best_ns ? values[1] - values[0] : best_ns;
+    }
+    return best_ns;
+}
+
+static void present_with_timing(VkPresentInfoKHR info, uint64_t id)
+{
+    const VkPresentTimingInfoEXT request = {
+        .sType = VK_STRUCTURE_TYPE_PRESENT_TIMING_INFO_EXT,
+        .timeDomainId = FAKE_GPU_TIME_DOMAIN_ID(domain),
+        .presentStageQueries = stages,
+    };
+    const VkPresentTimingsInfoEXT requests = {VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT, NULL, 1,
+                                              &request};
+    const VkPresentId2KHR ids = {VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR, &requests, 1, &id};
+    const VkPastPresentationTimingInfoEXT query = {
+        VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_INFO_EXT, .swapchain = info.pSwapchains[0]};
+    VkPresentStageTimeEXT times[4];
+    VkPastPresentationTimingEXT timing = {VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT,
+                                          .presentStageCount = 4, .pPresentStages = times};
+    VkPastPresentationTimingPropertiesEXT properties = {
+        VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_PROPERTIES_EXT};
+
+    info.pNext = &ids;
+    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &info));
+    sleep_ms(5);
+    CHECK(LOAD(vkGetPastPresentationTimingEXT)(gpu.device, &query, &properties));
+    REQUIRE(properties.presentationTimingCount == 1);
+    properties.pPresentationTimings = &timing;
+    CHECK(LOAD(vkGetPastPresentationTimingEXT)(gpu.device, &query, &properties));
+
+    const VkPresentStageTimeEXT *last = &times[timing.presentStageCount - 1];
+    printf("%" PRIu64 "\n", last->time - domain_offset_ns(query.swapchain, last->stage));
+}
+
 static void draw_frame(VkSwapchainKHR swapchain, uint64_t id)
 {
     VkSemaphore acquired = gpu_semaphore(&gpu), drawn = gpu_semaphore(&gpu);
@@ -33,13 +118,11 @@ static void draw_frame(VkSwapchainKHR swapchain, uint64_t id)
     const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     const VkSubmitInfo batch = {
         VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, 1, &acquired, &stage, 1, &commands, 1, &drawn};
-    const VkPresentIdKHR ids = {VK_STRUCTURE_TYPE_PRESENT_ID_KHR, NULL, 1, &id};
-    const VkPresentInfoKHR present = {
-        VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, &ids, 1, &drawn, 1, &swapchain, &index};
 
     CHECK(vkQueueSubmit(gpu.queues[0].handle, 1, &batch, VK_NULL_HANDLE));
-    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &present));
-    CHECK(vkWaitForPresentKHR(gpu.device, swapchain, id, UINT64_MAX));
+    present((VkPresentInfoKHR){VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, NULL, 1, &drawn, 1, &swapchain,
+                               &index},
+            id);
     CHECK(vkDeviceWaitIdle(gpu.device));
     vkDestroySemaphore(gpu.device, acquired, NULL);
     vkDestroySemaphore(gpu.device, drawn, NULL);
@@ -67,21 +150,72 @@ static void run_swapchain(VkSurfaceKHR surface, VkPresentModeKHR mode, unsigned 
     vkDestroySwapchainKHR(gpu.device, swapchain, NULL);
 }
 
-int main(void)
+static void run(void (*how)(VkPresentInfoKHR, uint64_t), const char *const *extensions)
 {
     const VkHeadlessSurfaceCreateInfoEXT info = {
         VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
     VkSurfaceKHR surface;
 
+    present = how;
     gpu_init(&gpu, &(struct gpu_options){
                        .instance_extensions = NAMES("VK_KHR_surface", "VK_EXT_headless_surface"),
-                       .device_extensions =
-                           NAMES("VK_KHR_swapchain", "VK_KHR_present_id", "VK_KHR_present_wait"),
+                       .device_extensions = extensions,
                    });
     CHECK(vkCreateHeadlessSurfaceEXT(gpu.instance, &info, NULL, &surface));
     run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 3);
     run_swapchain(surface, VK_PRESENT_MODE_MAILBOX_KHR, 2);
     vkDestroySurfaceKHR(gpu.instance, surface, NULL);
     gpu_finish(&gpu);
-    return 0;
+}
+
+static void run_timing(VkTimeDomainKHR in_domain, VkPresentStageFlagsEXT of_stages)
+{
+    domain = in_domain;
+    stages = of_stages;
+    run(present_with_timing, NAMES("VK_KHR_swapchain", "VK_KHR_present_id2",
+                                   "VK_KHR_calibrated_timestamps", "VK_EXT_present_timing"));
+}
+
+static void waits(void)
+{
+    run(present_and_wait, NAMES("VK_KHR_swapchain", "VK_KHR_present_id", "VK_KHR_present_wait"));
+}
+
+static void google(void)
+{
+    run(present_with_google_timing, NAMES("VK_KHR_swapchain", "VK_GOOGLE_display_timing"));
+}
+
+static void monotonic(void)
+{
+    run_timing(VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR, VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_OUT_BIT_EXT);
+}
+
+static void stage_local(void)
+{
+    run_timing(VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT, 0xf);
+}
+
+static void swapchain_local(void)
+{
+    run_timing(VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT, 0x7);
+}
+
+static void early_stages(void)
+{
+    run_timing(VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT, 0x3);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"waits", waits},
+        {"google", google},
+        {"monotonic", monotonic},
+        {"stage-local", stage_local},
+        {"swapchain-local", swapchain_local},
+        {"early-stages", early_stages},
+    };
+
+    return run_scenario(scenarios, COUNT(scenarios), argc, argv);
 }

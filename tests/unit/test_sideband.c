@@ -213,6 +213,39 @@ static void no_cut_or_damage_upsets_the_reader(void **state)
     sideband_read_all_damaged((const uint8_t *)bytes, size);
 }
 
+/* Presents at 100 and 200 ns with these ids, and reports of them. */
+static const char *display_times(const uint64_t ids[2], const uint64_t displayed_ns[2])
+{
+    const uint64_t swapchain = 0x5c, epoch_ns = 7000;
+    struct sideband_file *file = begin_file();
+
+    sideband_add_chunk(file, SB_EVENTS, 0, 1000);
+    for (int i = 0; i < 2; i++) {
+        struct sb_display report = {900,       epoch_ns + 900, epoch_ns + displayed_ns[i],
+                                    swapchain, ids[i],         SB_OP_GOOGLE_PRESENT_ID,
+                                    1};
+        add_call(file, SB_CALL_QueuePresentKHR, 100 + 100 * i,
+                 OPERANDS({SB_OP_FRAME, 0, 0, swapchain, i},
+                          {SB_OP_GOOGLE_PRESENT_ID, 0, 0, swapchain, ids[i]}));
+        SIDEBAND_ADD(file, SB_DISPLAY, report, NULL, 0);
+    }
+
+    struct sideband_result *result = read_file(file);
+    const struct frame *frames = result->timeline.graphics.frames.items;
+    return scratch_printf("%d %d%s", (int)frames[0].displayed_ns, (int)frames[1].displayed_ns,
+                          *result->messages ? " warned" : "");
+}
+
+static void a_display_time_is_used_only_if_it_fits_one_present(void **state)
+{
+    const uint64_t distinct[] = {1, 2}, repeated[] = {1, 1};
+
+    assert_string_equal(display_times(distinct, (uint64_t[]){300, 400}), "300 400");
+    assert_string_equal(display_times(repeated, (uint64_t[]){150, 400}), "150 400");
+    assert_string_equal(display_times(repeated, (uint64_t[]){300, 400}), "0 0 warned");
+    assert_string_equal(display_times(distinct, (uint64_t[]){50, 1000000000}), "0 0 warned");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +259,7 @@ int main(int argc, char **argv)
         TEST(a_record_that_makes_no_sense_is_counted),
         TEST(a_file_with_nothing_to_read_says_why),
         TEST(no_cut_or_damage_upsets_the_reader),
+        TEST(a_display_time_is_used_only_if_it_fits_one_present),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -4,6 +4,7 @@ target_sources(qprof_import PRIVATE
   compiles.c
   counters.c
   describe.c
+  displays.c
   edges.c
   frames.c
   gpu_clock.c

@@ -1,7 +1,6 @@
 /* A slice for each present, from the return of the one before it, and the frame time counter. */
 #include "import/sideband/describe.h"
-
-#define MIN_DISPLAY_WAIT_NS 50000
+#include "import/sideband/displays.h"
 
 struct present {
     const struct object *swapchain; /* NULL if its creation was lost */
@@ -106,33 +105,15 @@ static void show_frame(struct recording *recording, const struct row *row,
                                    (double)(slice.end_ns - slice.begin_ns) / 1e6);
 }
 
-/* A wait for a present tells when it reached the display only if it had to wait. It goes to the
- * present's call and the swapchain, since one call may present to several. */
-static struct map find_display_waits(const struct recording *recording)
-{
-    struct map waits = {0};
-
-    vec_foreach (wait, &recording->waits) {
-        const struct sb_call *waiter = &recording->calls.items[wait->call].record;
-        uint32_t present = recording->signals.items[wait->signal].call;
-        bool waited = waiter->end_ns - waiter->begin_ns >= MIN_DISPLAY_WAIT_NS ||
-                      wait->operand.flags & SB_SYNC_CHANGED;
-
-        if (wait->operand.role == SB_OP_PRESENT_ID && present && waited &&
-            wait->operand.flags & SB_SYNC_READY && !map_get(&waits, wait->operand.handle, present))
-            map_put(&waits, wait->operand.handle, present, wait->call);
-    }
-    return waits;
-}
-
 void recording_show_frames(struct recording *recording)
 {
-    struct map display_waits = find_display_waits(recording);
+    struct displays displays;
     VEC(struct present) presents = {0};
     struct sb_operand operand;
     row_list rows = {0};
     struct row *row = NULL;
 
+    displays_init(&displays, recording);
     vec_foreach (call, &recording->calls) {
         if (call->record.call != SB_CALL_QueuePresentKHR)
             continue;
@@ -141,12 +122,9 @@ void recording_show_frames(struct recording *recording)
                 continue;
             const struct object *swapchain =
                 recording_object(recording, call, VK_OBJECT_TYPE_SWAPCHAIN_KHR, operand.handle);
-            uint32_t display_wait =
-                map_get(&display_waits, operand.handle, (uint32_t)(call - recording->calls.items));
-            vec_push(&presents,
-                     (struct present){swapchain && swapchain->created ? swapchain : NULL,
-                                      operand.handle, operand.value, call,
-                                      recording->calls.items[display_wait].record.end_ns});
+            vec_push(&presents, (struct present){swapchain && swapchain->created ? swapchain : NULL,
+                                                 operand.handle, operand.value, call,
+                                                 displays_find(&displays, call, operand.handle)});
         }
     }
 
@@ -158,7 +136,7 @@ void recording_show_frames(struct recording *recording)
         show_frame(recording, row, present, continues ? present - 1 : NULL);
         row->free_ns = present->call->record.end_ns;
     }
-    map_finish(&display_waits);
+    displays_finish(&displays);
     vec_finish(&presents);
     vec_finish(&rows);
 }

@@ -214,6 +214,15 @@ static bool read_heap(struct recording *recording, const struct sb_heap *record,
     return is_time(record->time_ns);
 }
 
+static bool read_display(struct recording *recording, const struct sb_display *record,
+                         struct cursor tail)
+{
+    (void)tail;
+    if (is_time(record->time_ns))
+        vec_push(&recording->displays, *record);
+    return is_time(record->time_ns);
+}
+
 static bool dispatch(struct recording *recording, uint16_t type, const union body *body,
                      struct cursor tail)
 {

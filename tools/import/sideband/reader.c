@@ -27,6 +27,7 @@ static void recording_finish(struct recording *recording)
     vec_finish(&recording->marks);
     vec_finish(&recording->queue_labels);
     vec_finish(&recording->heaps);
+    vec_finish(&recording->displays);
     vec_finish(&recording->gaps);
     vec_finish(&recording->holes);
     vec_finish(&recording->batches);

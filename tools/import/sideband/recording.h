@@ -123,6 +123,7 @@ struct recording {
     VEC(struct batch_marks) marks;
     VEC(struct queue_label) queue_labels;
     VEC(struct sb_heap) heaps;
+    VEC(struct sb_display) displays;
     VEC(struct sb_gap) gaps;
 
     VEC(struct span) holes; /* where events are missing: in order, and apart */
