@@ -135,7 +135,8 @@ static void widen_gap(struct sb_gap *gap, struct sb_gap more)
 static int64_t check_overflow(struct writer_stream *stream, enum sb_stream kind)
 {
     int64_t since_ns = stream->checked_ns, before_ns = now_ns();
-    struct sb_gap gap = {.begin_ns = since_ns, .stream = kind, .reason = SB_GAP_RING_FULL};
+    struct sb_gap gap = {
+        .begin_ns = since_ns, .stream = (uint16_t)kind, .reason = SB_GAP_RING_FULL};
 
     gap.count = atomic_exchange(&stream->ring.dropped, 0);
     gap.end_ns = now_ns();

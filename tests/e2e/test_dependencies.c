@@ -104,9 +104,8 @@ static void arrows_lead_across_queues_and_through_empty_batches(void **state)
 static void reused_handles_never_join_the_wrong_pair(void **state)
 {
     struct trace *trace = SCENARIO(
-        "reuse",
-        .env = LIST(
-            "ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0:detect_leaks=0"));
+        "reuse", .env = LIST(("ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0:"
+                              "detect_leaks=0:verify_asan_link_order=0")));
 
     assert_true(number_after(trace->program->out, "reused ") > 0);
     assert_string_equal(

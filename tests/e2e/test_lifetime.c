@@ -84,8 +84,11 @@ static void exec_keeps_what_came_before_it(void **state)
 
 static void exit_without_cleanup_loses_nothing(void **state)
 {
-    struct trace *trace = trace_validated(
-        &(struct command){.argv = LIFETIME("exit-without-cleanup"), .stack = stack_of(state)});
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = LIFETIME("exit-without-cleanup"),
+        .env = LIST("LSAN_OPTIONS=detect_leaks=0"),
+        .stack = stack_of(state),
+    });
 
     assert_int_equal(trace_count(trace, "gpu"), 5);
     assert_string_equal(trace->warnings, "");

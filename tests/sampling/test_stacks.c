@@ -44,7 +44,7 @@ static void stacks_reach_the_threads_entry(void **state)
 
     /* The program's one piece of code with neither tables nor a frame pointer is left out. */
     int64_t cut = samples_in(trace, ";[[]cut];*") - samples_in(trace, ";[[]cut];[[]anon]*");
-    assert_between(cut, 0, samples_in(trace, "*") / 100);
+    assert_between(cut, 0, 0.01 * (double)samples_in(trace, "*"));
     assert_string_equal(trace->warnings, "");
 }
 

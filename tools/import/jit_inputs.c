@@ -109,9 +109,9 @@ static struct tsc_clock choose_tsc_clock(const struct jitdump_clues *clues, uint
     struct tsc_clock clock = {.ns_per_tick = clues->tsc_tick_ns};
     bool has_start = clues->opened_ns && start_ticks;
 
-    if (!clock.ns_per_tick || !has_start) {
+    if (clock.ns_per_tick == 0 || !has_start) {
         clock = tsc_clock_since(tsc_clock_now());
-        if (clock.ns_per_tick)
+        if (clock.ns_per_tick != 0)
             message("%s: its times are TSC ticks, which are taken to be this machine's", path);
     }
     if (has_start) {
@@ -150,7 +150,7 @@ static const char *read_dump(struct jit *jit, struct jit_input *input,
     uint64_t start = jitdump_start_time(&dump.header, records);
     if (dump.header.flags & JITDUMP_FLAG_TSC) {
         dump.tsc = choose_tsc_clock(clues, start, file->path);
-        if (!dump.tsc.ns_per_tick)
+        if (dump.tsc.ns_per_tick == 0)
             return "its times are TSC ticks, and nothing says how long one is";
     }
     struct jitdump_damage damage = jitdump_read_all(&dump, records);
