@@ -6,6 +6,7 @@ build_packages=(
     gcc
     glslang-tools
     libc6-dev
+    libcapstone-dev
     libdebuginfod-dev
     libdw-dev
     libelf-dev

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <string.h>
 
@@ -103,6 +104,10 @@ int command_run(const struct command *command, int argc, char **argv)
 
     if (status == KEEP_GOING)
         status = command->run(&arguments);
+    if (fflush(stdout) || ferror(stdout)) {
+        message("standard output: %s", strerror(errno));
+        status = EXIT_FAILURE;
+    }
 
     for (size_t i = 0; i < command->option_count; i++)
         vec_finish(&arguments.options[i]);
@@ -115,4 +120,22 @@ const char *arguments_get(const struct arguments *arguments, size_t option)
     const option_values *values = &arguments->options[option];
 
     return values->count ? *vec_last(values) : NULL;
+}
+
+bool arguments_number(const struct command *command, const struct arguments *arguments,
+                      size_t option, uint32_t lowest, uint32_t highest, uint32_t *value)
+{
+    const char *text = arguments_get(arguments, option);
+    char *end;
+
+    if (!text)
+        return true;
+    long long number = strtoll(text, &end, 10);
+    if (end == text || *end || number < lowest || number > highest) {
+        command_usage_error(command, "--%s takes a number from %u to %u, not '%s'",
+                            command->options[option].name, lowest, highest, text);
+        return false;
+    }
+    *value = (uint32_t)number;
+    return true;
 }

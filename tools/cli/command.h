@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "util/vec.h"
@@ -37,13 +38,18 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command convert_command, record_command;
+extern const struct command convert_command, jit_command, record_command;
 
 /* Parses what follows the command's name, argv[0], and runs it. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
 
 /* The last value given for an option: "" for a switch, NULL if it was not given. */
 const char *arguments_get(const struct arguments *arguments, size_t option);
+
+/* Leaves `value` alone if the option was not given. Prints a usage error and returns false if what
+ * was given is no number in the range. */
+bool arguments_number(const struct command *command, const struct arguments *arguments,
+                      size_t option, uint32_t lowest, uint32_t highest, uint32_t *value);
 
 /* Prints the mistake and the synopsis, and returns EXIT_USAGE. */
 int command_usage_error(const struct command *command, const char *format, ...)

@@ -7,6 +7,7 @@
 static const struct command *const commands[] = {
     &record_command,
     &convert_command,
+    &jit_command,
 };
 
 static void print_usage(FILE *out)

@@ -32,25 +32,6 @@ static const struct command_option options[] = {
     [OPTION_JIT] = {"jit", 0, NULL, "make node, Python, .NET, Java and others name their JIT code"},
 };
 
-/* Leaves `value` alone if the option was not given. */
-static bool read_number(const struct arguments *arguments, size_t option, uint32_t lowest,
-                        uint32_t highest, uint32_t *value)
-{
-    const char *text = arguments_get(arguments, option);
-    char *end;
-
-    if (!text)
-        return true;
-    long long number = strtoll(text, &end, 10);
-    if (end == text || *end || number < lowest || number > highest) {
-        command_usage_error(&record_command, "--%s takes a number from %u to %u, not '%s'",
-                            options[option].name, lowest, highest, text);
-        return false;
-    }
-    *value = (uint32_t)number;
-    return true;
-}
-
 static int run(const struct arguments *arguments)
 {
     static const size_t set_at_start[] = {OPTION_RENDER_PASSES, OPTION_JIT};
@@ -63,10 +44,11 @@ static int run(const struct arguments *arguments)
     };
     uint32_t pid = 0;
 
-    if (!read_number(arguments, OPTION_PID, 1, INT32_MAX, &pid) ||
-        !read_number(arguments, OPTION_FREQUENCY, 1, RECORD_MAX_FREQUENCY_HZ,
-                     &chosen.frequency_hz) ||
-        !read_number(arguments, OPTION_STACK_SIZE, 0, RECORD_MAX_STACK_SIZE, &chosen.stack_size))
+    if (!arguments_number(&record_command, arguments, OPTION_PID, 1, INT32_MAX, &pid) ||
+        !arguments_number(&record_command, arguments, OPTION_FREQUENCY, 1, RECORD_MAX_FREQUENCY_HZ,
+                          &chosen.frequency_hz) ||
+        !arguments_number(&record_command, arguments, OPTION_STACK_SIZE, 0, RECORD_MAX_STACK_SIZE,
+                          &chosen.stack_size))
         return EXIT_USAGE;
     if (!pid == !arguments->operand_count)
         return command_usage_error(&record_command, "give either a command to run, or -p PID");

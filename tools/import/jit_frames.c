@@ -58,14 +58,14 @@ void jit_frames_count(struct jit_frames *frames, const struct jit_found *found, 
 
     while (frames->last_counted.count <= found->code)
         vec_push(&frames->last_counted, 0);
-    code->total_samples += frames->last_counted.items[found->code] != frames->sample_number;
-    frames->last_counted.items[found->code] = frames->sample_number;
 
-    if (is_innermost) {
-        code->samples++;
-        map_put(&jit->samples_at, found->offset, found->code,
-                map_get(&jit->samples_at, found->offset, found->code) + 1);
-    }
+    /* Of a recursion, only the outermost call counts. */
+    bool is_first = frames->last_counted.items[found->code] != frames->sample_number;
+    frames->last_counted.items[found->code] = frames->sample_number;
+    code->total_samples += is_first;
+    code->samples += is_innermost;
+    if (is_first || is_innermost)
+        jit_count_sample_at(jit, found->code, found->offset, !is_innermost);
 }
 
 static void name_sleep(struct jit_frames *frames, struct sleep_stack *sleep, binary_id anonymous,

@@ -209,3 +209,14 @@ struct jit_line jit_line_at(const struct jit_code *code, uint32_t offset)
         return (struct jit_line){.file = code->lines.count ? code->lines.items[0].file : 0};
     return code->lines.items[later - 1];
 }
+
+uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner)
+{
+    return map_get(&jit->samples_at, (uint64_t)offset << 1 | is_inner, id);
+}
+
+void jit_count_sample_at(struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner)
+{
+    map_put(&jit->samples_at, (uint64_t)offset << 1 | is_inner, id,
+            jit_samples_at(jit, id, offset, is_inner) + 1);
+}

@@ -100,7 +100,7 @@ struct jit {
     VEC(struct jit_unwind_table) unwind_tables;
     VEC(struct jit_process) processes;
     struct map process_ids;
-    struct map samples_at; /* by offset and code */
+    struct map samples_at; /* see jit_samples_at() */
     uint64_t changes;      /* grows whenever the answer of a search may have changed */
 };
 
@@ -137,6 +137,10 @@ struct jit_found jit_find(struct jit *jit, int32_t pid, uint64_t address, int64_
 
 /* From the code's lines, or else from its name. Its `file` is 0 if neither tells. */
 struct jit_line jit_line_at(const struct jit_code *code, uint32_t offset);
+
+/* Samples of CPU time at one byte of the code, or with `is_inner` those in what it called there. */
+uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);
+void jit_count_sample_at(struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);
 
 /* False for an entry of a map that only stood by, in case the dump lacked code that ran. */
 static inline bool jit_code_is_listed(const struct jit_code *code)

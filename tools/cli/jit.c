@@ -1,0 +1,154 @@
+#include <string.h>
+
+#include "cli/command.h"
+#include "export/jit_dump_text.h"
+#include "export/jit_json.h"
+#include "export/jit_text.h"
+#include "import/import.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+enum {
+    OPTION_JSON,
+    OPTION_DUMP,
+    OPTION_SORT,
+    OPTION_TOP,
+    OPTION_ALL,
+};
+
+static const struct command_option options[] = {
+    [OPTION_JSON] = {"json", 0, NULL, "print JSON, with an entry for every load"},
+    [OPTION_DUMP] = {"dump", 0, "PATTERN", "disassemble the code whose name holds or matches this"},
+    [OPTION_SORT] = {"sort", 0, "KEY", "order by samples, time, size or compiles"},
+    [OPTION_TOP] = {"top", 'n', "COUNT", "print only this many of each list"},
+    [OPTION_ALL] = {"all", 0, NULL, "also list interpreter code and stubs that have no samples"},
+};
+
+struct request {
+    bool as_json;
+    const char *pattern;
+    enum jit_order order;
+    struct jit_text_options text;
+};
+
+static bool read_order(const char *key, enum jit_order *order)
+{
+    static const char *const keys[] = {
+        [JIT_BY_SAMPLES] = "samples",
+        [JIT_BY_TIME] = "time",
+        [JIT_BY_SIZE] = "size",
+        [JIT_BY_COMPILES] = "compiles",
+    };
+
+    for (size_t i = 0; key && i < ARRAY_SIZE(keys); i++) {
+        if (!strcmp(key, keys[i])) {
+            *order = (enum jit_order)i;
+            return true;
+        }
+    }
+    if (key)
+        command_usage_error(&jit_command, "--sort takes samples, time, size or compiles, not '%s'",
+                            key);
+    return !key;
+}
+
+static size_t count_matches(const struct jit *jit, const jit_summary_list *summaries,
+                            const char *pattern)
+{
+    size_t count = 0;
+
+    vec_foreach (summary, summaries) {
+        vec_foreach (entry, &summary->entries)
+            count += jit_code_matches(jit, entry->code, pattern);
+    }
+    return count;
+}
+
+static void write_dumps(struct jit *jit, const jit_summary_list *summaries,
+                        const struct request *request)
+{
+    size_t count = 0;
+
+    vec_foreach (summary, summaries) {
+        vec_foreach (entry, &summary->entries) {
+            if (count == request->text.most_rows ||
+                !jit_code_matches(jit, entry->code, request->pattern))
+                continue;
+            fputs(count++ ? "\n" : "", stdout);
+            jit_dump_text_write(stdout, jit, summary, entry);
+        }
+    }
+}
+
+static bool write_answer(struct jit *jit, const jit_summary_list *summaries,
+                         const struct request *request)
+{
+    if (!summaries->count)
+        message("no JIT code in these inputs; 'qprof record --jit' makes runtimes describe theirs");
+    if (request->pattern && !count_matches(jit, summaries, request->pattern)) {
+        message("no code matches '%s'", request->pattern);
+        return false;
+    }
+    if (request->as_json) {
+        jit_json_write(stdout, jit, summaries, request->pattern);
+    } else if (request->pattern) {
+        write_dumps(jit, summaries, request);
+    } else {
+        vec_foreach (summary, summaries) {
+            fputs(summary > summaries->items ? "\n" : "", stdout);
+            jit_text_write(stdout, jit, summary, &request->text);
+        }
+    }
+    return true;
+}
+
+static bool answer(struct timeline *timeline, const struct request *request)
+{
+    jit_summary_list summaries = jit_summarise(timeline);
+
+    vec_foreach (summary, &summaries)
+        jit_summary_sort(summary, request->order);
+
+    bool ok = write_answer(&timeline->jit, &summaries, request);
+    jit_summaries_finish(&summaries);
+    return ok;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct import_options inputs = {
+        .paths = (const char *const *)arguments->operands,
+        .path_count = arguments->operand_count,
+    };
+    struct request request = {
+        .as_json = arguments_get(arguments, OPTION_JSON),
+        .pattern = arguments_get(arguments, OPTION_DUMP),
+        .order = arguments_get(arguments, OPTION_JSON) ? JIT_BY_TIME : JIT_BY_SAMPLES,
+        .text.with_all = arguments_get(arguments, OPTION_ALL),
+    };
+    uint32_t top = UINT32_MAX;
+    struct timeline timeline;
+
+    if (!inputs.path_count)
+        return command_usage_error(&jit_command, "name a capture, a jitdump or a perf map");
+    if (!read_order(arguments_get(arguments, OPTION_SORT), &request.order) ||
+        !arguments_number(&jit_command, arguments, OPTION_TOP, 1, UINT32_MAX, &top))
+        return EXIT_USAGE;
+    if (request.as_json && arguments_get(arguments, OPTION_TOP))
+        return command_usage_error(&jit_command, "--top is for text; JSON lists every load");
+    request.text.most_rows = top;
+
+    timeline_init(&timeline);
+    bool ok = import_inputs(&timeline, &inputs) && answer(&timeline, &request);
+    timeline_finish(&timeline);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command jit_command = {
+    .name = "jit",
+    .synopsis = "INPUT... [--json] [--dump PATTERN]",
+    .summary = "List what was compiled at run time, when, and how hot it ran",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .run = run,
+};
