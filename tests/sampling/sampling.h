@@ -8,7 +8,7 @@
 
 /* Runs a shell script that must succeed. Its arguments are $1 and on. */
 #define SHELL(script, ...)                                                                         \
-    run_ok(&(struct command){.argv = LIST("sh", "-ec", script, "sh", __VA_ARGS__)})
+    run_ok(&(struct command){.argv = LIST("sh", "-ec", (script), "sh", __VA_ARGS__)})
 
 /* `qprof record -o CAPTURE ARGUMENTS...`, as an ordinary user. */
 struct command record_command(const char *capture, const char *const *arguments);

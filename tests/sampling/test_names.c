@@ -85,14 +85,15 @@ static void debuginfod_is_asked_where_the_user_has_set_it(void **state)
 
     install_debug_file("mkdir served; cp \"$1\" served");
     struct process *server = process_start(&(struct command){
-        .argv = LIST("debuginfod", "-p", port, "-d", "index", "-F", "served"),
+        .argv = LIST("debuginfod", "-p", port, "-d", "index", "-c", "1", "-F", "served"),
         .env = LIST("LD_PRELOAD"),
     });
     /* It indexes in the background. A client would remember a miss, so each try has a new cache. */
     const char *const *probe = LIST(
         "sh", "-c", "DEBUGINFOD_CACHE_PATH=$(mktemp -dp .) debuginfod-find debuginfo served/*");
     while (run(&(struct command){.argv = probe, .env = env})->status) {
-        assert_true(process_is_running(server));
+        if (!process_is_running(server))
+            fail_test("debuginfod ended with status %d:\n%s", server->status, server->err);
         usleep(50000);
     }
     assert_stacks(convert(LIST(stripped_capture), env), "leaf", FULL_STACK);

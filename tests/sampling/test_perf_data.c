@@ -1,6 +1,7 @@
 /* Recordings that perf made, with perf as the judge of what they hold. */
 #include "sampling.h"
 
+#include <linux/perf_event.h>
 #include <stdlib.h>
 
 #define PERF_RECORD "perf record -qN --no-bpf-event "
@@ -90,6 +91,35 @@ static void an_unstated_clock_is_marked_inferred(void **state)
                      1);
 }
 
+static void an_unstated_clock_is_placed_by_the_samples_inside_vulkan_calls(void **state)
+{
+    size_t size;
+    uint64_t attr_offset;
+    struct perf_event_attr attr;
+
+    /* REALTIME is decades off, and then the file is made to forget that it used it. */
+    run_ok(&(struct command){.argv =
+                                 LIST("sh", "-c",
+                                      (PERF_RECORD "-k CLOCK_REALTIME -e cpu-clock:u -F 4000 " DWARF
+                                                   "\"$0\" --frames 60"),
+                                      QPROF_DEMO),
+                             .capture = "capture",
+                             .display = true,
+                             .foreign = true});
+    char *bytes = scratch_read(scratch_path("perf.data"), &size);
+    memcpy(&attr_offset, bytes + 24, sizeof(attr_offset));
+    memcpy(&attr, bytes + attr_offset, sizeof(attr));
+    attr.use_clockid = 0;
+    memcpy(bytes + attr_offset, &attr, sizeof(attr));
+
+    struct trace *trace = convert(LIST("capture", scratch_write("unstated", bytes, size)), NULL);
+    assert_between(
+        trace_real(trace, "select avg(exists (select 1 from slice s where category = 'vulkan' and "
+                          "sample.ts between s.ts and s.ts + s.dur)) from sample where stack glob "
+                          "'*;main;*;qprof_Queue*'"),
+        0.7, 1);
+}
+
 static void a_killed_or_cut_off_recording_keeps_its_samples(void **state)
 {
     size_t size;
@@ -165,6 +195,7 @@ int main(int argc, char **argv)
         TEST_WITH(a_stated_clock_lands_within_10_microseconds, "boot", "CLOCK_BOOTTIME"),
         TEST_WITH(a_stated_clock_lands_within_10_microseconds, "real", "CLOCK_REALTIME"),
         TEST(an_unstated_clock_is_marked_inferred),
+        TEST(an_unstated_clock_is_placed_by_the_samples_inside_vulkan_calls),
         TEST(a_killed_or_cut_off_recording_keeps_its_samples),
         TEST(damage_never_crashes_the_readers),
         TEST(script_text_may_have_awkward_names),

@@ -44,7 +44,7 @@ static void stacks_reach_the_threads_entry(void **state)
 
     /* The program's one piece of code with neither tables nor a frame pointer is left out. */
     int64_t cut = samples_in(trace, ";[[]cut];*") - samples_in(trace, ";[[]cut];[[]anon]*");
-    assert_between(cut, 0, 0.01 * (double)samples_in(trace, "*"));
+    assert_between(cut * 100, 0, samples_in(trace, "*"));
     assert_string_equal(trace->warnings, "");
 }
 
@@ -125,6 +125,17 @@ static void a_stack_deeper_than_the_copy_is_marked_and_reported(void **state)
     assert_stacks(convert(LIST("capture"), NULL), "leaf", ";[[]cut];large_frame;leaf;*");
 }
 
+static void the_default_stack_size_suits_the_lock_limit(void **state)
+{
+    struct command command = record_command("capture", LIST("--", WORKLOAD, "huge", "60"));
+    const char *const *argv = command.argv;
+
+    command.argv = LIST("prlimit", "--memlock=0", argv[0], argv[1], argv[2], argv[3], argv[4],
+                        argv[5], argv[6], argv[7]);
+    /* Other recordings by this user take from the same allowance, and shrink it further. */
+    assert_between(number_after(run_ok(&command)->err, "deeper than --stack-size "), 4096, 32768);
+}
+
 static void rules_that_come_late_are_applied_from_the_spool(void **state)
 {
     const char *capture = record(LIST("--", TEST_PROGRAM("workload_debug_frame"), "spin", "60"));
@@ -167,6 +178,7 @@ int main(int argc, char **argv)
         TEST(a_library_that_reuses_an_address_has_its_own_names),
         TEST(mappings_follow_fork_and_exec),
         TEST(a_stack_deeper_than_the_copy_is_marked_and_reported),
+        TEST(the_default_stack_size_suits_the_lock_limit),
         TEST(rules_that_come_late_are_applied_from_the_spool),
         TEST(with_no_stack_size_the_kernel_walks_frame_pointers),
         TEST(runs_of_samples_are_nested_slices_marked_as_inferred),

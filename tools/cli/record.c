@@ -24,9 +24,10 @@ static const struct command_option options[] = {
     [OPTION_FREQUENCY] = {"frequency", 'F', "HZ",
                           "samples per second of CPU time (default " TEXT_OF(
                               RECORD_DEFAULT_FREQUENCY_HZ) ")"},
-    [OPTION_STACK_SIZE] = {"stack-size", 0, "BYTES",
-                           "stack to unwind per sample; 0 for frame pointers (default " TEXT_OF(
-                               RECORD_DEFAULT_STACK_SIZE) ")"},
+    [OPTION_STACK_SIZE] =
+        {"stack-size", 0, "BYTES",
+         "stack to unwind per sample; 0 for frame pointers (default: up to " TEXT_OF(
+             RECORD_MAX_STACK_SIZE) ")"},
     [OPTION_RENDER_PASSES] = {"render-passes", 0, NULL, "time each render pass on the GPU too"},
     [OPTION_NO_ITT] = {"no-itt", 0, NULL, "leave the ITT collector off"},
     [OPTION_JIT] = {"jit", 0, NULL, "make node, Python, .NET, Java and others name their JIT code"},
@@ -39,7 +40,8 @@ static int run(const struct arguments *arguments)
         .folder = arguments_get(arguments, OPTION_OUTPUT),
         .command = arguments->operands,
         .frequency_hz = RECORD_DEFAULT_FREQUENCY_HZ,
-        .stack_size = RECORD_DEFAULT_STACK_SIZE,
+        .stack_size = RECORD_MAX_STACK_SIZE,
+        .stack_may_shrink = !arguments_get(arguments, OPTION_STACK_SIZE),
         .takes_jit_files = arguments_get(arguments, OPTION_JIT),
     };
     uint32_t pid = 0;

@@ -10,6 +10,7 @@
 #define MAX_ANCHORS 128
 #define MIN_ANCHORS 3
 #define SEARCH_NS 1000000000
+#define HOOK_PREFIX "qprof_"
 
 /* An end of a range of offsets that would put one sample inside one Vulkan call. */
 struct vote {
@@ -62,7 +63,32 @@ static thread_id caller_of(const struct timeline *timeline, const struct slice *
     return slice->category == CATEGORY_VULKAN ? timeline->tracks.items[slice->track].thread : 0;
 }
 
-/* Samples taken inside the layer on a thread that makes Vulkan calls, spread over the recording. */
+/* The outermost of the layer's frames, or 0. */
+static stack_id find_hook(const struct timeline *timeline, stack_id stack)
+{
+    stack_id hook = 0;
+
+    for (stack_id at = stack; at; at = profile_caller(&timeline->profile, at)) {
+        if (profile_is_in_layer(&timeline->profile, &timeline->strings, at))
+            hook = at;
+    }
+    return hook;
+}
+
+/* Unless the layer was stripped, a hook is named after its call. */
+static bool may_be_inside(const struct timeline *timeline, const struct sample *anchor,
+                          const struct slice *call)
+{
+    const char *hook =
+        strtab_get(&timeline->strings, profile_frame(&timeline->profile, anchor->stack)->name);
+    const char *name = strtab_get(&timeline->strings, call->name);
+
+    return strncmp(hook, HOOK_PREFIX, strlen(HOOK_PREFIX)) != 0 ||
+           strstr(name, hook + strlen(HOOK_PREFIX));
+}
+
+/* Samples taken inside the layer on a thread that makes Vulkan calls, spread over the recording.
+ * Each has its hook in place of its stack. */
 static sample_list find_anchors(const struct perf_clock *clock)
 {
     const struct timeline *timeline = clock->timeline;
@@ -70,12 +96,11 @@ static sample_list find_anchors(const struct perf_clock *clock)
     sample_list anchors = {0};
 
     for (size_t i = clock->first_sample; i < profile->samples.count; i++) {
-        const struct sample *sample = &profile->samples.items[i];
-        stack_id at = timeline->threads.items[sample->thread].track ? sample->stack : 0;
-        while (at && !profile_is_in_layer(profile, &timeline->strings, at))
-            at = profile_caller(profile, at);
-        if (at)
-            vec_push(&anchors, *sample);
+        struct sample anchor = profile->samples.items[i];
+        anchor.stack =
+            timeline->threads.items[anchor.thread].track ? find_hook(timeline, anchor.stack) : 0;
+        if (anchor.stack)
+            vec_push(&anchors, anchor);
     }
     for (size_t i = 0; anchors.count > MAX_ANCHORS && i < MAX_ANCHORS; i++)
         anchors.items[i] = anchors.items[i * anchors.count / MAX_ANCHORS];
@@ -118,7 +143,8 @@ static vote_list cast_votes(const struct timeline *timeline, const sample_list *
             int64_t low_ns = slice->begin_ns - anchors->items[i].time_ns;
             int64_t high_ns = slice->end_ns - anchors->items[i].time_ns;
             if (anchors->items[i].thread != caller || low_ns > rough_ns + SEARCH_NS ||
-                high_ns < rough_ns - SEARCH_NS)
+                high_ns < rough_ns - SEARCH_NS ||
+                !may_be_inside(timeline, &anchors->items[i], slice))
                 continue;
             vec_push(&votes, (struct vote){low_ns, +1});
             vec_push(&votes, (struct vote){MIN(high_ns, MAX_TIME_NS), -1});

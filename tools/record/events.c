@@ -17,6 +17,8 @@
 /* Halved until the rings fit what the user may lock: 516 KiB a CPU and RLIMIT_MEMLOCK. */
 #define LARGEST_RING (4u << 20)
 #define SMALLEST_RING (64u << 10)
+/* A ring that holds fewer overflows when the drain waits for a CPU. */
+#define FEWEST_STACKS_PER_RING 16
 #define WAKE_RING (512u << 10)
 #define ATTACH_ATTEMPTS 8
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
@@ -117,9 +119,12 @@ static struct perf_event_attr sample_attr(const struct sampling *sampling, uint6
 }
 
 /* Asks for the most, and gives up one thing at a time. */
-static int open_samples(struct event_set *set, const tid_list *tids)
+static int open_samples(struct event_set *set, const tid_list *tids, bool stack_may_shrink)
 {
-    for (size_t ring_size = LARGEST_RING;;) {
+    for (uint32_t ring_size = LARGEST_RING;;) {
+        if (stack_may_shrink)
+            set->attr.sample_stack_user =
+                MIN(set->attr.sample_stack_user, ring_size / FEWEST_STACKS_PER_RING);
         int error = open_set(set, tids, ring_size);
         if ((error == EACCES || error == EPERM) && !set->attr.exclude_kernel)
             set->attr.exclude_kernel = set->attr.exclude_callchain_kernel = 1;
@@ -147,11 +152,13 @@ static bool has_new_thread(pid_t pid, const tid_list *known)
 }
 
 /* A thread that appears meanwhile may or may not have inherited the events, so start again. */
-static int open_on_threads(struct event_set *set, pid_t pid)
+static int open_on_threads(struct event_set *set, const struct sampling *sampling)
 {
+    pid_t pid = sampling->pid;
+
     for (int attempt = 1;; attempt++) {
         tid_list tids = proc_threads(pid);
-        int error = open_samples(set, &tids);
+        int error = open_samples(set, &tids, sampling->stack_may_shrink);
         bool raced = !error && has_new_thread(pid, &tids);
 
         vec_finish(&tids);
@@ -232,7 +239,7 @@ bool events_init(struct events *events, const struct sampling *sampling)
     *events = (struct events){.family = perf_cpu_family(system.machine)};
     events->samples.attr = sample_attr(sampling, perf_register_mask(events->family));
 
-    int error = open_on_threads(&events->samples, sampling->pid);
+    int error = open_on_threads(&events->samples, sampling);
     if (error)
         explain(error, sampling);
     else

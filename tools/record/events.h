@@ -13,6 +13,7 @@ struct sampling {
     bool attach; /* it is running already, rather than about to exec */
     uint32_t frequency_hz;
     uint32_t stack_size;
+    bool stack_may_shrink;
     bool takes_jit_files; /* rather than copying them */
 };
 

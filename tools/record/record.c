@@ -48,8 +48,14 @@ static bool begin(struct recording *recording, const char *program, const char *
 static void start_sampling(struct recording *recording, pid_t pid)
 {
     const struct record_options *options = recording->options;
-    struct sampling sampling = {pid, options->pid, options->frequency_hz, options->stack_size,
-                                options->takes_jit_files};
+    struct sampling sampling = {
+        .pid = pid,
+        .attach = options->pid,
+        .frequency_hz = options->frequency_hz,
+        .stack_size = options->stack_size,
+        .stack_may_shrink = options->stack_may_shrink,
+        .takes_jit_files = options->takes_jit_files,
+    };
 
     notes_add_clocks(&recording->notes);
     folder_file_flush(&recording->notes.file);
@@ -65,7 +71,7 @@ static void report(const struct recording *recording, struct sampler_totals tota
                 text_count(totals.lost).text);
     if (totals.too_deep > totals.samples / 100)
         message("%s: %s stacks were deeper than --stack-size %u, and are cut", name,
-                text_count(totals.too_deep).text, recording->options->stack_size);
+                text_count(totals.too_deep).text, totals.stack_size);
     message("%s: recorded, with %s CPU samples; next: qprof convert %s -o trace.pftrace", name,
             text_count(totals.samples).text, name);
 }

@@ -7,7 +7,6 @@
 
 #define RECORD_DEFAULT_FREQUENCY_HZ 1000
 #define RECORD_MAX_FREQUENCY_HZ 20000
-#define RECORD_DEFAULT_STACK_SIZE 32768
 /* A sample, with its registers and the kernel's frames, must fit in 64 KiB. */
 #define RECORD_MAX_STACK_SIZE 63488
 
@@ -16,8 +15,9 @@ struct record_options {
     char *const *command;
     pid_t pid; /* to attach to, instead of running `command` */
     uint32_t frequency_hz;
-    uint32_t stack_size;  /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
-    bool takes_jit_files; /* the runtimes write them only for qprof, so none is left behind */
+    uint32_t stack_size;   /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
+    bool stack_may_shrink; /* to suit the rings that the user may lock */
+    bool takes_jit_files;  /* the runtimes write them only for qprof, so none is left behind */
 };
 
 /* Returns the exit status: the program's own, once it has started. Call before making any thread.

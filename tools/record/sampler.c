@@ -243,7 +243,7 @@ struct sampler_totals sampler_destroy(struct sampler *sampler)
     drain_finish(&sampler->drain);
 
     struct sampler_totals totals = {sampler->stacks.sample_count, sampler->stacks.too_deep_count,
-                                    sampler->lost};
+                                    sampler->lost, sampler->events.samples.attr.sample_stack_user};
     free_sampler(sampler);
     return totals;
 }

@@ -8,6 +8,7 @@ struct sampler_totals {
     uint64_t samples;
     uint64_t too_deep; /* samples whose stacks were cut by the stack size */
     uint64_t lost;     /* samples and switches for which the rings had no room */
+    uint32_t stack_size;
 };
 
 /* Borrows `folder` and `notes`, which nobody else may use until the sampler is gone. Returns NULL

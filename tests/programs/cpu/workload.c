@@ -107,6 +107,15 @@ static FUNCTION void large_frame(void)
     leaf();
 }
 
+static FUNCTION void huge_frame(void)
+{
+    char locals[40 << 10];
+
+    memset(locals, 0, sizeof(locals));
+    KEEP(locals);
+    leaf();
+}
+
 static FUNCTION void *worker(void *name)
 {
     prctl(PR_SET_NAME, name);
@@ -381,6 +390,7 @@ int main(int argc, char **argv)
         {"signal", interrupted},
         {"realign", realigned},
         {"large", large_frame},
+        {"huge", huge_frame},
         {"thread", in_thread},
         {"share", share_one_cpu},
         {"fork", in_child},

@@ -1,0 +1,193 @@
+/* Recordings that this machine's perf cannot make: of other versions and other CPUs. */
+#include "sampling.h"
+
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "formats/perf_format.h"
+#include "record/bytes.h"
+
+#define PID 70
+#define IN_USER PERF_RECORD_MISC_USER
+#define WORDS(...)                                                                                 \
+    cursor_over((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
+#define PAIR(low, high) ((uint64_t)(high) << 32 | (low))
+
+static const struct perf_event_attr plain_attr = {
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_CPU_CLOCK,
+    .sample_period = 1000,
+    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+};
+
+static void put_record(byte_buffer *out, uint32_t type, uint16_t misc, struct cursor fields,
+                       struct cursor more)
+{
+    size_t size = sizeof(struct perf_event_header) + fields.left + more.left;
+    struct perf_event_header header = {type, misc, (uint16_t)((size + 7) / 8 * 8)};
+
+    bytes_put(out, &header, sizeof(header));
+    bytes_put(out, fields.at, fields.left);
+    bytes_put(out, more.at, more.left);
+    bytes_align(out, 8);
+}
+
+static struct cursor text(const char *string)
+{
+    return cursor_over(string, strlen(string) + 1);
+}
+
+static byte_buffer begin_pipe(struct perf_event_attr attr, uint32_t attr_size)
+{
+    uint8_t stored[256] = {0};
+    byte_buffer out = {0};
+
+    attr.size = attr_size;
+    memcpy(stored, &attr, sizeof(attr));
+    bytes_put(&out, PERF_FILE_MAGIC, 8);
+    bytes_u64(&out, PERF_PIPE_HEADER_SIZE);
+    put_record(&out, PERF_USER_ATTR, 0, cursor_over(stored, attr_size), WORDS(1));
+    return out;
+}
+
+static void put_mapping(byte_buffer *out, const char *path, uint64_t inode)
+{
+    put_record(out, PERF_RECORD_MMAP2, IN_USER,
+               WORDS(PAIR(PID, PID), 0x10000, 0x10000, 0, 0, inode, 0, 0), text(path));
+}
+
+static void put_sample(byte_buffer *out, uint32_t pid, uint64_t time_ns, struct cursor more)
+{
+    put_record(out, PERF_RECORD_SAMPLE, IN_USER, WORDS(0x11000, PAIR(pid, pid), time_ns), more);
+}
+
+static struct trace *open_recording(byte_buffer *bytes)
+{
+    const char *path = scratch_write("perf.data", bytes->items, bytes->count);
+
+    vec_finish(bytes);
+    return convert(LIST(path), NULL);
+}
+
+static const char *stacks_of(byte_buffer *bytes)
+{
+    return trace_text(open_recording(bytes), "select ts, stack from sample order by ts");
+}
+
+static void attributes_may_be_smaller_or_larger_than_ours(void **state)
+{
+    byte_buffer file = begin_pipe(plain_attr, *(uint32_t *)*state);
+
+    put_mapping(&file, "/gone/game", 1);
+    put_sample(&file, PID, 5000, (struct cursor){0});
+    assert_string_equal(stacks_of(&file), "5000\t;game+0x1000;");
+}
+
+static void a_record_may_be_split_between_compressed_ones(void **state)
+{
+    byte_buffer file = begin_pipe(plain_attr, PERF_ATTR_SIZE_VER5), inner = {0};
+    uint8_t packed[1024];
+
+    put_mapping(&inner, "/gone/game", 1);
+    put_sample(&inner, PID, 5000, (struct cursor){0});
+    put_sample(&inner, PID, 6000, (struct cursor){0});
+    for (struct cursor rest = bytes_cursor(&inner); rest.left;) {
+        struct cursor part = cursor_split(&rest, rest.left < 21 ? rest.left : 21);
+        size_t size = ZSTD_compress(packed, sizeof(packed), part.at, part.left, 1);
+        put_record(&file, PERF_USER_COMPRESSED2, 0, WORDS(size), cursor_over(packed, size));
+    }
+    vec_finish(&inner);
+    assert_string_equal(stacks_of(&file), "5000\t;game+0x1000;\n6000\t;game+0x1000;");
+}
+
+static void a_reused_pid_has_the_mappings_of_its_new_parent(void **state)
+{
+    byte_buffer file = begin_pipe(plain_attr, PERF_ATTR_SIZE_VER5);
+    struct cursor family = WORDS(PAIR(PID + 1, PID), PAIR(PID + 1, PID), 0), none = {0};
+
+    put_mapping(&file, "/gone/first", 1);
+    put_record(&file, PERF_RECORD_FORK, 0, family, none);
+    put_mapping(&file, "/gone/second", 2);
+    put_sample(&file, PID + 1, 5000, none);
+    put_record(&file, PERF_RECORD_EXIT, 0, family, none);
+    put_record(&file, PERF_RECORD_FORK, 0, family, none);
+    put_sample(&file, PID + 1, 6000, none);
+    assert_string_equal(stacks_of(&file), "5000\t;first+0x1000;\n6000\t;second+0x1000;");
+}
+
+static void switches_need_not_name_their_cpu(void **state)
+{
+    struct perf_event_attr attr = plain_attr;
+
+    attr.sample_id_all = attr.context_switch = 1;
+    byte_buffer file = begin_pipe(attr, PERF_ATTR_SIZE_VER5);
+    for (uint64_t i = 1; i <= 4; i++)
+        put_record(&file, PERF_RECORD_SWITCH, i % 2 ? 0 : PERF_RECORD_MISC_SWITCH_OUT,
+                   WORDS(PAIR(PID, PID), i * 1000), (struct cursor){0});
+    assert_string_equal(trace_text(open_recording(&file),
+                                   "select ts, state from thread_state join thread using (utid) "
+                                   "where tid = %d and dur > 0 order by ts",
+                                   PID),
+                        "1000\tRunning\n2000\tS\n3000\tRunning");
+}
+
+struct arm {
+    const char *machine, *target, *link_register;
+    uint64_t abi, register_mask;
+    uint64_t stack; /* its one word is the address after the call in _start, signed or Thumb */
+};
+
+/* leaf() has its return address in the link register, and middle() on the stack. */
+static void an_arm_stack_copy_is_unwound(void **state)
+{
+    static const char source[] =
+        ".cfi_sections .eh_frame\n"
+        ".macro function name; .type \\name, %function; \\name: .cfi_startproc; .endm\n"
+        "function leaf; nop; .cfi_endproc\n"
+        "function middle; .cfi_def_cfa_offset 16; .cfi_offset LINK, -16; bl leaf; .cfi_endproc\n"
+        ".globl _start; function _start; .cfi_undefined LINK; bl middle; .cfi_endproc\n";
+    const struct arm *arm = *state;
+    struct perf_event_attr attr = plain_attr;
+    uint64_t sp = 0x80000, link = 0x11008;
+    bool is_64_bit = arm->abi == PERF_SAMPLE_REGS_ABI_64;
+    struct stat status;
+    char machine[20] = {16};
+
+    SHELL("clang --target=\"$1\" -DLINK=\"$2\" -nostdlib -static -fuse-ld=lld "
+          "-Wl,--image-base=0x10000,-Ttext=0x11000,-zmax-page-size=4096,--eh-frame-hdr -o game "
+          "\"$3\"",
+          arm->target, arm->link_register, scratch_write("game.S", source, strlen(source)));
+    assert_int_equal(stat(scratch_path("game"), &status), 0);
+
+    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = arm->register_mask;
+    byte_buffer file = begin_pipe(attr, PERF_ATTR_SIZE_VER5);
+    memcpy(machine + 4, arm->machine, strlen(arm->machine) + 1);
+    put_record(&file, PERF_USER_FEATURE, 0, WORDS(PERF_FEATURE_ARCH),
+               cursor_over(machine, sizeof(machine)));
+    put_mapping(&file, scratch_path("game"), status.st_ino);
+    put_sample(
+        &file, PID, 5000,
+        WORDS(arm->abi, is_64_bit ? link : sp, is_64_bit ? sp : link, 0x11000, 8, arm->stack, 8));
+    assert_string_equal(stacks_of(&file), "5000\t;_start;middle;leaf;");
+}
+
+int main(int argc, char **argv)
+{
+    static const struct arm arm64 = {"aarch64",  "aarch64-linux-gnu",
+                                     "x30",      PERF_SAMPLE_REGS_ABI_64,
+                                     7ull << 30, 0x007f00000001100c};
+    static const struct arm arm32 = {
+        "armv7l", "armv7-linux-gnueabi", "lr", PERF_SAMPLE_REGS_ABI_32, 7 << 13, 0x1100d};
+    const struct CMUnitTest tests[] = {
+        TEST_WITH(attributes_may_be_smaller_or_larger_than_ours, "64", &(uint32_t){64}),
+        TEST_WITH(attributes_may_be_smaller_or_larger_than_ours, "256", &(uint32_t){256}),
+        TEST(a_record_may_be_split_between_compressed_ones),
+        TEST(a_reused_pid_has_the_mappings_of_its_new_parent),
+        TEST(switches_need_not_name_their_cpu),
+        TEST_WITH(an_arm_stack_copy_is_unwound, "64-bit", &arm64),
+        TEST_WITH(an_arm_stack_copy_is_unwound, "32-bit", &arm32),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
