@@ -1,0 +1,225 @@
+#include "analysis/lookup.h"
+
+#include "util/alloc.h"
+
+struct presented_batch {
+    int64_t end_ns;
+    process_id process;
+    slice_id batch;
+};
+
+static int compare_edges(const void *a, const void *b)
+{
+    const struct edge *left = a, *right = b;
+
+    return left->to != right->to ? COMPARE(left->to, right->to) : COMPARE(left->from, right->from);
+}
+
+static int compare_presented(const void *a, const void *b)
+{
+    const struct presented_batch *left = a, *right = b;
+
+    return left->process != right->process ? COMPARE(left->process, right->process)
+                                           : COMPARE(left->end_ns, right->end_ns);
+}
+
+static int compare_compiles(const void *a, const void *b)
+{
+    const struct compile *left = a, *right = b;
+
+    return left->thread != right->thread ? COMPARE(left->thread, right->thread)
+                                         : COMPARE(left->begin_ns, right->begin_ns);
+}
+
+/* Readers add a queue's batches in the order in which they were submitted. */
+static void index_batch(struct lookup *lookup, slice_id id, slice_id *latest)
+{
+    const struct slice *slice = lookup_slice(lookup, id);
+
+    if (slice->role == ROLE_SWAPCHAIN)
+        return;
+    slice_index_add(&lookup->gpu, lookup->timeline, slice->track, id);
+    if (slice->role != ROLE_SPARSE_BIND) {
+        lookup->previous_batches[id] = latest[slice->track];
+        latest[slice->track] = id;
+    }
+}
+
+static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_batches)
+{
+    const struct timeline *timeline = lookup->timeline;
+    const struct slice *slice = lookup_slice(lookup, id);
+    thread_id thread = timeline_track_thread(timeline, slice->track);
+
+    switch (slice->category) {
+    case CATEGORY_WINE_WAIT:
+    case CATEGORY_WINE_IO:
+        /* A log's coarse times say less than context switches do. */
+        if (slice->flags & SLICE_INFERRED &&
+            schedule_state_at(&timeline->schedule, thread, slice->begin_ns))
+            break;
+        /* fall through */
+    case CATEGORY_VULKAN:
+        slice_index_add(&lookup->calls, timeline, thread, id);
+        break;
+    case CATEGORY_ITT:
+        slice_index_add(&lookup->tasks, timeline, thread, id);
+        break;
+    case CATEGORY_JIT:
+        slice_index_add(&lookup->jit_loads, timeline, thread, id);
+        break;
+    case CATEGORY_GPU:
+    case CATEGORY_GPU_SYNC:
+    case CATEGORY_GPU_UNTIMED:
+    case CATEGORY_GPU_UNFINISHED:
+        index_batch(lookup, id, latest_batches);
+        break;
+    case CATEGORY_GPU_WAIT:
+    case CATEGORY_GPU_LABEL:
+    case CATEGORY_GPU_PASS:
+        slice_index_add(&lookup->gpu, timeline, slice->track, id);
+        break;
+    case CATEGORY_LOST:
+        slice_index_add(&lookup->losses, timeline, timeline->tracks.items[slice->track].process, id);
+        break;
+    default:
+        break;
+    }
+}
+
+/* A present that returned before its batches ended has a stand-in on its queue. */
+static slice_id present_call(const struct lookup *lookup, slice_id present)
+{
+    struct edge_range edges = lookup_edges_to(lookup, present);
+
+    for (size_t i = 0; i < edges.count; i++) {
+        if (edges.items[i].kind == EDGE_SUBMIT)
+            return edges.items[i].from;
+    }
+    return present;
+}
+
+static void index_presents(struct lookup *lookup)
+{
+    vec_foreach (edge, &lookup->edges) {
+        queue_id queue = lookup_queue_of(lookup, edge->from);
+        if (edge->kind != EDGE_RELEASE || !queue ||
+            lookup_slice(lookup, edge->to)->role != ROLE_SWAPCHAIN)
+            continue;
+
+        slice_id present = present_call(lookup, edge->to);
+        int64_t end_ns = lookup_slice(lookup, edge->from)->end_ns;
+        if (end_ns > lookup_slice(lookup, lookup_last_batch(lookup, present))->end_ns)
+            map_put(&lookup->last_batches, present, 0, edge->from);
+        vec_push(&lookup->presented,
+                 (struct presented_batch){end_ns, lookup_queue(lookup, queue)->process, edge->from});
+    }
+    vec_sort(&lookup->presented, compare_presented);
+}
+
+void lookup_init(struct lookup *lookup, struct timeline *timeline)
+{
+    slice_id *latest_batches = xcalloc(timeline->tracks.count, sizeof(*latest_batches));
+
+    *lookup = (struct lookup){
+        .timeline = timeline,
+        .previous_batches = xcalloc(timeline->slices.count, sizeof(*lookup->previous_batches)),
+    };
+    for (queue_id queue = 1; queue <= timeline->graphics.queues.count; queue++)
+        map_put(&lookup->queues, lookup_queue(lookup, queue)->batches, 0, queue);
+    for (slice_id id = 1; id < timeline->slices.count; id++)
+        index_slice(lookup, id, latest_batches);
+    free(latest_batches);
+
+    slice_index_sort(&lookup->calls);
+    slice_index_sort(&lookup->tasks);
+    slice_index_sort(&lookup->jit_loads);
+    slice_index_sort(&lookup->gpu);
+    slice_index_sort(&lookup->losses);
+
+    vec_foreach (edge, &timeline->edges)
+        vec_push(&lookup->edges, *edge);
+    vec_sort(&lookup->edges, compare_edges);
+    vec_foreach (compile, &timeline->compiles)
+        vec_push(&lookup->compiles, *compile);
+    vec_sort(&lookup->compiles, compare_compiles);
+    index_presents(lookup);
+}
+
+void lookup_finish(struct lookup *lookup)
+{
+    vec_finish(&lookup->calls);
+    vec_finish(&lookup->tasks);
+    vec_finish(&lookup->jit_loads);
+    vec_finish(&lookup->gpu);
+    vec_finish(&lookup->losses);
+    vec_finish(&lookup->edges);
+    vec_finish(&lookup->presented);
+    vec_finish(&lookup->compiles);
+    free(lookup->previous_batches);
+    map_finish(&lookup->queues);
+    map_finish(&lookup->last_batches);
+}
+
+struct edge_range lookup_edges_to(const struct lookup *lookup, slice_id slice)
+{
+    size_t first, count = 0;
+
+    vec_partition(first, &lookup->edges, edge, edge->to < slice);
+    while (first + count < lookup->edges.count && lookup->edges.items[first + count].to == slice)
+        count++;
+    return count ? (struct edge_range){&lookup->edges.items[first], count} : (struct edge_range){0};
+}
+
+queue_id lookup_queue_of(const struct lookup *lookup, slice_id slice)
+{
+    return map_get(&lookup->queues, lookup_slice(lookup, slice)->track, 0);
+}
+
+slice_id lookup_last_batch(const struct lookup *lookup, slice_id present)
+{
+    return map_get(&lookup->last_batches, present, 0);
+}
+
+slice_id lookup_presented_batch(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                                int64_t end_ns)
+{
+    size_t after;
+
+    vec_partition(after, &lookup->presented, batch,
+                  batch->process != process ? batch->process < process : batch->end_ns <= end_ns);
+    if (!after)
+        return 0;
+
+    const struct presented_batch *last = &lookup->presented.items[after - 1];
+    return last->process == process && last->end_ns > begin_ns ? last->batch : 0;
+}
+
+const struct compile *lookup_compile(const struct lookup *lookup, thread_id thread, int64_t time_ns)
+{
+    size_t after;
+
+    vec_partition(after, &lookup->compiles, compile,
+                  compile->thread != thread ? compile->thread < thread
+                                            : compile->begin_ns < time_ns);
+    if (!after)
+        return NULL;
+
+    const struct compile *last = &lookup->compiles.items[after - 1];
+    return last->thread == thread && last->end_ns >= time_ns ? last : NULL;
+}
+
+static bool has_own_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                         int64_t end_ns)
+{
+    int64_t since_ns;
+
+    return slice_index_before(&lookup->losses, process, end_ns, &since_ns) || since_ns > begin_ns;
+}
+
+bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                     int64_t end_ns)
+{
+    return has_own_loss(lookup, process, begin_ns, end_ns) ||
+           has_own_loss(lookup, 0, begin_ns, end_ns);
+}

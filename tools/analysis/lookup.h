@@ -1,0 +1,65 @@
+/* The timeline, indexed for the questions that the analysis asks of it. It borrows the timeline,
+ * to which slices may still be added; it does not see those. */
+#pragma once
+
+#include "analysis/slice_index.h"
+
+typedef uint32_t queue_id; /* an index into the timeline's queues, plus one */
+
+struct edge_range {
+    const struct edge *items;
+    size_t count;
+};
+
+struct lookup {
+    struct timeline *timeline;
+    slice_index calls;     /* by thread: Vulkan calls, and Wine's waits and reads */
+    slice_index tasks;     /* by thread */
+    slice_index jit_loads; /* by thread */
+    slice_index gpu;       /* by track: batches, their waits and their labels */
+    slice_index losses;    /* by process */
+    VEC(struct edge) edges;
+    VEC(struct presented_batch) presented;
+    VEC(struct compile) compiles;
+    slice_id *previous_batches; /* by slice */
+    struct map queues, last_batches;
+};
+
+void lookup_init(struct lookup *lookup, struct timeline *timeline);
+void lookup_finish(struct lookup *lookup);
+
+struct edge_range lookup_edges_to(const struct lookup *lookup, slice_id slice);
+
+/* 0 unless the slice is on a queue's track of batches. */
+queue_id lookup_queue_of(const struct lookup *lookup, slice_id slice);
+/* The last batch that a present waits for, or 0. */
+slice_id lookup_last_batch(const struct lookup *lookup, slice_id present);
+/* Of the batches that finish a frame of this process, the last to end in (begin_ns, end_ns]. */
+slice_id lookup_presented_batch(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                                int64_t end_ns);
+/* What a thread was compiling just before `time_ns`, or NULL. */
+const struct compile *lookup_compile(const struct lookup *lookup, thread_id thread,
+                                     int64_t time_ns);
+/* Whether events of the process, or of the whole capture, are missing from the span. */
+bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                     int64_t end_ns);
+
+static inline const struct slice *lookup_slice(const struct lookup *lookup, slice_id slice)
+{
+    return &lookup->timeline->slices.items[slice];
+}
+
+static inline const struct gpu_queue *lookup_queue(const struct lookup *lookup, queue_id queue)
+{
+    return &lookup->timeline->graphics.queues.items[queue - 1];
+}
+
+static inline process_id lookup_process_of(const struct lookup *lookup, thread_id thread)
+{
+    return lookup->timeline->threads.items[thread].process;
+}
+
+static inline const char *lookup_text(const struct lookup *lookup, string_id text)
+{
+    return strtab_get(&lookup->timeline->strings, text);
+}

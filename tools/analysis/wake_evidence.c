@@ -1,0 +1,172 @@
+#include "analysis/wake_evidence.h"
+
+#include "util/alloc.h"
+#include "util/time.h"
+
+/* Beyond this an event is no rarer, as far as the evidence goes. */
+#define LONGEST_GAP_NS ((int64_t)NS_PER_S)
+#define MAX_STATES 128
+#define MAX_SAMPLES 256
+/* A shorter sleep has too few samples of its waker. */
+#define MIN_SAMPLED_SLEEP_NS (2 * NS_PER_MS)
+
+struct witness {
+    const struct schedule *schedule;
+    const struct thread_state *run;
+    int64_t woke_ns;
+};
+
+/* The density, per nanosecond, of the distance between a wake-up and what its waker did with it. */
+static double closeness(int64_t distance_ns)
+{
+    static const struct {
+        int64_t within_ns;
+        double share;
+    } bands[] = {{60000, 0.45}, {300000, 0.25}, {1500000, 0.15}, {MAX_WAKE_LATENCY_NS, 0.15}};
+
+    for (size_t i = 0; i < ARRAY_SIZE(bands); i++) {
+        if (llabs(distance_ns) < bands[i].within_ns)
+            return bands[i].share / (double)(2 * bands[i].within_ns);
+    }
+    return 0;
+}
+
+/* The same thread's next (+1) or previous (-1) state, or NULL. */
+static const struct thread_state *neighbour(const struct schedule *schedule,
+                                            const struct thread_state *state, int direction)
+{
+    size_t index = (size_t)(state - schedule->states.items + direction);
+
+    return index < schedule->states.count && state[direction].thread == state->thread
+               ? &state[direction]
+               : NULL;
+}
+
+static int64_t length_of(const struct thread_state *state)
+{
+    return state ? MIN(state->end_ns - state->begin_ns, LONGEST_GAP_NS) : LONGEST_GAP_NS;
+}
+
+/* The first state of the stretch without sleep that holds the run. */
+static const struct thread_state *stretch_start(const struct witness *witness)
+{
+    const struct thread_state *first = witness->run, *before;
+
+    for (int i = 0; i < MAX_STATES && (before = neighbour(witness->schedule, first, -1)) &&
+                    before->kind != THREAD_ASLEEP;
+         i++)
+        first = before;
+    return first;
+}
+
+/* The woken thread may take the waker's CPU, so the time after the wake-up is counted in CPU time. */
+static double stop_evidence(const struct witness *witness, int64_t awake_since_ns)
+{
+    const struct thread_state *state = witness->run;
+    int64_t distance_ns = MAX(witness->woke_ns - state->end_ns, 0), after_ns = 0;
+
+    for (int i = 0; i < MAX_STATES && after_ns < MAX_WAKE_LATENCY_NS; i++) {
+        const struct thread_state *next = neighbour(witness->schedule, state, +1);
+
+        if (state->kind == THREAD_RUNNING)
+            after_ns += MAX(state->end_ns - MAX(state->begin_ns, witness->woke_ns), 0);
+        if (state->exits || (next && next->kind == THREAD_ASLEEP)) {
+            int64_t gap_ns = MAX(state->end_ns - awake_since_ns, length_of(next));
+            return closeness(MAX(distance_ns, after_ns)) * (double)MIN(gap_ns, LONGEST_GAP_NS);
+        }
+        if (!next)
+            break;
+        state = next;
+    }
+    return 0;
+}
+
+/* Whether it woke, or was made, just as the other went to sleep: it was given a job to do. */
+static double request_evidence(const struct witness *witness, int64_t slept_ns)
+{
+    struct thread_state_range states = schedule_states(
+        witness->schedule, witness->run->thread, slept_ns - NS_PER_MS, slept_ns + MAX_WAKE_LATENCY_NS);
+    double evidence = 0;
+
+    for (size_t i = 0; i < MIN(states.count, MAX_STATES); i++) {
+        const struct thread_state *state = &states.items[i];
+        const struct thread_state *before = neighbour(witness->schedule, state, -1);
+        if (!before || before->kind == THREAD_ASLEEP)
+            evidence = MAX(evidence, closeness(state->begin_ns - slept_ns) * (double)length_of(before));
+    }
+    return evidence;
+}
+
+static bool has_function(const struct profile *profile, stack_id stack, uint64_t function)
+{
+    while (stack && function_key(profile, stack) != function)
+        stack = profile_caller(profile, stack);
+    return stack;
+}
+
+/* The outermost of the program's own functions that `sample` is in and the next two are not. */
+static stack_id function_left(struct functions *functions, const struct sample *sample)
+{
+    const struct profile *profile = &functions->timeline->profile;
+    stack_id left = 0;
+
+    for (stack_id at = sample->stack; at; at = profile_caller(profile, at)) {
+        uint64_t function = function_key(profile, at);
+        if (functions_traits(functions, at) & (TRAIT_GENERIC | TRAIT_NAMED_FOR_TIME))
+            continue;
+        if (has_function(profile, sample[1].stack, function) ||
+            has_function(profile, sample[2].stack, function))
+            break;
+        left = at;
+    }
+    return left;
+}
+
+/* For a thread that runs on through the wake-up. */
+static double change_evidence(struct functions *functions, const struct witness *witness)
+{
+    const struct profile *profile = &functions->timeline->profile;
+    struct sample_range samples =
+        profile_samples(profile, witness->run->thread, witness->woke_ns - LONGEST_GAP_NS,
+                        witness->woke_ns + MAX_WAKE_LATENCY_NS);
+    double evidence = 0.05;
+    size_t seen = 0;
+
+    for (size_t i = MAX(samples.count, 2) - 2; i-- > 0;) {
+        const struct sample *sample = &samples.items[i];
+        int64_t distance_ns = witness->woke_ns - sample->time_ns, inside_ns = 0;
+        if (distance_ns > MAX_WAKE_LATENCY_NS)
+            break;
+        seen++;
+
+        stack_id left = function_left(functions, sample);
+        for (size_t back = 0; left && back <= MIN(i, MAX_SAMPLES) &&
+                              has_function(profile, (sample - back)->stack, function_key(profile, left));
+             back++)
+            inside_ns += (sample - back)->weight_ns;
+        /* A sample tells when the function ended only to within its period. */
+        if (left && distance_ns > -(int64_t)sample->weight_ns)
+            evidence = MAX(evidence, 0.3 + (double)inside_ns * 0.3 / (double)MAX(distance_ns, 2 * NS_PER_MS));
+    }
+    return seen < 3 ? MAX(evidence, 0.5) : evidence;
+}
+
+double wake_evidence(struct functions *functions, const struct thread_state *sleep,
+                     const struct thread_state *run)
+{
+    struct witness witness = {&functions->timeline->schedule, run, sleep->end_ns};
+    const struct thread_state *start = stretch_start(&witness);
+    const struct thread_state *next = neighbour(witness.schedule, run, +1);
+    double evidence = 0.6 * stop_evidence(&witness, start->begin_ns);
+
+    if (start->begin_ns > sleep->begin_ns)
+        evidence += 0.15 * closeness(sleep->end_ns - start->begin_ns) *
+                    (double)length_of(neighbour(witness.schedule, start, -1));
+    if (run->end_ns >= sleep->end_ns || (next && next->kind == THREAD_PREEMPTED)) {
+        double through = length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.3 : change_evidence(functions, &witness);
+        evidence += sleep->end_ns - run->end_ns < 300000 ? through : through / 3;
+    }
+
+    /* A thread can also start a job and then wait for something else, so this only tips a scale. */
+    return evidence * MIN(0.7 + 0.3 * request_evidence(&witness, sleep->begin_ns), 6);
+}

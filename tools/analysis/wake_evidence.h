@@ -1,0 +1,17 @@
+/* How strongly what one thread did around the end of another's sleep says that it ended it.
+ *
+ * A thread that wakes another has usually just finished something: it goes to sleep itself, or
+ * leaves a function that it had long been in, or was only woken to pass the word on. The rarer such
+ * an event is for that thread and the closer it lies to the wake-up, the less likely it is chance. A
+ * thread that is busy with the same thing before and after shows none of these. */
+#pragma once
+
+#include "analysis/functions.h"
+
+/* How long a woken thread may have waited for a CPU, for its waker still to be found. */
+#define MAX_WAKE_LATENCY_NS 8000000
+
+/* A likelihood ratio: 1 says nothing. `run` is the candidate's last to begin before the sleep
+ * ends. */
+double wake_evidence(struct functions *functions, const struct thread_state *sleep,
+                     const struct thread_state *run);

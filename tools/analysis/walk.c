@@ -1,0 +1,348 @@
+#include "analysis/walk.h"
+
+#include "util/alloc.h"
+#include "util/time.h"
+
+/* Links take no time, so those of a damaged capture could form a circle. */
+#define MAX_LINKS 64
+/* What follows a signal this closely is taken to have waited for it. */
+#define PROMPT_NS 300000
+
+/* One attempt at a step, which may instead follow a link to another place. */
+struct move {
+    struct walker *walker;
+    const struct lookup *lookup;
+    struct point *at;
+    struct step step;
+};
+
+struct signal {
+    int64_t time_ns;
+    slice_id source;
+    bool inferred;
+};
+
+void walker_init(struct walker *walker, struct timeline *timeline)
+{
+    walker->functions = (struct functions){.timeline = timeline};
+    lookup_init(&walker->lookup, timeline);
+    wakers_init(&walker->wakers, &walker->lookup, &walker->functions);
+}
+
+void walker_finish(struct walker *walker)
+{
+    wakers_finish(&walker->wakers);
+    lookup_finish(&walker->lookup);
+    functions_finish(&walker->functions);
+}
+
+static bool take_step(struct move *move, int64_t since_ns, enum step_kind kind, enum cause cause)
+{
+    move->step.begin_ns = MAX(move->step.begin_ns, since_ns);
+    move->step.kind = (uint8_t)kind;
+    move->step.cause = (uint8_t)cause;
+    return true;
+}
+
+static bool follow_to_thread(struct move *move, thread_id thread, bool inferred)
+{
+    *move->at = (struct point){move->at->time_ns, thread, 0, move->at->inferred || inferred};
+    return false;
+}
+
+static bool follow(struct move *move, struct signal signal)
+{
+    const struct slice *source = lookup_slice(move->lookup, signal.source);
+
+    follow_to_thread(move, timeline_track_thread(move->lookup->timeline, source->track),
+                     signal.inferred);
+    move->at->batch = move->at->thread ? 0 : signal.source;
+    return false;
+}
+
+/* Keeps the signal that came last, by `deadline_ns`. Work whose end is not known may have run up to
+ * then, and is taken to have unless something else explains the moment. */
+static void consider(const struct lookup *lookup, struct signal *last, slice_id source,
+                     bool inferred, int64_t deadline_ns)
+{
+    const struct slice *slice = lookup_slice(lookup, source);
+    bool open = slice->flags & SLICE_OPEN_ENDED;
+    int64_t time_ns = open ? MAX(slice->end_ns, deadline_ns - PROMPT_NS) : slice->end_ns;
+
+    time_ns = MIN(time_ns, deadline_ns);
+    if (source && (!last->source || time_ns > last->time_ns))
+        *last = (struct signal){time_ns, source, inferred || open};
+}
+
+static struct signal last_signal(const struct lookup *lookup, slice_id waiter, int64_t deadline_ns)
+{
+    struct edge_range edges = lookup_edges_to(lookup, waiter);
+    struct signal last = {0};
+
+    for (size_t i = 0; i < edges.count; i++)
+        consider(lookup, &last, edges.items[i].from, edges.items[i].inferred, deadline_ns);
+    return last;
+}
+
+/* An empty batch has no work of its own, so its open end comes from one that it follows, or else
+ * from a signal that the capture does not hold. */
+static bool walk_open_empty_batch(struct move *move, const struct slice *batch, struct signal last)
+{
+    if (lookup_slice(move->lookup, last.source)->flags & SLICE_OPEN_ENDED)
+        return follow(move, last);
+    return take_step(move, batch->begin_ns, STEP_QUEUED, CAUSE_SYNC);
+}
+
+static bool walk_queued(struct move *move, int64_t since_ns)
+{
+    const struct lookup *lookup = move->lookup;
+    track_id waits = lookup_queue(lookup, move->step.queue)->waits;
+    int64_t wait_since_ns;
+    const struct indexed_slice *wait =
+        slice_index_before(&lookup->gpu, waits, move->at->time_ns, &wait_since_ns);
+
+    since_ns = MAX(since_ns, wait_since_ns);
+    if (!wait)
+        return take_step(move, since_ns, STEP_QUEUED, CAUSE_UNKNOWN);
+
+    const struct slice *slice = lookup_slice(lookup, wait->slice);
+    move->step.slice = wait->slice;
+    move->step.inferred = true;
+    return take_step(move, since_ns, STEP_QUEUED,
+                     slice->role == ROLE_SWAPCHAIN       ? CAUSE_PRESENT
+                     : slice->role == ROLE_EXTERNAL_WAIT ? CAUSE_SYNC
+                                                         : CAUSE_UNKNOWN);
+}
+
+static bool walk_batch(struct move *move)
+{
+    const struct lookup *lookup = move->lookup;
+    slice_id id = move->at->batch;
+    const struct slice *batch = lookup_slice(lookup, id);
+    bool is_empty = batch->category == CATEGORY_GPU_SYNC && batch->role != ROLE_SPARSE_BIND;
+    bool has_begun = move->at->time_ns > batch->begin_ns;
+
+    move->step.queue = lookup_queue_of(lookup, id);
+    move->step.slice = id;
+    if (!move->step.queue)
+        return take_step(move, 0, STEP_UNSEEN, CAUSE_UNKNOWN);
+    if (has_begun && !is_empty) {
+        move->step.inferred |= batch->flags & SLICE_INFERRED;
+        return take_step(move, batch->begin_ns, STEP_BATCH, CAUSE_GPU);
+    }
+
+    int64_t deadline_ns = has_begun ? move->at->time_ns : batch->begin_ns;
+    struct signal last = last_signal(lookup, id, deadline_ns);
+    consider(lookup, &last, lookup->previous_batches[id], false, deadline_ns);
+    if (has_begun && batch->flags & SLICE_OPEN_ENDED)
+        return walk_open_empty_batch(move, batch, last);
+    if (last.source && move->at->time_ns <= last.time_ns)
+        return follow(move, last);
+    return walk_queued(move, last.time_ns);
+}
+
+static enum step_kind kind_of(const struct thread_state *state)
+{
+    switch (state ? state->kind : THREAD_UNKNOWN) {
+    case THREAD_RUNNING:
+        return STEP_RUNNING;
+    case THREAD_PREEMPTED:
+    case THREAD_WOKEN:
+        return STEP_PREEMPTED;
+    case THREAD_ASLEEP:
+        return STEP_ASLEEP;
+    default:
+        return STEP_UNSEEN;
+    }
+}
+
+/* Whatever the call, time without a CPU is not its fault. */
+static bool walk_inside_call(struct move *move, int64_t since_ns, enum cause cause)
+{
+    enum step_kind kind = kind_of(move->step.state);
+
+    return take_step(move, since_ns, kind, kind == STEP_PREEMPTED ? CAUSE_PREEMPTED : cause);
+}
+
+/* A thread that still sleeps after its signal has most likely been woken and has no CPU yet. Where
+ * wake-ups were recorded, it has not. */
+static bool walk_waking(struct move *move, int64_t signal_ns)
+{
+    enum step_kind kind = kind_of(move->step.state);
+
+    if (kind != STEP_ASLEEP)
+        return walk_inside_call(move, signal_ns, kind == STEP_RUNNING ? CAUSE_CPU : CAUSE_UNKNOWN);
+    move->step.inferred = true;
+    return take_step(move, signal_ns, STEP_WAKING,
+                     move->lookup->timeline->schedule.has_wakers ? CAUSE_UNKNOWN : CAUSE_PREEMPTED);
+}
+
+static bool walk_sleep(struct move *move, const struct thread_state *sleep)
+{
+    struct wake wake = wakers_find(&move->walker->wakers, sleep);
+
+    if (wake.waker && move->at->time_ns <= wake.time_ns)
+        return follow_to_thread(move, wake.waker, wake.inferred);
+    if (wake.waker)
+        return walk_waking(move, wake.time_ns);
+
+    const struct thread_state *example = sleep_example(&move->lookup->timeline->schedule, sleep);
+    enum sleep_cause cause = example->sleep.cause;
+    bool in_read = functions_stack_traits(&move->walker->functions, example->stack) & TRAIT_FILE_IO;
+    bool is_io = cause == SLEEP_FILE || cause == SLEEP_PAGE_FAULT ||
+                 (in_read && (cause == SLEEP_UNKNOWN || cause == SLEEP_PIPE));
+
+    move->step.state = example;
+    move->step.about = example->sleep.file;
+    move->step.inferred |= example != sleep;
+    return take_step(move, 0, STEP_ASLEEP, is_io ? CAUSE_IO : CAUSE_BLOCKED);
+}
+
+static bool walk_own_time(struct move *move, enum cause unseen_cause)
+{
+    enum step_kind kind = kind_of(move->step.state);
+
+    if (kind == STEP_ASLEEP)
+        return walk_sleep(move, move->step.state);
+    return walk_inside_call(move, 0, kind == STEP_RUNNING ? CAUSE_CPU : unseen_cause);
+}
+
+/* A game that is ahead of the GPU often blocks in acquire or present, since no image comes free.
+ * That is the GPU's doing if the call was mostly spent waiting for a frame to be drawn. */
+static bool walk_swapchain_call(struct move *move, const struct slice *call)
+{
+    const struct lookup *lookup = move->lookup;
+    slice_id batch = lookup_presented_batch(lookup, lookup_process_of(lookup, move->at->thread),
+                                            call->begin_ns, call->end_ns);
+    int64_t drawn_ns = lookup_slice(lookup, batch)->end_ns;
+
+    if (!batch || call->end_ns - drawn_ns > MAX(drawn_ns - call->begin_ns, PROMPT_NS))
+        return walk_inside_call(move, 0, CAUSE_PRESENT);
+    if (move->at->time_ns > drawn_ns)
+        return walk_inside_call(move, drawn_ns, CAUSE_PRESENT);
+    return follow(move, (struct signal){drawn_ns, batch,
+                                        lookup_last_batch(lookup, move->step.slice) != batch});
+}
+
+static bool walk_wait(struct move *move, const struct slice *call)
+{
+    const struct lookup *lookup = move->lookup;
+    struct signal last = last_signal(lookup, move->step.slice, call->end_ns);
+    bool blocked = last.source && last.time_ns > call->begin_ns;
+    bool was_prompt = blocked && call->end_ns - last.time_ns <= PROMPT_NS;
+
+    if (call->role == ROLE_EXTERNAL_WAIT && !was_prompt)
+        return walk_inside_call(move, 0, CAUSE_SYNC);
+    if (blocked && move->at->time_ns > last.time_ns)
+        return walk_waking(move, last.time_ns);
+    if (blocked) {
+        last.inferred |= call->role == ROLE_POLL;
+        return follow(move, last);
+    }
+    if (call->role == ROLE_WAIT && !last.source &&
+        lookup_has_loss(lookup, lookup_process_of(lookup, move->at->thread), call->begin_ns - NS_PER_S,
+                        call->end_ns))
+        return walk_inside_call(move, 0, CAUSE_UNKNOWN);
+    return walk_own_time(move, call->role == ROLE_POLL || last.source ? CAUSE_UNKNOWN : CAUSE_BLOCKED);
+}
+
+static bool walk_call(struct move *move)
+{
+    const struct lookup *lookup = move->lookup;
+    const struct slice *call = lookup_slice(lookup, move->step.slice);
+
+    if (call->category == CATEGORY_WINE_IO) {
+        const struct arg *file = timeline_find_arg(lookup->timeline, move->step.slice, "file");
+        move->step.about = file ? (string_id)file->value : 0;
+        return walk_inside_call(move, 0, CAUSE_IO);
+    }
+    if (call->role == ROLE_COMPILE) {
+        const struct compile *compile = lookup_compile(lookup, move->at->thread, move->at->time_ns);
+        move->step.about = compile ? compile->name : 0;
+        return walk_inside_call(move, compile ? compile->begin_ns : 0, CAUSE_COMPILE);
+    }
+    if (call->role == ROLE_SWAPCHAIN)
+        return walk_swapchain_call(move, call);
+    if (call->role != ROLE_NONE || call->category == CATEGORY_WINE_WAIT)
+        return walk_wait(move, call);
+    /* Without context switches, time in a call that does not wait is taken to be its work. */
+    move->step.inferred |= !move->step.state;
+    return walk_own_time(move, CAUSE_CPU);
+}
+
+static bool walk_thread(struct move *move)
+{
+    const struct schedule *schedule = &move->lookup->timeline->schedule;
+    const struct point *at = move->at;
+    struct thread_state_range states =
+        schedule_states(schedule, at->thread, move->step.begin_ns, at->time_ns + 1);
+    int64_t since_ns;
+    const struct indexed_slice *call =
+        slice_index_before(&move->lookup->calls, at->thread, at->time_ns, &since_ns);
+
+    /* Before its first state, a new thread was waiting to be made. */
+    if (states.count && states.items->begin_ns == at->time_ns &&
+        states.items->kind == THREAD_WOKEN && states.items->waker)
+        return follow_to_thread(move, states.items->waker, false);
+    if (states.count && states.items[states.count - 1].begin_ns == at->time_ns)
+        states.count--;
+    if (states.count) {
+        const struct thread_state *last = &states.items[states.count - 1];
+        move->step.state = last->end_ns >= at->time_ns ? last : NULL;
+        since_ns = MAX(since_ns, move->step.state ? last->begin_ns : last->end_ns);
+    }
+
+    move->step.thread = at->thread;
+    move->step.begin_ns = MAX(move->step.begin_ns, since_ns);
+    move->step.slice = call ? call->slice : 0;
+    return call ? walk_call(move) : walk_own_time(move, CAUSE_UNKNOWN);
+}
+
+struct step walk_back(struct walker *walker, struct point *at, int64_t floor_ns)
+{
+    struct move move = {.walker = walker, .lookup = &walker->lookup, .at = at};
+
+    for (int links = 0;; links++) {
+        move.step =
+            (struct step){.begin_ns = floor_ns, .end_ns = at->time_ns, .inferred = at->inferred};
+        if (links == MAX_LINKS) {
+            take_step(&move, floor_ns, STEP_UNSEEN, CAUSE_UNKNOWN);
+            break;
+        }
+        if (at->batch ? walk_batch(&move) : walk_thread(&move))
+            break;
+    }
+    at->time_ns = move.step.begin_ns;
+    return move.step;
+}
+
+const char *step_activity(const struct walker *walker, const struct step *step)
+{
+    static const char *const kinds[] = {
+        [STEP_RUNNING] = "running",
+        [STEP_PREEMPTED] = "waiting for a CPU",
+        [STEP_WAKING] = "waking up",
+        [STEP_ASLEEP] = "asleep",
+        [STEP_UNSEEN] = "not recorded",
+        [STEP_QUEUED] = "waiting to begin",
+    };
+    const struct slice *slice = lookup_slice(&walker->lookup, step->slice);
+    bool is_named = step->kind == STEP_QUEUED ? slice->category == CATEGORY_GPU_WAIT
+                                              : step->slice && step->kind != STEP_PREEMPTED &&
+                                                    step->kind != STEP_WAKING;
+
+    return is_named ? lookup_text(&walker->lookup, slice->name) : kinds[step->kind];
+}
+
+const char *walker_place_name(struct walker *walker, thread_id id, queue_id queue)
+{
+    const struct lookup *lookup = &walker->lookup;
+    struct timeline *timeline = lookup->timeline;
+    const struct thread *thread = &timeline->threads.items[id];
+
+    if (queue)
+        return lookup_text(lookup, timeline->tracks.items[lookup_queue(lookup, queue)->batches].name);
+    if (!id || thread->name)
+        return lookup_text(lookup, thread->name);
+    return lookup_text(lookup, strtab_printf(&timeline->strings, "thread %d", thread->tid));
+}
