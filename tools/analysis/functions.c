@@ -35,7 +35,7 @@ static const struct {
      PATTERNS("now", "now[_(]*", "*[_:]now", "*[_:]now[_(]*", "*clock*", "*time*_[mnu]s", "*_time",
               "*gettime*", "time*", "*ticks*", "*seconds*", "*millis*", "*nanos*", "*elapsed*",
               "mono*", "*cpu_[mnu]s", "sleep_[mnu]s*", "sleep_for*", "[mnu]sleep", "nap",
-              "SDL_Delay*")},
+              "SDL_Delay*", "spin", "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*", "burn", "burn_[mnu]s*")},
     {TRAIT_FILE_IO, true,
      PATTERNS("read", "*_read", "*pread*", "*readv*", "*fread*", "*pwrite*", "*fsync*",
               "*fdatasync*", "*page_fault*", "handle_mm_fault", "io_schedule*", "*ReadFile*",
@@ -89,6 +89,8 @@ static unsigned find_traits(const struct timeline *timeline, stack_id stack)
     }
     if (matches(PATTERNS("*.so", "*.so.*", "*.dll"), file))
         traits |= TRAIT_IN_LIBRARY;
+    if (matches(PATTERNS("libvulkan_lvp.so*", "libvk_swiftshader.so*"), file))
+        traits |= TRAIT_SOFTWARE_GPU;
     return traits | (generic ? TRAIT_GENERIC : 0);
 }
 
@@ -112,6 +114,23 @@ unsigned functions_stack_traits(struct functions *functions, stack_id stack)
     for (; stack; stack = profile_caller(&functions->timeline->profile, stack))
         traits |= functions_traits(functions, stack);
     return traits;
+}
+
+stack_id functions_owner(struct functions *functions, stack_id stack)
+{
+    const struct profile *profile = &functions->timeline->profile;
+    unsigned inner = 0;
+
+    for (stack_id at = stack; at; at = profile_caller(profile, at)) {
+        unsigned traits = functions_traits(functions, at);
+        bool is_wrapper = traits & TRAIT_NAMED_FOR_TIME && inner & TRAIT_TIME;
+        bool is_nameless = traits & TRAIT_IN_LIBRARY && profile_frame(profile, at)->kind == FRAME_UNNAMED;
+
+        if (!(traits & TRAIT_GENERIC) && !is_wrapper && !is_nameless)
+            return at;
+        inner |= traits;
+    }
+    return stack;
 }
 
 void functions_finish(struct functions *functions)

@@ -14,6 +14,7 @@ enum function_trait {
     TRAIT_JIT_COMPILER = 1 << 6,
     TRAIT_LAYER = 1 << 7, /* qprof's own */
     TRAIT_IN_LIBRARY = 1 << 8,
+    TRAIT_SOFTWARE_GPU = 1 << 9, /* in a driver that renders on the CPU */
 };
 
 /* Borrows the timeline. Initialise one as {.timeline = timeline}. */
@@ -27,6 +28,15 @@ void functions_finish(struct functions *functions);
 /* Of the stack's innermost function, and of any of its functions. */
 unsigned functions_traits(struct functions *functions, stack_id stack);
 unsigned functions_stack_traits(struct functions *functions, stack_id stack);
+
+/* The stack up to its innermost function that is neither generic nor a wrapper of a clock, or the
+ * stack itself if it has none. */
+stack_id functions_owner(struct functions *functions, stack_id stack);
+
+static inline const char *function_name(const struct timeline *timeline, stack_id stack)
+{
+    return strtab_get(&timeline->strings, profile_frame(&timeline->profile, stack)->name);
+}
 
 /* Equal for all the lines of one function. */
 static inline uint64_t function_key(const struct profile *profile, stack_id stack)

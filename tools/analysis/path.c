@@ -10,7 +10,7 @@ void path_finish(struct path *path)
 
 static bool continues(const struct step *later, const struct step *step)
 {
-    return later->thread == step->thread && later->slice == step->slice &&
+    return place_equals(later->place, step->place) && later->slice == step->slice &&
            later->state == step->state && later->about == step->about &&
            later->kind == step->kind && later->cause == step->cause;
 }

@@ -24,7 +24,7 @@ struct signal {
 
 void walker_init(struct walker *walker, struct timeline *timeline)
 {
-    walker->functions = (struct functions){.timeline = timeline};
+    *walker = (struct walker){.functions.timeline = timeline};
     lookup_init(&walker->lookup, timeline);
     wakers_init(&walker->wakers, &walker->lookup, &walker->functions);
 }
@@ -34,6 +34,7 @@ void walker_finish(struct walker *walker)
     wakers_finish(&walker->wakers);
     lookup_finish(&walker->lookup);
     functions_finish(&walker->functions);
+    map_finish(&walker->call_stacks);
 }
 
 static bool take_step(struct move *move, int64_t since_ns, enum step_kind kind, enum cause cause)
@@ -96,7 +97,7 @@ static bool walk_open_empty_batch(struct move *move, const struct slice *batch, 
 static bool walk_queued(struct move *move, int64_t since_ns)
 {
     const struct lookup *lookup = move->lookup;
-    track_id waits = lookup_queue(lookup, move->step.queue)->waits;
+    track_id waits = lookup_queue(lookup, move->step.place.queue)->waits;
     int64_t wait_since_ns;
     const struct indexed_slice *wait =
         slice_index_before(&lookup->gpu, waits, move->at->time_ns, &wait_since_ns);
@@ -122,9 +123,9 @@ static bool walk_batch(struct move *move)
     bool is_empty = batch->category == CATEGORY_GPU_SYNC && batch->role != ROLE_SPARSE_BIND;
     bool has_begun = move->at->time_ns > batch->begin_ns;
 
-    move->step.queue = lookup_queue_of(lookup, id);
+    move->step.place.queue = lookup_queue_of(lookup, id);
     move->step.slice = id;
-    if (!move->step.queue)
+    if (!move->step.place.queue)
         return take_step(move, 0, STEP_UNSEEN, CAUSE_UNKNOWN);
     if (has_begun && !is_empty) {
         move->step.inferred |= batch->flags & SLICE_INFERRED;
@@ -292,7 +293,7 @@ static bool walk_thread(struct move *move)
         since_ns = MAX(since_ns, move->step.state ? last->begin_ns : last->end_ns);
     }
 
-    move->step.thread = at->thread;
+    move->step.place.thread = at->thread;
     move->step.begin_ns = MAX(move->step.begin_ns, since_ns);
     move->step.slice = call ? call->slice : 0;
     return call ? walk_call(move) : walk_own_time(move, CAUSE_UNKNOWN);
@@ -334,15 +335,15 @@ const char *step_activity(const struct walker *walker, const struct step *step)
     return is_named ? lookup_text(&walker->lookup, slice->name) : kinds[step->kind];
 }
 
-const char *walker_place_name(struct walker *walker, thread_id id, queue_id queue)
+const char *walker_place_name(const struct walker *walker, struct place place)
 {
     const struct lookup *lookup = &walker->lookup;
     struct timeline *timeline = lookup->timeline;
-    const struct thread *thread = &timeline->threads.items[id];
+    const struct thread *thread = &timeline->threads.items[place.thread];
 
-    if (queue)
-        return lookup_text(lookup, timeline->tracks.items[lookup_queue(lookup, queue)->batches].name);
-    if (!id || thread->name)
+    if (place.queue)
+        return lookup_text(lookup, timeline->tracks.items[lookup_queue(lookup, place.queue)->batches].name);
+    if (!place.thread || thread->name)
         return lookup_text(lookup, thread->name);
     return lookup_text(lookup, strtab_printf(&timeline->strings, "thread %d", thread->tid));
 }

@@ -14,6 +14,17 @@ struct point {
     bool inferred; /* a link on the way here was */
 };
 
+/* A thread, or else a queue. */
+struct place {
+    thread_id thread;
+    queue_id queue;
+};
+
+static inline bool place_equals(struct place a, struct place b)
+{
+    return a.thread == b.thread && a.queue == b.queue;
+}
+
 enum step_kind {
     STEP_RUNNING,
     STEP_PREEMPTED,
@@ -27,8 +38,7 @@ enum step_kind {
 struct step {
     int64_t begin_ns, end_ns;
     const struct thread_state *state;
-    thread_id thread; /* or else */
-    queue_id queue;
+    struct place place;
     slice_id slice;  /* the call, the batch or its wait */
     string_id about; /* the pipeline, or the file */
     uint8_t kind;    /* enum step_kind */
@@ -43,6 +53,7 @@ struct walker {
     struct lookup lookup;
     struct functions functions;
     struct wakers wakers;
+    struct map call_stacks; /* by stack and call: the stack that shows that call */
 };
 
 /* Borrows the timeline. The analysis adds strings and made-up stacks to it. */
@@ -55,5 +66,5 @@ struct step walk_back(struct walker *walker, struct point *at, int64_t floor_ns)
 
 /* What took place in a step, such as "asleep" or "vkQueueSubmit". */
 const char *step_activity(const struct walker *walker, const struct step *step);
-/* The name of a thread, or else of a queue. */
-const char *walker_place_name(struct walker *walker, thread_id thread, queue_id queue);
+/* Empty for no place. */
+const char *walker_place_name(const struct walker *walker, struct place place);

@@ -1,0 +1,28 @@
+qprof_module(analysis
+  blame.c
+  circumstances.c
+  costs.c
+  cpu_runs.c
+  critical_slices.c
+  culprit.c
+  frame_split.c
+  functions.c
+  gpu_use.c
+  groups.c
+  hitches.c
+  lacks.c
+  legs.c
+  lookup.c
+  path.c
+  rankings.c
+  report.c
+  series.c
+  slice_index.c
+  software_gpu.c
+  statistics.c
+  verdict.c
+  wake_evidence.c
+  wakers.c
+  walk.c
+)
+target_link_libraries(qprof_analysis PUBLIC qprof_timeline m)

@@ -1,0 +1,300 @@
+#include "analysis/blame.h"
+
+#include "analysis/circumstances.h"
+#include "util/alloc.h"
+#include "util/time.h"
+
+#define NEIGHBOURS 16
+#define NEIGHBOUR_REACH 100
+/* With frames in flight, the work that made one slow overlaps this many around it. */
+#define SPILL_FRAMES 2
+/* Of the extra time. A smaller cost is not looked into. */
+#define MIN_SUSPECT_SHARE 0.03
+
+struct suspect {
+    enum cause cause;
+    struct place place;
+    double ns;
+    struct culprit culprit;
+    bool inferred;
+    const char *note;
+};
+
+struct inquiry {
+    struct blamer *blamer;
+    struct walker *walker;
+    struct hitch *hitch;
+    double extra_ns;
+    VEC(const struct frame_row *) neighbours;
+    struct path path;
+    struct costs own, own_places, usual_path;
+    VEC(struct suspect) suspects;
+};
+
+void blamer_init(struct blamer *blamer, struct walker *walker)
+{
+    blamer->walker = walker;
+    call_counts_init(&blamer->calls, &walker->lookup.timeline->profile);
+    software_gpu_init(&blamer->software_gpu, &walker->functions);
+}
+
+void blamer_finish(struct blamer *blamer)
+{
+    call_counts_finish(&blamer->calls);
+    software_gpu_finish(&blamer->software_gpu);
+}
+
+static bool is_calm(const struct series *series, size_t index, size_t margin)
+{
+    if (index >= series->rows.count || !frame_is_timed(&series->rows.items[index]))
+        return false;
+    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->rows.count); i++) {
+        if (series->rows.items[i].slow)
+            return false;
+    }
+    return true;
+}
+
+static void find_neighbours(struct inquiry *inquiry, size_t margin)
+{
+    const struct series *series = inquiry->hitch->series;
+    size_t index = (size_t)(inquiry->hitch->row - series->rows.items);
+
+    inquiry->neighbours.count = 0;
+    for (size_t distance = 1; distance <= NEIGHBOUR_REACH && inquiry->neighbours.count < NEIGHBOURS;
+         distance++) {
+        if (distance <= index && is_calm(series, index - distance, margin))
+            vec_push(&inquiry->neighbours, &series->rows.items[index - distance]);
+        if (is_calm(series, index + distance, margin))
+            vec_push(&inquiry->neighbours, &series->rows.items[index + distance]);
+    }
+}
+
+static void measure_paths(struct inquiry *inquiry)
+{
+    const struct hitch *hitch = inquiry->hitch;
+
+    find_neighbours(inquiry, SPILL_FRAMES);
+    if (inquiry->neighbours.count < NEIGHBOURS / 2)
+        find_neighbours(inquiry, 0);
+    vec_foreach (row, &inquiry->neighbours) {
+        series_path(&inquiry->path, inquiry->walker, hitch->series, *row, hitch->measure);
+        costs_add_path(&inquiry->usual_path, inquiry->walker, &inquiry->path,
+                       1.0 / (double)inquiry->neighbours.count);
+    }
+    series_path(&inquiry->path, inquiry->walker, hitch->series, hitch->row, hitch->measure);
+    costs_add_path(&inquiry->own, inquiry->walker, &inquiry->path, 1);
+    costs_sum_places(&inquiry->own_places, &inquiry->own);
+}
+
+static bool is_of(const struct cost *cost, const struct cost *sum)
+{
+    return cost->cause == sum->cause && place_equals(cost->place, sum->place);
+}
+
+static bool was_scheduled(const struct inquiry *inquiry, thread_id thread)
+{
+    const struct frame_row *row = inquiry->hitch->row;
+
+    return schedule_states(&inquiry->walker->lookup.timeline->schedule, thread, row->begin_ns,
+                           row->end_ns)
+        .count;
+}
+
+/* Work that every frame does is usually hidden behind other work, and a hitch lays it bare. It is
+ * no less usual for that, so `all_work` takes all of it as the baseline, not just that on the path. */
+static void find_usual(const struct inquiry *inquiry, const struct cost *sum, bool all_work,
+                       struct costs *usual)
+{
+    all_work &= sum->cause == CAUSE_GPU ||
+                (sum->cause == CAUSE_CPU && was_scheduled(inquiry, sum->place.thread));
+
+    vec_foreach (cost, &inquiry->usual_path.items) {
+        if (!all_work || !is_of(cost, sum))
+            costs_add(usual, *cost, 1);
+    }
+    for (size_t i = 0; all_work && i < inquiry->neighbours.count; i++) {
+        const struct frame_row *row = inquiry->neighbours.items[i];
+        costs_add_work(usual, inquiry->walker, sum->place, row->begin_ns, row->end_ns,
+                       1.0 / (double)inquiry->neighbours.count);
+    }
+}
+
+/* A thread can run and leave no samples: in the kernel, which an ordinary user may not sample, or
+ * in a virtual machine whose host has taken the CPU away. */
+static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
+{
+    const struct profile *profile = &inquiry->walker->lookup.timeline->profile;
+    const struct culprit *culprit = &suspect->culprit;
+
+    if (!profile->samples.count) {
+        suspect->note = "the capture has no samples";
+    } else if (culprit->is_unusual && culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {
+        if (functions_traits(&inquiry->walker->functions, culprit->hottest) & TRAIT_FILE_IO)
+            suspect->cause = CAUSE_IO;
+        suspect->culprit.ns = suspect->ns;
+        suspect->inferred = true;
+    } else {
+        suspect->cause = CAUSE_UNKNOWN;
+        suspect->culprit = (struct culprit){0};
+        suspect->note = profile->user_only
+                            ? "it ran but left no samples: in the kernel, or on a paused virtual CPU"
+                            : "it ran but left no samples";
+    }
+}
+
+static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
+{
+    const struct software_gpu *gpu = &inquiry->blamer->software_gpu;
+    process_id process = inquiry->hitch->series->process;
+    struct software_gpu_time extra = {0};
+
+    path_foreach (step, sign, &inquiry->path) {
+        if (step->kind == STEP_BATCH)
+            software_gpu_add_time(gpu, process, step->begin_ns, step->end_ns, sign, &extra);
+    }
+    vec_foreach (row, &inquiry->neighbours)
+        software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
+                              -1.0 / (double)inquiry->neighbours.count, &extra);
+    if (extra.working_ns < 0.3 * suspect->ns && extra.preempted_ns > 0.3 * suspect->ns) {
+        *suspect = (struct suspect){CAUSE_PREEMPTED, suspect->place, suspect->ns, .inferred = true};
+        suspect->note = "this GPU is threads on the CPU";
+    }
+}
+
+static struct suspect examine(struct inquiry *inquiry, const struct cost *sum, bool all_work)
+{
+    struct suspect suspect = {sum->cause, sum->place, .inferred = sum->inferred_ns > sum->ns / 2};
+    struct costs usual = {0}, extra = {0};
+    double unsampled_ns = 0;
+
+    find_usual(inquiry, sum, all_work, &usual);
+    vec_foreach (cost, &inquiry->own.items) {
+        if (is_of(cost, sum))
+            costs_add(&extra, *cost, 1);
+    }
+    vec_foreach (cost, &usual.items) {
+        if (is_of(cost, sum))
+            costs_add(&extra, *cost, -1);
+    }
+    vec_foreach (cost, &extra.items) {
+        suspect.ns += cost->ns;
+        unsampled_ns += cost->stack ? 0 : cost->ns;
+    }
+    suspect.culprit = culprit_find(&inquiry->walker->functions, &inquiry->blamer->calls,
+                                   (struct culprit_question){&extra, &usual, sum->cause, sum->place});
+    /* New work can take the place of the usual, which the sum would hide. */
+    if (suspect.culprit.is_unusual && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
+        suspect.ns = MAX(suspect.ns, MIN(suspect.culprit.ns, sum->ns));
+
+    if (sum->cause == CAUSE_CPU && unsampled_ns > 0.6 * suspect.ns)
+        doubt_unsampled(inquiry, &suspect);
+    else if (sum->cause == CAUSE_GPU)
+        doubt_software_gpu(inquiry, &suspect);
+    costs_finish(&usual);
+    costs_finish(&extra);
+    return suspect;
+}
+
+/* Returns the time that they explain. */
+static double find_suspects(struct inquiry *inquiry, bool all_work)
+{
+    double total_ns = 0;
+
+    inquiry->suspects.count = 0;
+    vec_foreach (sum, &inquiry->own_places.items) {
+        if (sum->ns < MIN_SUSPECT_SHARE * inquiry->extra_ns)
+            break;
+
+        struct suspect suspect = examine(inquiry, sum, all_work);
+        if (suspect.ns >= MIN_SUSPECT_SHARE * inquiry->extra_ns) {
+            vec_push(&inquiry->suspects, suspect);
+            total_ns += suspect.ns;
+        }
+    }
+    return total_ns;
+}
+
+/* On a busy machine, more work brings more waiting for a CPU with it. The work is then the cause. */
+static enum cause main_cause(const double *shares)
+{
+    enum cause largest = CAUSE_UNKNOWN, other = CAUSE_UNKNOWN;
+
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (shares[cause] > shares[largest])
+            largest = cause;
+        if (cause != CAUSE_PREEMPTED && shares[cause] > shares[other])
+            other = cause;
+    }
+    bool is_work = other == CAUSE_CPU || other == CAUSE_COMPILE;
+    return largest == CAUSE_PREEMPTED && is_work && shares[other] >= 0.3 ? other : largest;
+}
+
+static void conclude(struct inquiry *inquiry, double total_ns)
+{
+    struct hitch *hitch = inquiry->hitch;
+    const struct suspect *chief = NULL;
+
+    vec_foreach (suspect, &inquiry->suspects)
+        hitch->shares[suspect->cause] += suspect->ns / total_ns;
+    hitch->cause = main_cause(hitch->shares);
+    vec_foreach (suspect, &inquiry->suspects) {
+        if (suspect->cause == hitch->cause && (!chief || suspect->ns > chief->ns))
+            chief = suspect;
+    }
+    if (!chief) {
+        hitch->shares[CAUSE_UNKNOWN] = 1;
+        hitch->note = "no part of its path stands out";
+        return;
+    }
+
+    bool is_named = chief->culprit.stack && chief->cause != CAUSE_PREEMPTED;
+    hitch->place = chief->place;
+    hitch->stack = chief->culprit.hottest;
+    hitch->inferred = chief->inferred;
+    hitch->note = chief->note;
+    hitch->culprit_ms = MIN((is_named ? chief->culprit.ns : chief->ns) / NS_PER_MS, hitch->ms);
+    if (is_named)
+        hitch->culprit = function_name(inquiry->walker->lookup.timeline, chief->culprit.stack);
+    else if (chief->cause == CAUSE_PREEMPTED)
+        hitch->culprit = "no free CPU";
+}
+
+struct hitch blame_frame(struct blamer *blamer, const struct series *series,
+                         const struct frame_row *row, enum measure measure)
+{
+    struct hitch hitch = {
+        .series = series,
+        .row = row,
+        .measure = measure,
+        .ms = (double)row->ms[measure],
+        .usual_ms = (double)row->usual_ms[measure],
+        .culprit = "unknown",
+    };
+    struct inquiry inquiry = {
+        .blamer = blamer,
+        .walker = blamer->walker,
+        .hitch = &hitch,
+        .extra_ns = (hitch.ms - hitch.usual_ms) * NS_PER_MS,
+    };
+
+    measure_paths(&inquiry);
+    double total_ns = find_suspects(&inquiry, true);
+    if (total_ns < 0.4 * inquiry.extra_ns)
+        total_ns = find_suspects(&inquiry, false);
+    /* What the program did not delay on its way to the display, the display did. */
+    if (measure != MEASURE_FRAME && total_ns < inquiry.extra_ns) {
+        vec_push(&inquiry.suspects, (struct suspect){CAUSE_PRESENT, .ns = inquiry.extra_ns - total_ns});
+        total_ns = inquiry.extra_ns;
+    }
+    conclude(&inquiry, total_ns);
+    circumstances_add(&hitch, blamer->walker, &inquiry.path);
+
+    vec_finish(&inquiry.neighbours);
+    vec_finish(&inquiry.suspects);
+    path_finish(&inquiry.path);
+    costs_finish(&inquiry.own);
+    costs_finish(&inquiry.own_places);
+    costs_finish(&inquiry.usual_path);
+    return hitch;
+}

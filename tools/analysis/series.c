@@ -1,0 +1,219 @@
+#include "analysis/series.h"
+
+#include <math.h>
+
+#include "util/alloc.h"
+#include "util/time.h"
+
+/* A frame is slow if it exceeds the median of the frames around it by all of these. */
+#define USUAL_REACH 9
+#define MIN_EXTRA_MS 4.0
+#define MIN_EXTRA_SHARE 0.25
+#define NOISE_REACH 60
+#define NOISE_QUARTILE_RANGES 2.0
+
+/* No program keeps more in flight. */
+#define HORIZON_FRAMES 4
+#define HORIZON_NS (250 * NS_PER_MS)
+
+bool frame_is_timed(const struct frame_row *row)
+{
+    return !isnan(row->ms[MEASURE_FRAME]);
+}
+
+bool frame_is_ordinary(const struct frame_row *row)
+{
+    return frame_is_timed(row) && !row->slow;
+}
+
+static float span_ms(int64_t begin_ns, int64_t end_ns)
+{
+    return (float)((double)(end_ns - begin_ns) / NS_PER_MS);
+}
+
+static int64_t submit_ns(const struct lookup *lookup, const struct frame *frame)
+{
+    struct edge_range edges = lookup_edges_to(lookup, lookup_last_batch(lookup, frame->present));
+
+    for (size_t i = 0; i < edges.count; i++) {
+        if (edges.items[i].kind == EDGE_SUBMIT)
+            return lookup_slice(lookup, edges.items[i].from)->begin_ns;
+    }
+    return lookup_slice(lookup, frame->present)->begin_ns;
+}
+
+static void measure_row(const struct lookup *lookup, struct frame_row *row,
+                        const struct frame_row *previous)
+{
+    const struct frame *frame = row->frame;
+    bool follows = previous && frame->follows && frame->present;
+
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        row->ms[i] = row->usual_ms[i] = NAN;
+    for (int i = 0; i < SPLIT_COUNT; i++)
+        row->split_ms[i] = NAN;
+    if (follows)
+        row->begin_ns = previous->end_ns;
+    if (follows || !frame->present)
+        row->ms[MEASURE_FRAME] = span_ms(row->begin_ns, row->end_ns);
+    if (frame->displayed_ns && follows && previous->frame->displayed_ns)
+        row->ms[MEASURE_DISPLAY] = span_ms(previous->frame->displayed_ns, frame->displayed_ns);
+    if (frame->displayed_ns && follows)
+        row->ms[MEASURE_LATENCY] = span_ms(submit_ns(lookup, frame), frame->displayed_ns);
+}
+
+/* Sorts into `numbers` the known values within `reach` rows, or how far they are from the usual. */
+static void gather(number_list *numbers, const struct series *series, enum measure measure,
+                   size_t index, size_t reach, bool less_usual)
+{
+    size_t count = series->rows.count, width = MIN(2 * reach + 1, count);
+    size_t first = MIN(index - MIN(index, reach), count - width);
+
+    numbers->count = 0;
+    for (size_t i = first; i < first + width; i++) {
+        const struct frame_row *row = &series->rows.items[i];
+        if (!isnan(row->ms[measure]))
+            vec_push(numbers, (double)(row->ms[measure] - (less_usual ? row->usual_ms[measure] : 0)));
+    }
+    numbers_sort(numbers);
+}
+
+static void find_slow(struct series *series, enum measure measure)
+{
+    number_list near = {0};
+
+    for (size_t i = 0; i < series->rows.count; i++) {
+        struct frame_row *row = &series->rows.items[i];
+        if (isnan(row->ms[measure]))
+            continue;
+        gather(&near, series, measure, i, USUAL_REACH, false);
+        row->usual_ms[measure] = (float)numbers_quantile(&near, 0.5);
+    }
+    for (size_t i = 0; i < series->rows.count; i++) {
+        struct frame_row *row = &series->rows.items[i];
+        double usual_ms = (double)row->usual_ms[measure];
+        double extra_ms = (double)row->ms[measure] - usual_ms;
+        if (!(extra_ms >= MAX(MIN_EXTRA_MS, MIN_EXTRA_SHARE * usual_ms)))
+            continue;
+
+        gather(&near, series, measure, i, NOISE_REACH, true);
+        double low_ms = numbers_quantile(&near, 0.25), high_ms = numbers_quantile(&near, 0.75);
+        /* Where slow frames are common, they must not pass for the noise that hides them. */
+        double noise_ms = MIN(high_ms + NOISE_QUARTILE_RANGES * (high_ms - low_ms),
+                              MAX(3 * usual_ms, 4 * MIN_EXTRA_MS));
+        if (extra_ms > noise_ms)
+            row->slow |= (uint8_t)(1u << measure);
+    }
+    vec_finish(&near);
+}
+
+static void summarise(struct series *series)
+{
+    number_list numbers = {0};
+
+    for (int measure = MEASURE_COUNT; measure-- > 0;) {
+        gather(&numbers, series, (enum measure)measure, 0, series->rows.count, false);
+        series->measures[measure] = numbers_distribution(&numbers);
+    }
+    series->low_1_fps = 1000 / numbers_top_mean(&numbers, 0.01);
+    series->low_01_fps = 1000 / numbers_top_mean(&numbers, 0.001);
+
+    numbers.count = 0;
+    for (size_t i = 1; i < series->rows.count; i++) {
+        const struct frame_row *row = &series->rows.items[i];
+        if (frame_is_timed(row) && frame_is_timed(row - 1))
+            vec_push(&numbers, fabs((double)(row->ms[MEASURE_FRAME] - row[-1].ms[MEASURE_FRAME])));
+    }
+    numbers_sort(&numbers);
+
+    double median_ms = series->measures[MEASURE_FRAME].p50;
+    series->jitter_ms = numbers_quantile(&numbers, 0.5);
+    series->is_uneven = series->jitter_ms > MAX(2, 0.25 * median_ms);
+    series->is_paced = series->jitter_ms < 0.03 * median_ms;
+    vec_finish(&numbers);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct frame_row *left = a, *right = b;
+
+    return left->end_ns != right->end_ns ? COMPARE(left->end_ns, right->end_ns)
+                                         : COMPARE(left->frame, right->frame);
+}
+
+static int compare_series(const void *a, const void *b)
+{
+    const struct series *left = a, *right = b;
+
+    return left->rows.count != right->rows.count ? COMPARE(right->rows.count, left->rows.count)
+                                                 : COMPARE(left->track, right->track);
+}
+
+static void add_frames(series_list *list, const struct lookup *lookup, process_id process,
+                       bool presented)
+{
+    struct map ids = {0};
+
+    vec_foreach (frame, &lookup->timeline->graphics.frames) {
+        const struct slice *slice = lookup_slice(lookup, frame->slice);
+        if (lookup->timeline->tracks.items[slice->track].process != process ||
+            (frame->present != 0) != presented)
+            continue;
+
+        if (!map_get(&ids, slice->track, 0)) {
+            vec_push(list, (struct series){.process = process, .track = slice->track});
+            map_put(&ids, slice->track, 0, (uint32_t)list->count);
+        }
+        struct series *series = &list->items[map_get(&ids, slice->track, 0) - 1];
+        vec_push(&series->rows, (struct frame_row){.frame = frame, slice->begin_ns, slice->end_ns});
+    }
+    map_finish(&ids);
+}
+
+void series_list_build(series_list *list, const struct lookup *lookup, process_id process)
+{
+    add_frames(list, lookup, process, true);
+    if (!list->count)
+        add_frames(list, lookup, process, false);
+    vec_sort(list, compare_series);
+
+    vec_foreach (series, list) {
+        vec_sort(&series->rows, compare_rows);
+        vec_foreach (row, &series->rows)
+            measure_row(lookup, row, row == series->rows.items ? NULL : row - 1);
+        for (int measure = 0; measure < MEASURE_COUNT; measure++)
+            find_slow(series, (enum measure)measure);
+        summarise(series);
+    }
+}
+
+void series_list_finish(series_list *list)
+{
+    vec_foreach (series, list)
+        vec_finish(&series->rows);
+    vec_finish(list);
+}
+
+static struct point end_of(const struct lookup *lookup, const struct frame_row *row,
+                           enum measure measure)
+{
+    slice_id batch = lookup_last_batch(lookup, row->frame->present);
+    int64_t drawn_ns = lookup_slice(lookup, batch)->end_ns;
+
+    if (measure != MEASURE_FRAME && drawn_ns > row->end_ns)
+        return (struct point){.time_ns = drawn_ns, .batch = batch};
+    return (struct point){.time_ns = row->end_ns, .thread = row->frame->thread};
+}
+
+void series_path(struct path *path, struct walker *walker, const struct series *series,
+                 const struct frame_row *row, enum measure measure)
+{
+    struct point end = end_of(&walker->lookup, row, measure);
+    size_t back = MIN((size_t)(row - series->rows.items), HORIZON_FRAMES);
+
+    if (row->frame->present)
+        path_between(path, walker, end_of(&walker->lookup, row - 1, measure), end,
+                     MAX((row - back)->begin_ns, row->begin_ns - HORIZON_NS));
+    else
+        path_since(path, walker, row->begin_ns, end);
+}

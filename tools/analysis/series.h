@@ -1,0 +1,58 @@
+/* The frames that follow each other in one window, or in one ITT domain, and which are slow. */
+#pragma once
+
+#include "analysis/path.h"
+#include "analysis/statistics.h"
+
+/* What can be slow about a frame. */
+enum measure {
+    MEASURE_FRAME,   /* from the present before it */
+    MEASURE_DISPLAY, /* from when the frame before it was displayed */
+    MEASURE_LATENCY, /* from its last submit to the display */
+    MEASURE_COUNT,
+};
+
+enum split_part {
+    SPLIT_CPU_BUSY,
+    SPLIT_CPU_WAIT,
+    SPLIT_GPU_BUSY,
+    SPLIT_GPU_WAIT,
+    SPLIT_COUNT,
+};
+
+/* What is not known is NAN. */
+struct frame_row {
+    const struct frame *frame;
+    int64_t begin_ns, end_ns;
+    float ms[MEASURE_COUNT], usual_ms[MEASURE_COUNT];
+    float cause_ms[CAUSE_COUNT]; /* along its critical path */
+    float split_ms[SPLIT_COUNT];
+    uint8_t slow; /* a bit per measure */
+};
+
+struct series {
+    process_id process;
+    track_id track;
+    VEC(struct frame_row) rows;
+    struct distribution measures[MEASURE_COUNT];
+    double low_1_fps, low_01_fps; /* the rate of the slowest 1% and 0.1% of the frames */
+    double jitter_ms;             /* the median difference between two frames in a row */
+    bool is_uneven, is_paced;
+    double split_ms[SPLIT_COUNT]; /* means */
+    thread_id split_thread;
+};
+
+typedef VEC(struct series) series_list;
+
+/* Adds a process's series, the longest first. ITT's frames count only where nothing presents. */
+void series_list_build(series_list *list, const struct lookup *lookup, process_id process);
+void series_list_finish(series_list *list);
+
+bool frame_is_timed(const struct frame_row *row);
+/* Timed, and not slow. */
+bool frame_is_ordinary(const struct frame_row *row);
+
+/* The critical path of a timed frame. For MEASURE_FRAME it leads to the return of the present, and
+ * otherwise to the moment at which the image was both drawn and presented. */
+void series_path(struct path *path, struct walker *walker, const struct series *series,
+                 const struct frame_row *row, enum measure measure);
