@@ -48,7 +48,8 @@ static bool is_calm(const struct series *series, size_t index, size_t margin)
 {
     if (index >= series->rows.count || !frame_is_timed(&series->rows.items[index]))
         return false;
-    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->rows.count); i++) {
+    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->rows.count);
+         i++) {
         if (series->rows.items[i].slow)
             return false;
     }
@@ -102,7 +103,8 @@ static bool was_scheduled(const struct inquiry *inquiry, thread_id thread)
 }
 
 /* Work that every frame does is usually hidden behind other work, and a hitch lays it bare. It is
- * no less usual for that, so `all_work` takes all of it as the baseline, not just that on the path. */
+ * no less usual for that, so `all_work` takes all of it as the baseline, not just that on the path.
+ */
 static void find_usual(const struct inquiry *inquiry, const struct cost *sum, bool all_work,
                        struct costs *usual)
 {
@@ -129,7 +131,8 @@ static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
 
     if (!profile->samples.count) {
         suspect->note = "the capture has no samples";
-    } else if (culprit->is_unusual && culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {
+    } else if (culprit->is_unusual &&
+               culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {
         if (functions_traits(&inquiry->walker->functions, culprit->hottest) & TRAIT_FILE_IO)
             suspect->cause = CAUSE_IO;
         suspect->culprit.ns = suspect->ns;
@@ -137,9 +140,10 @@ static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
     } else {
         suspect->cause = CAUSE_UNKNOWN;
         suspect->culprit = (struct culprit){0};
-        suspect->note = profile->user_only
-                            ? "it ran but left no samples: in the kernel, or on a paused virtual CPU"
-                            : "it ran but left no samples";
+        suspect->note =
+            profile->user_only
+                ? "it ran but left no samples: in the kernel, or on a paused virtual CPU"
+                : "it ran but left no samples";
     }
 }
 
@@ -181,8 +185,9 @@ static struct suspect examine(struct inquiry *inquiry, const struct cost *sum, b
         suspect.ns += cost->ns;
         unsampled_ns += cost->stack ? 0 : cost->ns;
     }
-    suspect.culprit = culprit_find(&inquiry->walker->functions, &inquiry->blamer->calls,
-                                   (struct culprit_question){&extra, &usual, sum->cause, sum->place});
+    suspect.culprit =
+        culprit_find(&inquiry->walker->functions, &inquiry->blamer->calls,
+                     (struct culprit_question){&extra, &usual, sum->cause, sum->place});
     /* New work can take the place of the usual, which the sum would hide. */
     if (suspect.culprit.is_unusual && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
         suspect.ns = MAX(suspect.ns, MIN(suspect.culprit.ns, sum->ns));
@@ -215,7 +220,8 @@ static double find_suspects(struct inquiry *inquiry, bool all_work)
     return total_ns;
 }
 
-/* On a busy machine, more work brings more waiting for a CPU with it. The work is then the cause. */
+/* On a busy machine, more work brings more waiting for a CPU with it. The work is then the cause.
+ */
 static enum cause main_cause(const double *shares)
 {
     enum cause largest = CAUSE_UNKNOWN, other = CAUSE_UNKNOWN;
@@ -284,7 +290,8 @@ struct hitch blame_frame(struct blamer *blamer, const struct series *series,
         total_ns = find_suspects(&inquiry, false);
     /* What the program did not delay on its way to the display, the display did. */
     if (measure != MEASURE_FRAME && total_ns < inquiry.extra_ns) {
-        vec_push(&inquiry.suspects, (struct suspect){CAUSE_PRESENT, .ns = inquiry.extra_ns - total_ns});
+        vec_push(&inquiry.suspects,
+                 (struct suspect){CAUSE_PRESENT, .ns = inquiry.extra_ns - total_ns});
         total_ns = inquiry.extra_ns;
     }
     conclude(&inquiry, total_ns);

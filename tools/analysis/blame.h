@@ -1,5 +1,5 @@
-/* Says where a slow frame's extra time went, by comparing its critical path with the ordinary frames
- * around it. */
+/* Says where a slow frame's extra time went, by comparing its critical path with the ordinary
+ * frames around it. */
 #pragma once
 
 #include "analysis/culprit.h"

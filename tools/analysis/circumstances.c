@@ -131,8 +131,8 @@ static void find_rival(struct hitch *hitch, const struct walker *walker, const s
     state_list runs = {0};
 
     blamed_foreach (step, hitch, path) {
-        const struct thread_state *next = schedule_state_at(
-            &walker->lookup.timeline->schedule, step->place.thread, step->end_ns);
+        const struct thread_state *next =
+            schedule_state_at(&walker->lookup.timeline->schedule, step->place.thread, step->end_ns);
 
         cpu_runs_find(&walker->wakers.runs, step->begin_ns, step->end_ns, &runs);
         vec_foreach (run, &runs) {

@@ -94,7 +94,9 @@ static void add_running(const struct adder *adder)
         bool is_io = step->cause == CAUSE_CPU && profile_frame(adder->profile, stack)->in_kernel &&
                      functions_stack_traits(&adder->walker->functions, stack) & TRAIT_FILE_IO;
         /* Where context switches are missing, a sample still shows that the thread ran. */
-        enum cause cause = is_io ? CAUSE_IO : step->cause == CAUSE_UNKNOWN ? CAUSE_CPU : step->cause;
+        enum cause cause = is_io                          ? CAUSE_IO
+                           : step->cause == CAUSE_UNKNOWN ? CAUSE_CPU
+                                                          : step->cause;
 
         add(adder, cause, show_call(adder, stack), samples.items[i].weight_ns);
         rest_ns -= samples.items[i].weight_ns;

@@ -1,8 +1,8 @@
 /* Time, summed by cause, place and stack. Amounts may be negative, as in a difference. A zeroed
  * table is empty.
  *
- * What has no call stack gets a made-up one: a batch and its labels, or the Vulkan call. Time that a
- * thread ran beyond what its samples stand for has stack 0. */
+ * What has no call stack gets a made-up one: a batch and its labels, or the Vulkan call. Time that
+ * a thread ran beyond what its samples stand for has stack 0. */
 #pragma once
 
 #include "analysis/path.h"

@@ -15,7 +15,7 @@ struct culprit {
 
 /* Who calls whom, over all the capture's samples. */
 struct call_counts {
-    struct map samples;  /* by function, and 0 or its caller's name */
+    struct map samples; /* by function, and 0 or its caller's name */
 };
 
 void call_counts_init(struct call_counts *counts, const struct profile *profile);

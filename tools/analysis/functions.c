@@ -10,10 +10,10 @@
 
 static const char *const *const system_libraries = PATTERNS(
     "libc.so*", "libc-*.so", "libm.so*", "libm-*.so", "libmvec.so*", "libpthread*.so*", "librt.so*",
-    "libdl.so*", "ld-*.so*", "libstdc++*", "libc++*", "libgcc_s*", "lib[alt]san.so*", "libubsan.so*",
-    "libvulkan.so*", "\\[vdso*", "linux-vdso*", "ntdll.*", "kernel32.*", "kernelbase.*", "win32u.*",
-    "wow64*", "winevulkan.*", "vulkan-1.*", "ucrtbase.*", "msvc[pr]*", "vcruntime*",
-    "libwinpthread*", "wine*-preloader");
+    "libdl.so*", "ld-*.so*", "libstdc++*", "libc++*", "libgcc_s*", "lib[alt]san.so*",
+    "libubsan.so*", "libvulkan.so*", "\\[vdso*", "linux-vdso*", "ntdll.*", "kernel32.*",
+    "kernelbase.*", "win32u.*", "wow64*", "winevulkan.*", "vulkan-1.*", "ucrtbase.*", "msvc[pr]*",
+    "vcruntime*", "libwinpthread*", "wine*-preloader");
 
 /* These are as often linked or inlined into the program. */
 static const char *const *const generic_names = PATTERNS(
@@ -35,7 +35,8 @@ static const struct {
      PATTERNS("now", "now[_(]*", "*[_:]now", "*[_:]now[_(]*", "*clock*", "*time*_[mnu]s", "*_time",
               "*gettime*", "time*", "*ticks*", "*seconds*", "*millis*", "*nanos*", "*elapsed*",
               "mono*", "*cpu_[mnu]s", "sleep_[mnu]s*", "sleep_for*", "[mnu]sleep", "nap",
-              "SDL_Delay*", "spin", "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*", "burn", "burn_[mnu]s*")},
+              "SDL_Delay*", "spin", "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*",
+              "burn", "burn_[mnu]s*")},
     {TRAIT_FILE_IO, true,
      PATTERNS("read", "*_read", "*pread*", "*readv*", "*fread*", "*pwrite*", "*fsync*",
               "*fdatasync*", "*page_fault*", "handle_mm_fault", "io_schedule*", "*ReadFile*",
@@ -51,10 +52,10 @@ static const struct {
      PATTERNS("v8::internal::Compiler::*", "v8::internal::compiler::*", "v8::internal::maglev::*",
               "v8::internal::baseline::*", "v8::internal::wasm::*Compil*", "_PyOptimizer_Optimize",
               "_PyJIT_Compile", "mono_jit_compile_method*", "mini_method_compile",
-              "*CILJit::compileMethod*", "*MethodDesc::JitCompileCode*", "C2Compiler::compile_method*",
-              "Compiler::compile_method*", "rb_[yz]jit_compile_iseq", "yjit::codegen::*",
-              "llvm::orc::*", "llvm::MCJIT::*", "cling::Interpreter::*", "lj_trace_ins",
-              "lj_asm_trace")},
+              "*CILJit::compileMethod*", "*MethodDesc::JitCompileCode*",
+              "C2Compiler::compile_method*", "Compiler::compile_method*", "rb_[yz]jit_compile_iseq",
+              "yjit::codegen::*", "llvm::orc::*", "llvm::MCJIT::*", "cling::Interpreter::*",
+              "lj_trace_ins", "lj_asm_trace")},
 };
 
 static bool matches(const char *const *patterns, const char *text)
@@ -124,7 +125,8 @@ stack_id functions_owner(struct functions *functions, stack_id stack)
     for (stack_id at = stack; at; at = profile_caller(profile, at)) {
         unsigned traits = functions_traits(functions, at);
         bool is_wrapper = traits & TRAIT_NAMED_FOR_TIME && inner & TRAIT_TIME;
-        bool is_nameless = traits & TRAIT_IN_LIBRARY && profile_frame(profile, at)->kind == FRAME_UNNAMED;
+        bool is_nameless =
+            traits & TRAIT_IN_LIBRARY && profile_frame(profile, at)->kind == FRAME_UNNAMED;
 
         if (!(traits & TRAIT_GENERIC) && !is_wrapper && !is_nameless)
             return at;

@@ -6,10 +6,10 @@
 enum function_trait {
     /* Part of the system or of a language's runtime, such as memcpy: its caller explains more. */
     TRAIT_GENERIC = 1 << 0,
-    TRAIT_TIME = 1 << 1,         /* the system's way to read a clock, or to sleep */
+    TRAIT_TIME = 1 << 1,           /* the system's way to read a clock, or to sleep */
     TRAIT_NAMED_FOR_TIME = 1 << 2, /* such as now_ms, and so a wrapper if it calls one of those */
-    TRAIT_FILE_IO = 1 << 3,      /* reads or writes a file, or handles a page fault */
-    TRAIT_UNTIMED_WAIT = 1 << 4, /* only another thread can end it */
+    TRAIT_FILE_IO = 1 << 3,        /* reads or writes a file, or handles a page fault */
+    TRAIT_UNTIMED_WAIT = 1 << 4,   /* only another thread can end it */
     TRAIT_TIMED_WAIT = 1 << 5,
     TRAIT_JIT_COMPILER = 1 << 6,
     TRAIT_LAYER = 1 << 7, /* qprof's own */

@@ -80,7 +80,8 @@ static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_bat
         slice_index_add(&lookup->gpu, timeline, slice->track, id);
         break;
     case CATEGORY_LOST:
-        slice_index_add(&lookup->losses, timeline, timeline->tracks.items[slice->track].process, id);
+        slice_index_add(&lookup->losses, timeline, timeline->tracks.items[slice->track].process,
+                        id);
         break;
     default:
         break;
@@ -111,8 +112,8 @@ static void index_presents(struct lookup *lookup)
         int64_t end_ns = lookup_slice(lookup, edge->from)->end_ns;
         if (end_ns > lookup_slice(lookup, lookup_last_batch(lookup, present))->end_ns)
             map_put(&lookup->last_batches, present, 0, edge->from);
-        vec_push(&lookup->presented,
-                 (struct presented_batch){end_ns, lookup_queue(lookup, queue)->process, edge->from});
+        vec_push(&lookup->presented, (struct presented_batch){
+                                         end_ns, lookup_queue(lookup, queue)->process, edge->from});
     }
     vec_sort(&lookup->presented, compare_presented);
 }

@@ -63,3 +63,10 @@ static inline const char *lookup_text(const struct lookup *lookup, string_id tex
 {
     return strtab_get(&lookup->timeline->strings, text);
 }
+
+/* Whether a Vulkan call does nothing but wait. */
+static inline bool slice_is_wait(const struct slice *call)
+{
+    return call->role == ROLE_WAIT || call->role == ROLE_EXTERNAL_WAIT ||
+           call->role == ROLE_SWAPCHAIN;
+}

@@ -73,7 +73,8 @@ static void gather(number_list *numbers, const struct series *series, enum measu
     for (size_t i = first; i < first + width; i++) {
         const struct frame_row *row = &series->rows.items[i];
         if (!isnan(row->ms[measure]))
-            vec_push(numbers, (double)(row->ms[measure] - (less_usual ? row->usual_ms[measure] : 0)));
+            vec_push(numbers,
+                     (double)(row->ms[measure] - (less_usual ? row->usual_ms[measure] : 0)));
     }
     numbers_sort(numbers);
 }

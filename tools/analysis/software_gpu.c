@@ -59,7 +59,8 @@ void software_gpu_add_time(const struct software_gpu *gpu, process_id process, i
             schedule_states(&gpu->timeline->schedule, *thread, begin_ns, end_ns);
         for (size_t i = 0; i < states.count; i++) {
             const struct thread_state *state = &states.items[i];
-            double ns = factor * (double)(MIN(state->end_ns, end_ns) - MAX(state->begin_ns, begin_ns));
+            double ns =
+                factor * (double)(MIN(state->end_ns, end_ns) - MAX(state->begin_ns, begin_ns));
 
             if (state->kind == THREAD_RUNNING)
                 time->working_ns += ns;

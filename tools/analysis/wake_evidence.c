@@ -59,7 +59,8 @@ static const struct thread_state *stretch_start(const struct witness *witness)
     return first;
 }
 
-/* The woken thread may take the waker's CPU, so the time after the wake-up is counted in CPU time. */
+/* The woken thread may take the waker's CPU, so the time after the wake-up is counted in CPU time.
+ */
 static double stop_evidence(const struct witness *witness, int64_t awake_since_ns)
 {
     const struct thread_state *state = witness->run;
@@ -84,15 +85,17 @@ static double stop_evidence(const struct witness *witness, int64_t awake_since_n
 /* Whether it woke, or was made, just as the other went to sleep: it was given a job to do. */
 static double request_evidence(const struct witness *witness, int64_t slept_ns)
 {
-    struct thread_state_range states = schedule_states(
-        witness->schedule, witness->run->thread, slept_ns - NS_PER_MS, slept_ns + MAX_WAKE_LATENCY_NS);
+    struct thread_state_range states =
+        schedule_states(witness->schedule, witness->run->thread, slept_ns - NS_PER_MS,
+                        slept_ns + MAX_WAKE_LATENCY_NS);
     double evidence = 0;
 
     for (size_t i = 0; i < MIN(states.count, MAX_STATES); i++) {
         const struct thread_state *state = &states.items[i];
         const struct thread_state *before = neighbour(witness->schedule, state, -1);
         if (!before || before->kind == THREAD_ASLEEP)
-            evidence = MAX(evidence, closeness(state->begin_ns - slept_ns) * (double)length_of(before));
+            evidence =
+                MAX(evidence, closeness(state->begin_ns - slept_ns) * (double)length_of(before));
     }
     return evidence;
 }
@@ -140,13 +143,15 @@ static double change_evidence(struct functions *functions, const struct witness 
         seen++;
 
         stack_id left = function_left(functions, sample);
-        for (size_t back = 0; left && back <= MIN(i, MAX_SAMPLES) &&
-                              has_function(profile, (sample - back)->stack, function_key(profile, left));
+        for (size_t back = 0;
+             left && back <= MIN(i, MAX_SAMPLES) &&
+             has_function(profile, (sample - back)->stack, function_key(profile, left));
              back++)
             inside_ns += (sample - back)->weight_ns;
         /* A sample tells when the function ended only to within its period. */
         if (left && distance_ns > -(int64_t)sample->weight_ns)
-            evidence = MAX(evidence, 0.3 + (double)inside_ns * 0.3 / (double)MAX(distance_ns, 2 * NS_PER_MS));
+            evidence = MAX(evidence,
+                           0.3 + (double)inside_ns * 0.3 / (double)MAX(distance_ns, 2 * NS_PER_MS));
     }
     return seen < 3 ? MAX(evidence, 0.5) : evidence;
 }
@@ -163,7 +168,8 @@ double wake_evidence(struct functions *functions, const struct thread_state *sle
         evidence += 0.15 * closeness(sleep->end_ns - start->begin_ns) *
                     (double)length_of(neighbour(witness.schedule, start, -1));
     if (run->end_ns >= sleep->end_ns || (next && next->kind == THREAD_PREEMPTED)) {
-        double through = length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.3 : change_evidence(functions, &witness);
+        double through =
+            length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.3 : change_evidence(functions, &witness);
         evidence += sleep->end_ns - run->end_ns < 300000 ? through : through / 3;
     }
 

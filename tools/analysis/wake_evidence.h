@@ -2,8 +2,8 @@
  *
  * A thread that wakes another has usually just finished something: it goes to sleep itself, or
  * leaves a function that it had long been in, or was only woken to pass the word on. The rarer such
- * an event is for that thread and the closer it lies to the wake-up, the less likely it is chance. A
- * thread that is busy with the same thing before and after shows none of these. */
+ * an event is for that thread and the closer it lies to the wake-up, the less likely it is chance.
+ * A thread that is busy with the same thing before and after shows none of these. */
 #pragma once
 
 #include "analysis/functions.h"

@@ -69,8 +69,9 @@ const struct thread_state *sleep_example(const struct schedule *schedule,
     if (sleep->stack || sleep->sleep.cause)
         return sleep;
 
-    struct thread_state_range near = schedule_states(
-        schedule, sleep->thread, sleep->begin_ns - EXAMPLE_REACH_NS, sleep->end_ns + EXAMPLE_REACH_NS);
+    struct thread_state_range near =
+        schedule_states(schedule, sleep->thread, sleep->begin_ns - EXAMPLE_REACH_NS,
+                        sleep->end_ns + EXAMPLE_REACH_NS);
     size_t at = (size_t)(sleep - near.items);
     for (size_t distance = 1; distance < MIN(near.count, EXAMPLE_REACH_STATES); distance++) {
         if (distance <= at && is_example(sleep - distance, sleep))
@@ -111,14 +112,16 @@ static double odds_of_nobody(struct wakers *wakers, const struct thread_state *s
     }
 }
 
-static double odds_of(const struct wakers *wakers, const struct thread_state *sleep, thread_id waker)
+static double odds_of(const struct wakers *wakers, const struct thread_state *sleep,
+                      thread_id waker)
 {
     unsigned roles = wakers->roles[waker], cause = sleep->sleep.cause;
     double odds = roles & THREAD_DRIVES ? 2 : 0.7;
     double habit = map_get(&wakers->habits, sleep->thread, waker) / HABIT_SCALE;
     bool relayed = (roles | wakers->roles[sleep->thread]) & THREAD_RELAYS;
 
-    if (lookup_process_of(wakers->lookup, waker) != lookup_process_of(wakers->lookup, sleep->thread))
+    if (lookup_process_of(wakers->lookup, waker) !=
+        lookup_process_of(wakers->lookup, sleep->thread))
         odds *= cause == SLEEP_FUTEX ? 0.02 : relayed ? 2 : 0.3;
     return odds * (0.4 + 3 * habit);
 }
@@ -133,7 +136,8 @@ static double weigh_candidates(struct wakers *wakers, const struct thread_state 
     wakers->candidates.count = 0;
     vec_foreach (run, &wakers->nearby) {
         size_t i = 0;
-        while (i < wakers->candidates.count && wakers->candidates.items[i].run->thread != (*run)->thread)
+        while (i < wakers->candidates.count &&
+               wakers->candidates.items[i].run->thread != (*run)->thread)
             i++;
         if (i == wakers->candidates.count)
             vec_push(&wakers->candidates, (struct candidate){.run = *run});
@@ -169,7 +173,8 @@ static void study_habits(struct wakers *wakers, thread_id thread)
     }
     for (thread_id waker = 1; waker < timeline->threads.count; waker++) {
         if (shares[waker] > 0)
-            map_put(&wakers->habits, thread, waker, (uint32_t)(shares[waker] / (double)(studied + 2) * HABIT_SCALE));
+            map_put(&wakers->habits, thread, waker,
+                    (uint32_t)(shares[waker] / (double)(studied + 2) * HABIT_SCALE));
     }
     free(shares);
     wakers->roles[thread] |= THREAD_STUDIED;
@@ -192,7 +197,8 @@ static struct activity activity_during(const struct wakers *wakers, thread_id th
         if (state->kind == THREAD_ASLEEP)
             activity.sleeps++;
         else
-            activity.awake_ns += MIN(state->end_ns, sleep->end_ns) - MAX(state->begin_ns, sleep->begin_ns);
+            activity.awake_ns +=
+                MIN(state->end_ns, sleep->end_ns) - MAX(state->begin_ns, sleep->begin_ns);
     }
     return activity;
 }
@@ -246,8 +252,9 @@ struct wake wakers_find(struct wakers *wakers, const struct thread_state *sleep)
         *answer = find_waker(wakers, sleep) + 1;
 
     struct wake wake = {*answer - 1, sleep->end_ns, !schedule->has_wakers};
-    struct thread_state_range states = schedule_states(
-        schedule, wake.waker, MAX(sleep->begin_ns, sleep->end_ns - MAX_WAKE_LATENCY_NS), sleep->end_ns);
+    struct thread_state_range states =
+        schedule_states(schedule, wake.waker,
+                        MAX(sleep->begin_ns, sleep->end_ns - MAX_WAKE_LATENCY_NS), sleep->end_ns);
 
     /* It can have done so no later than it last ran. */
     while (states.count && states.items[states.count - 1].kind != THREAD_RUNNING)

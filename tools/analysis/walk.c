@@ -241,10 +241,11 @@ static bool walk_wait(struct move *move, const struct slice *call)
         return follow(move, last);
     }
     if (call->role == ROLE_WAIT && !last.source &&
-        lookup_has_loss(lookup, lookup_process_of(lookup, move->at->thread), call->begin_ns - NS_PER_S,
-                        call->end_ns))
+        lookup_has_loss(lookup, lookup_process_of(lookup, move->at->thread),
+                        call->begin_ns - NS_PER_S, call->end_ns))
         return walk_inside_call(move, 0, CAUSE_UNKNOWN);
-    return walk_own_time(move, call->role == ROLE_POLL || last.source ? CAUSE_UNKNOWN : CAUSE_BLOCKED);
+    return walk_own_time(move,
+                         call->role == ROLE_POLL || last.source ? CAUSE_UNKNOWN : CAUSE_BLOCKED);
 }
 
 static bool walk_call(struct move *move)
@@ -320,17 +321,14 @@ struct step walk_back(struct walker *walker, struct point *at, int64_t floor_ns)
 const char *step_activity(const struct walker *walker, const struct step *step)
 {
     static const char *const kinds[] = {
-        [STEP_RUNNING] = "running",
-        [STEP_PREEMPTED] = "waiting for a CPU",
-        [STEP_WAKING] = "waking up",
-        [STEP_ASLEEP] = "asleep",
-        [STEP_UNSEEN] = "not recorded",
-        [STEP_QUEUED] = "waiting to begin",
+        [STEP_RUNNING] = "running",     [STEP_PREEMPTED] = "waiting for a CPU",
+        [STEP_WAKING] = "waking up",    [STEP_ASLEEP] = "asleep",
+        [STEP_UNSEEN] = "not recorded", [STEP_QUEUED] = "waiting to begin",
     };
     const struct slice *slice = lookup_slice(&walker->lookup, step->slice);
-    bool is_named = step->kind == STEP_QUEUED ? slice->category == CATEGORY_GPU_WAIT
-                                              : step->slice && step->kind != STEP_PREEMPTED &&
-                                                    step->kind != STEP_WAKING;
+    bool is_named = step->kind == STEP_QUEUED
+                        ? slice->category == CATEGORY_GPU_WAIT
+                        : step->slice && step->kind != STEP_PREEMPTED && step->kind != STEP_WAKING;
 
     return is_named ? lookup_text(&walker->lookup, slice->name) : kinds[step->kind];
 }
@@ -342,7 +340,8 @@ const char *walker_place_name(const struct walker *walker, struct place place)
     const struct thread *thread = &timeline->threads.items[place.thread];
 
     if (place.queue)
-        return lookup_text(lookup, timeline->tracks.items[lookup_queue(lookup, place.queue)->batches].name);
+        return lookup_text(lookup,
+                           timeline->tracks.items[lookup_queue(lookup, place.queue)->batches].name);
     if (!place.thread || thread->name)
         return lookup_text(lookup, thread->name);
     return lookup_text(lookup, strtab_printf(&timeline->strings, "thread %d", thread->tid));

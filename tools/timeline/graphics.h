@@ -9,6 +9,9 @@
 #include "util/strtab.h"
 #include "util/vec.h"
 
+/* The name of a batch none of whose command buffers has one. */
+#define UNNAMED_BATCH "batch"
+
 /* The frames on one track follow each other: those of a window, or of an ITT domain. */
 struct frame {
     slice_id slice;

@@ -60,6 +60,7 @@ struct track {
     X(SAMPLE, "sample")                                                                            \
     X(SLEEP, "sleep")                                                                              \
     X(CRITICAL, "critical")                                                                        \
+    X(HITCH, "hitch")                                                                              \
     X(WINE_WAIT, "wine.wait")                                                                      \
     X(WINE_SIGNAL, "wine.signal")                                                                  \
     X(WINE_IO, "wine.io")                                                                          \

@@ -63,10 +63,10 @@ static string_id name_of(struct recording *recording, const struct batch *batch)
         if (name)
             return name;
     }
-    return strtab_add(&recording->timeline->strings, batch->timing == SB_UNTIMED_SPARSE
-                                                         ? "sparse bind"
-                                                     : batch->state == BATCH_PASSED ? "empty batch"
-                                                                                    : "batch");
+    return strtab_add(&recording->timeline->strings,
+                      batch->timing == SB_UNTIMED_SPARSE ? "sparse bind"
+                      : batch->state == BATCH_PASSED     ? "empty batch"
+                                                         : UNNAMED_BATCH);
 }
 
 static void describe_batch(struct recording *recording, const struct batch *batch)

@@ -1,0 +1,119 @@
+#include "analysis/gpu_use.h"
+
+#include "util/alloc.h"
+#include "util/time.h"
+
+static double length_ms(const struct indexed_slice *slice)
+{
+    return (double)(slice->end_ns - slice->begin_ns) / NS_PER_MS;
+}
+
+static void add_queue(struct gpu_use *use, const struct lookup *lookup, queue_id id)
+{
+    const struct gpu_queue *queue = lookup_queue(lookup, id);
+    struct slice_range batches = slice_index_range(&lookup->gpu, queue->batches, 0, INT64_MAX);
+    struct slice_range waits = slice_index_range(&lookup->gpu, queue->waits, 0, INT64_MAX);
+    struct queue_use sums = {.queue = id};
+    int64_t free_ns = 0;
+
+    for (size_t i = 0; i < batches.count; i++) {
+        const struct indexed_slice *batch = &batches.items[i];
+        enum category category = lookup_slice(lookup, batch->slice)->category;
+
+        sums.batches += category != CATEGORY_GPU_SYNC;
+        sums.untimed_batches += category == CATEGORY_GPU_UNTIMED;
+        if (category != CATEGORY_GPU)
+            continue;
+        /* A batch may begin while the one before it drains. */
+        sums.busy_ms += (double)MAX(batch->end_ns - MAX(batch->begin_ns, free_ns), 0) / NS_PER_MS;
+        sums.longest_ms = MAX(sums.longest_ms, length_ms(batch));
+        free_ns = MAX(free_ns, batch->end_ns);
+        vec_push(&use->spans,
+                 (struct busy_span){batch->begin_ns, batch->end_ns, batch->slice, batch->slice});
+    }
+    for (size_t i = 0; i < waits.count; i++)
+        sums.held_ms += length_ms(&waits.items[i]);
+    if (sums.batches)
+        vec_push(&use->queues, sums);
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+    const struct busy_span *left = a, *right = b;
+
+    return left->begin_ns != right->begin_ns ? COMPARE(left->begin_ns, right->begin_ns)
+                                             : COMPARE(left->first, right->first);
+}
+
+static void merge_spans(struct gpu_use *use)
+{
+    size_t count = 0;
+
+    vec_sort(&use->spans, compare_spans);
+    vec_foreach (span, &use->spans) {
+        struct busy_span *last = count ? &use->spans.items[count - 1] : NULL;
+
+        if (!last || span->begin_ns > last->end_ns) {
+            use->spans.items[count++] = *span;
+        } else if (span->end_ns > last->end_ns) {
+            last->end_ns = span->end_ns;
+            last->last = span->last;
+        }
+    }
+    use->spans.count = count;
+}
+
+static void explain_gap(struct gpu_use *use, struct walker *walker, int64_t begin_ns,
+                        const struct busy_span *next)
+{
+    struct point at = {.time_ns = next->begin_ns, .batch = next->first};
+
+    while (at.time_ns > begin_ns) {
+        struct step step = walk_back(walker, &at, begin_ns);
+        bool names_slice = step.cause != CAUSE_CPU && step.cause != CAUSE_PREEMPTED &&
+                           (step.place.thread || step.cause != CAUSE_UNKNOWN);
+        struct ranked reason = {
+            .name = names_slice ? lookup_slice(&walker->lookup, step.slice)->name : 0,
+            .place = step.place,
+            .cause = step.cause,
+            .ms = (double)(step.end_ns - step.begin_ns) / NS_PER_MS,
+        };
+        ranking_add(&use->idle, reason);
+    }
+    use->idle_ms += (double)(next->begin_ns - begin_ns) / NS_PER_MS;
+}
+
+void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process)
+{
+    *use = (struct gpu_use){0};
+    for (queue_id id = 1; id <= walker->lookup.timeline->graphics.queues.count; id++) {
+        if (lookup_queue(&walker->lookup, id)->process == process)
+            add_queue(use, &walker->lookup, id);
+    }
+    merge_spans(use);
+    vec_foreach (span, &use->spans) {
+        use->busy_ms += (double)(span->end_ns - span->begin_ns) / NS_PER_MS;
+        if (span != use->spans.items)
+            explain_gap(use, walker, span[-1].end_ns, span);
+    }
+    ranking_sort(&use->idle);
+}
+
+void gpu_use_finish(struct gpu_use *use)
+{
+    vec_finish(&use->queues);
+    vec_finish(&use->spans);
+    ranking_finish(&use->idle);
+}
+
+int64_t gpu_use_busy_ns(const struct gpu_use *use, int64_t begin_ns, int64_t end_ns)
+{
+    int64_t busy_ns = 0;
+    size_t at;
+
+    vec_partition(at, &use->spans, span, span->end_ns <= begin_ns);
+    for (; at < use->spans.count && use->spans.items[at].begin_ns < end_ns; at++)
+        busy_ns +=
+            MIN(use->spans.items[at].end_ns, end_ns) - MAX(use->spans.items[at].begin_ns, begin_ns);
+    return busy_ns;
+}

@@ -1,0 +1,98 @@
+#include "analysis/lacks.h"
+
+#include <string.h>
+
+/* Of the critical path's CPU time. */
+#define MAX_UNNAMED_SHARE 0.25
+
+static void add(struct report *report, const char *id, const char *what, const char *remedy)
+{
+    vec_foreach (lack, &report->lacks) {
+        if (!strcmp(lack->id, id))
+            return;
+    }
+    vec_push(&report->lacks, (struct lack){id, what, remedy});
+}
+
+static void check_sampling(struct report *report, const struct timeline *timeline)
+{
+    if (!timeline->profile.samples.count && !timeline->schedule.states.count)
+        add(report, "samples", "No CPU samples: time outside Vulkan calls is unexplained",
+            "capture with `qprof record`");
+    else if (!timeline->schedule.states.count)
+        add(report, "switches", "No context switches: sleeps and preemption are unexplained",
+            "use `qprof record`, or add --switch-events to perf record");
+    else if (!timeline->schedule.has_wakers)
+        add(report, "wakers", "Who woke whom is inferred, and kernel time has no samples",
+            "record as root");
+    if (timeline->profile.clock_inferred)
+        add(report, "sample_clock", "The samples' times are inferred, and may be milliseconds off",
+            "add -k CLOCK_MONOTONIC to perf record");
+}
+
+static void check_slices(struct report *report, const struct timeline *timeline)
+{
+    vec_foreach (slice, &timeline->slices) {
+        if (slice->category == CATEGORY_LOST)
+            add(report, "lost", "Some events were lost",
+                "the trace's \"Lost events\" tracks say when and why");
+        else if (slice->category == CATEGORY_GPU_UNTIMED)
+            add(report, "gpu_times", "Some batches have no GPU times",
+                "the trace gives each one's reason");
+        else if (slice->category == CATEGORY_GPU && slice->flags & SLICE_INFERRED)
+            add(report, "gpu_clock", "GPU times are estimated from submits and fences",
+                "use a driver with VK_EXT_calibrated_timestamps");
+    }
+}
+
+static void check_stacks(struct report *report, const struct process_report *process)
+{
+    const struct profile *profile = &report->walker.lookup.timeline->profile;
+    double all_ns = 0, unnamed_ns = 0, cut_ns = 0;
+
+    vec_foreach (cost, &process->path_costs.items) {
+        stack_id root = cost->stack;
+        if (cost->cause != CAUSE_CPU || !root)
+            continue;
+
+        while (profile_caller(profile, root))
+            root = profile_caller(profile, root);
+        stack_id owner = functions_owner(&report->walker.functions, cost->stack);
+        all_ns += cost->ns;
+        unnamed_ns += profile_frame(profile, owner)->kind == FRAME_UNNAMED ? cost->ns : 0;
+        cut_ns += profile_frame(profile, root)->kind == FRAME_CUT ? cost->ns : 0;
+    }
+    if (all_ns > 0 && unnamed_ns > MAX_UNNAMED_SHARE * all_ns)
+        add(report, "symbols", "Much of the code has no names",
+            "give its debug files with --symbols DIR");
+    if (all_ns > 0 && cut_ns > MAX_UNNAMED_SHARE * all_ns)
+        add(report, "stacks", "Many stacks are cut short", "record with a larger --stack-size");
+}
+
+static void check_process(struct report *report, const struct process_report *process)
+{
+    check_stacks(report, process);
+    if (!process->series.count)
+        add(report, "frames", "Nothing was presented, so there are no frames",
+            "mark frames with ITT's __itt_frame_begin_v3");
+    else if (process->series.items->rows.items->frame->present &&
+             !process->series.items->measures[MEASURE_LATENCY].count)
+        add(report, "display", "Display times are unknown",
+            "the program must use present wait or present timing");
+    if (process->gpu.spans.count && !process->labels.items.count)
+        add(report, "labels", "GPU work has no labels",
+            "record with --render-passes, or under Proton with --labels");
+}
+
+void lacks_find(struct report *report)
+{
+    const struct timeline *timeline = report->walker.lookup.timeline;
+
+    if (!timeline->graphics.queues.count && !timeline->graphics.frames.count)
+        add(report, "vulkan", "No Vulkan work was recorded",
+            "run the program under `qprof record`, or with QPROF=1");
+    check_slices(report, timeline);
+    check_sampling(report, timeline);
+    vec_foreach (process, &report->processes)
+        check_process(report, process);
+}

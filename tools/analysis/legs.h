@@ -1,0 +1,19 @@
+/* A critical path as it is shown: earliest first, with the steps that read alike joined. */
+#pragma once
+
+#include "analysis/path.h"
+
+struct leg {
+    int64_t begin_ns, end_ns;
+    struct place place;
+    enum cause cause;
+    slice_id slice;
+    const char *activity; /* the function, call, label, pipeline or file; else as "asleep" */
+    bool inferred;
+};
+
+typedef VEC(struct leg) leg_list;
+
+/* Replaces the contents of `legs`. A step shorter than `least_ns` joins a neighbour of its place.
+ */
+void legs_of_path(leg_list *legs, struct walker *walker, const struct path *path, int64_t least_ns);

@@ -1,0 +1,44 @@
+/* All that the analysis finds in a timeline, for the writers to show. */
+#pragma once
+
+#include "analysis/gpu_use.h"
+#include "analysis/groups.h"
+#include "analysis/verdict.h"
+
+struct process_report {
+    process_id process;
+    series_list series; /* the first is the main one; none if it has no frames */
+    hitch_list hitches;
+    group_list groups;
+    struct verdict verdict;
+    struct gpu_use gpu;
+    struct costs path_costs; /* of all the main series' frames, or else of the whole run */
+    struct ranking path, pipelines, labels, waits;
+};
+
+struct lack {
+    const char *id, *what, *remedy;
+};
+
+/* Not to be moved. */
+struct report {
+    struct walker walker;
+    /* Those with frames or GPU work, the one with the most first. Without any, the busiest. */
+    VEC(struct process_report) processes;
+    VEC(struct lack) lacks;
+};
+
+/* Borrows the timeline, and adds strings and made-up stacks to it. */
+void report_init(struct report *report, struct timeline *timeline);
+void report_finish(struct report *report);
+
+static inline const char *report_text(const struct report *report, string_id text)
+{
+    return lookup_text(&report->walker.lookup, text);
+}
+
+static inline const struct process *report_process(const struct report *report,
+                                                   const struct process_report *process)
+{
+    return &report->walker.lookup.timeline->processes.items[process->process];
+}
