@@ -54,6 +54,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(unit)
   add_subdirectory(e2e)
   add_subdirectory(sampling)
+  add_subdirectory(jit)
   add_subdirectory(long)
 
   # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.

@@ -47,6 +47,7 @@ test_packages=(
     mangohud
     mesa-utils
     nodejs
+    python3
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers

@@ -3,7 +3,7 @@
 /* The tests spin for 30 ms or more. A virtual machine's timer can miss many of those. */
 #define FEWEST_SAMPLES 5
 
-static const char *const *join(const char *const *first, const char *const *second)
+const char *const *join_lists(const char *const *first, const char *const *second)
 {
     size_t first_count = 0, second_count = 0;
 
@@ -23,7 +23,7 @@ struct command record_command(const char *capture, const char *const *arguments)
     static const char *const env[] = {"LD_PRELOAD", NULL};
 
     return (struct command){
-        .argv = join(LIST(QPROF, "record", "-o", capture), arguments),
+        .argv = join_lists(LIST(QPROF, "record", "-o", capture), arguments),
         .env = env,
         .unprivileged = true,
     };
@@ -41,8 +41,8 @@ const char *record(const char *const *arguments)
 struct trace *convert(const char *const *arguments, const char *const *env)
 {
     const char *path = scratch_unique_path("trace.pftrace");
-    struct process *process = run_ok(
-        &(struct command){.argv = join(LIST(QPROF, "convert", "-o", path), arguments), .env = env});
+    struct process *process = run_ok(&(struct command){
+        .argv = join_lists(LIST(QPROF, "convert", "-o", path), arguments), .env = env});
     struct trace *trace = trace_open(path);
 
     trace->warnings = process->err;

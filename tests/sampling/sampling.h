@@ -10,6 +10,9 @@
 #define SHELL(script, ...)                                                                         \
     run_ok(&(struct command){.argv = LIST("sh", "-ec", (script), "sh", __VA_ARGS__)})
 
+/* Two lists, such as LIST() makes, as one. */
+const char *const *join_lists(const char *const *first, const char *const *second);
+
 /* `qprof record -o CAPTURE ARGUMENTS...`, as an ordinary user. */
 struct command record_command(const char *capture, const char *const *arguments);
 /* Runs that, and returns the capture. */

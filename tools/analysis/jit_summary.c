@@ -183,13 +183,13 @@ jit_summary_list jit_summarise(const struct timeline *timeline)
         const struct jit_code *code = jit_code(&timeline->jit, id);
         if (!jit_code_is_listed(code))
             continue;
-        if (!map_get(&numbers, (uint32_t)code->pid, 0)) {
+        uint32_t number = map_get(&numbers, (uint32_t)code->pid, 0);
+        if (!number || !summaries.items) {
             vec_push(&summaries, (struct jit_summary){.pid = code->pid, .name = ""});
-            map_put(&numbers, (uint32_t)code->pid, 0, (uint32_t)summaries.count);
+            number = (uint32_t)summaries.count;
+            map_put(&numbers, (uint32_t)code->pid, 0, number);
         }
-        struct jit_summary *summary =
-            &summaries.items[map_get(&numbers, (uint32_t)code->pid, 0) - 1];
-        vec_push(&summary->entries, (struct jit_entry){.code = code, .id = id});
+        vec_push(&summaries.items[number - 1].entries, (struct jit_entry){.code = code, .id = id});
     }
     map_finish(&numbers);
 

@@ -68,7 +68,7 @@ static int run(const struct arguments *arguments)
     if (!arguments_get(arguments, OPTION_NO_ITT))
         guests_enable_itt();
     if (arguments_get(arguments, OPTION_JIT))
-        jit_switches_set();
+        jit_switches_set(chosen.command);
     chosen.pid = (pid_t)pid;
     chosen.stack_size = (chosen.stack_size + 7) & ~7u;
     return record(&chosen);

@@ -56,11 +56,11 @@ static void print_line(struct printer *printer, uint32_t offset)
     struct jit_line line = jit_line_at(printer->code, offset);
     const char *path = strtab_get(&printer->jit->strings, line.file);
 
-    if (!line.file || (line.file == printer->line.file && line.line == printer->line.line))
+    if (line.file == printer->line.file && line.line == printer->line.line)
         return;
     printer->line = line;
     fputs(MARGIN "; ", printer->out);
-    text_print_terminal(printer->out, basename(path));
+    text_print_terminal(printer->out, *path ? basename(path) : "(no source)");
     if (line.line) {
         fprintf(printer->out, ":%u", line.line);
         print_source_text(printer->out, path, line.line);

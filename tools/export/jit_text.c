@@ -186,6 +186,6 @@ void jit_text_write(FILE *out, const struct jit *jit, const struct jit_summary *
     write_list(&table, summary->total.samples ? "Seen running" : "Code", is_in_main_list);
     write_list(&table, "Compiled, and never seen running", is_unseen);
     if (left_out)
-        fprintf(out, "\n--all adds %s pieces of the interpreter and stubs that have no samples.\n",
-                text_count(left_out).text);
+        fprintf(out, "\n--all adds %s %s of the interpreter and stubs with no samples.\n",
+                text_count(left_out).text, left_out == 1 ? "piece" : "pieces");
 }

@@ -176,7 +176,7 @@ static int64_t count_votes(const vote_list *votes, int64_t rough_ns)
 static int64_t infer_offset_ns(const struct perf_clock *clock)
 {
     sample_list anchors = find_anchors(clock);
-    int64_t offset_ns = 0;
+    int64_t offset_ns = clock->guess_ns;
 
     if (anchors.count >= MIN_ANCHORS) {
         int64_t rough_ns = rough_offset_ns(clock->timeline, &anchors.items[0]);
@@ -223,6 +223,8 @@ void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const ch
 
     clocks_sort(&clock->timeline->clocks);
     clock->clock = perf_host_clock(id);
+    if (clock->guess_ns && !clock->timeline->clocks.readings.count)
+        clock->clock = PERF_CLOCK_UNSTATED;
     if (clock->clock == PERF_CLOCK_UNSTATED)
         clock->offset_ns = infer_offset_ns(clock);
 

@@ -11,6 +11,7 @@ struct perf_clock {
     size_t first_sample, first_other_sample, first_event, first_sleep, first_gap;
     int clock;         /* enum host_clock, or PERF_CLOCK_UNSTATED */
     int64_t offset_ns; /* of a clock that was not stated */
+    int64_t guess_ns;  /* a reader may set it, to what other evidence makes of that offset */
 };
 
 /* The enum host_clock for a clockid_t, or PERF_CLOCK_UNSTATED. */

@@ -215,6 +215,7 @@ static void place_in_time(struct importer *importer, const char *path)
     const struct perf_event_attr *attr = &importer->time_event;
     uint64_t lost = 0;
 
+    importer->clock.guess_ns = importer->jit.offset_ns;
     perf_clock_place(&importer->clock, attr->use_clockid ? attr->clockid : PERF_CLOCK_UNSTATED,
                      importer->last_ns, path, "`perf record -k CLOCK_MONOTONIC`");
     vec_foreach (loss, &importer->losses) {

@@ -183,13 +183,26 @@ static bool read_move(struct jitdump *dump, struct cursor fields, int64_t time_n
     return true;
 }
 
+static bool read_unload(struct jitdump *dump, struct cursor fields, int64_t time_ns)
+{
+    uint64_t index = cursor_u64(&fields);
+
+    if (!fields.failed)
+        jit_unload(dump->jit, map_get(&dump->code_ids, index, 0), time_ns);
+    return !fields.failed;
+}
+
 static bool read_record(struct jitdump *dump, const struct jitdump_record *record)
 {
+    int64_t time_ns = jitdump_time_ns(dump, record->header.time);
+
     switch (record->header.type) {
     case JITDUMP_LOAD:
-        return read_load(dump, record->fields, jitdump_time_ns(dump, record->header.time));
+        return read_load(dump, record->fields, time_ns);
     case JITDUMP_MOVE:
-        return read_move(dump, record->fields, jitdump_time_ns(dump, record->header.time));
+        return read_move(dump, record->fields, time_ns);
+    case JITDUMP_UNLOAD:
+        return read_unload(dump, record->fields, time_ns);
     case JITDUMP_UNWIND:
         return read_unwind(dump, record->fields);
     case JITDUMP_LINES:

@@ -24,6 +24,8 @@ enum jitdump_type {
     /* qprof's own, which perf skips. It describes the next load: u64 address of the code, u64
      * count, and that many of (u32 offset or JIT_NOTE_UNPLACED, string). */
     JITDUMP_NOTES = 0x71700001,
+    /* qprof's own too: u64 index of a load whose code is gone. */
+    JITDUMP_UNLOAD = 0x71700002,
 };
 
 struct jitdump_record_header {

@@ -1,6 +1,7 @@
 #include "jit/perf_map.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "jit/mangled.h"
 
@@ -100,6 +101,21 @@ static bool add_entry(const struct perf_map *map, const struct entry *entry)
     return id;
 }
 
+static void mark_stubs(struct jit *jit, size_t first)
+{
+    const char *pattern = NULL;
+
+    for (size_t i = first; !pattern && i < jit->codes.count; i++)
+        pattern = jit_name_method_pattern(strtab_get(&jit->strings, jit->codes.items[i].name));
+    for (size_t i = first; pattern && i < jit->codes.count; i++) {
+        struct jit_code *code = &jit->codes.items[i];
+        if (!code->facts.is_support && fnmatch(pattern, strtab_get(&jit->strings, code->name), 0)) {
+            code->facts.is_support = true;
+            code->facts.tier = strtab_add(&jit->strings, "stub");
+        }
+    }
+}
+
 struct perf_map_totals perf_map_read(const struct perf_map *map, struct cursor text)
 {
     struct map known = count_known(map);
@@ -116,6 +132,7 @@ struct perf_map_totals perf_map_read(const struct perf_map *map, struct cursor t
         else if (!totals.bad_lines++)
             totals.first_bad_line = number;
     }
+    mark_stubs(map->jit, map->jit->codes.count - (size_t)totals.added);
     map_finish(&known);
     return totals;
 }

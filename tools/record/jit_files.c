@@ -196,24 +196,32 @@ static bool is_in_capture(const struct jit_files *files, const char *name,
     return is_there;
 }
 
+/* A process has a dump for each runtime in it, and for each program that it has run. */
+static char *unused_dump_name(const struct jit_files *files, int32_t pid)
+{
+    for (unsigned number = 1;; number++) {
+        char *name = number > 1 ? xasprintf(JITDUMP_LATER_NAME, (int)pid, number)
+                                : xasprintf(JITDUMP_NAME, (int)pid);
+        char *path = xasprintf("%s/%s", files->folder->path, name);
+        bool is_used = !access(path, F_OK);
+        free(path);
+        if (!is_used)
+            return name;
+        free(name);
+    }
+}
+
 static void collect_dump(const struct jit_files *files, const struct jit_dump_file *dump)
 {
     struct stat now;
-    unsigned number = 1;
 
     if (is_in_capture(files, basename(dump->path), &dump->status) || fstat(dump->fd, &now))
         return;
-    for (const struct jit_dump_file *other = files->dumps.items; other < dump; other++)
-        number += other->pid == dump->pid;
-
     if (!now.st_size)
         message("%s: is empty, so its JIT code has no names; most runtimes write it out only when "
                 "they end normally",
                 dump->path);
-    if (!now.st_size || copy_file(files, dump->fd,
-                                  number > 1 ? xasprintf(JITDUMP_LATER_NAME, (int)dump->pid, number)
-                                             : xasprintf(JITDUMP_NAME, (int)dump->pid),
-                                  false))
+    if (!now.st_size || copy_file(files, dump->fd, unused_dump_name(files, dump->pid), false))
         remove_original(files, dump->pid, AT_FDCWD, dump->path, &dump->status);
 }
 

@@ -18,8 +18,7 @@ struct followed_dump {
     int64_t read_ns;
 };
 
-/* A runtime that buffers its dump leaves it empty, or in the middle of a record. What it has not
- * written yet may have replaced any of the code that it has. */
+/* A runtime that buffers its dump leaves it empty, or in the middle of a record. */
 static bool is_up_to_date(const struct followed_dump *dump)
 {
     return dump->has_header && !dump->unread.count;
@@ -66,9 +65,11 @@ static const struct unwind_rule *find(struct unwind_source *source,
             continue;
         if (dump->read_ns < place->time_ns)
             catch_up(rules, dump, rules->files->dumps.items[i].fd);
-        if (!is_up_to_date(dump))
-            return NULL;
     }
+    if (!rules->missed_code && !strcmp(place->mapping->module->key.path, MODULE_PATH_ANONYMOUS) &&
+        jit_rules_may_come(rules, place->pid))
+        rules->missed_code =
+            !jit_find(&rules->jit, place->pid, place->address, place->time_ns).code;
     return rules->unwind.source.find(&rules->unwind.source, place);
 }
 

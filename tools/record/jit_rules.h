@@ -12,6 +12,7 @@ struct jit_rules {
     struct unwind_jit unwind;
     VEC(struct followed_dump) dumps; /* one for each of the files' */
     bool has_ended;
+    bool missed_code; /* find() sets it when it meets code that a dump may describe later */
 };
 
 /* Borrows `files`. */

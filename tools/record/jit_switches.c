@@ -19,7 +19,10 @@ static const struct {
     {"PYTHONPERFSUPPORT", "1", NULL, true}, /* 3.12, which writes only a map */
     {"CLING_PROFILE", "1", NULL, false},
     {"MONO_ENV_OPTIONS", "--jitmap", " ", false},
+    {"MONO_DEBUG", "disable_omit_fp", ",", false},
     {"DOTNET_PerfMapEnabled", "1", NULL, false},
+    /* .NET 10 otherwise dumps whole blocks of stubs, fails to read one, and gives the dump up. */
+    {"DOTNET_PerfMapStubGranularity", "2", NULL, false},
     {"JAVA_TOOL_OPTIONS",
      "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
      "-XX:+PreserveFramePointer",
@@ -47,8 +50,21 @@ static void add_python_module(void)
     free(folder);
 }
 
-void jit_switches_set(void)
+static bool runs_python_module(char *const *command)
 {
+    for (; *command; command++) {
+        if (!strcmp(*command, "qprof_jit") || !strcmp(basename(*command), "qprof_jit.py"))
+            return true;
+    }
+    return false;
+}
+
+void jit_switches_set(char *const *command)
+{
+    /* The module would otherwise start Python a second time, to set this. */
+    if (runs_python_module(command))
+        setenv("PYTHON_JIT", "1", 0);
+
     const char *python_jit = getenv("PYTHON_JIT");
     bool wants_python_jit = python_jit && *python_jit && strcmp(python_jit, "0") != 0;
 

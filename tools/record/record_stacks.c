@@ -27,6 +27,7 @@ static bool build_chain(struct record_stacks *stacks, const struct perf_record *
         return false;
 
     input.space = space;
+    stacks->jit->missed_code = false;
     unwind(&stacks->unwinder, &input, &stacks->unwound);
     bytes_u64(chain, PERF_CONTEXT_USER);
     /* Readers take all but the first to be return addresses. */
@@ -49,6 +50,17 @@ static void need_names(struct record_stacks *stacks, const struct perf_record *r
         notes_need_name(stacks->notes, *place);
 }
 
+/* In JIT code that is not described yet, a frame pointer can reach the thread's entry past frames
+ * that a table would find. And a table may be that of code which has since been replaced. */
+static bool may_unwind_better(const struct record_stacks *stacks, int32_t pid)
+{
+    const struct unwound *unwound = &stacks->unwound;
+
+    if (unwound->complete)
+        return stacks->jit->missed_code;
+    return unwound->lacked_rules || (!unwound->past_copy && jit_rules_may_come(stacks->jit, pid));
+}
+
 void record_stacks_add(struct record_stacks *stacks, const struct perf_record *record,
                        struct cursor bytes)
 {
@@ -59,9 +71,7 @@ void record_stacks_add(struct record_stacks *stacks, const struct perf_record *r
 
     need_names(stacks, record, space);
     stacks->sample_count++;
-    /* A frame pointer can lead to the thread's entry past frames that a table would find. */
-    if (is_unwound && unwound->lacked_rules &&
-        (is_cut || jit_rules_may_come(stacks->jit, record->pid)))
+    if (is_unwound && may_unwind_better(stacks, record->pid))
         spool_add(&stacks->spool, (struct spooled){offset, unwound->count, space, 0}, bytes);
     if (is_cut && unwound->past_copy &&
         record->sample.stack.left == stacks->events->samples.attr.sample_stack_user)

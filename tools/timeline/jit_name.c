@@ -100,10 +100,11 @@ static bool read_v8_wasm(struct name *name)
 }
 
 /* "py::draw:/game/main.py" is a trampoline into the interpreter. qprof_jit.py adds
- * "py::trace::draw:/game/main.py:12", and " exit 3" to that for a trace that leaves another. */
+ * "py::trace::draw:/game/main.py:12:40", and "py::side-trace::" likewise. */
 static bool read_cpython(struct name *name)
 {
-    const char *trace = after(name->text, "py::trace::");
+    const char *side = after(name->text, "py::side-trace::");
+    const char *trace = side ? side : after(name->text, "py::trace::");
     const char *function = trace ? trace : after(name->text, "py::");
     const char *colon = function ? strchr(function, ':') : NULL;
 
@@ -114,7 +115,8 @@ static bool read_cpython(struct name *name)
         return set_tier(name, "interpreter", true);
     }
     set_source(name, colon + 1);
-    return set_tier(name, name->facts.file ? "trace" : "side trace", false);
+    name->facts.is_fragment = side;
+    return set_tier(name, side ? "side trace" : "trace", false);
 }
 
 /* "void [Game] World::Tick()[OptimizedTier1]" */
@@ -143,6 +145,18 @@ static bool read_yjit(struct name *name)
     return set_tier(name, "YJIT", false);
 }
 
+/* "zjit::draw@main.rb:12" */
+static bool read_zjit(struct name *name)
+{
+    const char *at = strchr(name->text, '@');
+
+    if (!after(name->text, "zjit::"))
+        return false;
+    if (at)
+        set_source(name, at + 1);
+    return set_tier(name, at ? "ZJIT" : "stub", !at);
+}
+
 static bool read_support(struct name *name)
 {
     static const struct {
@@ -153,24 +167,19 @@ static bool read_support(struct name *name)
         {"Stub:", "stub"},                   /* V8 */
         {"stub ", "stub"},                   /* .NET */
         {"stub<", "stub"},                   /* .NET */
-        {"StubRoutines", "stub"},            /* HotSpot */
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
         if (after(name->text, prefixes[i].prefix))
             return set_tier(name, prefixes[i].tier, true);
     }
-    if (!strcmp(name->text, "Interpreter")) /* HotSpot */
-        return set_tier(name, "interpreter", true);
-    /* Mono's methods have a colon, and its trampolines none. */
-    return strstr(name->text, "_trampoline") && !strchr(name->text, ':') &&
-           set_tier(name, "stub", true);
+    return !strcmp(name->text, "Interpreter") && set_tier(name, "interpreter", true); /* HotSpot */
 }
 
 struct jit_name_facts jit_name_facts(struct strtab *strings, const char *text)
 {
     static bool (*const readers[])(struct name *) = {
-        read_v8, read_v8_wasm, read_cpython, read_yjit, read_support, read_dotnet,
+        read_v8, read_v8_wasm, read_cpython, read_yjit, read_zjit, read_support, read_dotnet,
     };
     struct name name = {.strings = strings, .text = text};
 
@@ -179,4 +188,11 @@ struct jit_name_facts jit_name_facts(struct strtab *strings, const char *text)
     if (!name.facts.function)
         name.facts.function = strtab_add(strings, text);
     return name.facts;
+}
+
+const char *jit_name_method_pattern(const char *name)
+{
+    if (after(name, "StubRoutines")) /* HotSpot */
+        return "*.*(*)*";
+    return strcmp(name, "generic_trampoline_jit") ? NULL : "*:* (*)*"; /* Mono */
 }

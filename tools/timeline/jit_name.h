@@ -15,3 +15,7 @@ struct jit_name_facts {
 };
 
 struct jit_name_facts jit_name_facts(struct strtab *strings, const char *name);
+
+/* Some runtimes name their stubs anyhow. If `name` gives one of those away, this returns the shell
+ * pattern that its methods match, and otherwise NULL. */
+const char *jit_name_method_pattern(const char *name);

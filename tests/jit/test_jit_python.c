@@ -1,0 +1,58 @@
+/* CPython, with its support for perf and with qprof_jit.py. */
+#include "jit_support.h"
+#include "python_checks.h"
+
+static void short_lived_traces_have_the_right_names(void **state)
+{
+    struct recorded python =
+        record_jit(LIST(PYTHON, "-m", "qprof_jit", SCRIPT("traces.py"), "churn", "40"), NULL);
+    struct trace *trace = convert(LIST(python.capture), NULL);
+
+    assert_between(share_named_right(trace, python.process->out, "py::*trace::", ":*"), 0.9, 1);
+    assert_int_equal(trace_slices(trace, "name glob '*qprof_jit.py*'"), 0);
+}
+
+static struct process *run_module(const char *python, const char *const *arguments)
+{
+    return run(&(struct command){
+        .argv = join_lists(LIST(python, "-B", "-m", "qprof_jit"), arguments),
+        .env = LIST("LD_PRELOAD", "PYTHONPATH=" BUILD_DIR "/share/qprof/python"),
+    });
+}
+
+static void the_script_runs_as_it_would_alone_but_with_the_jit_on(void **state)
+{
+    static const char script[] = "import sys, sibling\n"
+                                 "print(__name__, sys.argv[1:], sys._jit.is_enabled())\n"
+                                 "sys.exit(3)\n";
+
+    SHELL("mkdir \"$1\" dumps; touch \"$1\"/sibling.py", "game");
+    scratch_write("game/main.py", script, strlen(script));
+    struct process *python = run_module(PYTHON, LIST("-o", "dumps", "game/main.py", "-o", "x"));
+
+    assert_string_equal(python->err, "");
+    assert_string_equal(python->out, "__main__ ['-o', 'x'] True\n");
+    assert_int_equal(python->status, 3);
+    SHELL("test -s \"$1\"/jit-*.dump", "dumps");
+    assert_contains(run_module(PYTHON, LIST("-m", "calendar", "2001", "2"))->out, "February 2001");
+}
+
+static void what_cannot_work_is_said_plainly(void **state)
+{
+    assert_contains(run_module("/usr/bin/python3", LIST(SCRIPT("frames.py")))->err, "has no JIT");
+    assert_contains(run_module(PYTHON, LIST("missing.py"))->err, "missing.py: no such file");
+    assert_contains(run_module(PYTHON, LIST("-o", "nowhere", SCRIPT("frames.py")))->err,
+                    ".dump: No such file or directory");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_WITH(python_functions_appear_among_native_frames, "3.14", PYTHON),
+        TEST_WITH(python_traces_have_names_lines_and_micro_ops, "3.14", PYTHON),
+        TEST(short_lived_traces_have_the_right_names),
+        TEST(the_script_runs_as_it_would_alone_but_with_the_jit_on),
+        TEST(what_cannot_work_is_said_plainly),
+    };
+    return RUN_TESTS(tests, NULL);
+}

@@ -1,0 +1,107 @@
+/* Real runtimes. test_jit_more_runtimes.c has those that are too big for CI. */
+#include "jit_support.h"
+
+#define CHURN "node", "--expose-gc", "--allow-natives-syntax", "--no-compilation-cache"
+
+static void node_stacks_go_through_native_code_and_back(void **state)
+{
+    const char *capture = record_jit(LIST("node", SCRIPT("frames.js")), NULL).capture;
+    struct trace *trace = convert(LIST(capture), NULL);
+    json_object *process = jit_process(LIST(capture));
+    json_object *spin = hottest_code(process, "JS:[*]spin *");
+
+    assert_stack_share(trace, "*;JS:[*]spin *", ";_start;*;JS:~main *;JS:?revive *;JS:[*]spin *",
+                       0.98);
+    assert_string_equal(hottest_line(trace, "JS:[*]spin *"), SCRIPT("frames.js:6"));
+    assert_contains(trace_text(trace, "select stack from sleep where stack glob '*JS:*'"
+                                      " order by dur desc limit 1"),
+                    ";JS:~nap ");
+    assert_int_equal(trace_count(trace, "jit"), json_object_array_length(member(process, "code")));
+    assert_string_equal(trace->warnings, "");
+
+    assert_string_equal(text_member(spin, "tier"), "TurboFan");
+    assert_between(int_member(spin, "compiles"), 2, 20);
+    assert_between(int_member(spin, "samples"), int_member(process, "compiled_samples") / 4.0,
+                   int_member(process, "compiled_samples"));
+    assert_contains(run_jit(LIST(capture, "--dump", "JS:*spin"))->out,
+                    "; frames.js:6  for (let i = 0; i < 200000; i++)");
+}
+
+static size_t count_reused_addresses(json_object *process)
+{
+    json_object *seen = json_object_new_object(), *code;
+    size_t count = 0;
+
+    json_foreach (code, member(process, "code")) {
+        if (strncmp(text_member(code, "name"), "JS:*turn", 8) != 0)
+            continue;
+        count += json_object_object_get_ex(seen, text_member(code, "address"), NULL);
+        json_object_object_add(seen, text_member(code, "address"), NULL);
+    }
+    json_object_put(seen);
+    return count;
+}
+
+static void node_samples_get_the_code_of_their_time(void **state)
+{
+    struct recorded node = record_jit(LIST(CHURN, SCRIPT("churn.js")), NULL);
+
+    assert_between(count_reused_addresses(jit_process(LIST(node.capture))), 30, 120);
+    assert_between(
+        share_named_right(convert(LIST(node.capture), NULL), node.process->out, "JS:?", " *"), 0.99,
+        1);
+}
+
+/* The dump is taken away, which leaves only the files that perf made of it. */
+static void perf_inject_gives_the_same_names(void **state)
+{
+    const char *turns =
+        SHELL("perf record -qN --no-bpf-event -e cpu-clock:u -F 1000 -k mono -o plain"
+              " \"$@\"; perf inject -j -i plain -o perf.data; rm jit-*.dump",
+              CHURN, "--perf-prof", SCRIPT("churn.js"))
+            ->out;
+
+    assert_between(share_named_right(convert(LIST("perf.data"), NULL), turns, "JS:?", " *"), 0.99,
+                   1);
+}
+
+static void cling_is_named_from_its_map(void **state)
+{
+    const char *capture = record_jit(LIST("sh", "-c", "exec \"$0\" --noruntime -nostdinc++ <\"$1\"",
+                                          RUNTIME("cling/bin/cling"), SCRIPT("loops.cling")),
+                                     NULL)
+                              .capture;
+    struct trace *trace = convert(LIST(capture), NULL);
+
+    assert_stack_share(trace, "*::inner;", "*;__cling_N5?::outer;__cling_N5?::inner;", 0.98);
+    assert_int_equal(samples_in(trace, "*[[]anon]*::inner;"), 0);
+    assert_int_equal(trace_slices(trace, "category = 'jit' and name glob '*::inner' and "
+                                         "extract_arg(arg_set_id, 'debug.inferred')"),
+                     1);
+}
+
+/* It writes the lines of all functions first, and one unwind table for them all. */
+static void jitlink_code_unwinds_without_frame_pointers(void **state)
+{
+    const char *capture =
+        record_jit(LIST(RUNTIME("llvm/bin/llvm-jitlink"), "--perf-support", CALLBACK_OBJECT), NULL)
+            .capture;
+    struct trace *trace = convert(LIST(capture), NULL);
+    const char *line = hottest_line(trace, "inner");
+
+    assert_stacks(trace, "inner", ";_start;*;main;*qsort*;compare;inner;*");
+    assert_between(number_after(line, "callback.c:"), 9, 10);
+    assert_string_equal(trace->warnings, "");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(node_stacks_go_through_native_code_and_back),
+        TEST(node_samples_get_the_code_of_their_time),
+        TEST(perf_inject_gives_the_same_names),
+        TEST(cling_is_named_from_its_map),
+        TEST(jitlink_code_unwinds_without_frame_pointers),
+    };
+    return RUN_TESTS(tests, NULL);
+}
