@@ -1,3 +1,5 @@
+pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
+
 qprof_module(analysis
   blame.c
   circumstances.c
@@ -10,6 +12,8 @@ qprof_module(analysis
   gpu_use.c
   groups.c
   hitches.c
+  jit_listing.c
+  jit_summary.c
   lacks.c
   legs.c
   lookup.c
@@ -25,4 +29,4 @@ qprof_module(analysis
   wakers.c
   walk.c
 )
-target_link_libraries(qprof_analysis PUBLIC qprof_timeline m)
+target_link_libraries(qprof_analysis PUBLIC qprof_timeline m PRIVATE PkgConfig::CAPSTONE)

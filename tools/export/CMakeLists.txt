@@ -1,4 +1,7 @@
 qprof_module(export
+  jit_dump_text.c
+  jit_json.c
+  jit_text.c
   lanes.c
   perfetto.c
   perfetto_samples.c
@@ -7,9 +10,4 @@ qprof_module(export
   perfetto_writer.c
   protobuf.c
 )
-target_link_libraries(qprof_export PUBLIC qprof_timeline)
-
-pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
-target_sources(qprof_export PRIVATE jit_dump_text.c jit_json.c jit_text.c
-  ../analysis/jit_listing.c ../analysis/jit_summary.c)
-target_link_libraries(qprof_export PRIVATE PkgConfig::CAPSTONE)
+target_link_libraries(qprof_export PUBLIC qprof_analysis)
