@@ -1,4 +1,5 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+find_package(ZLIB REQUIRED)
 
 qprof_module(import
   import.c
@@ -15,7 +16,10 @@ qprof_module(import
   perf_threads.c
   record_notes.c
   stack_builder.c
+  text_stream.c
+  unpacker.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
-  PRIVATE PkgConfig::ZSTD)
+  PRIVATE PkgConfig::ZSTD ZLIB::ZLIB)
 add_subdirectory(sideband)
+add_subdirectory(wine)

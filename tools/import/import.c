@@ -10,6 +10,7 @@
 #include "import/perf_script.h"
 #include "import/record_notes.h"
 #include "import/sideband/reader.h"
+#include "import/wine/log.h"
 #include "symbols/names.h"
 #include "timeline/compile_frames.h"
 #include "timeline/jit_slices.h"
@@ -20,8 +21,8 @@
 /* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
  * times need the sideband's clock readings, and its samples the JIT code. */
 static const struct reader *const readers[] = {
-    &sideband_reader, &record_notes_reader, &jitdump_reader,
-    &perf_map_reader, &perf_data_reader,    &perf_script_reader,
+    &sideband_reader,  &record_notes_reader, &jitdump_reader,  &perf_map_reader,
+    &perf_data_reader, &perf_script_reader,  &wine_log_reader,
 };
 
 struct source {
@@ -128,6 +129,9 @@ static bool read_sources(struct timeline *timeline, const source_list *sources,
     bool ok = true;
 
     for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+        /* From here on the inputs are on Wine's clock, which is told by when the threads ran. */
+        if (readers[i] == &wine_log_reader)
+            schedule_build(&timeline->schedule);
         vec_foreach (source, sources) {
             if (source->reader == readers[i])
                 useful[source->input] |= is_repeat(sources, source) ||
@@ -176,7 +180,6 @@ static bool read_with_names(struct timeline *timeline, const source_list *source
 static void join(struct timeline *timeline)
 {
     profile_sort(&timeline->profile);
-    schedule_build(&timeline->schedule);
     compile_frames_insert(timeline);
     stack_slices_add(timeline);
     jit_slices_add(timeline);

@@ -27,6 +27,7 @@ static const char *map_whole(struct input_file *file, int fd)
         return strerror(errno);
     file->bytes = bytes;
     file->size = (size_t)status.st_size;
+    file->mapped = true;
     return NULL;
 }
 
@@ -44,9 +45,17 @@ const char *input_file_init(struct input_file *file, const char *path)
 
 void input_file_finish(struct input_file *file)
 {
-    if (file->size)
+    if (file->mapped)
         munmap((void *)file->bytes, file->size);
     *file = (struct input_file){0};
+}
+
+void input_file_release(const struct input_file *file, size_t begin, size_t end)
+{
+    size_t page_start = begin & ~((size_t)sysconf(_SC_PAGESIZE) - 1);
+
+    if (file->mapped)
+        madvise((char *)file->bytes + page_start, end - page_start, MADV_DONTNEED);
 }
 
 bool output_file_init(struct output_file *file, const char *path)

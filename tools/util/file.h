@@ -10,11 +10,14 @@ struct input_file {
     const char *path;
     const void *bytes;
     size_t size;
+    bool mapped; /* or else the bytes are someone else's */
 };
 
 /* Returns NULL, or why the file cannot be read. Never blocks on a pipe or a device. */
 const char *input_file_init(struct input_file *file, const char *path);
 void input_file_finish(struct input_file *file);
+/* Takes the bytes from `begin` to `end` out of the process's memory, until they are read again. */
+void input_file_release(const struct input_file *file, size_t begin, size_t end);
 
 /* A file that takes its name only once it is whole. It borrows `path`. */
 struct output_file {

@@ -1,0 +1,114 @@
+#include "import/text_stream.h"
+
+#include <stdlib.h>
+
+#include "import/unpacker.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define CHUNK_SIZE (128 << 10)
+
+enum encoding {
+    ENCODING_UNSEEN,
+    ENCODING_BYTES,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE,
+};
+
+struct text_stream {
+    const char *path;
+    struct unpacker *unpacker;
+    enum encoding encoding;
+    uint64_t line_count;
+    size_t begin, end; /* the text in `buffer` that is still to be given */
+    uint8_t buffer[TEXT_STREAM_MAX_LINE + CHUNK_SIZE];
+};
+
+struct text_stream *text_stream_create(const struct input_file *file)
+{
+    struct text_stream *stream = xreallocarray(NULL, 1, sizeof(*stream));
+
+    memset(stream, 0, offsetof(struct text_stream, buffer));
+    stream->path = file->path;
+    stream->unpacker = unpacker_create(file);
+    return stream;
+}
+
+void text_stream_destroy(struct text_stream *stream)
+{
+    if (stream)
+        unpacker_destroy(stream->unpacker);
+    free(stream);
+}
+
+static void read_byte_order_mark(struct text_stream *stream, size_t size)
+{
+    stream->encoding = ENCODING_BYTES;
+    if (size >= 3 && !memcmp(stream->buffer, "\xef\xbb\xbf", 3))
+        stream->begin = 3;
+    if (size >= 2 && !memcmp(stream->buffer, "\xff\xfe", 2))
+        stream->encoding = ENCODING_UTF16_LE;
+    if (size >= 2 && !memcmp(stream->buffer, "\xfe\xff", 2))
+        stream->encoding = ENCODING_UTF16_BE;
+    if (stream->encoding != ENCODING_BYTES)
+        stream->begin = 1;
+}
+
+static size_t narrow(uint8_t *text, size_t size, bool big_endian)
+{
+    for (size_t i = 0; i < size / 2; i++) {
+        uint8_t low = text[2 * i + big_endian], high = text[2 * i + !big_endian];
+        text[i] = high || low > 0x7f ? '?' : low;
+    }
+    return size / 2;
+}
+
+/* Only the last chunk is short, so none splits a UTF-16 unit. */
+static bool refill(struct text_stream *stream)
+{
+    stream->end -= stream->begin;
+    memmove(stream->buffer, stream->buffer + stream->begin, stream->end);
+    stream->begin = 0;
+
+    uint8_t *chunk = stream->buffer + stream->end;
+    size_t size = unpacker_read(stream->unpacker, chunk, CHUNK_SIZE);
+    if (stream->encoding == ENCODING_UNSEEN)
+        read_byte_order_mark(stream, size);
+    if (stream->encoding != ENCODING_BYTES)
+        size = narrow(chunk, size, stream->encoding == ENCODING_UTF16_BE);
+    stream->end += size;
+    return size;
+}
+
+bool text_stream_next(struct text_stream *stream, struct cursor *line)
+{
+    const uint8_t *line_end;
+
+    while (
+        !(line_end = memchr(stream->buffer + stream->begin, '\n', stream->end - stream->begin))) {
+        if (stream->end - stream->begin >= TEXT_STREAM_MAX_LINE || !refill(stream))
+            break;
+    }
+
+    const uint8_t *start = stream->buffer + stream->begin;
+    size_t size = line_end ? (size_t)(line_end - start) : stream->end - stream->begin;
+    if (!line_end && !size)
+        return false;
+    stream->begin += size + !!line_end;
+    stream->line_count++;
+    while (size && start[size - 1] == '\r')
+        size--;
+    *line = cursor_over(start, size);
+    return true;
+}
+
+void text_stream_report(const struct text_stream *stream)
+{
+    size_t offset;
+    const char *problem = unpacker_problem(stream->unpacker, &offset);
+
+    if (problem)
+        message("%s: %s at byte %zu; kept the %s lines before it", stream->path, problem, offset,
+                text_count(stream->line_count).text);
+}

@@ -1,0 +1,22 @@
+/* The lines of a text file, in any of the forms in which people send one: with CRLF or a BOM, as
+ * UTF-16, or packed by gzip or zstd. Its memory does not grow with the file. */
+#pragma once
+
+#include "util/cursor.h"
+#include "util/file.h"
+
+/* A longer line comes in pieces. */
+#define TEXT_STREAM_MAX_LINE (1 << 20)
+
+struct text_stream;
+
+/* Borrows `file`. */
+struct text_stream *text_stream_create(const struct input_file *file);
+void text_stream_destroy(struct text_stream *stream);
+
+/* Gives the next line, without its end, which lasts until the next call. Of UTF-16, only the ASCII
+ * characters are kept; others become '?'. Returns false at the end. */
+bool text_stream_next(struct text_stream *stream, struct cursor *line);
+
+/* Prints why the text ended early, if it did. */
+void text_stream_report(const struct text_stream *stream);
