@@ -41,6 +41,27 @@ static void wrong_usage_gives_status_2(void **state)
     assert_fails(ARGS("record", "--render-passes", "-p", "2147483647"), 2, "running process");
 }
 
+static void a_mistyped_word_gets_a_suggestion(void **state)
+{
+    assert_fails(ARGS("recrod"), 2, "did you mean 'record'?");
+    assert_fails(ARGS("conv"), 2, "did you mean 'convert'?");
+    assert_fails(ARGS("JIT"), 2, "did you mean 'jit'?");
+    assert_fails(ARGS("--verison"), 2, "did you mean '--version'?");
+    assert_fails(ARGS("help", "jti"), 2, "did you mean 'jit'?");
+    assert_fails(ARGS("convert", "a", "--ouptut=b"), 2, "did you mean --output?");
+    assert_fails(ARGS("jit", "a", "-json", "b"), 2, "unknown option -json; did you mean --json?");
+    assert_fails(ARGS("record", "--render-pass-times", "true"), 2, "did you mean --render-passes?");
+    assert_fails(ARGS(CAPTURE), 2, scratch_printf("run: qprof report %s\n", CAPTURE));
+}
+
+static void a_word_like_no_name_gets_none(void **state)
+{
+    assert_fails(ARGS("banana"), 2, "'banana'; 'qprof --help' lists them\n");
+    assert_fails(ARGS(""), 2, "''; 'qprof --help' lists them\n");
+    assert_fails(ARGS(scratch_printf("record%0500d", 0)), 2, "lists them\n");
+    assert_fails(ARGS("convert", "--banana"), 2, "unknown option --banana\n");
+}
+
 static void a_bad_input_is_named_with_the_cause(void **state)
 {
     scratch_write("empty", "", 0);
@@ -82,6 +103,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(help_and_version_go_to_standard_output),
         TEST(wrong_usage_gives_status_2),
+        TEST(a_mistyped_word_gets_a_suggestion),
+        TEST(a_word_like_no_name_gets_none),
         TEST(a_bad_input_is_named_with_the_cause),
         TEST(a_name_cannot_command_the_terminal),
         TEST(an_output_that_cannot_be_written_is_a_failure),

@@ -1,3 +1,46 @@
-add_executable(qprof command.c convert.c jit.c main.c record.c)
+add_executable(qprof
+  command.c
+  completions.c
+  completions_bash.c
+  completions_fish.c
+  completions_zsh.c
+  convert.c
+  help.c
+  jit.c
+  main.c
+  manual.c
+  record.c
+  suggestion.c
+)
 target_link_libraries(qprof PRIVATE qprof_strict qprof_import qprof_export qprof_record)
 install(TARGETS qprof)
+
+# This follows SOURCE_DATE_EPOCH.
+string(TIMESTAMP today %Y-%m-%d UTC)
+set_source_files_properties(manual.c PROPERTIES COMPILE_DEFINITIONS QPROF_DATE="${today}")
+
+# Runs qprof with the rest of the arguments, and installs what it prints under share/.
+function(add_printed_file file folder)
+  set(output ${PROJECT_BINARY_DIR}/share/${file})
+  cmake_path(GET output PARENT_PATH output_folder)
+  file(MAKE_DIRECTORY ${output_folder})
+  add_custom_command(OUTPUT ${output} COMMAND qprof ${ARGN} > ${output} DEPENDS qprof VERBATIM)
+  install(FILES ${output} DESTINATION ${folder})
+  set(printed_files ${printed_files} ${output} PARENT_SCOPE)
+endfunction()
+
+set(QPROF_INSTALL_ZSHDIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING
+  "Where the completion for zsh is installed")
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(NOTICE "Leaving out the manual page and the completions, which qprof itself prints. "
+    "Set CMAKE_CROSSCOMPILING_EMULATOR to have them.")
+else()
+  add_printed_file(man/man1/qprof.1 ${CMAKE_INSTALL_MANDIR}/man1 help --man)
+  add_printed_file(bash-completion/completions/qprof
+    ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completions bash)
+  add_printed_file(zsh/site-functions/_qprof ${QPROF_INSTALL_ZSHDIR} completions zsh)
+  add_printed_file(fish/vendor_completions.d/qprof.fish
+    ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completions fish)
+  add_custom_target(printed_files ALL DEPENDS ${printed_files})
+endif()

@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "cli/help.h"
+#include "cli/suggestion.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -11,23 +14,27 @@
 #define FIRST_OPTION 256
 #define KEEP_GOING (-1)
 
-static void print_option(const struct command_option *option)
-{
-    char *form = xasprintf("--%s %s", option->name, option->argument ? option->argument : "");
+const struct command_option help_option = {"help", 'h', NULL, "show this help"};
 
-    if (option->letter)
-        printf("  -%c, %-20s %s\n", option->letter, form, option->help);
+const struct command *command_find(const char *name)
+{
+    struct suggestion suggestion = {.typed = name + strspn(name, "-")};
+
+    for (size_t i = 0; i < command_count; i++) {
+        if (!strcmp(name, commands[i]->name))
+            return commands[i];
+        suggestion_offer(&suggestion, commands[i]->name);
+    }
+    suggestion_offer(&suggestion, "version");
+
+    if (suggestion.best)
+        message("unknown command '%s'; did you mean '%s%s'?", name,
+                strcmp(suggestion.best, "version") ? "" : "--", suggestion.best);
+    else if (!access(name, F_OK))
+        message("unknown command '%s'; to explain that capture, run: qprof report %s", name, name);
     else
-        printf("      %-20s %s\n", form, option->help);
-    free(form);
-}
-
-static void print_help(const struct command *command)
-{
-    printf("usage: qprof %s %s\n\n%s.\n\n", command->name, command->synopsis, command->summary);
-    for (size_t i = 0; i < command->option_count; i++)
-        print_option(&command->options[i]);
-    print_option(&(struct command_option){"help", 'h', NULL, "show this help"});
+        message("unknown command '%s'; 'qprof --help' lists them", name);
+    return NULL;
 }
 
 int command_usage_error(const struct command *command, const char *format, ...)
@@ -44,6 +51,34 @@ int command_usage_error(const struct command *command, const char *format, ...)
     return EXIT_USAGE;
 }
 
+static int refuse_option(const struct command *command, const char *word)
+{
+    const char *name = word + strspn(word, "-");
+    char *typed = xasprintf("%.*s", (int)strcspn(name, "="), name);
+    struct suggestion suggestion = {.typed = typed};
+
+    for (size_t i = 0; i < command->option_count; i++)
+        suggestion_offer(&suggestion, command->options[i].name);
+    suggestion_offer(&suggestion, help_option.name);
+    free(typed);
+
+    if (suggestion.best)
+        return command_usage_error(command, "unknown option %s; did you mean --%s?", word,
+                                   suggestion.best);
+    if (optopt)
+        return command_usage_error(command, "unknown option -%c", optopt);
+    return command_usage_error(command, "unknown option %s", word);
+}
+
+/* The word that getopt_long() has just read, given where it started. It skips operands, and moves
+ * past a run of letters only after the last. */
+static const char *word_read(char **argv, int start)
+{
+    while (argv[start + 1] && (argv[start][0] != '-' || !argv[start][1]))
+        start++;
+    return argv[start];
+}
+
 static int take_option(const struct command *command, struct arguments *arguments, int code,
                        const char *word)
 {
@@ -54,16 +89,14 @@ static int take_option(const struct command *command, struct arguments *argument
         }
     }
     if (code == 'h') {
-        print_help(command);
+        help_write_command(stdout, command);
         return EXIT_SUCCESS;
     }
     if (code == ':')
         return command_usage_error(command, "%s needs a value", word);
     if (optopt >= FIRST_OPTION)
         return command_usage_error(command, "%s takes no value", word);
-    if (optopt)
-        return command_usage_error(command, "unknown option -%c", optopt);
-    return command_usage_error(command, "unknown option %s", word);
+    return refuse_option(command, word);
 }
 
 static int parse(const struct command *command, struct arguments *arguments, int argc, char **argv)
@@ -84,13 +117,15 @@ static int parse(const struct command *command, struct arguments *arguments, int
     }
 
     while (status == KEEP_GOING) {
-        int code = getopt_long(argc, argv, letters, names, NULL);
+        int start = optind, code = getopt_long(argc, argv, letters, names, NULL);
         if (code == -1)
             break;
-        status = take_option(command, arguments, code, argv[optind - 1]);
+        status = take_option(command, arguments, code, word_read(argv, start));
     }
     arguments->operands = argv + optind;
     arguments->operand_count = (size_t)(argc - optind);
+    if (status == KEEP_GOING && optind < argc && command->operand && !*command->operand)
+        status = command_usage_error(command, "unexpected '%s'", argv[optind]);
 
     free(letters);
     free(names);

@@ -1,4 +1,5 @@
-/* A command of qprof, and the one table from which its options are parsed and its help printed. */
+/* A command of qprof. Its one table drives the parser, the help, the manual page and the shells'
+ * completions. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +13,8 @@ enum {
     EXIT_USAGE = 2,
 };
 
+/* Shells complete a value by its name: FILE, DIR, PID, COMMAND (one of qprof's), or a list of
+ * choices such as "on|off". For any other they offer nothing. */
 struct command_option {
     const char *name;
     char letter;          /* 0 if it has no short form */
@@ -32,13 +35,27 @@ struct command {
     const char *name;
     const char *synopsis;
     const char *summary;
+    const char *description; /* a paragraph for the help and the manual page, or NULL */
     const struct command_option *options;
     size_t option_count;
-    bool runs_program; /* the first operand ends the options, since the rest are the program's */
+    const char *operand; /* named like an option's value; NULL for files, and "" if it takes none */
+    bool runs_program;   /* the first operand ends the options, since the rest are the program's */
     int (*run)(const struct arguments *arguments);
 };
 
 extern const struct command convert_command, jit_command, record_command;
+
+extern const struct command completions_command, help_command;
+
+/* All of them, in the order of the help. */
+extern const struct command *const commands[];
+extern const size_t command_count;
+
+/* Every command has this option, besides those of its table. */
+extern const struct command_option help_option;
+
+/* If there is none of that name, says so with a suggestion and returns NULL. */
+const struct command *command_find(const char *name);
 
 /* Parses what follows the command's name, argv[0], and runs it. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);

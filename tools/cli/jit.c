@@ -19,7 +19,7 @@ enum {
 static const struct command_option options[] = {
     [OPTION_JSON] = {"json", 0, NULL, "print JSON, with an entry for every load"},
     [OPTION_DUMP] = {"dump", 0, "PATTERN", "disassemble the code whose name holds or matches this"},
-    [OPTION_SORT] = {"sort", 0, "KEY", "order by samples, time, size or compiles"},
+    [OPTION_SORT] = {"sort", 0, "samples|time|size|compiles", "order the lists by this"},
     [OPTION_TOP] = {"top", 'n', "COUNT", "print only this many of each list"},
     [OPTION_ALL] = {"all", 0, NULL, "also list interpreter code and stubs that have no samples"},
 };
@@ -148,6 +148,8 @@ const struct command jit_command = {
     .name = "jit",
     .synopsis = "INPUT... [--json] [--dump PATTERN]",
     .summary = "List what was compiled at run time, when, and how hot it ran",
+    .description = "An INPUT is a capture from 'qprof record --jit', a perf.data, a jitdump or a "
+                   "perf map.",
     .options = options,
     .option_count = ARRAY_SIZE(options),
     .run = run,

@@ -1,22 +1,13 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/help.h"
 #include "util/alloc.h"
-#include "util/message.h"
 
-static const struct command *const commands[] = {
-    &record_command,
-    &convert_command,
-    &jit_command,
+const struct command *const commands[] = {
+    &record_command, &convert_command, &jit_command, &completions_command, &help_command,
 };
-
-static void print_usage(FILE *out)
-{
-    fputs("usage: qprof COMMAND [OPTION...]\n\n", out);
-    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'qprof COMMAND --help' lists a command's options.\n", out);
-}
+const size_t command_count = ARRAY_SIZE(commands);
 
 int main(int argc, char **argv)
 {
@@ -24,22 +15,15 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
 
     if (argc < 2) {
-        print_usage(stderr);
+        help_write_overview(stderr);
         return EXIT_USAGE;
-    }
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-        print_usage(stdout);
-        return EXIT_SUCCESS;
     }
     if (!strcmp(argv[1], "--version")) {
         puts("qprof " QPROF_VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-        if (!strcmp(argv[1], commands[i]->name))
-            return command_run(commands[i], argc - 1, argv + 1);
-    }
-    message("unknown command '%s'", argv[1]);
-    print_usage(stderr);
-    return EXIT_USAGE;
+
+    bool wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
+    const struct command *command = wants_help ? &help_command : command_find(argv[1]);
+    return command ? command_run(command, argc - 1, argv + 1) : EXIT_USAGE;
 }
