@@ -35,6 +35,7 @@ set(layer_sources
   render_pass.c
   semaphore.c
   shader.c
+  spirv.c
   submission.c
   submit.c
   swapchain.c

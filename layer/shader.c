@@ -6,6 +6,7 @@
 #include "object.h"
 #include "recorder/clock.h"
 #include "recorder/recorder.h"
+#include "spirv.h"
 
 /* 64-bit FNV-1a, a 32-bit word at a time. Users may compute it too, so it is part of the format. */
 static uint64_t hash_code(const void *code, size_t size)
@@ -26,7 +27,14 @@ static uint64_t hash_code(const void *code, size_t size)
 static struct sb_operand stage_operand(VkShaderStageFlags stage, enum sb_code kind,
                                        const void *code, size_t size)
 {
-    return (struct sb_operand){SB_OP_STAGE, (uint16_t)kind, stage, 0, hash_code(code, size)};
+    struct sb_shader_source source = {hash_code(code, size)};
+    const char *name = kind == SB_CODE_SPIRV ? spirv_source_name(code, size) : NULL;
+
+    if (name) {
+        name = basename(name);
+        recorder_write(SB_SHADER_SOURCE, &source, &name, 1);
+    }
+    return (struct sb_operand){SB_OP_STAGE, (uint16_t)kind, stage, 0, source.spirv_hash};
 }
 
 struct sb_operand shader_stage_operand(const VkPipelineShaderStageCreateInfo *stage)

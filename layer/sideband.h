@@ -56,6 +56,7 @@ struct sb_record {
     X(5, OBJECT, object, SB_STATE)                                                                 \
     X(6, NAME, name, SB_STATE)                                                                     \
     X(7, SHADER_IDENTIFIER, shader_identifier, SB_STATE)                                           \
+    X(8, SHADER_SOURCE, shader_source, SB_STATE)                                                   \
     X(32, CLOCKS, clocks, SB_EVENTS)                                                               \
     X(33, CALIBRATION, calibration, SB_EVENTS)                                                     \
     X(34, GAP, gap, SB_EVENTS)                                                                     \
@@ -148,6 +149,11 @@ struct sb_shader_identifier {
     uint64_t module, spirv_hash;
     uint32_t device;
     uint32_t unused;
+};
+
+/* Tail: the file that the SPIR-V names as its source. */
+struct sb_shader_source {
+    uint64_t spirv_hash;
 };
 
 struct sb_clocks {

@@ -10,6 +10,7 @@ static int record_game(void **state)
 {
     game = wine_record(&(struct wine_command){
         .argv = LIST(TEST_PROGRAM("game.exe"), "frames=60", "stall=40", "compile=1"),
+        .options = LIST("--labels", "--wine-log"),
     });
     assert_contains(game.process->out, "presented=60");
     trace = trace_convert(game.capture);

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "record/guests.h"
 #include "record/jit_switches.h"
+#include "record/wine_switches.h"
 #include "util/alloc.h"
 
 #define TEXT_OF(macro) TEXT(macro)
@@ -16,6 +17,9 @@ enum {
     OPTION_RENDER_PASSES,
     OPTION_NO_ITT,
     OPTION_JIT,
+    OPTION_LABELS,
+    OPTION_WINE_LOG,
+    OPTION_QUEUE_PROFILE,
 };
 
 static const struct command_option options[] = {
@@ -31,11 +35,15 @@ static const struct command_option options[] = {
     [OPTION_RENDER_PASSES] = {"render-passes", 0, NULL, "time each render pass on the GPU too"},
     [OPTION_NO_ITT] = {"no-itt", 0, NULL, "leave the ITT collector off"},
     [OPTION_JIT] = {"jit", 0, NULL, "make node, Python, .NET, Java and others name their JIT code"},
+    [OPTION_LABELS] = {"labels", 0, NULL, "make DXVK and vkd3d-proton pass on their debug markers"},
+    [OPTION_WINE_LOG] = {"wine-log", 0, NULL, "gather Wine's log of waits, signals and file reads"},
+    [OPTION_QUEUE_PROFILE] = {"queue-profile", 0, NULL, "gather vkd3d-proton's queue profile"},
 };
 
 static int run(const struct arguments *arguments)
 {
-    static const size_t set_at_start[] = {OPTION_RENDER_PASSES, OPTION_JIT};
+    static const size_t set_at_start[] = {OPTION_RENDER_PASSES, OPTION_JIT, OPTION_LABELS,
+                                          OPTION_WINE_LOG, OPTION_QUEUE_PROFILE};
     struct record_options chosen = {
         .folder = arguments_get(arguments, OPTION_OUTPUT),
         .command = arguments->operands,
@@ -43,6 +51,8 @@ static int run(const struct arguments *arguments)
         .stack_size = RECORD_MAX_STACK_SIZE,
         .stack_may_shrink = !arguments_get(arguments, OPTION_STACK_SIZE),
         .takes_jit_files = arguments_get(arguments, OPTION_JIT),
+        .wine_log = arguments_get(arguments, OPTION_WINE_LOG),
+        .queue_profile = arguments_get(arguments, OPTION_QUEUE_PROFILE),
     };
     uint32_t pid = 0;
 
@@ -69,6 +79,8 @@ static int run(const struct arguments *arguments)
         guests_enable_itt();
     if (arguments_get(arguments, OPTION_JIT))
         jit_switches_set(chosen.command);
+    if (arguments_get(arguments, OPTION_LABELS))
+        wine_switches_enable_labels();
     chosen.pid = (pid_t)pid;
     chosen.stack_size = (chosen.stack_size + 7) & ~7u;
     return record(&chosen);

@@ -18,7 +18,7 @@ enum {
 };
 
 /* The socket closes on a successful exec, and otherwise carries the error. */
-static _Noreturn void run_child(int socket, char *const *argv, const char *capture,
+static _Noreturn void run_child(int socket, char *const *argv, const char *capture, int error_fd,
                                 const sigset_t *mask)
 {
     char go;
@@ -26,6 +26,8 @@ static _Noreturn void run_child(int socket, char *const *argv, const char *captu
     guests_enable_layer(capture);
     if (read(socket, &go, 1) != 1)
         _exit(STATUS_CANNOT_RUN);
+    if (error_fd >= 0)
+        dup2(error_fd, STDERR_FILENO);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv[0], argv);
 
@@ -34,7 +36,8 @@ static _Noreturn void run_child(int socket, char *const *argv, const char *captu
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-bool child_init(struct child *child, char *const *argv, const char *capture, const sigset_t *mask)
+bool child_init(struct child *child, char *const *argv, const char *capture, int error_fd,
+                const sigset_t *mask)
 {
     int sockets[2] = {-1, -1};
 
@@ -47,7 +50,7 @@ bool child_init(struct child *child, char *const *argv, const char *capture, con
         child->pid = fork();
     if (!child->pid) {
         close(sockets[0]);
-        run_child(sockets[1], argv, capture, mask);
+        run_child(sockets[1], argv, capture, error_fd, mask);
     }
     if (child->pid < 0) {
         message("%s: cannot start: %s", argv[0], strerror(errno));

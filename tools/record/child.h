@@ -12,9 +12,10 @@ struct child {
     const char *name;
 };
 
-/* `mask` is the signal mask that it starts with. Call before making any thread. Prints why it
- * failed. */
-bool child_init(struct child *child, char *const *argv, const char *capture, const sigset_t *mask);
+/* It starts with the signal mask `mask`, and with `error_fd` as its standard error unless that is
+ * -1. Call before making any thread. Prints why it failed. */
+bool child_init(struct child *child, char *const *argv, const char *capture, int error_fd,
+                const sigset_t *mask);
 
 /* Lets it run. If it cannot, prints why and returns false. Call child_wait() either way. */
 bool child_start(struct child *child);

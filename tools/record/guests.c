@@ -22,6 +22,15 @@ static char *find_own(const char *relative)
     return found;
 }
 
+void guests_add_to_list(const char *name, const char *separator, const char *value)
+{
+    const char *old = getenv(name);
+    char *list = old && *old ? xasprintf("%s%s%s", old, separator, value) : xstrdup(value);
+
+    setenv(name, list, 1);
+    free(list);
+}
+
 void guests_enable_layer(const char *capture)
 {
     const char *folders = getenv("XDG_DATA_DIRS");

@@ -12,3 +12,6 @@ void guests_enable_itt(void);
 
 /* Where qprof_jit.py is, for the caller to free. NULL if it is missing. */
 char *guests_python_folder(void);
+
+/* Adds to the end of a variable that holds a list. */
+void guests_add_to_list(const char *name, const char *separator, const char *value);

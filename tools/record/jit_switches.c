@@ -31,22 +31,13 @@ static const struct {
     {"DNNL_JIT_PROFILE", "6", NULL, false},
 };
 
-static void add_to_list(const char *name, const char *separator, const char *value)
-{
-    const char *old = getenv(name);
-    char *list = old && *old ? xasprintf("%s%s%s", old, separator, value) : xstrdup(value);
-
-    setenv(name, list, 1);
-    free(list);
-}
-
 /* So that `python3 -m qprof_jit` works. */
 static void add_python_module(void)
 {
     char *folder = guests_python_folder();
 
     if (folder)
-        add_to_list("PYTHONPATH", ":", folder);
+        guests_add_to_list("PYTHONPATH", ":", folder);
     free(folder);
 }
 
@@ -70,7 +61,7 @@ void jit_switches_set(char *const *command)
 
     for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
         if (switches[i].separator)
-            add_to_list(switches[i].name, switches[i].separator, switches[i].value);
+            guests_add_to_list(switches[i].name, switches[i].separator, switches[i].value);
         else if (!switches[i].stops_python_jit || !wants_python_jit)
             setenv(switches[i].name, switches[i].value, 0);
     }

@@ -4,6 +4,7 @@
 #include "record/child.h"
 #include "record/facts.h"
 #include "record/sampler.h"
+#include "record/wine_switches.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -100,11 +101,18 @@ static int record_command(struct recording *recording)
     if (!begin(recording, command[0], NULL))
         return status;
     facts_add_command(&recording->notes, command);
-    if (child_init(&child, command, recording->folder.path, &recording->old_mask)) {
+    if (recording->options->queue_profile)
+        wine_switches_enable_queue_profile(&recording->folder);
+
+    int log_fd = recording->options->wine_log ? wine_log_begin(&recording->folder) : -1;
+    if ((log_fd >= 0 || !recording->options->wine_log) &&
+        child_init(&child, command, recording->folder.path, log_fd, &recording->old_mask)) {
         start_sampling(recording, child.pid);
         started = child_start(&child);
         status = child_wait(&child, &recording->signals);
     }
+    if (log_fd >= 0)
+        wine_log_end(&recording->folder, log_fd);
     end(recording, started);
     folder_finish(&recording->folder);
     return status;

@@ -18,6 +18,7 @@ struct record_options {
     uint32_t stack_size;   /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
     bool stack_may_shrink; /* to suit the rings that the user may lock */
     bool takes_jit_files;  /* the runtimes write them only for qprof, so none is left behind */
+    bool wine_log, queue_profile;
 };
 
 /* Returns the exit status: the program's own, once it has started. Call before making any thread.

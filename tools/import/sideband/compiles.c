@@ -79,6 +79,8 @@ static void add_stage(const struct compiles *compiles, const struct call *call,
                        ? xstrdup(kind)
                        : xasprintf("%s %s%016" PRIx64, kind, source, stage.value);
 
+    if (!name && stage.flags == SB_CODE_SPIRV)
+        name = map_get(&recording->shader_sources, stage.value, 0);
     append(&parts->names, xstrdup(name ? recording_text(recording, name) : hashed));
     append(&parts->hashes, hashed);
 }

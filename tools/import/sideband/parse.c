@@ -113,6 +113,13 @@ static bool read_shader_identifier(struct recording *recording,
     return true;
 }
 
+static bool read_shader_source(struct recording *recording, const struct sb_shader_source *record,
+                               struct cursor tail)
+{
+    map_put(&recording->shader_sources, record->spirv_hash, 0, take_text(recording, &tail));
+    return true;
+}
+
 static bool read_clocks(struct recording *recording, const struct sb_clocks *record,
                         struct cursor tail)
 {

@@ -21,6 +21,7 @@ static void recording_finish(struct recording *recording)
     vec_finish(&recording->devices);
     vec_finish(&recording->queues);
     vec_finish(&recording->identifiers);
+    map_finish(&recording->shader_sources);
     vec_finish(&recording->calls);
     vec_finish(&recording->open_calls);
     vec_finish(&recording->parts);

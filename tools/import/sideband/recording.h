@@ -116,6 +116,7 @@ struct recording {
     VEC(struct queue) queues;
     struct map device_ids, queue_ids;
     VEC(struct sb_shader_identifier) identifiers;
+    struct map shader_sources; /* from the hash of the SPIR-V to a string */
 
     VEC(struct call) calls; /* by begin time */
     VEC(struct sb_open_call) open_calls;
