@@ -29,8 +29,8 @@ enum note_type {
     NOTE_FACT = 1,
     /* u64 MONOTONIC, u64 MONOTONIC_RAW, u64 BOOTTIME, u64 REALTIME */
     NOTE_CLOCKS = 2,
-    /* u64 inode, u64 generation, build id as perf.data has it, build id of the file, string path.
-     * A build id is a u8 size and 20 bytes. */
+    /* u64 inode, u64 generation, build id as perf.data has it, build id of the file, string path,
+     * u32 size of its image if it is a Windows module. A build id is a u8 size and 20 bytes. */
     NOTE_MODULE = 3,
     /* string */
     NOTE_STRING = 4,

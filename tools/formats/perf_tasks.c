@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 
 #define DELETED " (deleted)"
+#define MAX_IMAGE_HEADER_SIZE 0x10000
 
 void perf_tasks_init(struct perf_tasks *tasks, struct modules *modules)
 {
@@ -74,28 +75,99 @@ static struct module *file_module(struct modules *modules, const struct perf_map
 
     struct module *module = modules_get(modules, &key);
     free(path);
-    if (!module->mapped_size) {
-        module->mapped_offset = mapping->offset;
-        module->mapped_size = mapping->size;
-    }
     return module;
+}
+
+static bool maps_data(const struct perf_record *record)
+{
+    return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
+           record->misc & PERF_RECORD_MISC_MMAP_DATA;
+}
+
+/* Wine maps a Windows module's header from its file, but reads the sections into anonymous memory
+ * unless they are aligned to pages. So the header stands for the whole image. */
+static struct module *image_of(struct perf_tasks *tasks, const struct perf_record *record)
+{
+    const struct perf_mapping *from = &record->mapping;
+
+    if (from->offset || is_anonymous(&from->key) ||
+        (maps_data(record) && from->size > MAX_IMAGE_HEADER_SIZE))
+        return NULL;
+    struct module *module = file_module(tasks->modules, from);
+    module->same_kernel |= tasks->is_live;
+    return module_is_image(tasks->modules, module, tasks->is_live ? record->pid : 0) ? module
+                                                                                     : NULL;
+}
+
+/* An image whose header `from` replaces, which is the only sign that it was unloaded. */
+static const struct mapping *image_under(const struct address_space *space,
+                                         const struct perf_mapping *from)
+{
+    size_t index;
+
+    if (!space)
+        return NULL;
+    vec_partition(index, &space->mappings, old, old->start < from->start);
+    for (; index < space->mappings.count; index++) {
+        const struct mapping *old = &space->mappings.items[index];
+        if (old->start - from->start >= from->size)
+            break;
+        if (old->module->image_size)
+            return old;
+    }
+    return NULL;
+}
+
+bool perf_tasks_needs(struct perf_tasks *tasks, const struct perf_record *record)
+{
+    return !maps_data(record) || image_of(tasks, record) ||
+           image_under(perf_tasks_space(tasks, record->pid), &record->mapping);
+}
+
+static struct mapping code_mapping(struct perf_tasks *tasks, const struct perf_record *record)
+{
+    const struct perf_mapping *from = &record->mapping;
+    struct mapping mapping = {from->start, from->start + from->size, from->offset, NULL};
+    const struct mapping *old =
+        address_space_find(perf_tasks_space(tasks, record->pid), from->start);
+    bool in_image = old && old->module->image_size;
+
+    if (is_anonymous(&from->key)) {
+        /* The kernel joins an image's last section to anonymous memory after it. */
+        mapping.start = mapping.offset = in_image ? old->end : mapping.start;
+        if (mapping.start < mapping.end)
+            mapping.module =
+                modules_get(tasks->modules, &(struct module_key){.path = MODULE_PATH_ANONYMOUS});
+        return mapping;
+    }
+    mapping.module = file_module(tasks->modules, from);
+    if (in_image && mapping.module == old->module)
+        return (struct mapping){0};
+    if (!mapping.module->mapped_size) {
+        mapping.module->mapped_offset = from->offset;
+        mapping.module->mapped_size = from->size;
+    }
+    if (!strcmp(from->key.path, MODULE_PATH_VDSO))
+        mapping.offset = 0; /* old kernels give its address here */
+    if (tasks->is_live)
+        module_open_live(mapping.module, record->pid, mapping.start, mapping.end);
+    return mapping;
 }
 
 static struct module *map_user(struct perf_tasks *tasks, const struct perf_record *record)
 {
-    const struct perf_mapping *from = &record->mapping;
-    struct mapping mapping = {from->start, from->start + from->size, from->offset, NULL};
+    struct address_space **space = space_slot(tasks, record->pid);
+    uint64_t start = record->mapping.start;
+    struct module *image = image_of(tasks, record);
+    struct mapping mapping = {0};
 
-    if (is_anonymous(&from->key)) {
-        struct module_key key = {.path = MODULE_PATH_ANONYMOUS};
-        mapping.module = modules_get(tasks->modules, &key);
-        mapping.offset = mapping.start;
-    } else {
-        mapping.module = file_module(tasks->modules, from);
-        if (!strcmp(from->key.path, MODULE_PATH_VDSO))
-            mapping.offset = 0; /* old kernels give its address here */
-    }
-    address_space_map(space_slot(tasks, record->pid), mapping);
+    for (const struct mapping *old; (old = image_under(*space, &record->mapping));)
+        address_space_map(space, (struct mapping){.start = old->start, .end = old->end});
+    if (image)
+        mapping = (struct mapping){start, start + image->image_size, 0, image};
+    else if (!maps_data(record))
+        mapping = code_mapping(tasks, record);
+    address_space_map(space, mapping);
     return mapping.module;
 }
 
@@ -118,7 +190,7 @@ struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_reco
 
     if (maps && perf_record_in_kernel(record))
         return map_kernel(tasks, &record->mapping);
-    if (maps && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+    if (maps)
         return map_user(tasks, record);
 
     if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)

@@ -9,6 +9,7 @@ struct perf_tasks {
     VEC(struct address_space *) spaces;
     struct map space_ids;
     struct module *kernel; /* NULL until a record maps it */
+    bool is_live; /* the processes are running now, so their files are opened through them */
 };
 
 struct code_place {
@@ -20,6 +21,9 @@ struct code_place {
 /* Borrows `modules`. */
 void perf_tasks_init(struct perf_tasks *tasks, struct modules *modules);
 void perf_tasks_finish(struct perf_tasks *tasks);
+
+/* False for a mapping of data, unless it loads or unloads a Windows module. */
+bool perf_tasks_needs(struct perf_tasks *tasks, const struct perf_record *record);
 
 /* Returns the module that the record mapped, if it did. */
 struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_record *record);

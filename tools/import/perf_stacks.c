@@ -8,6 +8,8 @@ void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, str
     unwind_elf_init(&stacks->eh_frame, &names->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, &names->modules, UNWIND_DEBUG_FRAME);
     unwind_jit_init(&stacks->jit_tables, &timeline->jit);
+    unwind_pe_init(&stacks->pdata, tasks->modules);
+    vec_push(&stacks->unwinder.sources, &stacks->pdata.source);
     vec_push(&stacks->unwinder.sources, &stacks->eh_frame.source);
     vec_push(&stacks->unwinder.sources, &stacks->jit_tables.source);
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
@@ -20,6 +22,7 @@ void perf_stacks_finish(struct perf_stacks *stacks)
     unwind_jit_finish(&stacks->jit_tables);
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
+    unwind_pe_finish(&stacks->pdata);
     stack_builder_finish(&stacks->builder);
 }
 

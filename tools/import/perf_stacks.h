@@ -7,6 +7,7 @@
 #include "import/stack_builder.h"
 #include "jit/unwind_jit.h"
 #include "symbols/unwind_elf.h"
+#include "symbols/unwind_pe.h"
 
 struct perf_stacks {
     struct stack_builder builder;
@@ -14,6 +15,7 @@ struct perf_stacks {
     struct perf_jit *jit;
     struct unwind_elf eh_frame, debug_frame;
     struct unwind_jit jit_tables;
+    struct unwind_pe pdata;
     struct unwinder unwinder;
     struct unwound unwound;
     place_list places; /* of the sample at hand, innermost first */

@@ -113,6 +113,8 @@ static void read_module(struct notes *notes, struct cursor *fields)
     key.path = cursor_string(fields);
 
     struct module *module = modules_get(&notes->names->modules, &key);
+    if (fields->left)
+        module->image_size = cursor_u32(fields);
     if (!module->build_id.size)
         module->build_id = build_id;
     vec_push(&notes->modules, module);

@@ -108,6 +108,7 @@ static struct perf_event_attr sample_attr(const struct sampling *sampling, uint6
     attr.enable_on_exec = !sampling->attach;
     attr.inherit = attr.exclude_hv = 1;
     attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 1;
+    attr.mmap_data = 1; /* for the headers of Windows modules */
     attr.context_switch = 1;
     if (registers && sampling->stack_size) {
         attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

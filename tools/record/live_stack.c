@@ -40,25 +40,42 @@ static const struct unwind_arch *arch_at(const struct address_space *space, uint
     static const struct unwind_arch *const arches[] = {&unwind_x86_64, &unwind_i386,
                                                        &unwind_aarch64, &unwind_arm};
     const struct mapping *mapping = address_space_find(space, pc);
-    const struct elf_file *binary = mapping ? mapping->module->binary : NULL;
+    const struct module *module = mapping ? mapping->module : NULL;
+    uint16_t machine = EM_NONE;
 
-    for (size_t i = 0; binary && i < ARRAY_SIZE(arches); i++) {
-        if (arches[i]->machine == binary->header.e_machine)
+    if (module && (module->binary || module->image))
+        machine = module->binary ? module->binary->header.e_machine : module->image->machine;
+    for (size_t i = 0; i < ARRAY_SIZE(arches); i++) {
+        if (arches[i]->machine == machine)
             return arches[i];
     }
     return &unwind_x86_64; /* with no tables and no frame pointer, any gives the one frame */
 }
 
-/* Returns whether there may be more stack than that. A read stops at the end of the mapping. */
-static bool unwind_copy(struct live_stack *stack, struct unwind_input *input, size_t size)
+/* A read stops at the end of the mapping. */
+static struct unwind_memory copy_stack(void *user, uint64_t sp)
 {
-    uint64_t sp = input->registers.values[input->arch->sp];
-    struct iovec local = {stack->copy, size}, remote = {(void *)(uintptr_t)sp, size};
-    ssize_t got = process_vm_readv(input->pid, &local, 1, &remote, 1, 0);
+    struct live_stack *stack = user;
+    struct iovec local = {stack->copy, stack->wanted},
+                 remote = {(void *)(uintptr_t)sp, stack->wanted};
+    ssize_t got = process_vm_readv(stack->pid, &local, 1, &remote, 1, 0);
 
-    input->memory = (struct unwind_memory){sp, stack->copy, (size_t)MAX(got, 0)};
-    unwind(stack->unwinder, input, &stack->unwound);
-    return stack->unwound.past_copy && input->memory.size == size;
+    stack->copied = (size_t)MAX(got, 0);
+    return (struct unwind_memory){sp, stack->copy, stack->copied};
+}
+
+static void unwind_live(struct live_stack *stack, struct unwind_input *input)
+{
+    stack->pid = input->pid;
+    input->read_stack = copy_stack;
+    input->user = stack;
+    for (stack->wanted = USUAL_STACK_SIZE; stack->wanted <= LARGEST_STACK_SIZE;
+         stack->wanted *= 8) {
+        input->memory = copy_stack(stack, input->registers.values[input->arch->sp]);
+        unwind(stack->unwinder, input, &stack->unwound);
+        if (!stack->unwound.past_copy || stack->copied < stack->wanted)
+            break;
+    }
 }
 
 bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t time_ns,
@@ -78,9 +95,7 @@ bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t tim
     input.arch = arch_at(input.space, call.pc);
     input.registers.pc = call.pc;
     unwind_registers_set(&input.registers, input.arch->sp, call.sp);
-    for (size_t size = USUAL_STACK_SIZE;
-         size <= LARGEST_STACK_SIZE && unwind_copy(stack, &input, size);)
-        size *= 8;
+    unwind_live(stack, &input);
     system_call_explain(&call, input.arch, pid, tid, &reading->reason);
 
     reading->is_cut = !stack->unwound.complete;

@@ -10,7 +10,9 @@ struct live_stack {
     const struct unwinder *unwinder;
     struct perf_tasks *tasks;
     struct unwound unwound;
+    pid_t pid; /* of the reading at hand */
     uint8_t *copy;
+    size_t wanted, copied;
     bool warned;
 };
 

@@ -37,6 +37,7 @@ static uint32_t module_number(struct notes_writer *notes, const struct module *m
         put_build_id(notes, &module->key.build_id);
         put_build_id(notes, &module->build_id);
         bytes_string(&notes->fields, module->key.path);
+        bytes_u32(&notes->fields, module->image_size);
         emit(notes, NOTE_MODULE);
         map_put(&notes->module_numbers, module->id, 0, (uint32_t)notes->module_numbers.count + 1);
     }

@@ -8,6 +8,8 @@ void record_stacks_init(struct record_stacks *stacks, const struct events *event
         .events = events, .tasks = tasks, .writer = writer, .notes = notes, .jit = jit};
     unwind_elf_init(&stacks->eh_frame, tasks->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, tasks->modules, UNWIND_DEBUG_FRAME);
+    unwind_pe_init(&stacks->pdata, tasks->modules);
+    vec_push(&stacks->unwinder.sources, &stacks->pdata.source);
     vec_push(&stacks->unwinder.sources, &stacks->eh_frame.source);
     vec_push(&stacks->unwinder.sources, &jit->source);
     spool_init(&stacks->spool, writer->folder);
@@ -108,4 +110,5 @@ void record_stacks_finish(struct record_stacks *stacks)
     unwinder_finish(&stacks->unwinder);
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
+    unwind_pe_finish(&stacks->pdata);
 }

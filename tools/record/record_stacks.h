@@ -8,6 +8,7 @@
 #include "record/perf_writer.h"
 #include "record/spool.h"
 #include "symbols/unwind_elf.h"
+#include "symbols/unwind_pe.h"
 
 struct record_stacks {
     const struct events *events;
@@ -17,6 +18,7 @@ struct record_stacks {
     struct jit_rules *jit;
 
     struct unwind_elf eh_frame, debug_frame;
+    struct unwind_pe pdata;
     struct unwinder unwinder;
     struct unwound unwound;
     struct spool spool;

@@ -64,13 +64,12 @@ static void handle_record(struct sampler *sampler, const struct perf_record *rec
         record_stacks_add(&sampler->stacks, record, bytes);
         return;
     }
+    if (!perf_tasks_needs(&sampler->tasks, record))
+        return;
     perf_writer_add(&sampler->writer, bytes);
     sleepers_apply(&sampler->sleepers, record);
 
     struct module *module = perf_tasks_apply(&sampler->tasks, record);
-    if (module)
-        module_open_live(module, record->pid, record->mapping.start,
-                         record->mapping.start + record->mapping.size);
     jit_files_apply(&sampler->jit_files, record, module);
     jit_rules_apply(&sampler->jit_rules, record);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
@@ -218,6 +217,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     sampler->notes = notes;
     bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.samples.attr);
     perf_tasks_init(&sampler->tasks, &notes->names.modules);
+    sampler->tasks.is_live = true;
     jit_files_init(&sampler->jit_files, folder, sampling->attach, sampling->takes_jit_files);
     jit_rules_init(&sampler->jit_rules, &sampler->jit_files);
     record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer, notes,

@@ -60,7 +60,7 @@ static void put_mapping(const struct origin *origin, uint16_t mode,
         bytes_u64(out, mapping->key.inode);
         bytes_u64(out, 0); /* the generation */
     }
-    bytes_u32(out, PROT_READ | PROT_EXEC);
+    bytes_u32(out, PROT_READ | (mode & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC));
     bytes_u32(out, MAP_PRIVATE);
     bytes_string(out, mapping->key.path);
     end_record(origin, start);
@@ -87,7 +87,7 @@ static char *after_field(char *text)
 }
 
 /* A line reads "start-end r-xp offset device inode   path". */
-static bool parse_code_mapping(char *line, struct perf_mapping *mapping)
+static bool parse_mapping(char *line, struct perf_mapping *mapping, bool *is_code)
 {
     char *at;
 
@@ -96,8 +96,9 @@ static bool parse_code_mapping(char *line, struct perf_mapping *mapping)
     if (*at != '-')
         return false;
     mapping->size = strtoull(at + 1, &at, 16) - mapping->start;
-    if (strnlen(at, 4) < 4 || at[3] != 'x')
+    if (strnlen(at, 4) < 4)
         return false;
+    *is_code = at[3] == 'x';
     mapping->offset = strtoull(after_field(at), &at, 16);
     mapping->key.inode = strtoull(after_field(at), &at, 10);
     at += strspn(at, " ");
@@ -112,8 +113,10 @@ static void put_mappings(const struct origin *origin)
     struct perf_mapping mapping;
 
     while (maps && fgets(line, sizeof(line), maps)) {
-        if (parse_code_mapping(line, &mapping))
-            put_mapping(origin, PERF_RECORD_MISC_USER, &mapping);
+        bool is_code;
+        if (parse_mapping(line, &mapping, &is_code))
+            put_mapping(origin, PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+                        &mapping);
     }
     if (maps)
         fclose(maps);

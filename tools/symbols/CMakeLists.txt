@@ -8,6 +8,7 @@ find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 qprof_module(symbols
   address_space.c
   build_id.c
+  coprocess.c
   debuginfod.c
   demangle.c
   dwarf_names.c
@@ -16,11 +17,19 @@ qprof_module(symbols
   file_search.c
   kernel.c
   module.c
+  msvc_demangle.c
   names.c
+  pdb.c
+  pe_file.c
+  pe_names.c
+  pe_symbols.c
+  pe_unwind_table.c
   symbol_table.c
   unwind.c
   unwind_elf.c
+  unwind_pe.c
   unwind_rule.c
+  wine_frame.c
   x86_code.c
 )
 target_include_directories(qprof_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIRS})

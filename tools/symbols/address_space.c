@@ -52,7 +52,8 @@ void address_space_map(struct address_space **space, struct mapping mapping)
         pieces[count] = all->items[first];
         pieces[count++].end = mapping.start;
     }
-    pieces[count++] = mapping;
+    if (mapping.module)
+        pieces[count++] = mapping;
     if (first < end && all->items[end - 1].end > mapping.end) {
         const struct mapping *old = &all->items[end - 1];
         pieces[count++] =

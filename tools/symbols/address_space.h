@@ -19,7 +19,8 @@ struct address_space {
 struct address_space *address_space_hold(struct address_space *space);
 void address_space_release(struct address_space *space);
 
-/* Replaces whatever was mapped there. Other holders of `*space` keep it as it was. */
+/* Replaces whatever was mapped there, with nothing if `mapping` has no module. Other holders of
+ * `*space` keep it as it was. */
 void address_space_map(struct address_space **space, struct mapping mapping);
 
 /* NULL if nothing is mapped there. */

@@ -2,10 +2,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/regular_file.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
 
@@ -31,15 +31,10 @@ static struct elf_file *read_headers(struct elf_file *file)
 
 struct elf_file *elf_file_open(const char *path)
 {
-    struct stat status;
-
-    /* Paths come from strangers' captures, and opening a device can have effects. */
-    if (stat(path, &status) || !S_ISREG(status.st_mode))
-        return NULL;
-
     struct elf_file *file = xcalloc(1, sizeof(*file));
+
     file->path = xstrdup(path);
-    file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    file->fd = open_regular_file(path);
     elf_version(EV_CURRENT);
     if (file->fd >= 0 && !fstat(file->fd, &file->status) && file->status.st_size)
         file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
@@ -74,11 +69,7 @@ void elf_file_destroy(struct elf_file *file)
 
 bool elf_file_is_intact(const struct elf_file *file)
 {
-    struct stat now;
-
-    return file->fd < 0 || (!fstat(file->fd, &now) && now.st_size == file->status.st_size &&
-                            now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
-                            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
+    return file->fd < 0 || is_unchanged(file->fd, &file->status);
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)

@@ -5,6 +5,8 @@
 #include <lzma.h>
 #include <string.h>
 
+#include "symbols/pdb.h"
+#include "symbols/pe_file.h"
 #include "util/alloc.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -12,7 +14,7 @@
 struct indexed_file {
     char *path;
     struct build_id build_id;
-    bool has_dwarf;
+    enum indexed_kind kind;
 };
 
 void file_search_finish(struct file_search *search)
@@ -20,6 +22,29 @@ void file_search_finish(struct file_search *search)
     vec_foreach (file, &search->index)
         free(file->path);
     vec_finish(&search->index);
+}
+
+static void index_file(struct file_search *search, const char *path)
+{
+    struct elf_file *elf = elf_file_open(path);
+    struct pe_file *pe = elf ? NULL : pe_file_open(path);
+    struct indexed_file entry = {.kind = INDEXED_PDB};
+
+    if (elf) {
+        entry.build_id = elf->build_id;
+        entry.kind = elf_file_has_dwarf(elf) ? INDEXED_ELF_WITH_DWARF : INDEXED_ELF;
+    } else if (pe) {
+        entry.build_id = pe->build_id;
+        entry.kind = pe_file_has_names(pe) ? INDEXED_PE_WITH_NAMES : INDEXED_PE;
+    } else {
+        entry.build_id = pdb_build_id(path);
+    }
+    if (elf || pe || entry.build_id.size) {
+        entry.path = xstrdup(path);
+        vec_push(&search->index, entry);
+    }
+    elf_file_destroy(elf);
+    pe_file_destroy(pe);
 }
 
 /* Follows links to files, as build-id folders need, but not links to folders, which can loop. */
@@ -31,16 +56,12 @@ static void index_folder(struct file_search *search, const char *folder)
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = xasprintf("%s/%s", folder, name);
-        struct elf_file *file = elf_file_open(path);
         struct stat status;
 
-        if (file)
-            vec_push(&search->index, (struct indexed_file){xstrdup(path), file->build_id,
-                                                           elf_file_has_dwarf(file)});
-        else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !lstat(path, &status) &&
-                 S_ISDIR(status.st_mode))
+        if (lstat(path, &status) || !S_ISDIR(status.st_mode))
+            index_file(search, path);
+        else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
             index_folder(search, path);
-        elf_file_destroy(file);
         free(path);
         free(entries[i]);
     }
@@ -52,6 +73,17 @@ static void index_folders(struct file_search *search)
     for (size_t i = 0; !search->indexed && i < search->folder_count; i++)
         index_folder(search, search->folders[i]);
     search->indexed = true;
+}
+
+const char *file_search_indexed(struct file_search *search, const struct build_id *id,
+                                enum indexed_kind kind)
+{
+    index_folders(search);
+    vec_foreach (entry, &search->index) {
+        if (entry->kind == kind && build_id_matches(&entry->build_id, id))
+            return entry->path;
+    }
+    return NULL;
 }
 
 static bool can_serve(const struct elf_file *file, enum file_role role)
@@ -74,13 +106,13 @@ static struct elf_file *try_id(char *path, const struct build_id *id, enum file_
 }
 
 static struct elf_file *search_index(struct file_search *search, const struct build_id *id,
-                                     enum file_role role, bool with_dwarf)
+                                     enum file_role role, enum indexed_kind kind)
 {
     struct elf_file *file = NULL;
 
     index_folders(search);
     vec_foreach (entry, &search->index) {
-        if (!file && entry->has_dwarf == with_dwarf && build_id_matches(&entry->build_id, id))
+        if (!file && entry->kind == kind && build_id_matches(&entry->build_id, id))
             file = try_id(xstrdup(entry->path), id, role);
     }
     return file;
@@ -123,9 +155,9 @@ struct elf_file *file_search_by_id(struct file_search *search, const struct buil
     if (!id->size)
         return NULL;
 
-    struct elf_file *file = search_index(search, id, role, true);
+    struct elf_file *file = search_index(search, id, role, INDEXED_ELF_WITH_DWARF);
     if (!file)
-        file = search_index(search, id, role, false);
+        file = search_index(search, id, role, INDEXED_ELF);
     if (!is_enough(file, role))
         file = keep_better(file, search_id_folders(id, role));
     if (!is_enough(file, role) && search->use_debuginfod)
@@ -150,28 +182,47 @@ static struct elf_file *try_link(char *path, const struct elf_file *binary, uint
     return NULL;
 }
 
-struct elf_file *file_search_by_link(struct file_search *search, const struct elf_file *binary,
-                                     const char *path)
+path_list file_search_beside(struct file_search *search, const char *path, const char *live_folder,
+                             const char *name)
 {
-    static const struct {
-        const char *before, *after;
-    } places[] = {{"", ""}, {"", "/.debug"}, {SYSTEM_DEBUG_FOLDER, ""}};
-    GElf_Word checksum;
-    const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-    const char *slash = strrchr(path, '/');
-    struct elf_file *file = NULL;
+    static const char *const subfolders[] = {"", "/.debug"};
+    int length = (int)(basename(path) - path);
+    path_list paths = {0};
 
-    if (!name || !slash)
-        return NULL;
-    for (size_t i = 0; !file && i < ARRAY_SIZE(places); i++) {
-        file = try_link(xasprintf("%s%.*s%s/%s", places[i].before, (int)(slash - path), path,
-                                  places[i].after, name),
-                        binary, checksum);
+    for (size_t i = 0; i < ARRAY_SIZE(subfolders); i++) {
+        if (live_folder)
+            vec_push(&paths, xasprintf("%s%s/%s", live_folder, subfolders[i], name));
+        if (length)
+            vec_push(&paths, xasprintf("%.*s%s/%s", length - 1, path, subfolders[i], name));
     }
+    vec_push(&paths, xasprintf(SYSTEM_DEBUG_FOLDER "%.*s%s", length, path, name));
     index_folders(search);
     vec_foreach (entry, &search->index) {
-        if (!file && !strcmp(basename(entry->path), name))
-            file = try_link(xstrdup(entry->path), binary, checksum);
+        if (!strcmp(basename(entry->path), name))
+            vec_push(&paths, xstrdup(entry->path));
     }
+    return paths;
+}
+
+void path_list_finish(path_list *paths)
+{
+    vec_foreach (path, paths)
+        free(*path);
+    vec_finish(paths);
+}
+
+struct elf_file *file_search_by_link(struct file_search *search, const struct elf_file *binary,
+                                     const char *path, const char *live_folder)
+{
+    GElf_Word checksum;
+    const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+    struct elf_file *file = NULL;
+
+    if (!name)
+        return NULL;
+    path_list paths = file_search_beside(search, path, live_folder, name);
+    for (size_t i = 0; !file && i < paths.count; i++)
+        file = try_link(xstrdup(paths.items[i]), binary, checksum);
+    path_list_finish(&paths);
     return file;
 }

@@ -20,7 +20,27 @@ void file_search_finish(struct file_search *search);
 struct elf_file *file_search_by_id(struct file_search *search, const struct build_id *id,
                                    enum file_role role);
 
-/* Looks for the file that the binary's .gnu_debuglink names. `path` is where the binary is
- * installed, which need not be where it was opened. */
+/* Looks for the file that the binary's .gnu_debuglink names, as file_search_beside() does. */
 struct elf_file *file_search_by_link(struct file_search *search, const struct elf_file *binary,
-                                     const char *path);
+                                     const char *path, const char *live_folder);
+
+enum indexed_kind {
+    INDEXED_ELF,
+    INDEXED_ELF_WITH_DWARF,
+    INDEXED_PE,
+    INDEXED_PE_WITH_NAMES,
+    INDEXED_PDB,
+};
+
+/* The path of such a file in the user's folders, which lasts as long as `search`. */
+const char *file_search_indexed(struct file_search *search, const struct build_id *id,
+                                enum indexed_kind kind);
+
+typedef VEC(char *) path_list;
+
+/* Where a file called `name` may be, which belongs to the binary that is installed at `path`.
+ * Unless it is NULL, `live_folder` is that path's folder inside a container. The caller checks the
+ * build. */
+path_list file_search_beside(struct file_search *search, const char *path, const char *live_folder,
+                             const char *name);
+void path_list_finish(path_list *paths);

@@ -1,6 +1,7 @@
 #include "symbols/module.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <linux/fs.h>
@@ -8,10 +9,13 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 
 #define MAX_VDSO_SIZE (1 << 20)
+/* Where Steam's container and Flatpak show the host's files. */
+#define HOST_PREFIX "/run/host/"
 #define SMALLEST_PAGE 4096ull
 
 void modules_finish(struct modules *modules)
@@ -23,6 +27,10 @@ void modules_finish(struct modules *modules)
         elf_file_destroy(module->binary);
         elf_file_destroy(module->debug);
         elf_file_destroy(module->shared_debug);
+        pe_file_destroy(module->image);
+        if (module->folder)
+            close(module->folder_fd);
+        free(module->folder);
         free(module);
     }
     vec_finish(&modules->all);
@@ -52,13 +60,13 @@ bool module_is_kernel(const struct module *module)
 }
 
 /* A rebuilt file often gets the inode of the one that it replaces, but not its generation. */
-static bool is_same_inode(const struct module_key *key, const struct elf_file *file)
+static bool is_same_inode(const struct module_key *key, int fd, const struct stat *status)
 {
     long generation = 0;
 
-    if (file->status.st_ino != key->inode)
+    if (status->st_ino != key->inode)
         return false;
-    return !key->generation || ioctl(file->fd, FS_IOC_GETVERSION, &generation) ||
+    return !key->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
            (uint32_t)generation == (uint32_t)key->generation;
 }
 
@@ -66,7 +74,8 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 {
     if (module->build_id.size)
         return build_id_matches(&module->build_id, &file->build_id);
-    return module->key.inode ? is_same_inode(&module->key, file) : module->same_kernel;
+    return module->key.inode ? is_same_inode(&module->key, file->fd, &file->status)
+                             : module->same_kernel;
 }
 
 /* Takes `file`, which may be NULL. */
@@ -110,24 +119,106 @@ static void offer_path(struct module *module, char *path)
     free(path);
 }
 
+/* The mounts of a container go with its last process, but a folder that is open stays readable. */
+static void hold_folder(struct module *module, pid_t pid)
+{
+    const char *path = module->key.path;
+    char *inside = xasprintf("/proc/%d/root%.*s", (int)pid, (int)(basename(path) - path), path);
+    const char *outside = strstr(inside, "/root/") + strlen("/root");
+    struct stat theirs, ours;
+
+    if (!module->folder && !stat(inside, &theirs) &&
+        (stat(outside, &ours) || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino) &&
+        (module->folder_fd = open(inside, O_PATH | O_DIRECTORY | O_CLOEXEC)) >= 0)
+        module->folder = xasprintf("/proc/%d/fd/%d", (int)getpid(), module->folder_fd);
+    free(inside);
+}
+
+static const char *path_on_host(const struct module *module)
+{
+    const char *path = module->key.path;
+
+    return strncmp(path, HOST_PREFIX, strlen(HOST_PREFIX)) ? path : path + strlen(HOST_PREFIX) - 1;
+}
+
 void module_open_live(struct module *module, pid_t pid, uint64_t start, uint64_t end)
 {
     const char *path = module->key.path;
 
-    if (module->binary)
+    if (module->binary || module->image_size)
         return;
     module->same_kernel = true;
     if (!strcmp(path, MODULE_PATH_VDSO32)) {
         offer_binary(module, read_image(pid, start, end - start));
     } else if (*path == '/') {
         offer_path(module, xasprintf("/proc/%d/root%s", (int)pid, path));
-        offer_path(module, xstrdup(path));
+        if (module->binary)
+            hold_folder(module, pid);
+        offer_path(module, xstrdup(path_on_host(module)));
         /* These reach a deleted file. The last needs privileges. */
         if (module->key.build_id.size || module->key.inode)
             offer_path(module, xasprintf("/proc/%d/exe", (int)pid));
         offer_path(module,
                    xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)pid, start, end));
     }
+}
+
+/* perf gives a Windows module the GUID of its PDB as its id, without the age. */
+static bool is_recorded_image(const struct module *module, const struct pe_file *file)
+{
+    const struct build_id *id = &module->build_id;
+
+    if (id->size)
+        return !memcmp(id->bytes, file->build_id.bytes, id->size);
+    return module->key.inode ? is_same_inode(&module->key, file->fd, &file->status)
+                             : module->same_kernel;
+}
+
+static void offer_image(struct module *module, const char *path)
+{
+    struct pe_file *file = path && !module->image ? pe_file_open(path) : NULL;
+
+    if (file && is_recorded_image(module, file)) {
+        module->image = file;
+        module->image_size = module->image_size ? module->image_size : file->image_size;
+        module->build_id = file->build_id;
+        return;
+    }
+    module->other_build |= file != NULL;
+    pe_file_destroy(file);
+}
+
+static void find_image(struct modules *modules, struct module *module, pid_t pid)
+{
+    if (module->image_sought || module->binary || *module->key.path != '/')
+        return;
+    module->image_sought = true;
+    if (pid) {
+        char *inside = xasprintf("/proc/%d/root%s", (int)pid, module->key.path);
+        offer_image(module, inside);
+        free(inside);
+        if (module->image)
+            hold_folder(module, pid);
+    }
+    offer_image(module, path_on_host(module));
+    if (module->image_size && !module->image) {
+        offer_image(module, file_search_indexed(&modules->search, &module->build_id, INDEXED_PE));
+        offer_image(module, file_search_indexed(&modules->search, &module->build_id,
+                                                INDEXED_PE_WITH_NAMES));
+    }
+}
+
+bool module_is_image(struct modules *modules, struct module *module, pid_t pid)
+{
+    if (!module->image_size)
+        find_image(modules, module, pid);
+    return module->image_size;
+}
+
+struct pe_file *module_image(struct modules *modules, struct module *module)
+{
+    find_image(modules, module, 0);
+    return module->image && pe_file_is_intact(module->image) ? module->image : NULL;
 }
 
 static struct elf_file *if_intact(struct elf_file *file)
@@ -137,11 +228,12 @@ static struct elf_file *if_intact(struct elf_file *file)
 
 struct elf_file *module_binary(struct modules *modules, struct module *module)
 {
-    if (!module->binary && !module->binary_sought && !module_is_kernel(module)) {
+    if (!module->binary && !module->binary_sought && !module->image_size &&
+        !module_is_kernel(module)) {
         if (!strcmp(module->key.path, MODULE_PATH_VDSO))
             offer_binary(module, own_vdso());
         else if (*module->key.path == '/')
-            offer_binary(module, elf_file_open(module->key.path));
+            offer_binary(module, elf_file_open(path_on_host(module)));
         if (!module->binary)
             module->binary = file_search_by_id(&modules->search, &module->build_id, FILE_BINARY);
     }
@@ -172,7 +264,8 @@ static void find_debug_file(struct modules *modules, struct module *module)
 
     module->debug_sought = true;
     if (binary && !elf_file_has_dwarf(binary))
-        module->debug = file_search_by_link(&modules->search, binary, module->key.path);
+        module->debug =
+            file_search_by_link(&modules->search, binary, path_on_host(module), module->folder);
     if (!module->debug && !(binary && elf_file_has_dwarf(binary)))
         module->debug = file_search_by_id(&modules->search, &module->build_id, FILE_DEBUG);
 
@@ -185,7 +278,7 @@ static void find_debug_file(struct modules *modules, struct module *module)
 
 struct elf_file *module_debug_file(struct modules *modules, struct module *module)
 {
-    if (!module->debug_sought && !module_is_kernel(module))
+    if (!module->debug_sought && !module->image_size && !module_is_kernel(module))
         find_debug_file(modules, module);
     return if_intact(module->debug);
 }
@@ -221,6 +314,11 @@ bool module_address(struct modules *modules, struct module *module, uint64_t off
 {
     const struct elf_file *binary = module_binary(modules, module);
 
+    if (module->image_size) {
+        *address = offset;
+        return module_image(modules, module) ||
+               file_search_indexed(&modules->search, &module->build_id, INDEXED_PDB);
+    }
     if (binary)
         return elf_file_address(binary, offset, address);
 

@@ -1,11 +1,13 @@
 /* The things that code is mapped from, and the files that tell about each. A place in a module is
- * an offset: into the file, from _text in the kernel, and the address itself in anonymous memory.
- * The table owns its modules, which stay where they are. Not thread-safe. */
+ * an offset: into an ELF file, from the base of a Windows image, from _text in the kernel, and the
+ * address itself in anonymous memory. The table owns its modules, which stay where they are. Not
+ * thread-safe. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "symbols/file_search.h"
+#include "symbols/pe_file.h"
 #include "util/strtab.h"
 
 #define MODULE_PATH_KERNEL "[kernel]"
@@ -30,10 +32,14 @@ struct module {
     bool same_kernel;                    /* as the one running now, going by its release */
     uint64_t kernel_text;                /* where the kernel's _text was */
     uint64_t mapped_offset, mapped_size; /* of its first executable mapping */
+    uint32_t image_size;                 /* 0 unless it is known to be a Windows module */
 
+    struct pe_file *image;
+    char *folder; /* reaches its folder in a container, even once that is gone; or NULL */
+    int folder_fd;
     struct elf_file *binary, *debug, *shared_debug;
     Dwarf *dwarf, *shared_dwarf;
-    bool binary_sought, debug_sought;
+    bool binary_sought, debug_sought, image_sought;
     bool other_build; /* the file at its path is not the one that was recorded */
 };
 
@@ -53,7 +59,12 @@ struct module *modules_get(struct modules *modules, const struct module_key *key
  * stays readable when it is deleted, or its container is gone. */
 void module_open_live(struct module *module, pid_t pid, uint64_t start, uint64_t end);
 
+/* Finds out whether it is a Windows module. `pid` is that of a running process that maps it, or 0.
+ */
+bool module_is_image(struct modules *modules, struct module *module, pid_t pid);
+
 /* These search on first use. They return NULL if there is none, or if it has changed since. */
+struct pe_file *module_image(struct modules *modules, struct module *module);
 struct elf_file *module_binary(struct modules *modules, struct module *module);
 struct elf_file *module_debug_file(struct modules *modules, struct module *module);
 Dwarf *module_dwarf(struct modules *modules, struct module *module);

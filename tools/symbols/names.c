@@ -3,12 +3,14 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/pe_names.h"
 #include "util/alloc.h"
 
 struct module_names {
     symbol_table symbols;
     struct elf_file *embedded;
     struct dwarf_names *dwarf;
+    struct pe_names *windows;
     bool is_running_kernel;
 };
 
@@ -20,11 +22,13 @@ void names_finish(struct names *names)
         vec_finish(&(*item)->symbols);
         elf_file_destroy((*item)->embedded);
         dwarf_names_destroy((*item)->dwarf);
+        pe_names_destroy((*item)->windows);
         free(*item);
     }
     if (names->kernel)
         kernel_symbols_finish(names->kernel);
     free(names->kernel);
+    msvc_demangler_finish(&names->msvc);
     vec_finish(&names->by_module);
     vec_finish(&names->stored);
     vec_finish(&names->frames);
@@ -67,6 +71,8 @@ static struct module_names *load(struct names *names, struct module *module)
         *loaded = xcalloc(1, sizeof(**loaded));
         if (module_is_kernel(module))
             (*loaded)->is_running_kernel = is_running_kernel(module);
+        else if (module->image_size)
+            (*loaded)->windows = pe_names_create(&names->modules, module);
         else
             load_elf(*loaded, &names->modules, module);
     }
@@ -75,6 +81,9 @@ static struct module_names *load(struct names *names, struct module *module)
 
 static string_id add_function(struct names *names, const char *symbol)
 {
+    if (symbol && is_msvc_name(symbol))
+        return strtab_add(&names->strings, msvc_demangle(&names->msvc, symbol));
+
     char *name = symbol ? demangle(symbol) : NULL;
     string_id id = symbol ? strtab_add(&names->strings, name ? name : symbol) : 0;
 
@@ -82,12 +91,17 @@ static string_id add_function(struct names *names, const char *symbol)
     return id;
 }
 
+static bool is_absolute(const char *path)
+{
+    return *path == '/' || (*path && path[1] == ':');
+}
+
 static void add_frame(struct names *names, struct location *location, struct dwarf_frame frame)
 {
     struct source_frame added = {add_function(names, frame.function), 0, frame.line};
 
     /* libdw has already put a relative directory, as reproducible builds have, before the file. */
-    if (frame.file && *frame.file != '/' && frame.directory && *frame.directory == '/')
+    if (frame.file && !is_absolute(frame.file) && frame.directory && is_absolute(frame.directory))
         added.file = strtab_printf(&names->strings, "%s/%s", frame.directory, frame.file);
     else if (frame.file)
         added.file = strtab_add(&names->strings, frame.file);
@@ -151,6 +165,17 @@ static void find_in_elf(struct names *names, struct module *module, struct locat
     vec_finish(&frames);
 }
 
+static void find_in_image(struct names *names, struct module *module, struct location *location)
+{
+    dwarf_frames frames = {0};
+
+    pe_names_find(load(names, module)->windows, location->address, &location->function_start,
+                  &frames);
+    vec_foreach (frame, &frames)
+        add_frame(names, location, *frame);
+    vec_finish(&frames);
+}
+
 enum detail {
     DETAIL_NONE,
     DETAIL_FUNCTION,
@@ -182,6 +207,8 @@ struct location names_find(struct names *names, struct module *module, uint64_t 
 
     if (module_is_kernel(module))
         find_in_kernel(names, module, &found);
+    else if (found.has_address && module->image_size)
+        find_in_image(names, module, &found);
     else if (found.has_address)
         find_in_elf(names, module, &found);
     return stored && detail_of(names, stored) >= detail_of(names, &found) ? *stored : found;
@@ -190,6 +217,12 @@ struct location names_find(struct names *names, struct module *module, uint64_t 
 void names_store(struct names *names, const struct module *module, uint64_t offset,
                  struct location location)
 {
+    /* The machine that recorded may have had nothing to demangle them with. */
+    for (uint32_t i = 0; i < location.frame_count; i++) {
+        string_id *function = &names->frames.items[location.first_frame + i].function;
+        if (is_msvc_name(strtab_get(&names->strings, *function)))
+            *function = add_function(names, strtab_get(&names->strings, *function));
+    }
     vec_push(&names->stored, location);
     map_put(&names->stored_ids, offset, module->id, (uint32_t)names->stored.count);
 }

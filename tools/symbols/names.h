@@ -4,6 +4,7 @@
 
 #include "symbols/kernel.h"
 #include "symbols/module.h"
+#include "symbols/msvc_demangle.h"
 
 /* The strings are in the `strings` of the struct names. */
 struct source_frame {
@@ -29,6 +30,7 @@ struct names {
     struct map stored_ids;
     VEC(struct module_names *) by_module;
     struct kernel_symbols *kernel;
+    struct msvc_demangler msvc;
 };
 
 /* A zeroed one is empty. */

@@ -1,5 +1,6 @@
 #include "symbols/unwind.h"
 
+#include "symbols/wine_frame.h"
 #include "symbols/x86_code.h"
 
 void unwinder_finish(struct unwinder *unwinder)
@@ -110,14 +111,40 @@ static enum unwind_step step_without_rule(const struct unwind_input *input,
     return step_by_frame_pointer(input, registers);
 }
 
+/* Wine's Unix side has a stack of its own, and so may a signal handler. */
+static void follow_to_other_stack(struct unwind_input *input, uint64_t sp)
+{
+    if (sp - input->memory.start < input->memory.size)
+        return;
+    input->memory = input->read_stack ? input->read_stack(input->user, sp)
+                                      : (struct unwind_memory){.start = sp};
+}
+
+static enum unwind_step step(struct unwind_input *input, const struct unwind_place *place,
+                             const struct unwind_rule *rule)
+{
+    struct unwind_registers *registers = &input->registers;
+
+    if (!rule)
+        return step_without_rule(input, place, registers);
+
+    enum unwind_step outcome =
+        rule->is_wine_dispatcher
+            ? wine_leave_dispatcher(&input->memory, place->is_caller, registers)
+            : step_by_rule(input, place, rule, registers);
+    if (outcome == STEP_DONE && (rule->is_wine_dispatcher || rule->is_signal))
+        follow_to_other_stack(input, registers->values[input->arch->sp]);
+    return outcome;
+}
+
 void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
             struct unwound *result)
 {
-    struct unwind_registers registers = input->registers;
+    struct unwind_input frame = *input;
     struct unwind_place place = {
         .arch = input->arch,
-        .mapping = address_space_find(input->space, registers.pc),
-        .address = registers.pc,
+        .mapping = address_space_find(input->space, frame.registers.pc),
+        .address = frame.registers.pc,
         .pid = input->pid,
         .time_ns = input->time_ns,
     };
@@ -125,21 +152,22 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
     result->count = 0;
     result->complete = result->past_copy = result->lacked_rules = false;
     do {
-        const struct unwind_rule *rule = find_rule_or_trampoline(unwinder, place, registers.pc);
+        const struct unwind_rule *rule =
+            find_rule_or_trampoline(unwinder, place, frame.registers.pc);
 
-        result->addresses[result->count++] = rule && rule->is_signal ? registers.pc : place.address;
+        result->addresses[result->count++] =
+            rule && rule->is_signal ? frame.registers.pc : place.address;
         result->lacked_rules |= !rule;
         result->complete = rule && rule->is_outermost;
         if (result->complete)
             return;
 
-        enum unwind_step step = rule ? step_by_rule(input, &place, rule, &registers)
-                                     : step_without_rule(input, &place, &registers);
-        result->past_copy = step == STEP_PAST_COPY;
-        if (step != STEP_DONE)
+        enum unwind_step outcome = step(&frame, &place, rule);
+        result->past_copy = outcome == STEP_PAST_COPY && frame.memory.size;
+        if (outcome != STEP_DONE)
             return;
         place.is_caller = !rule || !rule->is_signal;
-        place.address = registers.pc - place.is_caller;
+        place.address = frame.registers.pc - place.is_caller;
         place.mapping = address_space_find(input->space, place.address);
     } while (place.mapping && result->count < UNWIND_MAX_FRAMES);
 }

@@ -17,6 +17,10 @@ struct unwind_input {
     const struct address_space *space;
     int32_t pid;
     int64_t time_ns;
+
+    /* Optional. Where the frames go on in another stack, this copies that one, from `sp` up. */
+    struct unwind_memory (*read_stack)(void *user, uint64_t sp);
+    void *user;
 };
 
 struct unwound {

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbols/wine_frame.h"
 #include "util/alloc.h"
 
 /* The loader's entry code has no table. It is shorter than this. */
@@ -98,6 +99,8 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
     if (!binary || binary->header.e_machine != place->arch->machine ||
         !elf_file_address(binary, offset, &address))
         return NULL;
+    if (wine_is_dispatcher(module, address))
+        return create_rule((struct unwind_rule){.is_wine_dispatcher = true}, NULL);
 
     Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME
                            ? elf_file_eh_frame(binary)

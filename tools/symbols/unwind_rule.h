@@ -45,6 +45,7 @@ struct unwind_value {
 struct unwind_rule {
     bool is_outermost; /* the thread's entry, which has no caller */
     bool is_signal;    /* the "caller" was interrupted, so its address is not a return address */
+    bool is_wine_dispatcher; /* the rest does not apply; see wine_frame.h */
     uint8_t return_register;
     uint8_t saved_count;
     struct unwind_value cfa;
