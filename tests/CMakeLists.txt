@@ -54,6 +54,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(unit)
   add_subdirectory(e2e)
   add_subdirectory(sampling)
+  add_subdirectory(windows)
   add_subdirectory(jit)
   add_subdirectory(long)
 
