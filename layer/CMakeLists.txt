@@ -44,6 +44,17 @@ set(layer_sources
   timer_commands.c
 )
 
+set(itt_sources
+  itt/clock_domain.c
+  itt/collector.c
+  itt/counter.c
+  itt/entry.c
+  itt/jit.c
+  itt/metadata.c
+  itt/name.c
+  itt/task.c
+)
+
 # One manifest goes into both folders. Loader 1.3 ignores an implicit layer in VK_INSTANCE_LAYERS
 # unless it is also enabled by its variable, and both loaders chain a name only once.
 function(add_manifests layer_bits build_libdir install_libdir)
@@ -90,7 +101,22 @@ function(add_word_size bits suffix build_libdir install_libdir)
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
   add_manifests(${bits} ${build_libdir} ${install_libdir})
+
+  if(ITTAPI_INCLUDE_DIR)
+    add_guest(qprof_itt itt/exports.map ${itt_sources})
+    target_include_directories(qprof_itt${suffix} SYSTEM PRIVATE ${ITTAPI_INCLUDE_DIR})
+    # ITT fixes the hooks' parameters.
+    set_source_files_properties(itt/task.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+  endif()
 endfunction()
+
+# The collector needs only the headers, which unlike ittapi's CMake package serve both word sizes.
+find_path(ITTAPI_INCLUDE_DIR ittnotify.h
+  PATHS ${PROJECT_SOURCE_DIR}/.deps/ittapi/include PATH_SUFFIXES ittapi)
+if(NOT ITTAPI_INCLUDE_DIR)
+  message(NOTICE "Leaving out the ITT collector: ittapi was not found. Add its prefix to "
+    "CMAKE_PREFIX_PATH, or run tests/fetch-deps ittapi.")
+endif()
 
 # See recorder/pthread_compat.h. The program itself may not have loaded this library.
 check_c_source_compiles("#include <gnu/libc-version.h>\nint main(void) { return 0; }" HAVE_GLIBC)

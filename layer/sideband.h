@@ -57,6 +57,9 @@ struct sb_record {
     X(6, NAME, name, SB_STATE)                                                                     \
     X(7, SHADER_IDENTIFIER, shader_identifier, SB_STATE)                                           \
     X(8, SHADER_SOURCE, shader_source, SB_STATE)                                                   \
+    X(9, JIT_CODE, jit_code, SB_STATE)                                                             \
+    X(10, JIT_OBJECT, jit_object, SB_STATE)                                                        \
+    X(11, ITT_NAME, itt_name, SB_STATE)                                                            \
     X(32, CLOCKS, clocks, SB_EVENTS)                                                               \
     X(33, CALIBRATION, calibration, SB_EVENTS)                                                     \
     X(34, GAP, gap, SB_EVENTS)                                                                     \
@@ -66,7 +69,8 @@ struct sb_record {
     X(38, BATCH_MARKS, batch_marks, SB_EVENTS)                                                     \
     X(39, QUEUE_LABEL, queue_label, SB_EVENTS)                                                     \
     X(40, HEAP, heap, SB_EVENTS)                                                                   \
-    X(41, DISPLAY, display, SB_EVENTS)
+    X(41, DISPLAY, display, SB_EVENTS)                                                             \
+    X(42, ITT, itt, SB_EVENTS)
 
 enum sb_type {
 #define X(number, type, body, stream) SB_##type = (number),
@@ -85,7 +89,7 @@ struct sb_process {
 struct sb_thread {
     int64_t time_ns;
     int32_t tid;
-    uint32_t unused;
+    uint32_t given; /* 1 if the program gave the name to qprof, rather than to the kernel */
 };
 
 /* Tail: device name, driver name, driver info, application name, engine name. */
@@ -405,6 +409,109 @@ struct sb_display {
     uint64_t present_id;
     uint32_t id_role; /* of the present's operand that has the id */
     uint32_t device;
+};
+
+/* Tail: the text. */
+struct sb_itt_name {
+    uint32_t name; /* not 0 */
+    uint32_t unused;
+};
+
+/*               name   detail's type  value                id
+ * TASK_BEGIN    task                                       the task's
+ * TASK_END
+ * SPAN_BEGIN    span   sb_itt_span                         the span's
+ * SPAN_END             sb_itt_span                         the span's
+ * MARKER        marker sb_itt_scope
+ * COUNTER       track                 the bits of a double
+ * METADATA      key    sb_itt_scope   sb_itt_data          the task's or span's, or 0: the latest
+ * PAUSE, RESUME
+ * HEARTBEAT, which only makes a chunk, so that the file tells how long a freeze lasted */
+enum sb_itt_kind {
+    SB_ITT_TASK_BEGIN = 1,
+    SB_ITT_TASK_END = 2,
+    SB_ITT_SPAN_BEGIN = 3,
+    SB_ITT_SPAN_END = 4,
+    SB_ITT_MARKER = 5,
+    SB_ITT_COUNTER = 6,
+    SB_ITT_METADATA = 7,
+    SB_ITT_PAUSE = 8,
+    SB_ITT_RESUME = 9,
+    SB_ITT_HEARTBEAT = 10,
+};
+
+/* Unlike tasks these need not nest, and may end on another thread. */
+enum sb_itt_span {
+    SB_SPAN_TASK = 1,
+    SB_SPAN_REGION = 2,
+    SB_SPAN_EVENT = 3, /* which need not end */
+    SB_SPAN_FRAME = 4,
+};
+
+enum sb_itt_scope {
+    SB_SCOPE_PROCESS = 1,
+    SB_SCOPE_THREAD = 2,
+    SB_SCOPE_TASK = 3,
+};
+
+/* Numbers take 8 bytes each. */
+enum sb_itt_data {
+    SB_DATA_TEXT = 1,
+    SB_DATA_UNSIGNED = 2,
+    SB_DATA_SIGNED = 3,
+    SB_DATA_DOUBLE = 4,
+};
+
+/* Tail: nothing, which reads as zeros, or an sb_itt_detail. */
+struct sb_itt {
+    int64_t time_ns;
+    int32_t tid;
+    uint32_t name, domain;
+    uint16_t kind;
+    uint16_t serial; /* counts the thread's TASK_BEGIN and TASK_END records, dropped ones too */
+};
+
+/* Followed by `data_size` bytes. */
+struct sb_itt_detail {
+    uint64_t id[3];
+    uint64_t value;
+    uint32_t type;
+    uint32_t data_size;
+};
+
+enum sb_jit_event {
+    SB_JIT_LOADED = 1,
+    SB_JIT_UNLOADED = 2,
+    SB_JIT_INLINED = 3, /* in the code at its address, which may be told of before or after */
+};
+
+/* Tail: `line_count` of sb_jit_line, the name, the source file, and `byte_count` bytes of code. */
+struct sb_jit_code {
+    int64_t time_ns;
+    uint64_t address, size;
+    uint64_t id; /* an unload is of the latest load that had it */
+    int32_t tid;
+    uint16_t event;
+    uint16_t machine; /* as in an ELF header */
+    uint32_t line_count, byte_count;
+};
+
+/* Holds from the end of the one before it. */
+struct sb_jit_line {
+    uint32_t end_offset, line;
+};
+
+/* An ELF file that a runtime loaded from memory. Tail: `section_count` of sb_jit_section, and then
+ * the file. */
+struct sb_jit_object {
+    int64_t time_ns;
+    uint64_t id; /* as in sb_jit_code, which also unloads it */
+    int32_t tid;
+    uint32_t section_count;
+};
+
+struct sb_jit_section {
+    uint64_t file_offset, size, address;
 };
 
 #pragma GCC diagnostic pop

@@ -47,6 +47,8 @@ add_library(new_vulkan_headers INTERFACE)
 target_include_directories(new_vulkan_headers SYSTEM INTERFACE
   ${QPROF_DEPS_DIR}/vulkan-headers/include)
 
+find_package(ittapi CONFIG REQUIRED PATHS ${QPROF_DEPS_DIR}/ittapi)
+
 add_subdirectory(fake_gpu)
 add_subdirectory(programs)
 add_subdirectory(wine)
@@ -56,10 +58,12 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(sampling)
   add_subdirectory(windows)
   add_subdirectory(jit)
+  add_subdirectory(itt)
   add_subdirectory(long)
 
   # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.
   add_custom_target(threaded_tests)
   add_dependencies(threaded_tests
-    qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring)
+    qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring
+    qprof_itt e2e_itt_threads program_annotated)
 endif()

@@ -106,18 +106,40 @@ static bool make_folders(char *path)
     return !mkdir(path, 0700) || errno == EEXIST;
 }
 
+/* The layer and the ITT collector start at different times, and must pick the same folder. */
+static time_t process_start_time(void)
+{
+    char line[1024] = {0};
+    int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    const char *at = fd >= 0 && read(fd, line, sizeof(line) - 1) > 0 ? strrchr(line, ')') : NULL;
+    int64_t ticks = 0;
+
+    if (fd >= 0)
+        close(fd);
+    /* proc(5): the name is field 2, and starttime field 22. */
+    for (int field = 2; at && field < 22; field++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return time(NULL);
+    while (*++at >= '0' && *at <= '9')
+        ticks = ticks * 10 + (*at - '0');
+    return (time_t)((clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) +
+                     ticks * (NS_PER_S / sysconf(_SC_CLK_TCK))) /
+                    NS_PER_S);
+}
+
 /* Steam's container shares the home folder and /tmp with the host, and little else. */
 static bool pick_folder(struct capture_file *file)
 {
     char name[sizeof(file->process_name)], date[32], path[PATH_MAX];
-    time_t now = time(NULL);
+    time_t start = process_start_time();
     struct tm fields;
 
     for (size_t i = 0; i < sizeof(name); i++) {
         char c = file->process_name[i];
         name[i] = (char)(!c || (isascii(c) && isalnum(c)) || (i && strchr(".-", c)) ? c : '_');
     }
-    strftime(date, sizeof(date), "%Y%m%d-%H%M%S", localtime_r(&now, &fields));
+    strftime(date, sizeof(date), "%Y%m%d-%H%M%S", localtime_r(&start, &fields));
 
     bool made = file->home[0] == '/' &&
                 format_path(path, "%s/qprof-captures/%s-%s-%d", file->home, name, date, getpid()) &&

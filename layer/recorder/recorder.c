@@ -12,6 +12,8 @@
 #define RELEASE_PATIENCE_NS (100 * NS_PER_MS)
 #define EXIT_PATIENCE_NS NS_PER_S
 
+#define STATE_RING_SIZE (1u << 20)
+
 static const struct {
     uint16_t body_size;
     enum sb_stream stream;
@@ -67,13 +69,14 @@ static __attribute__((destructor)) void on_unload(void)
     worker_stop(&worker, EXIT_PATIENCE_NS);
 }
 
-bool recorder_hold(void (*before_flush)(bool last))
+bool recorder_hold(const struct recorder_client *client)
 {
     pthread_mutex_lock(&start_mutex);
     if (!started) {
         struct settings settings = settings_read();
-        client_before_flush = before_flush;
-        started = writer_init(&writer, settings.ring_size, settings.folder, settings.home);
+        client_before_flush = client->before_flush;
+        started = writer_init(&writer, &settings,
+                              client->has_large_state ? settings.ring_size : STATE_RING_SIZE);
     }
     pthread_mutex_unlock(&start_mutex);
     return started && worker_hold(&worker);

@@ -1,4 +1,4 @@
-/* The process's one recorder: hooks put records in its rings, and its thread writes them out. It
+/* A library's one recorder: hooks put records in its rings, and its thread writes them out. It
  * knows nothing of Vulkan. Any thread may call. In a forked child it is off until held again, and
  * then writes a file of its own. */
 #pragma once
@@ -14,9 +14,14 @@ static inline size_t recorder_text_length(const char *text)
     return text ? strnlen(text, 1024) : 0;
 }
 
-/* The thread runs while anyone holds the recorder, and calls `before_flush` before each flush.
- * Returns false, and holds nothing, if recording is impossible. */
-bool recorder_hold(void (*before_flush)(bool last));
+struct recorder_client {
+    void (*before_flush)(bool last); /* called on the recorder's thread */
+    bool has_large_state;            /* which needs a ring as large as that of the events */
+};
+
+/* The thread runs while anyone holds the recorder. A library has one client. Returns false, and
+ * holds nothing, if recording is impossible. */
+bool recorder_hold(const struct recorder_client *client);
 void recorder_release(void);
 
 /* Returns the zeroed body of a record, which its tail follows, or NULL if the record is dropped.

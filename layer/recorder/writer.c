@@ -4,7 +4,6 @@
 
 #include "recorder/clock.h"
 
-#define STATE_RING_SIZE (1u << 20)
 #define CALIBRATION_LIFE_NS NS_PER_S
 
 /* What each chunk of events starts with, so that it decodes without the others. */
@@ -15,15 +14,15 @@ struct preamble {
     size_t size;
 };
 
-bool writer_init(struct writer *writer, uint32_t ring_size, const char *folder, const char *home)
+bool writer_init(struct writer *writer, const struct settings *settings, uint32_t state_ring_size)
 {
     *writer = (struct writer){.header_is_blank = true};
     writer->state.checked_ns = writer->events.checked_ns = now_ns();
-    capture_file_init(&writer->file, folder, home);
+    capture_file_init(&writer->file, settings->folder, settings->home);
 
-    if (!ring_init(&writer->state.ring, STATE_RING_SIZE))
+    if (!ring_init(&writer->state.ring, state_ring_size))
         return false;
-    if (!ring_init(&writer->events.ring, ring_size)) {
+    if (!ring_init(&writer->events.ring, settings->ring_size)) {
         ring_finish(&writer->state.ring);
         return false;
     }

@@ -4,6 +4,7 @@
 
 #include "recorder/capture_file.h"
 #include "recorder/ring.h"
+#include "settings.h"
 
 /* A chunk repeats the calibration of this many devices. Any more rely on their own records. */
 #define WRITER_MAX_CALIBRATIONS 16
@@ -24,7 +25,7 @@ struct writer {
     bool described; /* the process has its record */
 };
 
-bool writer_init(struct writer *writer, uint32_t ring_size, const char *folder, const char *home);
+bool writer_init(struct writer *writer, const struct settings *settings, uint32_t state_ring_size);
 void writer_reset_in_child(struct writer *writer);
 
 /* With `last`, marks the file as complete, until the next flush. */

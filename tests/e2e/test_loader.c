@@ -194,8 +194,10 @@ int main(int argc, char **argv)
         TEST(it_exports_only_what_the_loader_needs),
 #ifndef SANITIZER_RUNTIME
         TEST_WITH(it_needs_only_glibc_2_31, "64 bits", BUILD_DIR "/lib/" LIBRARY),
+        TEST_WITH(it_needs_only_glibc_2_31, "ITT", BUILD_DIR "/lib/libqprof_itt.so"),
 #endif
         TEST_WITH(it_needs_only_glibc_2_31, "32 bits", BUILD_DIR "/lib32/" LIBRARY),
+        TEST_WITH(it_needs_only_glibc_2_31, "ITT, 32 bits", BUILD_DIR "/lib32/libqprof_itt.so"),
         TEST(both_word_sizes_are_installed),
         TEST(it_works_above_mangohud),
         TEST(it_works_below_mangohud),

@@ -16,8 +16,8 @@ static const char *lay_out(enum track_kind kind, const int64_t spans[][2], size_
 
     lane_events events = lanes_lay_out(&timeline);
     vec_foreach (event, &events)
-        text = scratch_printf(event->end ? "%s%c%u> " : "%s<%c%u ", text, 'a' + event->slice - 1,
-                              event->lane);
+        text = scratch_printf(event->end ? "%s%c%u> " : "%s<%c%u ", text,
+                              'a' + (event->slice - 1) % 26, event->lane);
     vec_finish(&events);
     timeline_finish(&timeline);
     return text;
@@ -58,6 +58,20 @@ static void no_slices_give_no_events(void **state)
     assert_string_equal(lay_out(TRACK_FLAT, NULL, 0), "");
 }
 
+static void a_stack_too_deep_for_perfetto_goes_on_in_the_next_lane(void **state)
+{
+    int64_t spans[300][2];
+    int first_lane = 0;
+
+    for (int i = 0; i < 300; i++) {
+        spans[i][0] = 1 + i;
+        spans[i][1] = 1000 - i;
+    }
+    for (const char *at = lay_out(TRACK_NESTED, spans, 300); (at = strstr(at, "0> ")); at++)
+        first_lane++;
+    assert_int_equal(first_lane, 250);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -67,6 +81,7 @@ int main(int argc, char **argv)
         TEST(at_one_time_ends_come_first_and_parents_enclose),
         TEST(an_instant_has_no_end_and_takes_no_lane),
         TEST(no_slices_give_no_events),
+        TEST(a_stack_too_deep_for_perfetto_goes_on_in_the_next_lane),
     };
 
     return RUN_TESTS(tests, NULL);

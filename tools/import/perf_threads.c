@@ -15,7 +15,7 @@ void perf_name_thread(struct timeline *timeline, thread_id id, string_id name)
     struct process *process = &timeline->processes.items[thread->process];
     const char *text = strtab_get(&timeline->strings, name);
 
-    if (name &&
+    if (name && !thread->name_is_given &&
         strncmp(strtab_get(&timeline->strings, thread->name), text, KERNEL_NAME_LENGTH) != 0)
         thread->name = name;
     if (thread->tid == process->pid && !process->name)

@@ -1,6 +1,8 @@
 qprof_module(jit
   file_names.c
   injected.c
+  itt_code.c
+  itt_object.c
   jitdump.c
   jitdump_lines.c
   jitdump_record.c
@@ -10,3 +12,4 @@ qprof_module(jit
   unwind_jit.c
 )
 target_link_libraries(qprof_jit PUBLIC qprof_timeline qprof_symbols)
+target_include_directories(qprof_jit PRIVATE ${PROJECT_SOURCE_DIR}/layer)

@@ -1,9 +1,12 @@
 #include "record/jit_rules.h"
 
+#include <dirent.h>
 #include <unistd.h>
 
+#include "jit/itt_code.h"
 #include "jit/jitdump.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/time.h"
 
 #define READ_SIZE (1u << 20)
@@ -118,8 +121,27 @@ bool jit_rules_may_come(const struct jit_rules *rules, int32_t pid)
     return false;
 }
 
+static void load_itt_modules(struct jit *jit, const char *folder)
+{
+    DIR *entries = opendir(folder);
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        char *path = xasprintf("%s/%s", folder, entry->d_name);
+        struct input_file file;
+
+        if (is_sideband_name(entry->d_name) && !input_file_init(&file, path)) {
+            itt_code_load_modules(cursor_over(file.bytes, file.size), jit);
+            input_file_finish(&file);
+        }
+        free(path);
+    }
+    if (entries)
+        closedir(entries);
+}
+
 void jit_rules_end(struct jit_rules *rules)
 {
+    load_itt_modules(&rules->jit, rules->files->folder->path);
     for (size_t i = 0; i < rules->dumps.count; i++)
         catch_up(rules, &rules->dumps.items[i], rules->files->dumps.items[i].fd);
     rules->has_ended = true;

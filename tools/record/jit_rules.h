@@ -24,5 +24,5 @@ void jit_rules_apply(struct jit_rules *rules, const struct perf_record *record);
 
 /* Whether the process has a dump that it writes late, so that more rules may come at the end. */
 bool jit_rules_may_come(const struct jit_rules *rules, int32_t pid);
-/* Reads the rest of each dump. */
+/* Reads the rest of each dump, and the modules that the ITT collector saw. */
 void jit_rules_end(struct jit_rules *rules);

@@ -27,7 +27,8 @@ struct thread {
     process_id process;
     int32_t tid;
     string_id name;
-    track_id track; /* made by timeline_thread_track() */
+    bool name_is_given; /* through ITT, which outranks the kernel's name */
+    track_id track;     /* made by timeline_thread_track() */
 };
 
 enum track_kind {

@@ -8,6 +8,8 @@ target_sources(qprof_import PRIVATE
   edges.c
   frames.c
   gpu_clock.c
+  itt.c
+  itt_metadata.c
   labels.c
   losses.c
   match.c

@@ -1,29 +1,16 @@
 /* From the file's bytes to the recording's arrays of records. */
 #include <inttypes.h>
 
+#include "formats/sideband_walk.h"
 #include "import/sideband/recording.h"
 #include "util/message.h"
 #include "util/text.h"
-
-/* About 73 years. Sums and differences of such times cannot overflow. */
-#define MAX_TIME_NS (INT64_C(1) << 61)
-
-union body {
-#define X(number, type, body, stream) struct sb_##body body;
-    SB_RECORDS(X)
-#undef X
-};
 
 struct parser {
     struct recording *recording;
     uint32_t next_sequence;
     size_t record_count, bad_count;
 };
-
-static bool is_time(int64_t ns)
-{
-    return ns >= 0 && ns < MAX_TIME_NS;
-}
 
 static bool is_span(int64_t begin_ns, int64_t end_ns)
 {
@@ -58,8 +45,12 @@ static bool read_thread(struct recording *recording, const struct sb_thread *rec
         return false;
 
     string_id name = take_text(recording, &tail);
-    thread_id thread = timeline_thread(recording->timeline, recording->pid, record->tid);
-    recording->timeline->threads.items[thread].name = name;
+    thread_id id = timeline_thread(recording->timeline, recording->pid, record->tid);
+    struct thread *thread = &recording->timeline->threads.items[id];
+    if (record->given || !thread->name_is_given) {
+        thread->name = name;
+        thread->name_is_given = record->given;
+    }
     return true;
 }
 
@@ -230,6 +221,34 @@ static bool read_display(struct recording *recording, const struct sb_display *r
     return is_time(record->time_ns);
 }
 
+static bool read_itt_name(struct recording *recording, const struct sb_itt_name *record,
+                          struct cursor tail)
+{
+    if (record->name)
+        map_put(&recording->itt_names, record->name, 0, take_text(recording, &tail));
+    return record->name;
+}
+
+static bool read_itt(struct recording *recording, const struct sb_itt *record, struct cursor tail)
+{
+    if (!is_time(record->time_ns) || record->tid <= 0)
+        return false;
+    vec_push(&recording->itt_records, (struct itt_record){*record, tail});
+    return true;
+}
+
+static bool read_jit_code(struct recording *recording, const struct sb_jit_code *record,
+                          struct cursor tail)
+{
+    return itt_code_add(&recording->code, record, tail);
+}
+
+static bool read_jit_object(struct recording *recording, const struct sb_jit_object *record,
+                            struct cursor tail)
+{
+    return itt_code_add_object(&recording->code, record, tail);
+}
+
 static bool dispatch(struct recording *recording, uint16_t type, const union body *body,
                      struct cursor tail)
 {
@@ -242,24 +261,6 @@ static bool dispatch(struct recording *recording, uint16_t type, const union bod
     default:
         return true;
     }
-}
-
-/* Returns false at a record that is cut off or malformed, and leaves the cursor before it. */
-static bool next_record(struct cursor *records, uint16_t *type, union body *body,
-                        struct cursor *tail)
-{
-    struct cursor rest = *records;
-    struct sb_record header;
-
-    if (!cursor_read(&rest, &header, sizeof(header)) || header.size < sizeof(header) ||
-        header.size % 8)
-        return false;
-    *tail = cursor_split(&rest, header.size - sizeof(header));
-    if (!cursor_read_sized(tail, body, sizeof(*body), header.body_size))
-        return false;
-    *type = header.type;
-    *records = rest;
-    return true;
 }
 
 /* The process's record can come after the first few others, which need its pid. */
@@ -286,20 +287,6 @@ static void read_records(struct parser *parser, struct cursor *records)
         if (type != SB_PROCESS && !dispatch(parser->recording, type, &body, tail))
             parser->bad_count++;
     }
-}
-
-/* Steps over a chunk. `records` is as much of them as the file holds. */
-static bool next_chunk(struct cursor *file, struct sb_chunk *chunk, struct cursor *records)
-{
-    struct cursor rest = *file;
-
-    if (!cursor_read(&rest, chunk, sizeof(*chunk)) || chunk->magic != SB_CHUNK_MAGIC ||
-        chunk->header_size < sizeof(*chunk) || !is_time(chunk->written_ns) ||
-        !cursor_take(&rest, chunk->header_size - sizeof(*chunk)))
-        return false;
-    *records = cursor_split(&rest, MIN(chunk->records_size, rest.left));
-    *file = rest;
-    return true;
 }
 
 /* Moves to the next thing that looks like a chunk, if there is one. */

@@ -1,6 +1,7 @@
 #include "import/sideband/reader.h"
 
 #include "import/sideband/recording.h"
+#include "util/message.h"
 
 static bool recognises(const struct input_file *file)
 {
@@ -30,6 +31,9 @@ static void recording_finish(struct recording *recording)
     vec_finish(&recording->heaps);
     vec_finish(&recording->displays);
     vec_finish(&recording->gaps);
+    map_finish(&recording->itt_names);
+    vec_finish(&recording->itt_records);
+    vec_finish(&recording->code);
     vec_finish(&recording->holes);
     vec_finish(&recording->batches);
     vec_finish(&recording->signals);
@@ -44,6 +48,17 @@ static void list_queues(const struct recording *recording)
                      (struct gpu_queue){recording->process, queue->record.device, queue->track,
                                         queue->wait_track, queue->label_track});
     }
+}
+
+static void add_code(const struct recording *recording)
+{
+    size_t unreadable_count =
+        itt_code_load(&recording->code, &recording->timeline->jit, recording->pid);
+
+    if (unreadable_count)
+        message("%s: %zu modules that were loaded through ITT are not ELF, so their code has no "
+                "names",
+                recording->file->path, unreadable_count);
 }
 
 static bool read_file(struct timeline *timeline, const struct input_file *file,
@@ -63,6 +78,8 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_show_labels(&recording);
         recording_show_edges(&recording);
         recording_show_counters(&recording);
+        recording_show_itt(&recording);
+        add_code(&recording);
         list_queues(&recording);
     }
     recording_finish(&recording);

@@ -8,6 +8,7 @@
 
 #include "import/sideband/gpu_clock.h"
 #include "import/sideband/objects.h"
+#include "jit/itt_code.h"
 #include "timeline/timeline.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
@@ -99,6 +100,11 @@ struct wait {
     bool inferred;
 };
 
+struct itt_record {
+    struct sb_itt record;
+    struct cursor tail;
+};
+
 struct span {
     int64_t begin_ns, end_ns;
 };
@@ -127,6 +133,10 @@ struct recording {
     VEC(struct sb_display) displays;
     VEC(struct sb_gap) gaps;
 
+    struct map itt_names; /* to a string_id */
+    VEC(struct itt_record) itt_records;
+    itt_code_list code;
+
     VEC(struct span) holes; /* where events are missing: in order, and apart */
     int64_t state_lost_ns;
 
@@ -146,6 +156,7 @@ void recording_show_batches(struct recording *recording);  /* batches.c */
 void recording_show_labels(struct recording *recording);   /* labels.c */
 void recording_show_edges(struct recording *recording);    /* edges.c */
 void recording_show_counters(struct recording *recording); /* counters.c */
+void recording_show_itt(struct recording *recording);      /* itt.c */
 
 /* These find it, or add one of which nothing is known. The pointer lasts until the next is added.
  */
