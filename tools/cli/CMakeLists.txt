@@ -15,6 +15,12 @@ add_executable(qprof
 target_link_libraries(qprof PRIVATE qprof_strict qprof_import qprof_export qprof_record)
 install(TARGETS qprof)
 
+# For the libraries that the tarball brings. Unlike RUNPATH, RPATH also serves their own needs.
+file(RELATIVE_PATH libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(qprof PROPERTIES INSTALL_RPATH $ORIGIN/${libdir}/qprof BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_options(qprof PRIVATE LINKER:--disable-new-dtags)
+
 # This follows SOURCE_DATE_EPOCH.
 string(TIMESTAMP today %Y-%m-%d UTC)
 set_source_files_properties(manual.c PROPERTIES COMPILE_DEFINITIONS QPROF_DATE="${today}")
@@ -29,9 +35,6 @@ function(add_printed_file file folder)
   set(printed_files ${printed_files} ${output} PARENT_SCOPE)
 endfunction()
 
-set(QPROF_INSTALL_ZSHDIR ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING
-  "Where the completion for zsh is installed")
-
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(NOTICE "Leaving out the manual page and the completions, which qprof itself prints. "
     "Set CMAKE_CROSSCOMPILING_EMULATOR to have them.")
@@ -39,7 +42,8 @@ else()
   add_printed_file(man/man1/qprof.1 ${CMAKE_INSTALL_MANDIR}/man1 help --man)
   add_printed_file(bash-completion/completions/qprof
     ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completions bash)
-  add_printed_file(zsh/site-functions/_qprof ${QPROF_INSTALL_ZSHDIR} completions zsh)
+  add_printed_file(zsh/site-functions/_qprof
+    ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completions zsh)
   add_printed_file(fish/vendor_completions.d/qprof.fish
     ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completions fish)
   add_custom_target(printed_files ALL DEPENDS ${printed_files})
