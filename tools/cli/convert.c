@@ -1,4 +1,7 @@
+#include <string.h>
+
 #include "cli/command.h"
+#include "export/chrome_json.h"
 #include "export/perfetto.h"
 #include "import/import.h"
 #include "util/alloc.h"
@@ -9,17 +12,22 @@ enum {
 };
 
 static const struct command_option options[] = {
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the trace to write"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE",
+                       "the trace to write; Chrome JSON if it ends in .json"},
     [OPTION_SYMBOLS] = {"symbols", 0, "DIR", "also look here for debug files; may be repeated"},
 };
 
 static bool write_trace(const struct timeline *timeline, const char *path)
 {
+    const char *suffix = strrchr(path, '.');
     struct output_file file;
 
     if (!output_file_init(&file, path))
         return false;
-    perfetto_export(timeline, file.stream);
+    if (suffix && !strcasecmp(suffix, ".json"))
+        chrome_json_export(timeline, file.stream);
+    else
+        perfetto_export(timeline, file.stream);
     return output_file_finish(&file, true);
 }
 

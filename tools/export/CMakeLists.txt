@@ -1,4 +1,5 @@
 qprof_module(export
+  chrome_json.c
   jit_dump_text.c
   jit_json.c
   jit_text.c

@@ -105,3 +105,37 @@ lane_events lanes_lay_out(const struct timeline *timeline)
     vec_finish(&ends);
     return events;
 }
+
+static int compare_flow_ends(const void *a, const void *b)
+{
+    const struct flow_end *left = a, *right = b;
+
+    return left->event != right->event ? COMPARE(left->event, right->event)
+                                       : COMPARE(left->flow, right->flow);
+}
+
+flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events)
+{
+    struct {
+        size_t begin, end;
+    } *places = xcalloc(timeline->slices.count, sizeof(*places));
+    flow_ends ends = {0};
+
+    for (size_t i = 0; i < events->count; i++) {
+        places[events->items[i].slice].end = i;
+        if (!events->items[i].end)
+            places[events->items[i].slice].begin = i;
+    }
+    for (uint32_t i = 0; i < timeline->edges.count; i++) {
+        const struct edge *edge = &timeline->edges.items[i];
+        size_t from = places[edge->from].begin;
+        size_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
+        if (to > from) {
+            vec_push(&ends, (struct flow_end){from, i + 1, false});
+            vec_push(&ends, (struct flow_end){to, i + 1, true});
+        }
+    }
+    free(places);
+    vec_sort(&ends, compare_flow_ends);
+    return ends;
+}

@@ -16,3 +16,17 @@ typedef VEC(struct lane_event) lane_events;
 
 /* Free the result with vec_finish(). */
 lane_events lanes_lay_out(const struct timeline *timeline);
+
+/* One end of a flow, on the event that carries it. */
+struct flow_end {
+    size_t event;
+    uint32_t flow;
+    bool terminating;
+};
+
+typedef VEC(struct flow_end) flow_ends;
+
+/* A viewer follows a flow in the order of events, and loses one that ends before it starts. So a
+ * flow leaves from the beginning of a slice, and enters a slice that began earlier at its end.
+ * Each edge has an id of its own, since one id on three slices would be a chain. */
+flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events);

@@ -49,15 +49,6 @@ enum {
 #define ID_INFERRED (UINT32_MAX - 1)
 #define ID_UNFINISHED (UINT32_MAX - 2)
 
-/* One end of a flow, on the event that carries it. */
-struct flow_end {
-    size_t event;
-    uint32_t flow;
-    bool terminating;
-};
-
-typedef VEC(struct flow_end) flow_ends;
-
 static uint64_t process_uuid(process_id process)
 {
     return 1ull << 63 | process;
@@ -159,43 +150,6 @@ static void describe_tracks(struct perfetto_writer *writer, const lane_events *e
     map_finish(&described);
 }
 
-static int compare_flow_ends(const void *a, const void *b)
-{
-    const struct flow_end *left = a, *right = b;
-
-    return left->event != right->event ? COMPARE(left->event, right->event)
-                                       : COMPARE(left->flow, right->flow);
-}
-
-/* Perfetto follows a flow in the order of events, and loses one that ends before it starts. So a
- * flow leaves from the beginning of a slice, and enters a slice that began earlier at its end.
- * Each edge has an id of its own, since one id on three slices would be a chain. */
-static flow_ends place_flows(const struct timeline *timeline, const lane_events *events)
-{
-    struct {
-        size_t begin, end;
-    } *places = xcalloc(timeline->slices.count, sizeof(*places));
-    flow_ends ends = {0};
-
-    for (size_t i = 0; i < events->count; i++) {
-        places[events->items[i].slice].end = i;
-        if (!events->items[i].end)
-            places[events->items[i].slice].begin = i;
-    }
-    for (uint32_t i = 0; i < timeline->edges.count; i++) {
-        const struct edge *edge = &timeline->edges.items[i];
-        size_t from = places[edge->from].begin;
-        size_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
-        if (to > from) {
-            vec_push(&ends, (struct flow_end){from, i + 1, false});
-            vec_push(&ends, (struct flow_end){to, i + 1, true});
-        }
-    }
-    free(places);
-    vec_sort(&ends, compare_flow_ends);
-    return ends;
-}
-
 static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char *key,
                     enum arg_type type, uint64_t value)
 {
@@ -240,7 +194,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
 {
     const struct timeline *timeline = writer->timeline;
     pb_buffer *packet = &writer->packet;
-    flow_ends flows = place_flows(timeline, events);
+    flow_ends flows = lanes_place_flows(timeline, events);
     size_t next_flow = 0;
 
     for (size_t i = 0; i < events->count; i++) {

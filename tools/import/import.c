@@ -11,6 +11,7 @@
 #include "import/record_notes.h"
 #include "import/sideband/reader.h"
 #include "import/wine/log.h"
+#include "import/wine/queue_profile.h"
 #include "symbols/names.h"
 #include "timeline/compile_frames.h"
 #include "timeline/jit_slices.h"
@@ -22,7 +23,7 @@
  * times need the sideband's clock readings, and its samples the JIT code. */
 static const struct reader *const readers[] = {
     &sideband_reader,  &record_notes_reader, &jitdump_reader,  &perf_map_reader,
-    &perf_data_reader, &perf_script_reader,  &wine_log_reader,
+    &perf_data_reader, &perf_script_reader,  &wine_log_reader, &queue_profile_reader,
 };
 
 struct source {

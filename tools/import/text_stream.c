@@ -103,6 +103,11 @@ bool text_stream_next(struct text_stream *stream, struct cursor *line)
     return true;
 }
 
+uint64_t text_stream_line_count(const struct text_stream *stream)
+{
+    return stream->line_count;
+}
+
 void text_stream_report(const struct text_stream *stream)
 {
     size_t offset;

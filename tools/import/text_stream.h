@@ -18,5 +18,7 @@ void text_stream_destroy(struct text_stream *stream);
  * characters are kept; others become '?'. Returns false at the end. */
 bool text_stream_next(struct text_stream *stream, struct cursor *line);
 
+uint64_t text_stream_line_count(const struct text_stream *stream);
+
 /* Prints why the text ended early, if it did. */
 void text_stream_report(const struct text_stream *stream);

@@ -1,5 +1,6 @@
 #include "timeline/stack_slices.h"
 
+#include "timeline/wine_helpers.h"
 #include "util/alloc.h"
 
 /* A shorter sleep of no known cause is left to the thread's states. */
@@ -109,13 +110,17 @@ static void add_sample(struct runs *runs, const struct sample *sample, int64_t b
         open_slice(runs, track, profile_frame(profile, runs->path.items[depth]), begin_ns);
 }
 
-static void add_sample_slices(struct timeline *timeline)
+static void add_sample_slices(struct timeline *timeline, const bool *left_out)
 {
     const sample_list *samples = &timeline->profile.samples;
     struct runs runs = {.timeline = timeline};
 
     while (runs.sample < samples->count) {
         const struct sample *sample = &samples->items[runs.sample];
+        if (left_out[timeline->threads.items[sample->thread].process]) {
+            runs.sample++;
+            continue;
+        }
         add_sample(&runs, sample,
                    runs.open.count ? sample->time_ns - (sample->time_ns - sample[-1].time_ns) / 2
                                    : run_edge_ns(timeline, runs.sample, -1));
@@ -172,14 +177,17 @@ static void add_sleep(struct timeline *timeline, const struct thread_state *stat
 
 void stack_slices_add(struct timeline *timeline)
 {
+    bool *left_out = wine_helpers_find(timeline);
     struct map stack_texts = {0};
 
-    add_sample_slices(timeline);
+    add_sample_slices(timeline, left_out);
     vec_foreach (state, &timeline->schedule.states) {
         bool is_long = state->end_ns - state->begin_ns >= MIN_SLEEP_NS;
         if (state->kind == THREAD_ASLEEP &&
+            !left_out[timeline->threads.items[state->thread].process] &&
             (state->sleep.cause || (is_long && (state->stack || state->waker))))
             add_sleep(timeline, state, &stack_texts);
     }
     map_finish(&stack_texts);
+    free(left_out);
 }

@@ -18,3 +18,15 @@ bool wine_is_helper(const char *name)
     }
     return false;
 }
+
+bool *wine_helpers_find(const struct timeline *timeline)
+{
+    bool *helpers = xcalloc(timeline->processes.count, sizeof(*helpers));
+
+    for (process_id id = 1; id < timeline->processes.count; id++)
+        helpers[id] =
+            wine_is_helper(strtab_get(&timeline->strings, timeline->processes.items[id].name));
+    vec_foreach (frame, &timeline->graphics.frames)
+        helpers[timeline->threads.items[frame->thread].process] = false;
+    return helpers;
+}

@@ -104,6 +104,12 @@ void json_real(struct json_writer *json, const char *key, double value)
     fwrite(text, 1, (size_t)length, json->out);
 }
 
+void json_thousandths(struct json_writer *json, const char *key, uint64_t value)
+{
+    begin_item(json, key);
+    fprintf(json->out, "%" PRIu64 ".%03u", value / 1000, (unsigned)(value % 1000));
+}
+
 void json_bool(struct json_writer *json, const char *key, bool value)
 {
     begin_item(json, key);

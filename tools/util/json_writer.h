@@ -24,5 +24,7 @@ void json_int(struct json_writer *json, const char *key, int64_t value);
 void json_uint(struct json_writer *json, const char *key, uint64_t value);
 /* With up to three decimals. What is not finite is null. */
 void json_real(struct json_writer *json, const char *key, double value);
+/* A number of thousandths, exactly. */
+void json_thousandths(struct json_writer *json, const char *key, uint64_t value);
 void json_bool(struct json_writer *json, const char *key, bool value);
 void json_null(struct json_writer *json, const char *key);

@@ -202,6 +202,19 @@ static void add_note(struct recording *recording, const struct device *device, i
                        });
 }
 
+/* An engine may number itself in any way. These two use Vulkan's. */
+static void describe_release(struct recording *recording, const struct device *device)
+{
+    const char *engine = recording_text(recording, device->engine);
+    uint32_t version = device->record.engine_version;
+    char release[32];
+
+    snprintf(release, sizeof(release), "%u.%u.%u", VK_API_VERSION_MAJOR(version),
+             VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
+    if (!strcmp(engine, "DXVK") || !strcmp(engine, "vkd3d"))
+        describe_text(recording, "engine_release", 0, release);
+}
+
 static void show_device(struct recording *recording, const struct device *device)
 {
     struct object_key key = {0, device->record.device, VK_OBJECT_TYPE_DEVICE};
@@ -218,6 +231,7 @@ static void show_device(struct recording *recording, const struct device *device
     describe_text(recording, "application", 0, recording_text(recording, device->application));
     describe_text(recording, "engine", 0, recording_text(recording, device->engine));
     describe_value(recording, "engine_version", 0, ARG_UINT, device->record.engine_version);
+    describe_release(recording, device);
     if (device->clock.points.count) {
         describe_text(recording, "clock", 0, calibrated ? "calibrated" : "inferred");
         describe_value(recording, "clock_error_ns", 0, ARG_INT, (uint64_t)device->clock.error_ns);

@@ -14,22 +14,33 @@
 #define TICKS_PER_MS 10000
 #define TICKS_PER_S 10000000
 
-/* Seconds and ticks, each with a minus sign for a relative time. */
+static uint32_t ticks_to_timeout(uint64_t ticks)
+{
+    /* A date, or TIMEOUT_INFINITE. */
+    if (ticks / TICKS_PER_MS >= WINE_NO_TIMEOUT - 1)
+        return WINE_NO_TIMEOUT;
+    return (uint32_t)((ticks + TICKS_PER_MS - 1) / TICKS_PER_MS);
+}
+
+/* Seconds and ticks, or in older versions the ticks in hexadecimal. A relative time is negative. */
 static uint32_t scan_timeout(struct cursor *text)
 {
     if (accept_text(text, "(infinite)"))
         return WINE_NO_TIMEOUT;
+
+    struct cursor after = *text;
+    uint64_t whole = scan_hex(&after);
+    if (!after.failed && (!after.left || *after.at != '.')) {
+        *text = after;
+        return ticks_to_timeout(whole > INT64_MAX ? -whole : whole);
+    }
 
     accept_text(text, "-");
     uint64_t seconds = scan_digits(text, 10, 19);
     scan_text(text, ".");
     accept_text(text, "-");
     uint64_t ticks = scan_digits(text, 10, 7);
-
-    /* A date, or TIMEOUT_INFINITE. */
-    if (seconds >= WINE_NO_TIMEOUT / 1000 - 1)
-        return WINE_NO_TIMEOUT;
-    return (uint32_t)((seconds * TICKS_PER_S + ticks + TICKS_PER_MS - 1) / TICKS_PER_MS);
+    return ticks_to_timeout(MIN(seconds, UINT32_MAX) * TICKS_PER_S + ticks);
 }
 
 static struct wine_wait *begin_wait(struct wine_event *event)

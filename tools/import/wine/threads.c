@@ -54,12 +54,25 @@ static void bind_by_unix_id(struct timeline *timeline, const struct wine_thread 
     map_finish(&unix_pids);
 }
 
+/* A thread starts with the name of the one that made it, so in one process the oldest is meant. */
+static void put_name(const struct timeline *timeline, struct map *known, string_id name,
+                     thread_id id)
+{
+    const struct thread *threads = timeline->threads.items;
+    thread_id other = get_unique(known, name);
+
+    if (!other || threads[other].process != threads[id].process)
+        put_unique(known, name, id);
+    else if (threads[id].tid < threads[other].tid)
+        map_put(known, name, 0, id);
+}
+
 static void bind_by_name(struct timeline *timeline, const struct wine_thread *threads, size_t count)
 {
     struct map known = {0}, wanted = {0};
 
     for (thread_id id = 1; id < timeline->threads.count; id++)
-        put_unique(&known, short_name(timeline, timeline->threads.items[id].name), id);
+        put_name(timeline, &known, short_name(timeline, timeline->threads.items[id].name), id);
     for (size_t i = 0; i < count; i++)
         put_unique(&wanted, short_name(timeline, threads[i].name), 1);
     for (const struct wine_thread *thread = threads; thread < threads + count; thread++) {
