@@ -60,6 +60,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(jit)
   add_subdirectory(itt)
   add_subdirectory(long)
+  add_subdirectory(bench/programs)
 
   # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.
   add_custom_target(threaded_tests)

@@ -9,7 +9,8 @@
  * stall. `wait=address` makes the main thread wait on a condition variable, which does not go
  * through wineserver, instead of a semaphore.
  *
- * It prints its Windows ids, and QueryPerformanceCounter around the stall, as KEY=VALUE.
+ * It prints its Windows ids, QueryPerformanceCounter around the stall, and the mean time of all
+ * but the first quarter of its frames, as KEY=VALUE.
  */
 #define COBJMACROS
 #include <windows.h>
@@ -264,12 +265,16 @@ static void parse_options(int argc, char **argv)
 static void run_frames(void)
 {
     static const float sky[] = {0, 0, 1, 1};
+    int warm_frames = options.frames - options.frames / 4;
+    long long warm_ns = 0;
     ID3DUserDefinedAnnotation *markers;
     MSG message;
 
     CHECK(ID3D11DeviceContext_QueryInterface(context, &IID_ID3DUserDefinedAnnotation,
                                              (void **)&markers));
     for (int frame = 0; frame < options.frames; frame++) {
+        if (frame == options.frames - warm_frames)
+            warm_ns = now_ns();
         while (PeekMessageA(&message, NULL, 0, 0, PM_REMOVE))
             DispatchMessageA(&message);
         SetEvent(start_work);
@@ -282,6 +287,7 @@ static void run_frames(void)
         ID3DUserDefinedAnnotation_EndEvent(markers);
         CHECK(IDXGISwapChain_Present(swapchain, 0, 0));
     }
+    printf("frame_ms=%f\n", (double)(now_ns() - warm_ns) / 1e6 / warm_frames);
     ID3DUserDefinedAnnotation_Release(markers);
 }
 

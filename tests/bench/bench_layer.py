@@ -1,0 +1,132 @@
+"""What the layer and the ITT collector cost the program that they run in."""
+
+from collections.abc import Callable, Mapping
+
+from harness import (
+    Bench,
+    BenchError,
+    Comparison,
+    Figures,
+    Round,
+    Target,
+    benchmark,
+    difference,
+    ratio,
+)
+
+Variables = Mapping[str, str]
+
+FLOOR = {"VK_INSTANCE_LAYERS": "VK_LAYER_TEST_floor"}
+OVERLAY = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_MESA_overlay",
+    "VK_LAYER_MESA_OVERLAY_CONFIG": "gpu_timing=1,no_display=1",
+}
+
+
+def require_slices(bench: Bench, category: str, count: int) -> None:
+    """A layer that drops events would look fast."""
+    sql = f"select count(*) from slice where category = '{category}'"
+    found = bench.query(bench.work / "capture", sql)
+    if found != count:
+        raise BenchError(f"the capture has {found:.0f} {category} slices instead of {count}")
+
+
+def beside_floor(
+    bench: Bench, run: Callable[[Variables], Figures]
+) -> dict[str, Callable[[], Figures]]:
+    return {
+        "no layer": lambda: run({}),
+        "floor": lambda: run(FLOOR),
+        "qprof": lambda: run(bench.layer_on()),
+    }
+
+
+@benchmark
+def submit(bench: Bench) -> Comparison:
+    """CPU time of the submitting thread, in a flood of tiny submits"""
+    count = 40000
+
+    def run(env: Variables) -> Figures:
+        cpu_ns = bench.run([bench.program("flood"), str(count)], env).number("submit_cpu_ns")
+        if "QPROF" in env:
+            require_slices(bench, "gpu", count)
+        return {"ns per submit": cpu_ns}
+
+    target = Target("qprof / floor", ratio("qprof", "floor", "ns per submit"), at_most=1.2)
+    return Comparison(beside_floor(bench, run), [target], rounds=21)
+
+
+@benchmark
+def frame_cpu(bench: Bench) -> Comparison:
+    """CPU time of all threads, in a program that records its buffers anew and presents"""
+    unit = "µs per frame"
+
+    def run(env: Variables) -> Figures:
+        return {unit: bench.run([bench.program("redraw"), "1000"], env).number("frame_cpu_us")}
+
+    def added(figures: Round, variant: str) -> float:
+        return figures[variant][unit] - figures["no layer"][unit]
+
+    bench.start_display()
+    return Comparison(
+        beside_floor(bench, run) | {"Mesa's overlay": lambda: run(OVERLAY)},
+        [
+            Target("qprof adds", lambda figures: added(figures, "qprof")),
+            Target("the overlay adds", lambda figures: added(figures, "Mesa's overlay")),
+            Target("qprof - overlay", difference("qprof", "Mesa's overlay", unit), at_most=0),
+        ],
+        rounds=21,
+    )
+
+
+def frame_time(bench: Bench, run: Callable[[Variables], Figures]) -> Comparison:
+    return Comparison(
+        beside_floor(bench, run),
+        [
+            Target("floor / no layer", ratio("floor", "no layer", "ms per frame")),
+            Target("qprof / no layer", ratio("qprof", "no layer", "ms per frame"), at_most=1.01),
+        ],
+        rounds=31,
+    )
+
+
+@benchmark
+def layer_demo(bench: Bench) -> Comparison:
+    """frame time of the demo under the layer, its start and exit included"""
+    count = 200
+    demo = [str(bench.build / "bin/qprof-demo"), "--steady", f"--frames={count}"]
+
+    bench.start_display()
+    return frame_time(
+        bench, lambda env: {"ms per frame": bench.run(demo, env).wall_s * 1000 / count}
+    )
+
+
+@benchmark
+def layer_dxvk(bench: Bench) -> Comparison:
+    """frame time of a D3D11 game on DXVK and Wine under the layer"""
+    game = [*bench.install_game(), "frames=200"]
+
+    return frame_time(bench, lambda env: {"ms per frame": bench.run(game, env).number("frame_ms")})
+
+
+@benchmark
+def itt(bench: Bench) -> Comparison:
+    """CPU time of an ITT task, on its thread"""
+    count, unit = 50000, "ns per task"
+    collector = {"INTEL_LIBITTNOTIFY64": str(bench.build / "lib/libqprof_itt.so")}
+
+    def run(what: str, env: Variables) -> Figures:
+        cpu_ns = bench.run([bench.program("tasks"), what, str(count)], env).number("cpu_ns")
+        if env:
+            require_slices(bench, "itt", count)
+        return {unit: cpu_ns}
+
+    return Comparison(
+        {
+            "two clock reads": lambda: run("clocks", {}),
+            "qprof": lambda: run("tasks", bench.layer_on() | collector),
+        },
+        [Target("qprof - clocks", difference("qprof", "two clock reads", unit), at_most=100)],
+        rounds=15,
+    )

@@ -1,0 +1,38 @@
+/* flood COUNT: submits an empty command buffer COUNT times, and prints what a submit costs this
+ * thread. It waits, untimed, after each burst. */
+#include "cpu_time.h"
+#include "programs/common/gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BURST 500
+
+int main(int argc, char **argv)
+{
+    struct gpu gpu;
+    double cpu_ns = 0;
+
+    REQUIRE(argc == 2);
+    long count = strtol(argv[1], NULL, 10);
+    REQUIRE(count > 0 && count % BURST == 0);
+    gpu_init(&gpu, NULL);
+
+    struct gpu_queue *queue = &gpu.queues[0];
+    VkFence fence = gpu_fence(&gpu);
+    VkCommandBuffer commands = gpu_begin(queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    CHECK(vkEndCommandBuffer(commands));
+
+    for (long done = 0; done < count; done += BURST) {
+        double begin_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        for (int i = 1; i <= BURST; i++)
+            gpu_submit(queue, commands, i == BURST ? fence : VK_NULL_HANDLE);
+        cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
+        gpu_wait(&gpu, fence);
+    }
+
+    printf("submit_cpu_ns=%.1f\n", cpu_ns / (double)count);
+    vkDestroyFence(gpu.device, fence, NULL);
+    gpu_finish(&gpu);
+    return 0;
+}
