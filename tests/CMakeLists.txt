@@ -59,6 +59,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(windows)
   add_subdirectory(jit)
   add_subdirectory(itt)
+  add_subdirectory(install)
   add_subdirectory(long)
   add_subdirectory(bench/programs)
 

@@ -32,29 +32,37 @@ demo_packages=(
 )
 
 test_packages=(
+    bash-completion
     binutils
     bubblewrap
     ca-certificates
     clang
     debuginfod
+    dpkg-dev
+    file
+    fish
     gcc-mingw-w64-x86-64-win32
+    git
     libcmocka-dev
     libdnnl-dev
     libgl1-mesa-dri
     linux-perf
     lld
     llvm
+    mandoc
     mangohud
     mesa-utils
     nodejs
     python3
+    qemu-user
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers
     wine
     wine64
-    zstd
     xz-utils
+    zsh
+    zstd
 )
 
 lint_packages=(

@@ -45,7 +45,7 @@ function(bundle_libraries)
   endforeach()
 
   file(GLOB added "${folder}/*" "${docs}/licences/*")
-  add_to_file_list("${data}/qprof" "${added}" "")
+  add_to_file_list("${data}/qprof" "${added}" "${root}")
 endfunction()
 
 if(CPACK_GENERATOR STREQUAL DEB)
