@@ -11,6 +11,7 @@ build_packages=(
     libdw-dev
     libelf-dev
     libiberty-dev
+    libjs-dygraphs
     libjson-c-dev
     liblzma-dev
     libvulkan-dev
@@ -36,6 +37,7 @@ test_packages=(
     binutils
     bubblewrap
     ca-certificates
+    chromium
     clang
     debuginfod
     dpkg-dev
@@ -55,6 +57,7 @@ test_packages=(
     nodejs
     python3
     qemu-user
+    python3-jsonschema
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers

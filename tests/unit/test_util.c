@@ -105,6 +105,11 @@ static void only_the_shortest_form_of_a_character_is_utf8(void **state)
         assert_int_equal(text_char_size(*bad), 0);
 }
 
+static void print_json(FILE *out, const char *text)
+{
+    text_print_json(out, text, false);
+}
+
 static const char *printed(void (*print)(FILE *, const char *), const char *text)
 {
     char *buffer = scratch_alloc(256);
@@ -123,7 +128,7 @@ static void text_cannot_command_a_terminal(void **state)
 
 static void text_cannot_leave_a_json_string(void **state)
 {
-    assert_string_equal(printed(text_print_json, "\"\\\n\xc3\xa9\xff"),
+    assert_string_equal(printed(print_json, "\"\\\n\xc3\xa9\xff"),
                         "\"\\\"\\\\\\u000a\xc3\xa9" TEXT_REPLACEMENT "\"");
 }
 

@@ -3,6 +3,8 @@ pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
 qprof_module(analysis
   blame.c
   circumstances.c
+  comparison.c
+  cost_changes.c
   costs.c
   cpu_runs.c
   critical_slices.c

@@ -2,6 +2,9 @@
 
 #include "analysis/rankings.h"
 
+/* Of a frame's time. */
+#define LEAST_LEG_SHARE 0.01
+
 struct joined {
     struct leg leg;
     const struct step *longest;
@@ -78,4 +81,15 @@ void legs_of_path(leg_list *legs, struct walker *walker, const struct path *path
         costs_add_step(&joined.costs, walker, step, 1);
     }
     end_leg(legs, walker, &joined);
+}
+
+void legs_of_frame(leg_list *legs, struct walker *walker, const struct series *series,
+                   const struct frame_row *row, enum measure measure)
+{
+    struct path path = {0};
+
+    series_path(&path, walker, series, row, measure);
+    legs_of_path(legs, walker, &path,
+                 (int64_t)(LEAST_LEG_SHARE * (double)(row->end_ns - row->begin_ns)));
+    path_finish(&path);
 }

@@ -178,3 +178,35 @@ void report_finish(struct report *report)
     vec_finish(&report->lacks);
     walker_finish(&report->walker);
 }
+
+struct found_frame report_frame(const struct process_report *process, const struct series *series,
+                                const struct frame_row *row)
+{
+    const hitch_list *hitches = &process->hitches;
+    struct found_frame frame = {process, series, row, NULL};
+    size_t at;
+
+    vec_partition(at, hitches, hitch, hitch->row->begin_ns < row->begin_ns);
+    for (; at < hitches->count && hitches->items[at].row->begin_ns == row->begin_ns; at++) {
+        if (hitches->items[at].row == row)
+            frame.hitch = &hitches->items[at];
+    }
+    return frame;
+}
+
+struct found_frame report_find_frame(const struct report *report, uint64_t number)
+{
+    struct found_frame found = {0};
+
+    for (size_t i = 0; i < report->processes.count && !found.row; i++) {
+        vec_foreach (series, &report->processes.items[i].series) {
+            vec_foreach (row, &series->rows) {
+                if (row->frame->number == number &&
+                    (!found.row || !frame_is_timed(found.row) ||
+                     row->ms[MEASURE_FRAME] > found.row->ms[MEASURE_FRAME]))
+                    found = report_frame(&report->processes.items[i], series, row);
+            }
+        }
+    }
+    return found;
+}

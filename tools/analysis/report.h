@@ -28,9 +28,22 @@ struct report {
     VEC(struct lack) lacks;
 };
 
+struct found_frame {
+    const struct process_report *process;
+    const struct series *series;
+    const struct frame_row *row;
+    const struct hitch *hitch; /* or NULL */
+};
+
 /* Borrows the timeline, and adds strings and made-up stacks to it. */
 void report_init(struct report *report, struct timeline *timeline);
 void report_finish(struct report *report);
+
+struct found_frame report_frame(const struct process_report *process, const struct series *series,
+                                const struct frame_row *row);
+/* A new swapchain counts from 0 again, so this gives the slowest frame of that number, in the first
+ * process that has one. Its `row` is NULL if none has. */
+struct found_frame report_find_frame(const struct report *report, uint64_t number);
 
 static inline const char *report_text(const struct report *report, string_id text)
 {

@@ -16,6 +16,18 @@
 #define HORIZON_FRAMES 4
 #define HORIZON_NS (250 * NS_PER_MS)
 
+const char *split_part_name(enum split_part part)
+{
+    static const char *const names[] = {
+        [SPLIT_CPU_BUSY] = "cpu_busy_ms",
+        [SPLIT_CPU_WAIT] = "cpu_wait_ms",
+        [SPLIT_GPU_BUSY] = "gpu_busy_ms",
+        [SPLIT_GPU_WAIT] = "gpu_wait_ms",
+    };
+
+    return names[part];
+}
+
 bool frame_is_timed(const struct frame_row *row)
 {
     return !isnan(row->ms[MEASURE_FRAME]);

@@ -48,6 +48,9 @@ typedef VEC(struct series) series_list;
 void series_list_build(series_list *list, const struct lookup *lookup, process_id process);
 void series_list_finish(series_list *list);
 
+/* Such as "cpu_busy_ms". Users' scripts rely on these names. */
+const char *split_part_name(enum split_part part);
+
 bool frame_is_timed(const struct frame_row *row);
 /* Timed, and not slow. */
 bool frame_is_ordinary(const struct frame_row *row);

@@ -5,12 +5,18 @@ add_executable(qprof
   completions_fish.c
   completions_zsh.c
   convert.c
+  diff.c
   help.c
+  inputs.c
   jit.c
   main.c
   manual.c
+  open.c
   record.c
+  report.c
   suggestion.c
+  summary.c
+  trace_server.c
 )
 target_link_libraries(qprof PRIVATE qprof_strict qprof_import qprof_export qprof_record)
 install(TARGETS qprof)

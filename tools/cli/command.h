@@ -43,7 +43,8 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command convert_command, jit_command, record_command;
+extern const struct command convert_command, diff_command, jit_command, open_command,
+    record_command, report_command;
 
 extern const struct command completions_command, help_command;
 

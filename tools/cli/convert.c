@@ -1,20 +1,20 @@
 #include <string.h>
 
-#include "cli/command.h"
+#include "analysis/critical_slices.h"
+#include "cli/inputs.h"
 #include "export/chrome_json.h"
 #include "export/perfetto.h"
-#include "import/import.h"
 #include "util/alloc.h"
+#include "util/file.h"
 
 enum {
-    OPTION_OUTPUT,
-    OPTION_SYMBOLS,
+    OPTION_OUTPUT = INPUT_OPTION_COUNT,
 };
 
 static const struct command_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE",
                        "the trace to write; Chrome JSON if it ends in .json"},
-    [OPTION_SYMBOLS] = {"symbols", 0, "DIR", "also look here for debug files; may be repeated"},
+    INPUT_OPTIONS,
 };
 
 static bool write_trace(const struct timeline *timeline, const char *path)
@@ -34,23 +34,20 @@ static bool write_trace(const struct timeline *timeline, const char *path)
 static int run(const struct arguments *arguments)
 {
     const char *output = arguments_get(arguments, OPTION_OUTPUT);
-    struct import_options inputs = {
-        .paths = (const char *const *)arguments->operands,
-        .path_count = arguments->operand_count,
-        .symbol_folders = arguments->options[OPTION_SYMBOLS].items,
-        .symbol_folder_count = arguments->options[OPTION_SYMBOLS].count,
-    };
-    struct timeline timeline;
+    struct inputs inputs;
 
-    if (!inputs.path_count)
+    if (!arguments->operand_count)
         return command_usage_error(&convert_command, "name a capture to convert");
     if (!output || !*output)
         return command_usage_error(&convert_command, "name the trace to write with -o FILE");
 
-    timeline_init(&timeline);
-    bool ok = import_inputs(&timeline, &inputs) && write_trace(&timeline, output);
-    timeline_finish(&timeline);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    if (status != EXIT_SUCCESS)
+        return status;
+    critical_slices_add(&inputs.report);
+    status = write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;
+    inputs_finish(&inputs);
+    return status;
 }
 
 const struct command convert_command = {

@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include "cli/command.h"
+#include "cli/summary.h"
 #include "record/guests.h"
 #include "record/jit_switches.h"
 #include "record/wine_switches.h"
@@ -20,6 +21,7 @@ enum {
     OPTION_LABELS,
     OPTION_WINE_LOG,
     OPTION_QUEUE_PROFILE,
+    OPTION_NO_VERDICT,
 };
 
 static const struct command_option options[] = {
@@ -38,6 +40,7 @@ static const struct command_option options[] = {
     [OPTION_LABELS] = {"labels", 0, NULL, "make DXVK and vkd3d-proton pass on their debug markers"},
     [OPTION_WINE_LOG] = {"wine-log", 0, NULL, "gather Wine's log of waits, signals and file reads"},
     [OPTION_QUEUE_PROFILE] = {"queue-profile", 0, NULL, "gather vkd3d-proton's queue profile"},
+    [OPTION_NO_VERDICT] = {"no-verdict", 0, NULL, "end at once, without the short report"},
 };
 
 static int run(const struct arguments *arguments)
@@ -53,6 +56,7 @@ static int run(const struct arguments *arguments)
         .takes_jit_files = arguments_get(arguments, OPTION_JIT),
         .wine_log = arguments_get(arguments, OPTION_WINE_LOG),
         .queue_profile = arguments_get(arguments, OPTION_QUEUE_PROFILE),
+        .summarise = arguments_get(arguments, OPTION_NO_VERDICT) ? NULL : summary_print,
     };
     uint32_t pid = 0;
 

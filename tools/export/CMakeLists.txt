@@ -1,5 +1,9 @@
 qprof_module(export
   chrome_json.c
+  diff_json.c
+  diff_text.c
+  frame_plot.c
+  frame_text.c
   jit_dump_text.c
   jit_json.c
   jit_text.c
@@ -10,5 +14,14 @@ qprof_module(export
   perfetto_tracks.c
   perfetto_writer.c
   protobuf.c
+  report_csv.c
+  report_html.c
+  report_json.c
+  report_text.c
+  terminal.c
+  words.c
 )
 target_link_libraries(qprof_export PUBLIC qprof_analysis)
+
+add_subdirectory(html)
+target_include_directories(qprof_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -73,11 +73,13 @@ static void report(const struct recording *recording, struct sampler_totals tota
     if (totals.too_deep > totals.samples / 100)
         message("%s: %s stacks were deeper than --stack-size %u, and are cut", name,
                 text_count(totals.too_deep).text, totals.stack_size);
-    message("%s: recorded, with %s CPU samples; next: qprof convert %s -o trace.pftrace", name,
+    if (recording->options->summarise)
+        recording->options->summarise(name);
+    message("%s: recorded, with %s CPU samples; next: qprof report %s", name,
             text_count(totals.samples).text, name);
 }
 
-static void end(struct recording *recording, bool keep)
+static void end(struct recording *recording, bool keep, struct attached *process)
 {
     struct sampler_totals totals = sampler_destroy(recording->sampler);
 
@@ -85,6 +87,8 @@ static void end(struct recording *recording, bool keep)
     if (!recording->sampler)
         notes_add_clocks(&recording->notes);
     notes_writer_finish(&recording->notes);
+    if (keep && process)
+        attached_copy_sideband(process, &recording->folder);
     if (keep)
         report(recording, totals);
     else
@@ -113,7 +117,7 @@ static int record_command(struct recording *recording)
     }
     if (log_fd >= 0)
         wine_log_end(&recording->folder, log_fd);
-    end(recording, started);
+    end(recording, started, NULL);
     folder_finish(&recording->folder);
     return status;
 }
@@ -130,9 +134,7 @@ static int record_process(struct recording *recording, struct attached *process)
         message("process %d: recording until it ends, or Ctrl-C", (int)process->pid);
         attached_wait(process, &recording->signals);
     }
-    end(recording, useful);
-    if (useful)
-        attached_copy_sideband(process, &recording->folder);
+    end(recording, useful, process);
     folder_finish(&recording->folder);
     return useful ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -19,6 +19,7 @@ struct record_options {
     bool stack_may_shrink; /* to suit the rings that the user may lock */
     bool takes_jit_files;  /* the runtimes write them only for qprof, so none is left behind */
     bool wine_log, queue_profile;
+    void (*summarise)(const char *folder); /* of a complete capture; may be NULL */
 };
 
 /* Returns the exit status: the program's own, once it has started. Call before making any thread.

@@ -15,7 +15,7 @@ static void begin_item(struct json_writer *json, const char *key)
     else if (json->has_items && json->indented_depth)
         putc(' ', json->out);
     if (key) {
-        text_print_json(json->out, key);
+        text_print_json(json->out, key, json->in_html);
         fputs(json->indented_depth ? ": " : ":", json->out);
     }
     json->has_items = true;
@@ -72,7 +72,7 @@ void json_string(struct json_writer *json, const char *key, const char *text)
         return;
     }
     begin_item(json, key);
-    text_print_json(json->out, text);
+    text_print_json(json->out, text, json->in_html);
 }
 
 void json_int(struct json_writer *json, const char *key, int64_t value)

@@ -9,6 +9,7 @@
 struct json_writer {
     FILE *out;
     unsigned indented_depth; /* items nested up to this deep get a line each; 0 for one line */
+    bool in_html;            /* no text may end the script element */
     unsigned depth;
     bool has_items;
 };

@@ -44,7 +44,7 @@ void text_print_terminal(FILE *out, const char *text)
     }
 }
 
-void text_print_json(FILE *out, const char *text)
+void text_print_json(FILE *out, const char *text, bool escape_markup)
 {
     putc('"', out);
     while (*text) {
@@ -53,8 +53,8 @@ void text_print_json(FILE *out, const char *text)
             fputs(TEXT_REPLACEMENT, out);
         else if (*text == '"' || *text == '\\')
             fprintf(out, "\\%c", *text);
-        else if ((unsigned char)*text < 0x20)
-            fprintf(out, "\\u%04x", (unsigned)*text);
+        else if (is_control(text) || (escape_markup && *text == '<'))
+            fprintf(out, "\\u%04x", (unsigned char)text[size - 1]);
         else
             fwrite(text, 1, size, out);
         text += size ? size : 1;

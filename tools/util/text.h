@@ -1,6 +1,7 @@
 /* Users' text is any bytes. These keep it plain text in what qprof writes. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@ size_t text_char_size(const char *text);
 /* Writes control characters and bytes that are not UTF-8 as \xNN. */
 void text_print_terminal(FILE *out, const char *text);
 /* Writes a quoted JSON string, with U+FFFD for bytes that are not UTF-8. */
-void text_print_json(FILE *out, const char *text);
+void text_print_json(FILE *out, const char *text, bool escape_markup);
 
 /* "1,204", in any locale: text_count(n).text lasts until the end of the statement. */
 struct text_count {

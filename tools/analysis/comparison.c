@@ -1,0 +1,199 @@
+#include "analysis/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/cost_changes.h"
+#include "util/alloc.h"
+
+/* Frames in a row are alike, so the noise is judged from whole stretches of a run. */
+#define STRETCHES 10
+#define LEAST_STRETCH_FRAMES 3
+/* Student's t for 99%, at 9 degrees of freedom. */
+#define STANDARD_ERRORS 3.25
+/* Two runs differ by more than either shows within itself. */
+#define LEAST_NOISE_SHARE 0.05
+#define LEAST_NOISE_MS 0.1
+
+#define MOST_CHANCE 0.01
+/* One hitch of a new culprit is a change if it is this long. */
+#define PLAIN_HITCH_MS 30
+
+const char *trend_name(enum trend trend)
+{
+    static const char *const names[] = {
+        [TREND_SAME] = "same",
+        [TREND_SLOWER] = "slower",
+        [TREND_FASTER] = "faster",
+        [TREND_MIXED] = "mixed",
+    };
+
+    return names[trend];
+}
+
+bool comparison_accepts(const struct report *report)
+{
+    return report->processes.count && report->processes.items->series.count &&
+           report->processes.items->series.items->measures[MEASURE_FRAME].p50 > 0;
+}
+
+static enum trend trend_of(double change, double noise)
+{
+    return change > noise ? TREND_SLOWER : change < -noise ? TREND_FASTER : TREND_SAME;
+}
+
+static double metric_of(const struct distribution *times, size_t metric)
+{
+    return (const double[METRIC_COUNT]){times->mean, times->p50, times->p99}[metric];
+}
+
+/* Of the metric over the whole run. */
+static double variance_of(const struct series *series, size_t metric)
+{
+    number_list times = {0};
+    double sum = 0, squares = 0;
+
+    for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
+        times.count = 0;
+        for (size_t i = stretch * series->rows.count / STRETCHES;
+             i < (stretch + 1) * series->rows.count / STRETCHES; i++) {
+            if (frame_is_timed(&series->rows.items[i]))
+                vec_push(&times, (double)series->rows.items[i].ms[MEASURE_FRAME]);
+        }
+
+        struct distribution part = numbers_distribution(&times);
+        double value = part.count < LEAST_STRETCH_FRAMES ? (double)NAN : metric_of(&part, metric);
+        sum += value;
+        squares += value * value;
+    }
+    vec_finish(&times);
+    return isnan(sum) ? (double)INFINITY
+                      : fmax(squares - sum * sum / STRETCHES, 0) / (STRETCHES * (STRETCHES - 1));
+}
+
+static void compare_metric(struct comparison *comparison, size_t index)
+{
+    static const char *const names[METRIC_COUNT] = {"mean", "p50", "p99"};
+    struct metric_change *metric = &comparison->metrics[index];
+    double variance = 0;
+
+    for (int side = 0; side < 2; side++) {
+        const struct series *series = comparison->sides[side].series;
+        metric->ms[side] = metric_of(&series->measures[MEASURE_FRAME], index);
+        variance += variance_of(series, index);
+    }
+    metric->name = names[index];
+    metric->noise_ms = fmax(STANDARD_ERRORS * sqrt(variance),
+                            fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
+    metric->trend = trend_of(metric->ms[1] - metric->ms[0], metric->noise_ms);
+    comparison->trend |= metric->trend;
+    if (metric->trend == TREND_SLOWER)
+        comparison->regression_percent =
+            fmax(comparison->regression_percent, metric_percent(metric));
+}
+
+static double frame_count(const struct comparison *comparison, int side)
+{
+    return (double)comparison->sides[side].series->measures[MEASURE_FRAME].count;
+}
+
+/* The chance of `hits` or more in `tries`, each of which hits with the chance `each`. */
+static double binomial_tail(size_t hits, size_t tries, double each)
+{
+    double n = (double)tries, chance = 0;
+
+    for (size_t i = hits; i <= tries; i++) {
+        double k = (double)i;
+        chance += exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + k * log(each) +
+                      (n - k) * log1p(-each));
+    }
+    return chance;
+}
+
+static bool is_worse_in(const struct comparison *comparison, const struct hitch_change *change,
+                        int side)
+{
+    size_t here = change->counts[side], there = change->counts[!side];
+    double frames = frame_count(comparison, side), other_frames = frame_count(comparison, !side);
+    double here_ms = change->extra_ms[side], there_ms = change->extra_ms[!side];
+
+    /* The rest of the machine makes these, and in bursts. */
+    if (change->cause == CAUSE_PREEMPTED || change->cause == CAUSE_UNKNOWN ||
+        here_ms < PLAIN_HITCH_MS || here_ms / frames <= there_ms / other_frames)
+        return false;
+    if (binomial_tail(here, here + there, frames / (frames + other_frames)) < MOST_CHANCE)
+        return true;
+    /* A much shorter run may just not have come to it. */
+    if (!there)
+        return here_ms >= PLAIN_HITCH_MS * (double)here && other_frames * (double)here > frames / 2;
+    return here_ms / (double)here > 2 * there_ms / (double)there + PLAIN_HITCH_MS / 3.0;
+}
+
+static void add_group(struct comparison *comparison, const struct group *group, int side)
+{
+    struct hitch_change *change = NULL;
+
+    vec_foreach (other, &comparison->hitches) {
+        if (other->cause == group->worst->cause && !strcmp(other->culprit, group->worst->culprit))
+            change = other;
+    }
+    if (!change) {
+        vec_push(&comparison->hitches, (struct hitch_change){.cause = group->worst->cause,
+                                                             .culprit = group->worst->culprit});
+        change = vec_last(&comparison->hitches);
+    }
+    change->counts[side] = group->hitches.count;
+    change->extra_ms[side] = group->extra_ms;
+}
+
+static int compare_hitch_changes(const void *a, const void *b)
+{
+    const struct hitch_change *left = a, *right = b;
+
+    if (!left->trend != !right->trend)
+        return left->trend ? -1 : 1;
+    return COMPARE(fabs(right->extra_ms[1] - right->extra_ms[0]),
+                   fabs(left->extra_ms[1] - left->extra_ms[0]));
+}
+
+static void compare_hitches(struct comparison *comparison)
+{
+    double added_ms = 0;
+
+    for (int side = 0; side < 2; side++) {
+        vec_foreach (group, &comparison->sides[side].process->groups)
+            add_group(comparison, group, side);
+    }
+    vec_foreach (change, &comparison->hitches) {
+        change->trend = is_worse_in(comparison, change, 1)   ? TREND_SLOWER
+                        : is_worse_in(comparison, change, 0) ? TREND_FASTER
+                                                             : TREND_SAME;
+        comparison->trend |= change->trend;
+        if (change->trend == TREND_SLOWER)
+            added_ms += change->extra_ms[1] / frame_count(comparison, 1) -
+                        change->extra_ms[0] / frame_count(comparison, 0);
+    }
+    vec_sort(&comparison->hitches, compare_hitch_changes);
+    comparison->regression_percent =
+        fmax(comparison->regression_percent, 100 * added_ms / comparison->metrics->ms[0]);
+}
+
+static struct side side_of(struct report *report)
+{
+    return (struct side){report, report->processes.items, report->processes.items->series.items};
+}
+
+void comparison_init(struct comparison *comparison, struct report *a, struct report *b)
+{
+    *comparison = (struct comparison){.sides = {side_of(a), side_of(b)}};
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        compare_metric(comparison, i);
+    compare_hitches(comparison);
+    cost_changes_find(&comparison->costs, comparison->sides);
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+    vec_finish(&comparison->costs);
+    vec_finish(&comparison->hitches);
+}

@@ -1,0 +1,66 @@
+/* Compares the frames of two reports, A and B, and tells change from noise. It borrows them. Pairs
+ * of values are A's and then B's. */
+#pragma once
+
+#include "analysis/report.h"
+
+#define METRIC_COUNT 3
+
+enum trend {
+    TREND_SAME = 0,
+    TREND_SLOWER = 1,
+    TREND_FASTER = 2,
+    TREND_MIXED = TREND_SLOWER | TREND_FASTER,
+};
+
+struct side {
+    struct report *report;
+    const struct process_report *process;
+    const struct series *series;
+};
+
+struct metric_change {
+    const char *name;
+    double ms[2];
+    double noise_ms; /* a smaller difference is none; infinite with too few frames */
+    enum trend trend;
+};
+
+struct cost_change {
+    enum cause cause;
+    double ms[2];       /* per frame */
+    struct ranked item; /* its name and place, in the report of `side` */
+    int side;
+};
+
+struct hitch_change {
+    enum cause cause;
+    const char *culprit;
+    size_t counts[2];
+    double extra_ms[2];
+    enum trend trend;
+};
+
+typedef VEC(struct cost_change) cost_change_list;
+
+struct comparison {
+    struct side sides[2];
+    enum trend trend;
+    double regression_percent; /* the largest slowdown that is not noise, or 0 */
+    struct metric_change metrics[METRIC_COUNT];
+    cost_change_list costs;           /* the largest first */
+    VEC(struct hitch_change) hitches; /* those that changed first */
+};
+
+/* Whether a report has frames to compare. */
+bool comparison_accepts(const struct report *report);
+
+void comparison_init(struct comparison *comparison, struct report *a, struct report *b);
+void comparison_finish(struct comparison *comparison);
+
+const char *trend_name(enum trend trend);
+
+static inline double metric_percent(const struct metric_change *metric)
+{
+    return 100 * (metric->ms[1] / metric->ms[0] - 1);
+}

@@ -1,0 +1,171 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/critical_slices.h"
+#include "cli/inputs.h"
+#include "cli/trace_server.h"
+#include "export/perfetto.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define PUBLIC_UI "https://ui.perfetto.dev"
+
+enum {
+    OPTION_FRAME = INPUT_OPTION_COUNT,
+    OPTION_NO_BROWSER,
+    OPTION_UI,
+    OPTION_PORT,
+};
+
+static const struct command_option options[] = {
+    INPUT_OPTIONS,
+    [OPTION_FRAME] = {"frame", 0, "N", "begin at this frame"},
+    [OPTION_NO_BROWSER] = {"no-browser", 0, NULL, "only print the address to open"},
+    [OPTION_UI] = {"ui", 0, "URL", "your own copy of the UI, instead of " PUBLIC_UI},
+    [OPTION_PORT] = {"port", 0, "PORT", "serve on this port; the public UI fetches only from 9001"},
+};
+
+struct request {
+    const char *ui;
+    bool has_frame, starts_browser;
+    uint32_t frame, port;
+};
+
+/* The length of "https://host:port" at the start of a URL, or 0 if that is none. */
+static size_t origin_length(const char *url)
+{
+    size_t scheme = !strncmp(url, "https://", 8) ? 8 : !strncmp(url, "http://", 7) ? 7 : 0;
+    size_t end = scheme + strspn(url + scheme, "abcdefghijklmnopqrstuvwxyz0123456789.:-[]");
+
+    return scheme && end > scheme && (!url[end] || url[end] == '/') ? end : 0;
+}
+
+static void start_browser(char *url)
+{
+    char *browser = getenv("BROWSER");
+    char *argv[] = {browser && *browser ? browser : (char[]){"xdg-open"}, url, NULL};
+    pid_t pid;
+
+    int error = posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ);
+    if (error)
+        message("%s: %s; open that address yourself", argv[0], strerror(error));
+}
+
+static char *view_of(const struct frame_row *row)
+{
+    int64_t margin_ns = (row->end_ns - row->begin_ns) / 2;
+
+    return xasprintf("&visStart=%" PRId64 "&visEnd=%" PRId64, MAX(row->begin_ns - margin_ns, 0),
+                     row->end_ns + margin_ns);
+}
+
+static bool serve(const struct request *request, int file, const char *view)
+{
+    struct trace_server server;
+
+    if (!trace_server_init(&server, (uint16_t)request->port))
+        return false;
+
+    char *origin = xasprintf("%.*s", (int)origin_length(request->ui), request->ui);
+    char *url = xasprintf("%s%s#!/?url=http://127.0.0.1:%u%s%s", request->ui,
+                          strcmp(origin, request->ui) ? "" : "/", server.port, server.path, view);
+    puts(url);
+    fflush(stdout);
+    message("waiting for a browser to open that address; the trace stays on this machine");
+    if (request->starts_browser)
+        start_browser(url);
+
+    bool ok = trace_server_run(&server, origin, file);
+    free(url);
+    free(origin);
+    trace_server_finish(&server);
+    return ok;
+}
+
+static bool serve_inputs(const struct request *request, struct inputs *inputs)
+{
+    struct found_frame frame = {0};
+
+    if (request->has_frame && !inputs_find_frame(inputs, request->frame, &frame))
+        return false;
+
+    FILE *trace = fdopen(memfd_create("qprof.pftrace", MFD_CLOEXEC), "w");
+    if (trace) {
+        critical_slices_add(&inputs->report);
+        perfetto_export(&inputs->timeline, trace);
+    }
+
+    bool ok = trace && !fflush(trace) && !ferror(trace);
+    char *view = frame.row ? view_of(frame.row) : xstrdup("");
+    if (!ok)
+        message("cannot hold the trace in memory: %s", strerror(errno));
+    ok = ok && serve(request, fileno(trace), view);
+    free(view);
+    if (trace)
+        fclose(trace);
+    return ok;
+}
+
+static int serve_trace(const struct request *request, const char *path)
+{
+    if (request->has_frame)
+        return command_usage_error(&open_command, "--frame needs the capture, not its trace");
+
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) {
+        message("%s: %s", path, strerror(errno));
+        return EXIT_FAILURE;
+    }
+
+    bool ok = serve(request, file, "");
+    close(file);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(const struct arguments *arguments)
+{
+    const char *ui = arguments_get(arguments, OPTION_UI);
+    struct request request = {
+        .ui = ui ? ui : PUBLIC_UI,
+        .has_frame = arguments_get(arguments, OPTION_FRAME),
+        .starts_browser = !arguments_get(arguments, OPTION_NO_BROWSER),
+        .port = TRACE_SERVER_PORT,
+    };
+    struct inputs inputs;
+
+    if (!arguments->operand_count)
+        return command_usage_error(&open_command, "name a capture to open");
+    if (!origin_length(request.ui))
+        return command_usage_error(&open_command, "--ui takes an http or https URL, not '%s'", ui);
+    if (!arguments_number(&open_command, arguments, OPTION_FRAME, 0, UINT32_MAX, &request.frame) ||
+        !arguments_number(&open_command, arguments, OPTION_PORT, 0, UINT16_MAX, &request.port))
+        return EXIT_USAGE;
+
+    const char *suffix = strrchr(arguments->operands[0], '.');
+    if (arguments->operand_count == 1 && suffix && !strcmp(suffix, ".pftrace"))
+        return serve_trace(&request, arguments->operands[0]);
+
+    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    if (status != EXIT_SUCCESS)
+        return status;
+    status = serve_inputs(&request, &inputs) ? EXIT_SUCCESS : EXIT_FAILURE;
+    inputs_finish(&inputs);
+    return status;
+}
+
+const struct command open_command = {
+    .name = "open",
+    .synopsis = "INPUT... [--frame N]",
+    .summary = "Show captures, or a .pftrace file, in the Perfetto UI",
+    .description =
+        "The UI runs in your browser ($BROWSER, or else xdg-open), and fetches the trace "
+        "from qprof on the loopback address. qprof ends once it has.",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .run = run,
+};

@@ -1,0 +1,91 @@
+#include "cli/inputs.h"
+#include "export/frame_text.h"
+#include "export/report_csv.h"
+#include "export/report_html.h"
+#include "export/report_json.h"
+#include "export/report_text.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+enum {
+    OPTION_ALL = INPUT_OPTION_COUNT,
+    OPTION_FRAME,
+    OPTION_JSON,
+    OPTION_CSV,
+    OPTION_HTML,
+};
+
+static const struct command_option options[] = {
+    INPUT_OPTIONS,
+    [OPTION_ALL] = {"all", 'a', NULL, "list every hitch, and more of everything else"},
+    [OPTION_FRAME] = {"frame", 0, "N", "print this frame's critical path, and the stack to blame"},
+    [OPTION_JSON] = {"json", 0, NULL, "print JSON"},
+    [OPTION_CSV] = {"csv", 0, NULL, "print a row per frame"},
+    [OPTION_HTML] = {"html", 0, "FILE", "also write one page that works offline"},
+};
+
+static bool write_page(struct report *report, const char *path)
+{
+    struct output_file file;
+
+    if (!output_file_init(&file, path))
+        return false;
+    report_html_write(file.stream, report);
+    return output_file_finish(&file, true);
+}
+
+static bool answer(struct inputs *inputs, const struct arguments *arguments, uint32_t number)
+{
+    const char *page = arguments_get(arguments, OPTION_HTML);
+    struct found_frame frame = {0};
+
+    if (arguments_get(arguments, OPTION_FRAME) && !inputs_find_frame(inputs, number, &frame))
+        return false;
+    if (page && !write_page(&inputs->report, page))
+        return false;
+
+    if (frame.row)
+        frame_text_write(stdout, &inputs->report, frame);
+    else if (arguments_get(arguments, OPTION_JSON))
+        report_json_write(stdout, &inputs->report);
+    else if (arguments_get(arguments, OPTION_CSV))
+        report_csv_write(stdout, &inputs->report);
+    else
+        report_text_write(stdout, &inputs->report, arguments_get(arguments, OPTION_ALL));
+    return true;
+}
+
+static int run(const struct arguments *arguments)
+{
+    const char *page = arguments_get(arguments, OPTION_HTML);
+    uint32_t number = 0;
+    struct inputs inputs;
+    int forms = 0;
+
+    for (size_t option = OPTION_FRAME; option <= OPTION_CSV; option++)
+        forms += arguments_get(arguments, option) != NULL;
+    if (!arguments->operand_count)
+        return command_usage_error(&report_command, "name a capture to report on");
+    if (forms > 1)
+        return command_usage_error(&report_command, "choose one of --frame, --json and --csv");
+    if (page && !*page)
+        return command_usage_error(&report_command, "the page's name is empty");
+    if (!arguments_number(&report_command, arguments, OPTION_FRAME, 0, UINT32_MAX, &number))
+        return EXIT_USAGE;
+
+    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    if (status != EXIT_SUCCESS)
+        return status;
+    status = answer(&inputs, arguments, number) ? EXIT_SUCCESS : EXIT_FAILURE;
+    inputs_finish(&inputs);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .synopsis = "INPUT... [--json | --csv | --frame N] [--html FILE]",
+    .summary = "Say what limits the frame rate, and why each slow frame was slow",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .run = run,
+};

@@ -1,0 +1,28 @@
+# Writes the page's parts as C arrays, in html_assets.inc.
+find_path(DYGRAPHS_DIR dygraph.min.js PATH_SUFFIXES share/javascript/dygraphs share/dygraphs
+  DOC "The folder with dygraph.min.js and dygraph.min.css" NO_CMAKE_FIND_ROOT_PATH)
+
+set(assets "")
+function(embed name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    file(READ ${file} hex HEX)
+    string(APPEND bytes ${hex} 0a)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  string(REGEX REPLACE "(................................)" "\\1\n" bytes "${bytes}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${bytes}")
+  set(assets "${assets}static const unsigned char ${name}[] = {\n${bytes}0};\n" PARENT_SCOPE)
+endfunction()
+
+embed(page_body page.html)
+if(DYGRAPHS_DIR)
+  embed(page_style ${DYGRAPHS_DIR}/dygraph.min.css page.css)
+  embed(page_library ${DYGRAPHS_DIR}/dygraph.min.js)
+else()
+  message(STATUS "No dygraphs (on Debian: libjs-dygraphs): the HTML report's plot will not zoom")
+  embed(page_style page.css)
+  embed(page_library)
+endif()
+embed(page_script page.js)
+file(GENERATE OUTPUT html_assets.inc CONTENT "${assets}")
