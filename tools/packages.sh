@@ -5,6 +5,7 @@ build_packages=(
     cmake
     gcc
     glslang-tools
+    libarchive-dev
     libc6-dev
     libcapstone-dev
     libdebuginfod-dev
@@ -45,6 +46,7 @@ test_packages=(
     fish
     gcc-mingw-w64-x86-64-win32
     git
+    libclang-rt-dev
     libcmocka-dev
     libdnnl-dev
     libgl1-mesa-dri

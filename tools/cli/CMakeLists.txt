@@ -12,6 +12,7 @@ add_executable(qprof
   main.c
   manual.c
   open.c
+  pack.c
   record.c
   report.c
   suggestion.c

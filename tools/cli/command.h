@@ -43,7 +43,7 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command convert_command, diff_command, jit_command, open_command,
+extern const struct command convert_command, diff_command, jit_command, open_command, pack_command,
     record_command, report_command;
 
 extern const struct command completions_command, help_command;

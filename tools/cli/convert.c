@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "export/chrome_json.h"
 #include "export/perfetto.h"
+#include "import/import.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -40,6 +41,9 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&convert_command, "name a capture to convert");
     if (!output || !*output)
         return command_usage_error(&convert_command, "name the trace to write with -o FILE");
+
+    if (!import_may_replace(output))
+        return EXIT_FAILURE;
 
     int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
     if (status != EXIT_SUCCESS)

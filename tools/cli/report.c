@@ -4,6 +4,7 @@
 #include "export/report_html.h"
 #include "export/report_json.h"
 #include "export/report_text.h"
+#include "import/import.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -72,6 +73,8 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&report_command, "the page's name is empty");
     if (!arguments_number(&report_command, arguments, OPTION_FRAME, 0, UINT32_MAX, &number))
         return EXIT_USAGE;
+    if (page && !import_may_replace(page))
+        return EXIT_FAILURE;
 
     int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
     if (status != EXIT_SUCCESS)

@@ -1,4 +1,5 @@
 qprof_module(export
+  archive_writer.c
   chrome_json.c
   diff_json.c
   diff_text.c
@@ -25,3 +26,6 @@ target_link_libraries(qprof_export PUBLIC qprof_analysis)
 
 add_subdirectory(html)
 target_include_directories(qprof_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+find_package(LibArchive REQUIRED)
+target_link_libraries(qprof_export PRIVATE LibArchive::LibArchive)

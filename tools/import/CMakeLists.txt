@@ -1,7 +1,10 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_package(ZLIB REQUIRED)
+find_package(LibArchive REQUIRED)
 
 qprof_module(import
+  archive_reader.c
+  file_kinds.c
   import.c
   jit_frames.c
   jit_inputs.c
@@ -15,11 +18,12 @@ qprof_module(import
   perf_stream.c
   perf_threads.c
   record_notes.c
+  sources.c
   stack_builder.c
   text_stream.c
   unpacker.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
-  PRIVATE PkgConfig::ZSTD ZLIB::ZLIB)
+  PRIVATE PkgConfig::ZSTD ZLIB::ZLIB LibArchive::LibArchive)
 add_subdirectory(sideband)
 add_subdirectory(wine)

@@ -1,4 +1,5 @@
-/* Fills a timeline from the user's inputs: capture folders and files, told apart by content. */
+/* Fills a timeline from the user's inputs: capture folders, archives and files, told apart by
+ * content. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,3 +30,13 @@ struct reader {
 
 /* Prints what went wrong and returns false if any input gave nothing. */
 bool import_inputs(struct timeline *timeline, const struct import_options *options);
+/* The same for files that are open already. It does not use the paths in `options`. */
+struct sources;
+bool import_sources(struct timeline *timeline, const struct sources *sources,
+                    const struct import_options *options);
+
+/* NULL if no reader knows the file. */
+const struct reader *import_find_reader(const struct input_file *file);
+
+/* For the path of an output: prints why and returns false if a file that qprof reads is there. */
+bool import_may_replace(const char *path);

@@ -27,10 +27,13 @@ static bool is_map(const struct input_file *file)
                                perf_map_name_pid(file->path) ? 1 : LINES_OF_EVIDENCE);
 }
 
-static void add_file(struct jit_inputs *inputs, const char *path, int32_t pid, bool as_map)
+static void add_file(struct jit_inputs *inputs, struct input_file file, int32_t pid, bool as_map)
 {
-    vec_push(&inputs->files,
-             (struct jit_input){.path = xstrdup(path), .pid = pid, .is_map = as_map});
+    struct jit_input input = {
+        .path = xstrdup(file.path), .given = file, .pid = pid, .is_map = as_map};
+
+    input.given.mapped = false;
+    vec_push(&inputs->files, input);
 }
 
 /* `qprof record` names a dump by the pid outside any PID namespace, so the name goes first. */
@@ -48,7 +51,7 @@ static bool note_dump(struct timeline *timeline, const struct input_file *file,
     if (problem)
         message("%s: %s", file->path, problem);
     else
-        add_file(options->jit, file->path, pid, false);
+        add_file(options->jit, *file, pid, false);
     return !problem;
 }
 
@@ -59,7 +62,7 @@ static bool note_map(struct timeline *timeline, const struct input_file *file,
 
     (void)timeline;
     if (pid)
-        add_file(options->jit, file->path, pid, true);
+        add_file(options->jit, *file, pid, true);
     else
         message("%s: a perf map does not say which process it is of; name it perf-PID.map",
                 file->path);
@@ -78,7 +81,7 @@ static bool offer(struct jit_inputs *inputs, const char *path, int32_t pid, bool
 
     bool fits = as_map ? is_map(&file) : is_dump(&file);
     if (fits)
-        add_file(inputs, path, pid, as_map);
+        add_file(inputs, (struct input_file){.path = path}, pid, as_map);
     input_file_finish(&file);
     return fits;
 }
@@ -182,8 +185,8 @@ static void read_map(struct jit_inputs *inputs, const struct input_file *file, i
 static void read_input(struct jit_inputs *inputs, struct jit_input *input,
                        const struct jitdump_clues *clues)
 {
-    struct input_file file;
-    const char *problem = input_file_init(&file, input->path);
+    struct input_file file = input->given;
+    const char *problem = file.size ? NULL : input_file_init(&file, input->path);
 
     input->is_read = true;
     input->pid = clues->pid;

@@ -8,6 +8,7 @@ extern const struct reader jitdump_reader, perf_map_reader;
 
 struct jit_input {
     char *path;
+    struct input_file given; /* borrowed; empty for a file that the user did not name */
     int32_t pid;
     bool is_map, is_read;
 

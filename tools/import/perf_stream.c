@@ -2,10 +2,15 @@
 
 #include <zstd.h>
 
+#include "import/unpacker.h"
 #include "util/alloc.h"
 
 /* Bounds the memory that a compressed file without rounds can take. */
 #define MAX_COPIED_BYTES (1ull << 30)
+/* Copies of an idle stack shrink to almost nothing, but each record has a time of its own. */
+#define MAX_PACKED_RATIO 10000
+#define MAX_RECORDS_PER_PACKED_BYTE 4
+#define ANY_RATIO_RECORDS 100000
 
 struct queued {
     int64_t time_ns;
@@ -28,6 +33,7 @@ struct stream {
 
     ZSTD_DStream *zstd;
     VEC(uint8_t) unpacked;
+    uint64_t packed_size, unpacked_size, unpacked_records;
 };
 
 static int compare_queued(const void *a, const void *b)
@@ -109,6 +115,8 @@ static void take_unpacked(struct stream *stream)
     struct perf_event_header head;
 
     while (perf_record_next(&cursor, &head, &record)) {
+        stream->unpacked_size += record.left;
+        stream->unpacked_records++;
         if (head.type < PERF_USER_FIRST)
             enqueue(stream, record, true);
         else if (head.type == PERF_USER_FINISHED_ROUND)
@@ -118,6 +126,12 @@ static void take_unpacked(struct stream *stream)
         stream->end.problem = "damaged";
     memmove(stream->unpacked.items, cursor.at, cursor.left);
     stream->unpacked.count = cursor.left;
+}
+
+static bool is_too_tight(const struct stream *stream, uint64_t packed_size)
+{
+    return stream->unpacked_size > UNPACKER_ANY_RATIO_SIZE + packed_size * MAX_PACKED_RATIO ||
+           stream->unpacked_records > ANY_RATIO_RECORDS + packed_size * MAX_RECORDS_PER_PACKED_BYTE;
 }
 
 /* All the compressed records of a file are parts of one zstd stream. */
@@ -137,7 +151,10 @@ static void unpack(struct stream *stream, struct cursor packed)
             stream->end.problem = "damaged";
         stream->unpacked.count = out.pos;
         take_unpacked(stream);
+        if (is_too_tight(stream, stream->packed_size + in.pos))
+            stream->end.problem = UNPACKER_TOO_TIGHT;
     }
+    stream->packed_size += in.pos;
 }
 
 static void take_user_record(struct stream *stream, uint32_t type, struct cursor record,

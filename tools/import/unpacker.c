@@ -25,6 +25,11 @@ struct unpacker {
     ZSTD_DStream *zstd;
 };
 
+uint64_t unpacker_limit(size_t packed_size)
+{
+    return MAX((uint64_t)packed_size * UNPACKER_MAX_RATIO, UNPACKER_ANY_RATIO_SIZE);
+}
+
 static size_t copy_step(struct unpacker *unpacker, uint8_t *out, size_t size)
 {
     size = MIN(size, unpacker->in.left);
@@ -115,9 +120,12 @@ size_t unpacker_read(struct unpacker *unpacker, void *out, size_t size)
         unpacker->released = offset;
     }
     unpacker->unpacked += filled;
-    if (unpacker->unpacked > UNPACKER_ANY_RATIO_SIZE &&
-        unpacker->unpacked / UNPACKER_MAX_RATIO > offset)
-        unpacker->problem = "packed more tightly than any real file";
+
+    uint64_t *budget = unpacker->step == copy_step ? NULL : unpacker->file->unpack_budget;
+    if (budget)
+        *budget -= MIN(*budget, filled);
+    if (unpacker->unpacked > unpacker_limit(offset) || (budget && !*budget))
+        unpacker->problem = UNPACKER_TOO_TIGHT;
     return filled;
 }
 

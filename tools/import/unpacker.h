@@ -6,8 +6,12 @@
 
 /* A file may unpack to this many times its size, or to UNPACKER_ANY_RATIO_SIZE if that is more.
  * Logs shrink to about a fiftieth. */
-#define UNPACKER_MAX_RATIO 1000
+#define UNPACKER_MAX_RATIO 500
 #define UNPACKER_ANY_RATIO_SIZE (256 << 20)
+
+#define UNPACKER_TOO_TIGHT "packed more tightly than any real file"
+
+uint64_t unpacker_limit(size_t packed_size);
 
 struct unpacker;
 

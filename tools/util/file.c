@@ -11,10 +11,11 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-static const char *map_whole(struct input_file *file, int fd)
+const char *input_file_init_open(struct input_file *file, const char *path, int fd)
 {
     struct stat status;
 
+    *file = (struct input_file){.path = path};
     if (fstat(fd, &status))
         return strerror(errno);
     if (!S_ISREG(status.st_mode))
@@ -33,12 +34,17 @@ static const char *map_whole(struct input_file *file, int fd)
 
 const char *input_file_init(struct input_file *file, const char *path)
 {
+    struct stat status;
+
+    /* Merely opening a device can have effects. */
     *file = (struct input_file){.path = path};
+    if (!stat(path, &status) && !S_ISREG(status.st_mode))
+        return "not a regular file";
 
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return strerror(errno);
-    const char *problem = map_whole(file, fd);
+    const char *problem = input_file_init_open(file, path, fd);
     close(fd);
     return problem;
 }
@@ -58,18 +64,47 @@ void input_file_release(const struct input_file *file, size_t begin, size_t end)
         madvise((char *)file->bytes + page_start, end - page_start, MADV_DONTNEED);
 }
 
-bool output_file_init(struct output_file *file, const char *path)
+/* /dev/stdout is a link to whatever the shell opened. */
+static bool is_stream(const char *path)
 {
     struct stat status;
 
-    *file = (struct output_file){.path = path};
+    return !stat(path, &status) &&
+           (!S_ISREG(status.st_mode) || !strncmp(path, "/dev/std", strlen("/dev/std")) ||
+            !strncmp(path, "/dev/fd/", strlen("/dev/fd/")) ||
+            !strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")));
+}
 
-    /* Renaming over a link, a pipe or a device such as /dev/stdout would replace it. */
-    if (!lstat(path, &status) && !S_ISREG(status.st_mode)) {
+/* Not every file system has O_TMPFILE, and giving such a file a name takes /proc. */
+static FILE *open_nameless(const char *path)
+{
+    char *folder = xasprintf("%.*s.", (int)(basename(path) - path), path);
+    int fd =
+        access("/proc/self/fd", X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+
+    free(folder);
+    return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+static bool give_name(const struct output_file *file)
+{
+    char link[64];
+
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fileno(file->stream));
+    return !linkat(AT_FDCWD, link, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW);
+}
+
+bool output_file_init(struct output_file *file, const char *path)
+{
+    *file = (struct output_file){.path = path};
+    if (is_stream(path)) {
         file->stream = fopen(path, "we");
     } else {
         file->temporary_path = xasprintf("%s.%d.tmp", path, (int)getpid());
-        file->stream = fopen(file->temporary_path, "wxe");
+        file->stream = open_nameless(path);
+        file->nameless = file->stream;
+        if (!file->nameless)
+            file->stream = fopen(file->temporary_path, "wxe");
     }
     if (file->stream)
         return true;
@@ -83,12 +118,16 @@ bool output_file_finish(struct output_file *file, bool keep)
 {
     bool written = !fflush(file->stream) && !ferror(file->stream);
 
+    if (keep && written && file->nameless) {
+        written = give_name(file);
+        file->nameless = !written;
+    }
     written &= !fclose(file->stream);
     if (keep && written && file->temporary_path)
         written = !rename(file->temporary_path, file->path);
     if (keep && !written)
         message("%s: cannot write: %s", file->path, strerror(errno));
-    if (file->temporary_path && !(keep && written))
+    if (file->temporary_path && !file->nameless && !(keep && written))
         unlink(file->temporary_path);
     free(file->temporary_path);
     return keep && written;

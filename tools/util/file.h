@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* A regular file, mapped read-only. It borrows `path`. */
@@ -11,19 +12,25 @@ struct input_file {
     const void *bytes;
     size_t size;
     bool mapped; /* or else the bytes are someone else's */
+    /* Of an archive's member: how many more bytes all of them together may unpack to. */
+    uint64_t *unpack_budget;
 };
 
 /* Returns NULL, or why the file cannot be read. Never blocks on a pipe or a device. */
 const char *input_file_init(struct input_file *file, const char *path);
+/* The same for a file that is open already, and may be closed afterwards. */
+const char *input_file_init_open(struct input_file *file, const char *path, int fd);
 void input_file_finish(struct input_file *file);
 /* Takes the bytes from `begin` to `end` out of the process's memory, until they are read again. */
 void input_file_release(const struct input_file *file, size_t begin, size_t end);
 
-/* A file that takes its name only once it is whole. It borrows `path`. */
+/* A file that takes its name only once it is whole. It replaces a link to a file rather than write
+ * through it. A pipe or a device is written directly. It borrows `path`. */
 struct output_file {
     const char *path;
     char *temporary_path;
     FILE *stream;
+    bool nameless; /* so that nothing is left if the process is killed */
 };
 
 /* Both print what went wrong and return false. After a successful init, call finish once: it puts
