@@ -42,6 +42,8 @@ set(layer_sources
   thread.c
   timer.c
   timer_commands.c
+  wine_teb.c
+  wine_threads.c
 )
 
 set(itt_sources

@@ -60,6 +60,7 @@ struct sb_record {
     X(9, JIT_CODE, jit_code, SB_STATE)                                                             \
     X(10, JIT_OBJECT, jit_object, SB_STATE)                                                        \
     X(11, ITT_NAME, itt_name, SB_STATE)                                                            \
+    X(20, WINE_THREAD, wine_thread, SB_STATE)                                                      \
     X(32, CLOCKS, clocks, SB_EVENTS)                                                               \
     X(33, CALIBRATION, calibration, SB_EVENTS)                                                     \
     X(34, GAP, gap, SB_EVENTS)                                                                     \
@@ -83,6 +84,7 @@ struct sb_process {
     int64_t time_ns;
     int32_t pid;
     uint32_t pointer_bits;
+    uint64_t pid_namespace; /* the inode of /proc/self/ns/pid, or 0 */
 };
 
 /* Tail: the name. A later record for the same thread renames it. */
@@ -90,6 +92,14 @@ struct sb_thread {
     int64_t time_ns;
     int32_t tid;
     uint32_t given; /* 1 if the program gave the name to qprof, rather than to the kernel */
+};
+
+/* Tail: the name of the Windows program. */
+struct sb_wine_thread {
+    int64_t time_ns; /* the thread is no older, unless it was there when recording began */
+    int32_t tid;
+    uint32_t wine_pid, wine_tid;
+    uint32_t unused;
 };
 
 /* Tail: device name, driver name, driver info, application name, engine name. */

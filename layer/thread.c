@@ -7,6 +7,7 @@
 #include "recorder/clock.h"
 #include "recorder/pthread_compat.h"
 #include "recorder/recorder.h"
+#include "wine_threads.h"
 
 #define NAME_CHECK_INTERVAL_NS (100 * NS_PER_MS)
 /* A call that is younger than this at a flush will most likely have its own record in the next. */
@@ -88,6 +89,7 @@ void threads_report(bool last)
 {
     for (struct thread *thread = threads; thread; thread = thread->next)
         report_open_call(thread, last);
+    wine_threads_report();
 }
 
 static void on_thread_exit(void *data)

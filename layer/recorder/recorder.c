@@ -1,6 +1,8 @@
 #include "recorder/recorder.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recorder/clock.h"
@@ -33,8 +35,11 @@ static void (*client_before_flush)(bool last);
 
 static void describe_process(void)
 {
-    struct sb_process process = {now_ns(), getpid(), sizeof(void *) * 8};
+    struct sb_process process = {now_ns(), getpid(), sizeof(void *) * 8, 0};
+    struct statx pids;
 
+    if (!statx(AT_FDCWD, "/proc/self/ns/pid", 0, STATX_INO, &pids))
+        process.pid_namespace = pids.stx_ino;
     capture_file_read_process_name(&writer.file);
     recorder_write(SB_PROCESS, &process, (const char *[]){writer.file.process_name, QPROF_VERSION},
                    2);

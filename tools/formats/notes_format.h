@@ -50,6 +50,12 @@ enum note_type {
     NOTE_WAKES_LOST = 9,
     /* No fields. The recorder finished, and wrote all the locations. */
     NOTE_END = 10,
+    /* A thread in a container: u64 time it was first seen, u32 pid, u32 tid, u64 inode of its PID
+     * namespace, u32 its tid there */
+    NOTE_INNER_ID = 11,
+    /* u64 time it was first seen, u32 pid, u32 tid, u32 Wine's pid, u32 Wine's tid, string program
+     */
+    NOTE_WINE_IDS = 12,
 };
 
 /* What a sleeper was waiting for. */

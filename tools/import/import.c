@@ -20,11 +20,12 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-/* Files are read in this order of formats, so that each finds what the earlier ones know: perf's
- * times need the sideband's clock readings, and its samples the JIT code. */
+/* Files are read in this order of formats, so that each finds what the earlier ones know: the
+ * sideband needs the notes' ids for threads in containers, perf's times need the sideband's clock
+ * readings, and its samples the JIT code. */
 static const struct reader *const readers[] = {
-    &sideband_reader,  &record_notes_reader, &jitdump_reader,  &perf_map_reader,
-    &perf_data_reader, &perf_script_reader,  &wine_log_reader, &queue_profile_reader,
+    &record_notes_reader, &sideband_reader,    &jitdump_reader,  &perf_map_reader,
+    &perf_data_reader,    &perf_script_reader, &wine_log_reader, &queue_profile_reader,
 };
 
 const struct reader *import_find_reader(const struct input_file *file)

@@ -212,6 +212,30 @@ static void read_wakes_lost(struct notes *notes, struct cursor *fields)
                           "Wake-ups lost: the ring was full");
 }
 
+static void read_inner_id(struct notes *notes, struct cursor *fields)
+{
+    struct inner_thread thread = {.since_ns = read_time(fields)};
+
+    thread.pid = (int32_t)cursor_u32(fields);
+    thread.tid = (int32_t)cursor_u32(fields);
+    thread.namespace = cursor_u64(fields);
+    thread.inner_tid = (int32_t)cursor_u32(fields);
+    if (!fields->failed && thread.pid > 0 && thread.tid > 0)
+        pid_namespaces_add(&notes->timeline->pid_namespaces, thread);
+}
+
+static void read_wine_ids(struct notes *notes, struct cursor *fields)
+{
+    int64_t time_ns = read_time(fields);
+    thread_id thread = read_thread(notes, fields);
+    uint32_t wine_pid = cursor_u32(fields);
+    uint32_t wine_tid = cursor_u32(fields);
+    const char *program = cursor_string(fields);
+
+    if (thread && !fields->failed)
+        wine_ids_introduce(notes->timeline, wine_pid, wine_tid, thread, time_ns, program);
+}
+
 static void read_end(struct notes *notes, struct cursor *fields)
 {
     (void)fields;
@@ -232,6 +256,8 @@ static const char *read_notes(struct notes *notes, struct cursor *cursor)
         [NOTE_WAKE] = read_wake,
         [NOTE_WAKES_LOST] = read_wakes_lost,
         [NOTE_END] = read_end,
+        [NOTE_INNER_ID] = read_inner_id,
+        [NOTE_WINE_IDS] = read_wine_ids,
     };
     struct note_header header;
 

@@ -6,6 +6,7 @@ qprof_module(record
   facts.c
   folder.c
   guests.c
+  identities.c
   jit_files.c
   jit_rules.c
   jit_switches.c
@@ -20,6 +21,8 @@ qprof_module(record
   snapshot.c
   spool.c
   system_call.c
+  wineserver.c
+  ${PROJECT_SOURCE_DIR}/layer/wine_teb.c
   wine_switches.c
 )
 file(RELATIVE_PATH datadir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
@@ -32,3 +35,4 @@ target_compile_definitions(qprof_record PRIVATE
   QPROF_LIBDIR_FROM_BINDIR="${libdir_from_bindir}"
   QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
 target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit Threads::Threads)
+target_include_directories(qprof_record PRIVATE ${PROJECT_SOURCE_DIR}/layer)

@@ -42,7 +42,7 @@ static void close_set(struct event_set *set)
  * CPU, and those of a CPU share the first one's ring. Returns 0 or an errno. */
 static int open_on_cpu(struct event_set *set, const tid_list *tids, int cpu, size_t ring_size)
 {
-    struct ring ring = {.fd = -1, .size = ring_size};
+    struct ring ring = {.fd = -1, .cpu = cpu, .size = ring_size};
 
     vec_foreach (tid, tids) {
         int fd = (int)syscall(SYS_perf_event_open, &set->attr, *tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -265,6 +265,22 @@ void events_enable(const struct events *events, const struct sampling *sampling)
     enable(&events->wakes);
     if (sampling->attach)
         enable(&events->samples);
+}
+
+int events_add_thread(struct events *events, pid_t tid)
+{
+    struct perf_event_attr attr = events->samples.attr;
+
+    attr.enable_on_exec = attr.inherit = 0;
+    vec_foreach (ring, &events->samples.rings) {
+        int fd = (int)syscall(SYS_perf_event_open, &attr, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        if (fd < 0)
+            return errno;
+        vec_push(&events->samples.fds, fd);
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+            return errno;
+    }
+    return 0;
 }
 
 void event_set_drain(const struct event_set *set, byte_buffer *out)

@@ -18,7 +18,7 @@ struct sampling {
 };
 
 struct ring {
-    int fd;
+    int fd, cpu;
     struct perf_event_mmap_page *control;
     size_t size; /* of the data, which starts one page in */
 };
@@ -44,6 +44,9 @@ void events_finish(struct events *events);
 
 /* Events on a process that is about to exec start by themselves. */
 void events_enable(const struct events *events, const struct sampling *sampling);
+
+/* Also samples one running thread that the program did not start. Returns 0 or an errno. */
+int events_add_thread(struct events *events, pid_t tid);
 
 /* Moves whole records from the rings to the end of `out`. One thread at a time may call. */
 void event_set_drain(const struct event_set *set, byte_buffer *out);

@@ -103,9 +103,10 @@ static void add_owner(struct jit_files *files, int32_t pid)
         return;
     proc_read(status, sizeof(status), "/proc/%d/status", (int)pid);
 
+    pid_t inner_pid = proc_inner_id(pid);
     struct map_owner owner = {
         .pid = pid,
-        .own_pid = (int32_t)last_number(status, "\nNSpid:", pid),
+        .own_pid = inner_pid ? inner_pid : pid,
         .uid = (uid_t)last_number(status, "\nUid:", geteuid()),
         .folder = open_other_tmp(pid),
     };

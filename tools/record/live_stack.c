@@ -27,7 +27,8 @@ static void warn_if_forbidden(struct live_stack *stack, pid_t pid, pid_t tid)
     char scope[8];
 
     /* The files of a thread that is exiting belong to root. */
-    if ((errno != EACCES && errno != EPERM) || stack->warned || proc_thread_state(pid, tid) != 'S')
+    if ((errno != EACCES && errno != EPERM) || stack->warned || pid == stack->stranger ||
+        proc_thread_state(pid, tid) != 'S')
         return;
     stack->warned = true;
     proc_read(scope, sizeof(scope), "/proc/sys/kernel/yama/ptrace_scope");

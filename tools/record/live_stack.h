@@ -13,6 +13,7 @@ struct live_stack {
     pid_t pid; /* of the reading at hand */
     uint8_t *copy;
     size_t wanted, copied;
+    pid_t stranger; /* a process that the program did not start, which Yama is bound to hide */
     bool warned;
 };
 

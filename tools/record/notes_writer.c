@@ -197,3 +197,23 @@ void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t 
     bytes_u64(&notes->fields, count);
     emit(notes, NOTE_WAKES_LOST);
 }
+
+void notes_add_inner_id(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                        uint64_t namespace, int32_t inner_tid)
+{
+    bytes_u64(&notes->fields, (uint64_t)time_ns);
+    put_thread(notes, thread);
+    bytes_u64(&notes->fields, namespace);
+    bytes_u32(&notes->fields, (uint32_t)inner_tid);
+    emit(notes, NOTE_INNER_ID);
+}
+
+void notes_add_wine_ids(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                        struct noted_thread in_wine, const char *program)
+{
+    bytes_u64(&notes->fields, (uint64_t)time_ns);
+    put_thread(notes, thread);
+    put_thread(notes, in_wine);
+    bytes_string(&notes->fields, program);
+    emit(notes, NOTE_WINE_IDS);
+}

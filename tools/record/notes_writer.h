@@ -38,3 +38,7 @@ void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_t
 void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                     struct noted_thread waker);
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);
+void notes_add_inner_id(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                        uint64_t namespace, int32_t inner_tid);
+void notes_add_wine_ids(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
+                        struct noted_thread in_wine, const char *program);

@@ -33,14 +33,19 @@ static int compare_tids(const void *a, const void *b)
     return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-tid_list proc_threads(pid_t pid)
+tid_list proc_numbers(const char *path_format, ...)
 {
-    char *path = xasprintf("/proc/%d/task", (int)pid);
+    va_list args;
+
+    va_start(args, path_format);
+    char *path = xvasprintf(path_format, args);
+    va_end(args);
+
     DIR *folder = opendir(path);
     tid_list tids = {0};
 
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (entry->d_name[0] != '.')
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
             vec_push(&tids, (pid_t)strtol(entry->d_name, NULL, 10));
     }
     if (folder)
@@ -48,6 +53,45 @@ tid_list proc_threads(pid_t pid)
     free(path);
     vec_sort(&tids, compare_tids);
     return tids;
+}
+
+tid_list proc_threads(pid_t pid)
+{
+    return proc_numbers("/proc/%d/task", (int)pid);
+}
+
+/* Of a link that reads "KIND:[INODE]". Takes `path`. */
+static uint64_t linked_inode(char *path, const char *kind)
+{
+    char target[64] = "";
+    bool is_kind =
+        readlink(path, target, sizeof(target) - 1) > 0 && !strncmp(target, kind, strlen(kind));
+
+    free(path);
+    return is_kind ? strtoull(target + strlen(kind), NULL, 10) : 0;
+}
+
+uint64_t proc_pipe_inode(pid_t pid, int fd)
+{
+    return linked_inode(xasprintf("/proc/%d/fd/%d", (int)pid, fd), "pipe:[");
+}
+
+uint64_t proc_pid_namespace(pid_t tid)
+{
+    return linked_inode(xasprintf("/proc/%d/ns/pid", (int)tid), "pid:[");
+}
+
+/* The line has an id for each namespace from ours inwards. */
+pid_t proc_inner_id(pid_t tid)
+{
+    static const char label[] = "\nNSpid:\t";
+    char text[4096];
+
+    proc_read(text, sizeof(text), "/proc/%d/status", (int)tid);
+    const char *line = strstr(text, label);
+    const char *ids = line ? line + strlen(label) : "";
+    const char *last = memrchr(ids, '\t', strcspn(ids, "\n"));
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
 char proc_thread_state(pid_t pid, pid_t tid)

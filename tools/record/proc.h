@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "util/vec.h"
@@ -13,7 +14,9 @@ typedef VEC(pid_t) tid_list;
 ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* In rising order. Free the result with vec_finish(). */
+/* The numbers in a folder, and the threads of a process, in rising order. Free the result with
+ * vec_finish(). */
+tid_list proc_numbers(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
 tid_list proc_threads(pid_t pid);
 
 /* The letter that ps shows, such as 'S', or 0 if there is no such thread. */
@@ -22,3 +25,9 @@ char proc_thread_state(pid_t pid, pid_t tid);
 /* The process that a thread belongs to, or 0 if there is no such thread. */
 pid_t proc_process_of(pid_t tid);
 bool proc_is_alive(pid_t pid);
+
+/* These return 0 if the thread is gone, or the descriptor is no pipe. */
+uint64_t proc_pipe_inode(pid_t pid, int fd);
+uint64_t proc_pid_namespace(pid_t tid);
+/* The id that the thread knows itself by. Also 0 if it is in our own PID namespace. */
+pid_t proc_inner_id(pid_t tid);

@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include "record/drain.h"
+#include "record/identities.h"
 #include "record/record_stacks.h"
 #include "record/sleepers.h"
 #include "record/snapshot.h"
@@ -32,6 +33,7 @@ struct sampler {
     struct jit_rules jit_rules;
     struct record_stacks stacks;
     struct sleepers sleepers;
+    struct identities identities;
     struct map pids; /* by tid, of the threads that are recorded */
     VEC(struct ordered) order;
     struct batch held, spare; /* records that were too new to be put in order */
@@ -72,6 +74,7 @@ static void handle_record(struct sampler *sampler, const struct perf_record *rec
     struct module *module = perf_tasks_apply(&sampler->tasks, record);
     jit_files_apply(&sampler->jit_files, record, module);
     jit_rules_apply(&sampler->jit_rules, record);
+    identities_apply(&sampler->identities, record, module);
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
         map_put(&sampler->pids, (uint32_t)record->tid, 0,
                 record->type == PERF_RECORD_EXIT ? 0 : (uint32_t)record->pid);
@@ -147,6 +150,20 @@ static void flush(struct sampler *sampler, int64_t now_ns)
     folder_file_flush(&sampler->notes->file);
 }
 
+static void follow_wineserver(struct sampler *sampler, pid_t server)
+{
+    int64_t start_ns = time_now_ns(CLOCK_MONOTONIC);
+    int error = events_add_thread(&sampler->events, server);
+
+    if (error) {
+        message("wineserver %d: cannot sample it, so wake-ups through it are unknown: %s",
+                (int)server, strerror(error));
+        return;
+    }
+    sampler->sleepers.stack.stranger = server;
+    snapshot_process(&sampler->held.samples, start_ns, server);
+}
+
 static void *run(void *argument)
 {
     struct sampler *sampler = argument;
@@ -157,6 +174,10 @@ static void *run(void *argument)
         handle_batch(sampler, &batch, batch.drained_ns - ORDER_SLACK_NS);
         sleepers_confirm(&sampler->sleepers, batch.drained_ns - ORDER_SLACK_NS);
         sleepers_read(&sampler->sleepers);
+
+        pid_t server = identities_update(&sampler->identities);
+        if (server)
+            follow_wineserver(sampler, server);
         if (batch.drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
             flush(sampler, batch.drained_ns);
     }
@@ -192,6 +213,7 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
 static void free_sampler(struct sampler *sampler)
 {
     events_finish(&sampler->events);
+    identities_finish(&sampler->identities);
     sleepers_finish(&sampler->sleepers);
     record_stacks_finish(&sampler->stacks);
     perf_writer_finish(&sampler->writer);
@@ -223,6 +245,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer, notes,
                        &sampler->jit_rules);
     sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks, notes);
+    identities_init(&sampler->identities, notes);
 
     int error = ok ? start(sampler, sampling) : 0;
     if (error)

@@ -7,7 +7,8 @@ static track_id track_of(struct timeline *timeline, const struct jit_code *code)
     track_id parent = 0;
 
     if (code->tid)
-        parent = timeline_thread_track(timeline, timeline_thread(timeline, code->pid, code->tid));
+        parent =
+            timeline_thread_track(timeline, timeline_own_thread(timeline, code->pid, code->tid));
     return timeline_track(timeline, process, parent, TRACK_FLAT,
                           code->loaded_ns ? "JIT" : "JIT (first seen)");
 }

@@ -34,6 +34,7 @@ void timeline_finish(struct timeline *timeline)
     clocks_finish(&timeline->clocks);
     jit_finish(&timeline->jit);
     wine_ids_finish(&timeline->wine_ids);
+    pid_namespaces_finish(&timeline->pid_namespaces);
     map_finish(&timeline->process_ids);
     map_finish(&timeline->thread_ids);
     map_finish(&timeline->track_ids);
@@ -73,6 +74,12 @@ thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid)
         map_put(&timeline->thread_ids, (uint32_t)pid, (uint32_t)tid, id);
     }
     return id;
+}
+
+thread_id timeline_own_thread(struct timeline *timeline, int32_t pid, int32_t own_tid)
+{
+    return timeline_thread(timeline, pid,
+                           pid_namespaces_tid(&timeline->pid_namespaces, pid, own_tid));
 }
 
 track_id timeline_add_track(struct timeline *timeline, struct track track)

@@ -11,6 +11,7 @@
 #include "timeline/graphics.h"
 #include "timeline/ids.h"
 #include "timeline/jit.h"
+#include "timeline/pid_namespaces.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
 #include "timeline/wine_ids.h"
@@ -163,6 +164,7 @@ struct timeline {
     struct clocks clocks;
     struct jit jit;
     struct wine_ids wine_ids;
+    struct pid_namespaces pid_namespaces;
     struct map process_ids, thread_ids, track_ids;
 };
 
@@ -174,6 +176,8 @@ const char *category_name(enum category category);
 /* These find the thing, or add it. */
 process_id timeline_process(struct timeline *timeline, int32_t pid);
 thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid);
+/* For an id that the thread gave itself, which in a container is not the timeline's. */
+thread_id timeline_own_thread(struct timeline *timeline, int32_t pid, int32_t own_tid);
 track_id timeline_thread_track(struct timeline *timeline, thread_id thread);
 track_id timeline_track(struct timeline *timeline, process_id process, track_id parent,
                         enum track_kind kind, const char *name);

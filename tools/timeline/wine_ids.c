@@ -34,6 +34,18 @@ void wine_ids_bind(struct timeline *timeline, uint32_t wine_pid, uint32_t wine_t
         map_put(&ids->by_pid, wine_pid, 0, added);
 }
 
+void wine_ids_introduce(struct timeline *timeline, uint32_t wine_pid, uint32_t wine_tid,
+                        thread_id thread, int64_t since_ns, const char *program)
+{
+    const struct wine_binding *known = wine_ids_of(timeline, thread);
+
+    if (!known || known->wine_tid != wine_tid)
+        wine_ids_bind(timeline, wine_pid, wine_tid, thread, since_ns);
+    if (*program)
+        timeline->processes.items[timeline->threads.items[thread].process].name =
+            strtab_add(&timeline->strings, program);
+}
+
 static bool is_better(const struct wine_binding *one, const struct wine_binding *best,
                       int64_t time_ns)
 {

@@ -35,6 +35,11 @@ void wine_ids_finish(struct wine_ids *ids);
 void wine_ids_bind(struct timeline *timeline, uint32_t wine_pid, uint32_t wine_tid,
                    thread_id thread, int64_t since_ns);
 
+/* The same for a thread that was seen to run `program`, which may be "", and which names its
+ * process. Does not bind a thread twice. */
+void wine_ids_introduce(struct timeline *timeline, uint32_t wine_pid, uint32_t wine_tid,
+                        thread_id thread, int64_t since_ns, const char *program);
+
 /* The thread that had the id at `time_ns`, or else the first to get it later, or else 0. */
 thread_id wine_ids_find(const struct timeline *timeline, uint32_t wine_pid, uint32_t wine_tid,
                         int64_t time_ns);

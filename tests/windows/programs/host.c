@@ -2,11 +2,11 @@
  * host.exe LIBRARY...
  *
  * Loads each library in turn, calls its work() on a thread with the library's name, and unloads it.
- * Then it waits in three ways. It prints the Windows id of each thread.
+ * Then it waits in three ways.
  */
 #include <windows.h>
 
-#include <stdio.h>
+#include <string.h>
 
 #define FUNCTION __attribute__((noipa)) static
 #define ROUNDS 40000000
@@ -27,7 +27,6 @@ FUNCTION DWORD WINAPI run_library(void *unused)
         ExitProcess(1);
     MultiByteToWideChar(CP_UTF8, 0, strrchr(path, '/') + 1, -1, name, MAX_PATH);
     describe(GetCurrentThread(), name);
-    printf("%s=%lu\n", strrchr(path, '/') + 1, GetCurrentThreadId());
     work(ROUNDS);
     return !FreeLibrary(library);
 }
@@ -61,7 +60,6 @@ FUNCTION void make_system_calls(void)
 
 int main(int argc, char **argv)
 {
-    printf("main=%lu\n", GetCurrentThreadId());
     for (int i = 1; i < argc; i++) {
         path = argv[i];
         WaitForSingleObject(CreateThread(NULL, 0, run_library, NULL, 0, NULL), INFINITE);

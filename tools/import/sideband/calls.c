@@ -216,7 +216,8 @@ static void show_open_calls(struct recording *recording, struct map *last_calls)
             continue;
         map_put(last_calls, (uint32_t)open->tid, 1, true);
         if (!last || recording->calls.items[last].record.end_ns <= open->begin_ns)
-            add_slice(recording, timeline_thread(recording->timeline, recording->pid, open->tid),
+            add_slice(recording,
+                      timeline_own_thread(recording->timeline, recording->pid, open->tid),
                       open->call, open->begin_ns, open->seen_ns, SLICE_UNFINISHED);
     }
 }
@@ -230,7 +231,7 @@ void recording_show_calls(struct recording *recording)
     for (uint32_t i = 1; i < recording->calls.count; i++) {
         struct call *call = &recording->calls.items[i];
         const struct sb_call *record = &call->record;
-        thread_id thread = timeline_thread(recording->timeline, recording->pid, record->tid);
+        thread_id thread = timeline_own_thread(recording->timeline, recording->pid, record->tid);
 
         call->slice =
             add_slice(recording, thread, record->call, record->begin_ns, record->end_ns, 0);

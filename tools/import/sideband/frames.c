@@ -84,7 +84,7 @@ static void show_frame(struct recording *recording, const struct row *row,
     };
     struct frame frame = {
         .present = present->call->slice,
-        .thread = timeline_thread(timeline, recording->pid, call->tid),
+        .thread = timeline_own_thread(timeline, recording->pid, call->tid),
         .number = present->frame,
         .displayed_ns = present->displayed_ns,
         .follows = follows || (!present->frame && row->free_ns &&

@@ -354,7 +354,7 @@ static struct event decode(struct recording *recording, const struct itt_record 
         .record = stored->record,
         .name = map_get(&recording->itt_names, stored->record.name, 0),
         .domain = map_get(&recording->itt_names, stored->record.domain, 0),
-        .thread = timeline_thread(recording->timeline, recording->pid, stored->record.tid),
+        .thread = timeline_own_thread(recording->timeline, recording->pid, stored->record.tid),
     };
 
     cursor_read(&tail, &event.detail, sizeof(event.detail));

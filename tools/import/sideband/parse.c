@@ -31,8 +31,9 @@ static bool read_process(struct recording *recording, const struct sb_process *r
         return false;
 
     string_id name = take_text(recording, &tail);
-    recording->pid = record->pid;
-    recording->process = timeline_process(recording->timeline, record->pid);
+    recording->pid = pid_namespaces_pid(&recording->timeline->pid_namespaces, record->pid_namespace,
+                                        record->pid, record->time_ns);
+    recording->process = timeline_process(recording->timeline, recording->pid);
     recording->timeline->processes.items[recording->process].name = name;
     recording->begin_ns = record->time_ns;
     return true;
@@ -45,12 +46,23 @@ static bool read_thread(struct recording *recording, const struct sb_thread *rec
         return false;
 
     string_id name = take_text(recording, &tail);
-    thread_id id = timeline_thread(recording->timeline, recording->pid, record->tid);
+    thread_id id = timeline_own_thread(recording->timeline, recording->pid, record->tid);
     struct thread *thread = &recording->timeline->threads.items[id];
     if (record->given || !thread->name_is_given) {
         thread->name = name;
         thread->name_is_given = record->given;
     }
+    return true;
+}
+
+static bool read_wine_thread(struct recording *recording, const struct sb_wine_thread *record,
+                             struct cursor tail)
+{
+    if (record->tid <= 0 || !is_time(record->time_ns))
+        return false;
+    wine_ids_introduce(recording->timeline, record->wine_pid, record->wine_tid,
+                       timeline_own_thread(recording->timeline, recording->pid, record->tid),
+                       record->time_ns, cursor_string(&tail));
     return true;
 }
 
