@@ -6,7 +6,8 @@ static const char *screenshot(struct command command, const char *seed, size_t *
     const char *path = scratch_unique_path("frame.ppm");
 
     /* With seed 1, the last frame is the one with smoke. */
-    command.argv = LIST(QPROF_DEMO, "--frames", "88", "--seed", seed, "--screenshot", path);
+    command.argv =
+        LIST(QPROF_DEMO, "--frames", "34", "--causes", "gpu", "--seed", seed, "--screenshot", path);
     run_ok(&command);
     return scratch_read(path, size);
 }
@@ -23,16 +24,18 @@ static void pixels_are_the_same_with_the_layer_on_and_off(void **state)
     assert_int_equal(size_with, size);
     assert_true(memcmp(with, without, size) == 0);
     assert_true(memcmp(other, without, size) != 0);
-    assert_int_equal(trace_count(trace_convert(command.capture), "frame"), 88);
+    assert_int_equal(trace_count(trace_convert(command.capture), "frame"), 34);
 }
 
 static void its_stutters_show_in_the_frames_that_it_names(void **state)
 {
-    struct process *record = run_ok(&(struct command){
-        .argv = LIST(QPROF, "record", "-o", "capture", "--", QPROF_DEMO, "--frames", "100")});
+    struct process *record =
+        run_ok(&(struct command){.argv = LIST(QPROF, "record", "-o", "capture", "--", QPROF_DEMO,
+                                              "--frames", "105", "--causes", "gpu,cpu")});
     struct trace *trace = trace_convert(scratch_path("capture"));
 
-    assert_string_equal(record->out, "frame 33: cpu, rebuild_navmesh\nframe 87: gpu, smoke\n");
+    assert_string_equal(record->out,
+                        "frame 33: gpu, smoke, 40 ms\nframe 98: cpu, rebuild_navmesh, 40 ms\n");
     trace_text(trace, "create table frames as select ts, dur, row_number() over (order by ts) - 1 "
                       "as number from slice where category = 'frame'");
 
@@ -43,13 +46,13 @@ static void its_stutters_show_in_the_frames_that_it_names(void **state)
                           "stack_profile_frame function on function.id = frame_id join frames on "
                           "sample.ts between frames.ts and frames.ts + dur where function.name = "
                           "'rebuild_navmesh' group by number"),
-        "33\t1");
+        "98\t1");
     assert_between(trace_int(trace,
                              "select number from slice label join frames on label.ts between "
                              "frames.ts and frames.ts + frames.dur where category = "
                              "'gpu.label' and name = 'smoke'"),
-                   87, 89);
-    assert_int_equal(trace_slices(trace, "category = 'gpu.label' and name = 'flock'"), 100);
+                   33, 35);
+    assert_int_equal(trace_slices(trace, "category = 'gpu.label' and name = 'flock'"), 105);
 }
 
 static void record_times_its_render_passes_on_request(void **state)

@@ -4,16 +4,20 @@
 
 #include <string.h>
 
-#define MAX_EXTENSIONS 128
+#define MAX_EXTENSIONS 512
 #define MAX_DEVICES 16
 #define MAX_FAMILIES 16
 
-static bool has_instance_extension(const char *name)
+/* Of a device, or of the instance for VK_NULL_HANDLE. */
+static bool has_extension(VkPhysicalDevice physical, const char *name)
 {
-    VkExtensionProperties extensions[MAX_EXTENSIONS];
+    static VkExtensionProperties extensions[MAX_EXTENSIONS];
     uint32_t count = MAX_EXTENSIONS;
 
-    CHECK(vkEnumerateInstanceExtensionProperties(NULL, &count, extensions));
+    if (physical)
+        CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, extensions));
+    else
+        CHECK(vkEnumerateInstanceExtensionProperties(NULL, &count, extensions));
     for (uint32_t i = 0; i < count; i++) {
         if (strcmp(extensions[i].extensionName, name) == 0)
             return true;
@@ -72,9 +76,12 @@ static void choose_queue_family(struct device *device)
     die("no Vulkan device can present to the window");
 }
 
-static void create_device(struct device *device)
+VkDevice device_create_handle(const struct device *device)
 {
-    const char *const extension = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+    const char *const extensions[] = {
+        VK_KHR_SWAPCHAIN_EXTENSION_NAME,
+        VK_KHR_EXTERNAL_FENCE_FD_EXTENSION_NAME,
+    };
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -86,11 +93,20 @@ static void create_device(struct device *device)
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = 1,
-        .ppEnabledExtensionNames = &extension,
+        .enabledExtensionCount = device->has_external_fences ? 2 : 1,
+        .ppEnabledExtensionNames = extensions,
     };
+    VkDevice handle;
 
-    CHECK(vkCreateDevice(device->physical, &info, NULL, &device->handle));
+    CHECK(vkCreateDevice(device->physical, &info, NULL, &handle));
+    return handle;
+}
+
+static void create_device(struct device *device)
+{
+    device->has_external_fences =
+        has_extension(device->physical, VK_KHR_EXTERNAL_FENCE_FD_EXTENSION_NAME);
+    device->handle = device_create_handle(device);
     volkLoadDevice(device->handle);
     vkGetDeviceQueue(device->handle, device->family, 0, &device->queue);
     device_name(device, VK_OBJECT_TYPE_QUEUE, (uintptr_t)device->queue, "render queue");
@@ -101,8 +117,9 @@ void device_init(struct device *device)
     *device = (struct device){0};
     if (volkInitialize() != VK_SUCCESS)
         die("no Vulkan loader (on Debian: apt install libvulkan1)");
-    device->has_debug_utils = has_instance_extension(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
-    window_init(&device->window, has_instance_extension(VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME));
+    device->has_debug_utils = has_extension(VK_NULL_HANDLE, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    window_init(&device->window,
+                has_extension(VK_NULL_HANDLE, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME));
     create_instance(device);
     device->surface = window_create_surface(&device->window, device->instance);
     choose_queue_family(device);

@@ -12,7 +12,7 @@ struct device {
     VkDevice handle;
     VkQueue queue;
     uint32_t family;
-    bool has_debug_utils;
+    bool has_debug_utils, has_external_fences;
 };
 
 /* Host-visible, coherent and mapped. */
@@ -24,6 +24,9 @@ struct buffer {
 
 void device_init(struct device *device);
 void device_finish(struct device *device);
+
+/* Another logical device like this one, which the caller destroys. */
+VkDevice device_create_handle(const struct device *device);
 
 void buffer_init(struct buffer *buffer, const struct device *device, VkDeviceSize size,
                  VkBufferUsageFlags usage);

@@ -1,116 +1,120 @@
 /* qprof-demo: a small game to try qprof on. It prints the frames that it makes slow, and why. */
+#include "bystanders.h"
 #include "check.h"
 #include "flock.h"
-#include "renderer.h"
-#include "stutter.h"
+#include "options.h"
 
-#include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
-
-#define OPTIONS(X)                                                                                 \
-    X('f', "frames", "N", "draw N frames (300)")                                                   \
-    X('i', "in-flight", "N", "let the CPU work on up to N frames at once, 1 to 3 (2)")             \
-    X('s', "seed", "N", "choose the flock and the slow frames (1)")                                \
-    X('S', "steady", "", "make no frame slow")                                                     \
-    X('o', "screenshot", "FILE", "write the last frame to FILE, as a PPM")                         \
-    X('h', "help", "", "print this")
-
-struct options {
-    unsigned frames, in_flight, seed;
-    bool steady;
+/* What the game hands over to be drawn. */
+struct scene {
+    struct renderer *renderer;
+    struct sprite birds[FLOCK_SIZE];
+    struct draw_list extra;
     const char *screenshot;
 };
 
-static _Noreturn void usage(FILE *stream, int status)
+struct game {
+    struct options options;
+    struct flock flock;
+    struct renderer renderer;
+    struct stage stage;
+    struct scene scene;
+    struct worker render_thread;
+    struct bystanders bystanders;
+};
+
+static void draw_scene(void *data)
 {
-    fputs("usage: qprof-demo [OPTION...]\n", stream);
-#define X(key, name, argument, help) fprintf(stream, "  --%-17s%s\n", name " " argument, help);
-    OPTIONS(X)
-#undef X
-    exit(status);
+    const struct scene *scene = data;
+    const struct draw_list lists[] = {{"flock", scene->birds, FLOCK_SIZE, 0}, scene->extra};
+
+    renderer_draw(scene->renderer, lists, scene->extra.count ? 2 : 1, scene->screenshot);
 }
 
-static unsigned parse_number(const char *name, unsigned min, unsigned max)
+static void wait_and_draw(void *data)
 {
-    char *end;
-    long long value = strtoll(optarg, &end, 10);
-
-    if (end == optarg || *end || value < min || value > max)
-        error(EXIT_USAGE, 0, "--%s: '%s' is not a number from %u to %u", name, optarg, min, max);
-    return (unsigned)value;
+    renderer_wait(((struct scene *)data)->renderer);
+    draw_scene(data);
 }
 
-static struct options parse_options(int argc, char **argv)
+static void play_cue(struct stage *stage, struct cue cue, unsigned frame)
 {
-    static const struct option table[] = {
-#define X(key, name, argument, help)                                                               \
-    {name, sizeof(argument) > 1 ? required_argument : no_argument, NULL, key},
-        OPTIONS(X)
-#undef X
-            {0},
-    };
-    struct options options = {.frames = 300, .in_flight = 2, .seed = 1};
-
-    for (int key, index; (key = getopt_long(argc, argv, "h", table, &index)) != -1;) {
-        switch (key) {
-        case 'f':
-            options.frames = parse_number(table[index].name, 1, UINT_MAX);
-            break;
-        case 'i':
-            options.in_flight = parse_number(table[index].name, 1, RENDERER_MAX_IN_FLIGHT);
-            break;
-        case 's':
-            options.seed = parse_number(table[index].name, 0, UINT_MAX);
-            break;
-        case 'S':
-            options.steady = true;
-            break;
-        case 'o':
-            options.screenshot = optarg;
-            break;
-        case 'h':
-            usage(stdout, EXIT_SUCCESS);
-        default:
-            usage(stderr, EXIT_USAGE);
-        }
+    printf("frame %u: %s, %s, %.0f ms%s\n", frame, cue.stutter->cause, cue.stutter->culprit, cue.ms,
+           cue.on_loader ? ", on the loader thread" : "");
+    worker_wait(&stage->outsider);
+    stage->ms = cue.ms;
+    if (cue.on_loader) {
+        worker_post(&stage->loader, cue.stutter->run, stage);
+        worker_wait(&stage->loader);
+    } else {
+        cue.stutter->run(stage);
     }
-    if (optind < argc)
-        usage(stderr, EXIT_USAGE);
-    return options;
 }
 
-static void play_frame(struct renderer *renderer, struct flock *flock, unsigned frame,
-                       const struct options *options)
+static void play_frame(struct game *game, unsigned frame)
 {
-    const struct stutter *stutter = options->steady ? NULL : stutter_at(frame, options->seed);
-    struct draw_list lists[2] = {{"flock", flock->birds, FLOCK_SIZE}};
+    const struct options *options = &game->options;
+    struct cue cue = plan_cue(&options->plan, frame);
+    struct scene *scene = &game->scene;
 
-    renderer_wait(renderer);
-    flock_simulate(flock);
-    if (stutter) {
-        printf("frame %u: %s, %s\n", frame, stutter->cause, stutter->culprit);
-        stutter->run(&lists[1]);
+    if (!options->has_render_thread)
+        renderer_wait(&game->renderer);
+    flock_simulate(&game->flock);
+    game->stage.extra.count = 0;
+    if (cue.stutter)
+        play_cue(&game->stage, cue, frame);
+
+    if (options->has_render_thread)
+        worker_wait(&game->render_thread);
+    memcpy(scene->birds, game->flock.birds, sizeof(scene->birds));
+    scene->extra = game->stage.extra;
+    scene->screenshot = frame + 1 == options->frames ? options->screenshot : NULL;
+    if (options->has_render_thread)
+        worker_post(&game->render_thread, wait_and_draw, scene);
+    else
+        draw_scene(scene);
+}
+
+static void game_init(struct game *game)
+{
+    const struct options *options = &game->options;
+    const struct plan *plan = &options->plan;
+
+    flock_init(&game->flock, plan->seed);
+    renderer_init(&game->renderer, options->in_flight);
+    game->scene.renderer = &game->renderer;
+    stage_init(&game->stage, &game->renderer);
+    for (unsigned i = 0; i < plan->kind_count && i <= options->frames / plan->period_frames; i++) {
+        if (plan->kinds[i]->prepare)
+            plan->kinds[i]->prepare(&game->stage);
     }
-    renderer_draw(renderer, lists, lists[1].count ? 2 : 1,
-                  frame + 1 == options->frames ? options->screenshot : NULL);
+    if (options->has_render_thread)
+        worker_init(&game->render_thread, "render");
+    if (options->has_bystanders)
+        bystanders_init(&game->bystanders);
+}
+
+static void game_finish(struct game *game)
+{
+    if (game->options.has_render_thread)
+        worker_finish(&game->render_thread);
+    if (game->options.has_bystanders)
+        bystanders_finish(&game->bystanders);
+    stage_finish(&game->stage);
+    renderer_finish(&game->renderer);
 }
 
 int main(int argc, char **argv)
 {
-    static struct flock flock;
-    struct renderer renderer;
+    static struct game game;
 
     program_invocation_name = program_invocation_short_name;
-    const struct options options = parse_options(argc, argv);
-
-    flock_init(&flock, options.seed);
-    renderer_init(&renderer, options.in_flight);
-    for (unsigned frame = 0; frame < options.frames; frame++)
-        play_frame(&renderer, &flock, frame, &options);
-    renderer_finish(&renderer);
+    game.options = options_parse(argc, argv);
+    game_init(&game);
+    for (unsigned frame = 0; frame < game.options.frames; frame++)
+        play_frame(&game, frame);
+    game_finish(&game);
     return EXIT_SUCCESS;
 }

@@ -124,6 +124,30 @@ static const VkPipelineDynamicStateCreateInfo dynamic = {
     .pDynamicStates = (const VkDynamicState[]){VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR},
 };
 
+VkPipeline pipeline_compile(const struct pipeline *pipeline, const struct device *device,
+                            const char *name)
+{
+    const VkGraphicsPipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+        .stageCount = 2,
+        .pStages = pipeline->stages,
+        .pVertexInputState = &vertex_input,
+        .pInputAssemblyState = &input_assembly,
+        .pViewportState = &viewport,
+        .pRasterizationState = &rasterization,
+        .pMultisampleState = &multisample,
+        .pColorBlendState = &blend,
+        .pDynamicState = &dynamic,
+        .layout = pipeline->layout,
+        .renderPass = pipeline->clear_pass,
+    };
+    VkPipeline handle;
+
+    CHECK(vkCreateGraphicsPipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &handle));
+    device_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)handle, name);
+    return handle;
+}
+
 void pipeline_init(struct pipeline *pipeline, const struct device *device)
 {
     const VkPipelineLayoutCreateInfo layout = {
@@ -135,35 +159,18 @@ void pipeline_init(struct pipeline *pipeline, const struct device *device)
     pipeline->overlay_pass =
         create_pass(device, VK_ATTACHMENT_LOAD_OP_LOAD, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
     CHECK(vkCreatePipelineLayout(device->handle, &layout, NULL, &pipeline->layout));
-
-    const VkPipelineShaderStageCreateInfo stages[] = {
-        create_stage(device, VK_SHADER_STAGE_VERTEX_BIT, vertex_code, sizeof(vertex_code)),
-        create_stage(device, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_code, sizeof(fragment_code)),
-    };
-    const VkGraphicsPipelineCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-        .stageCount = 2,
-        .pStages = stages,
-        .pVertexInputState = &vertex_input,
-        .pInputAssemblyState = &input_assembly,
-        .pViewportState = &viewport,
-        .pRasterizationState = &rasterization,
-        .pMultisampleState = &multisample,
-        .pColorBlendState = &blend,
-        .pDynamicState = &dynamic,
-        .layout = pipeline->layout,
-        .renderPass = pipeline->clear_pass,
-    };
-    CHECK(vkCreateGraphicsPipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL,
-                                    &pipeline->handle));
-    device_name(device, VK_OBJECT_TYPE_PIPELINE, (uint64_t)pipeline->handle, "sprites");
-    vkDestroyShaderModule(device->handle, stages[0].module, NULL);
-    vkDestroyShaderModule(device->handle, stages[1].module, NULL);
+    pipeline->stages[0] =
+        create_stage(device, VK_SHADER_STAGE_VERTEX_BIT, vertex_code, sizeof(vertex_code));
+    pipeline->stages[1] =
+        create_stage(device, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_code, sizeof(fragment_code));
+    pipeline->handle = pipeline_compile(pipeline, device, "sprites");
 }
 
 void pipeline_finish(struct pipeline *pipeline, const struct device *device)
 {
     vkDestroyPipeline(device->handle, pipeline->handle, NULL);
+    vkDestroyShaderModule(device->handle, pipeline->stages[0].module, NULL);
+    vkDestroyShaderModule(device->handle, pipeline->stages[1].module, NULL);
     vkDestroyPipelineLayout(device->handle, pipeline->layout, NULL);
     vkDestroyRenderPass(device->handle, pipeline->overlay_pass, NULL);
     vkDestroyRenderPass(device->handle, pipeline->clear_pass, NULL);

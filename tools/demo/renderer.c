@@ -1,6 +1,7 @@
 #include "renderer.h"
 
 #include "check.h"
+#include "clock.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -118,6 +119,8 @@ static void record_lists(const struct renderer *renderer, const struct frame *fr
         device_begin_label(&renderer->device, commands, lists[i].label);
         vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
         vkCmdDraw(commands, 4, lists[i].count, 0, first);
+        for (uint32_t again = 0; again < lists[i].overdraw; again++)
+            vkCmdDraw(commands, 4, 1, 0, first + lists[i].count - 1);
         vkCmdEndRenderPass(commands);
         device_end_label(&renderer->device, commands);
         first += lists[i].count;
@@ -163,32 +166,40 @@ static void record_readback(VkCommandBuffer commands, VkImage image, VkExtent2D 
                          &to_host, 0, NULL, 0, NULL);
 }
 
-static void submit_and_present(const struct renderer *renderer, const struct frame *frame,
-                               uint32_t image_index)
+static void submit(const struct renderer *renderer, const struct frame *frame,
+                   const VkSemaphore *drawn)
 {
-    const VkSemaphore *drawn = &renderer->swapchain.images[image_index].drawn;
     const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT;
-    const VkSubmitInfo submit = {
+    const VkSubmitInfo info = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-        .waitSemaphoreCount = 1,
+        .waitSemaphoreCount = !renderer->holds_image,
         .pWaitSemaphores = &frame->acquired,
         .pWaitDstStageMask = &stage,
         .commandBufferCount = 1,
         .pCommandBuffers = &frame->commands,
-        .signalSemaphoreCount = 1,
+        .signalSemaphoreCount = drawn != NULL,
         .pSignalSemaphores = drawn,
     };
+
+    CHECK(vkEndCommandBuffer(frame->commands));
+    CHECK(vkResetFences(renderer->device.handle, 1, &frame->done));
+    CHECK(vkQueueSubmit(renderer->device.queue, 1, &info, frame->done));
+}
+
+static void submit_and_present(struct renderer *renderer, const struct frame *frame)
+{
+    const VkSemaphore *drawn = &renderer->swapchain.images[renderer->image_index].drawn;
     const VkPresentInfoKHR present = {
         .sType = VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
         .waitSemaphoreCount = 1,
         .pWaitSemaphores = drawn,
         .swapchainCount = 1,
         .pSwapchains = &renderer->swapchain.handle,
-        .pImageIndices = &image_index,
+        .pImageIndices = &renderer->image_index,
     };
 
-    CHECK(vkResetFences(renderer->device.handle, 1, &frame->done));
-    CHECK(vkQueueSubmit(renderer->device.queue, 1, &submit, frame->done));
+    submit(renderer, frame, drawn);
+    renderer->holds_image = false;
 
     /* The next acquire finds an out-of-date swapchain too, and replaces it. */
     VkResult result = vkQueuePresentKHR(renderer->device.queue, &present);
@@ -209,22 +220,44 @@ static void write_ppm(const char *path, const uint8_t *bgra, VkExtent2D extent)
         die("%s: %s", path, strerror(errno));
 }
 
-void renderer_draw(struct renderer *renderer, const struct draw_list *lists, unsigned list_count,
-                   const char *screenshot)
+static const struct swapchain_image *begin_frame(struct renderer *renderer,
+                                                 const struct draw_list *lists, unsigned list_count)
 {
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
     };
     const struct frame *frame = &renderer->frames[renderer->next];
-    uint32_t image_index = acquire_image(renderer, frame);
-    const struct swapchain_image *image = &renderer->swapchain.images[image_index];
+
+    if (!renderer->holds_image)
+        renderer->image_index = acquire_image(renderer, frame);
+
+    const struct swapchain_image *image = &renderer->swapchain.images[renderer->image_index];
+    CHECK(vkBeginCommandBuffer(frame->commands, &begin));
+    record_lists(renderer, frame, image->framebuffer, lists, list_count);
+    return image;
+}
+
+double renderer_rehearse(struct renderer *renderer, const struct draw_list *list)
+{
+    begin_frame(renderer, list, 1);
+
+    double begin_ms = clock_ms(CLOCK_MONOTONIC);
+    submit(renderer, &renderer->frames[renderer->next], NULL);
+    renderer->holds_image = true;
+    renderer_wait(renderer);
+    return clock_ms(CLOCK_MONOTONIC) - begin_ms;
+}
+
+void renderer_draw(struct renderer *renderer, const struct draw_list *lists, unsigned list_count,
+                   const char *screenshot)
+{
+    const struct frame *frame = &renderer->frames[renderer->next];
+    const struct swapchain_image *image = begin_frame(renderer, lists, list_count);
     VkExtent2D extent = renderer->swapchain.extent;
     VkImageLayout layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
     struct buffer pixels = {0};
 
-    CHECK(vkBeginCommandBuffer(frame->commands, &begin));
-    record_lists(renderer, frame, image->framebuffer, lists, list_count);
     if (screenshot) {
         buffer_init(&pixels, &renderer->device, (VkDeviceSize)extent.width * extent.height * 4,
                     VK_BUFFER_USAGE_TRANSFER_DST_BIT);
@@ -234,8 +267,7 @@ void renderer_draw(struct renderer *renderer, const struct draw_list *lists, uns
         layout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
     }
     record_transition(frame->commands, image->handle, layout, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
-    CHECK(vkEndCommandBuffer(frame->commands));
-    submit_and_present(renderer, frame, image_index);
+    submit_and_present(renderer, frame);
 
     if (screenshot) {
         renderer_wait(renderer);

@@ -13,6 +13,7 @@ struct draw_list {
     const char *label;
     const struct sprite *sprites;
     uint32_t count;
+    uint32_t overdraw; /* how many more times the last sprite is drawn */
 };
 
 struct frame {
@@ -29,6 +30,8 @@ struct renderer {
     VkCommandPool pool;
     struct frame frames[RENDERER_MAX_IN_FLIGHT];
     unsigned in_flight, next;
+    uint32_t image_index;
+    bool holds_image; /* that a rehearsal has acquired, and waited for */
 };
 
 void renderer_init(struct renderer *renderer, unsigned in_flight);
@@ -41,3 +44,6 @@ void renderer_wait(struct renderer *renderer);
  * writes it to that file as a PPM. */
 void renderer_draw(struct renderer *renderer, const struct draw_list *lists, unsigned list_count,
                    const char *screenshot);
+
+/* Draws without presenting, before the first frame. Returns how many ms that took. */
+double renderer_rehearse(struct renderer *renderer, const struct draw_list *list);

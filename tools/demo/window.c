@@ -51,7 +51,7 @@ static _Noreturn void exec_xvfb(int display_fd)
 
 static bool open_private_window(struct window *window)
 {
-    char display[16] = ":";
+    char *display = window->display;
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0 || (window->server = fork()) < 0)
@@ -64,7 +64,8 @@ static bool open_private_window(struct window *window)
     FILE *output = fdopen(ends[0], "r");
     if (!output)
         die("cannot start Xvfb: %s", strerror(errno));
-    bool ready = fgets(display + 1, sizeof(display) - 1, output);
+    *display = ':';
+    bool ready = fgets(display + 1, sizeof(window->display) - 1, output);
     fclose(output);
     display[strcspn(display, "\n")] = '\0';
     return ready && open_window(window, display);

@@ -12,7 +12,8 @@ struct window {
     const char *extension;        /* the instance extension that its surface needs */
     xcb_connection_t *connection; /* NULL if headless */
     xcb_window_t id;
-    pid_t server; /* our Xvfb, or 0 */
+    pid_t server;     /* our Xvfb, or 0 */
+    char display[16]; /* its name, or empty */
 };
 
 void window_init(struct window *window, bool has_headless_surface);
