@@ -9,6 +9,7 @@ build_packages=(
     libc6-dev
     libcapstone-dev
     libdebuginfod-dev
+    libdeflate-dev
     libdw-dev
     libelf-dev
     libiberty-dev

@@ -1,3 +1,5 @@
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+
 qprof_module(export
   archive_writer.c
   chrome_json.c
@@ -10,6 +12,7 @@ qprof_module(export
   jit_text.c
   lanes.c
   perfetto.c
+  perfetto_packer.c
   perfetto_samples.c
   perfetto_schedule.c
   perfetto_tracks.c
@@ -22,7 +25,7 @@ qprof_module(export
   terminal.c
   words.c
 )
-target_link_libraries(qprof_export PUBLIC qprof_analysis)
+target_link_libraries(qprof_export PUBLIC qprof_analysis PRIVATE PkgConfig::DEFLATE Threads::Threads)
 
 add_subdirectory(html)
 target_include_directories(qprof_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "export/lanes.h"
+#include "timeline/sample_runs.h"
 #include "util/alloc.h"
 #include "util/json_writer.h"
 
@@ -173,6 +174,26 @@ static void write_slices(struct chrome_writer *writer)
     vec_finish(&events);
 }
 
+static void write_sample_run(void *user, const struct sample_run *run, bool at_end)
+{
+    struct chrome_writer *writer = user;
+    struct json_writer *json = &writer->json;
+
+    if (at_end)
+        return;
+    begin_event(writer, "X", text_of(writer, run->name),
+                writer->timeline->tracks.items[run->track].process,
+                lane_tid(writer, run->track, run->depth / LANE_MAX_DEPTH));
+    json_thousandths(json, "ts", (uint64_t)run->begin_ns);
+    json_thousandths(json, "dur", (uint64_t)(run->end_ns - run->begin_ns));
+    json_string(json, "cat", category_name(CATEGORY_SAMPLE));
+    json_begin_object(json, "args");
+    json_uint(json, "samples", run->sample_count);
+    json_bool(json, "inferred", true);
+    json_end_object(json);
+    json_end_object(json);
+}
+
 static void write_counter_value(struct chrome_writer *writer, const struct counter_value *value)
 {
     const struct track *track = &writer->timeline->tracks.items[value->track];
@@ -198,6 +219,7 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     json_begin_array(&writer.json, "traceEvents");
     write_names(&writer);
     write_slices(&writer);
+    sample_runs_visit(timeline, write_sample_run, &writer);
     vec_foreach (value, &timeline->counter_values)
         write_counter_value(&writer, value);
     json_end_array(&writer.json);

@@ -5,8 +5,6 @@
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
 #define MAX_SHARED_LANES 4096
-/* Perfetto loses slices below depth 254, and an instant may need the last level. */
-#define MAX_DEPTH 250
 
 typedef VEC(slice_id) slice_stack;
 typedef VEC(slice_stack) track_lanes;
@@ -44,8 +42,8 @@ static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice
         slice_stack *open = &lanes->items[lane];
         while (open->count && slices[*vec_last(open)].end_ns <= slice->begin_ns)
             open->count--;
-        if (!open->count ||
-            (nests && open->count < MAX_DEPTH && slice->end_ns <= slices[*vec_last(open)].end_ns)) {
+        if (!open->count || (nests && open->count < LANE_MAX_DEPTH &&
+                             slice->end_ns <= slices[*vec_last(open)].end_ns)) {
             vec_push(open, id);
             return lane;
         }

@@ -4,6 +4,9 @@
 
 #include "timeline/timeline.h"
 
+/* Perfetto loses slices below depth 254, and an instant may need the last level. */
+#define LANE_MAX_DEPTH 250
+
 struct lane_event {
     slice_id slice;
     uint32_t lane; /* within the slice's track; 0 is the track itself */

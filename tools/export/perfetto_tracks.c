@@ -1,6 +1,7 @@
 #include "export/perfetto_tracks.h"
 
 #include "export/lanes.h"
+#include "timeline/sample_runs.h"
 #include "util/alloc.h"
 
 enum {
@@ -48,6 +49,7 @@ enum {
 /* Interning ids for names that are not in the timeline's string table. */
 #define ID_INFERRED (UINT32_MAX - 1)
 #define ID_UNFINISHED (UINT32_MAX - 2)
+#define ID_SAMPLES (UINT32_MAX - 3)
 
 static uint64_t process_uuid(process_id process)
 {
@@ -59,12 +61,13 @@ static uint64_t thread_uuid(thread_id thread)
     return 3ull << 62 | thread;
 }
 
+/* Most events are on a first lane, whose number is then short. */
 static uint64_t track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
 {
     const struct track *track = &timeline->tracks.items[id];
 
     return track->kind == TRACK_THREAD && !lane ? thread_uuid(track->thread)
-                                                : (uint64_t)id << 32 | lane;
+                                                : (uint64_t)lane << 30 | id;
 }
 
 static void put_name(struct perfetto_writer *writer, uint32_t field, string_id name)
@@ -150,6 +153,16 @@ static void describe_tracks(struct perfetto_writer *writer, const lane_events *e
     map_finish(&described);
 }
 
+static inline void put_annotation(pb_buffer *packet, uint64_t name_iid, uint32_t field,
+                                  uint64_t value)
+{
+    size_t annotation = pb_begin(packet, EVENT_ANNOTATION);
+
+    pb_uint(packet, ANNOTATION_NAME_IID, name_iid);
+    pb_uint(packet, field, value);
+    pb_end(packet, annotation);
+}
+
 static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char *key,
                     enum arg_type type, uint64_t value)
 {
@@ -158,16 +171,13 @@ static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char 
         [ARG_BOOL] = ANNOTATION_BOOL,         [ARG_HANDLE] = ANNOTATION_POINTER,
         [ARG_STRING] = ANNOTATION_STRING_IID,
     };
-    size_t annotation = pb_begin(&writer->packet, EVENT_ANNOTATION);
+    uint64_t name_iid = perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, key_id, key);
 
-    pb_uint(&writer->packet, ANNOTATION_NAME_IID,
-            perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, key_id, key));
     if (type == ARG_STRING) {
         const char *text = strtab_get(&writer->timeline->strings, (string_id)value);
         value = perfetto_writer_intern(writer, INTERNED_ANNOTATION_STRINGS, (string_id)value, text);
     }
-    pb_uint(&writer->packet, fields[type], value);
-    pb_end(&writer->packet, annotation);
+    put_annotation(&writer->packet, name_iid, fields[type], value);
 }
 
 static void put_slice_details(struct perfetto_writer *writer, const struct slice *slice)
@@ -218,6 +228,59 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
     vec_finish(&flows);
 }
 
+struct run_writer {
+    struct perfetto_writer *writer;
+    uint64_t category_iid, samples_iid, inferred_iid;
+    struct map described;
+};
+
+static void put_run_details(const struct run_writer *runs, const struct sample_run *run)
+{
+    struct perfetto_writer *writer = runs->writer;
+    pb_buffer *packet = &writer->packet;
+
+    pb_uint(packet, EVENT_CATEGORY_IID, runs->category_iid);
+    pb_uint(packet, EVENT_NAME_IID,
+            perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, run->name,
+                                   strtab_get(&writer->timeline->strings, run->name)));
+    put_annotation(packet, runs->samples_iid, ANNOTATION_UINT, run->sample_count);
+    put_annotation(packet, runs->inferred_iid, ANNOTATION_BOOL, true);
+}
+
+static void write_run_event(void *user, const struct sample_run *run, bool at_end)
+{
+    struct run_writer *runs = user;
+    pb_buffer *packet = &runs->writer->packet;
+    uint32_t lane = run->depth / LANE_MAX_DEPTH;
+
+    if (lane && !map_get(&runs->described, run->track, lane)) {
+        map_put(&runs->described, run->track, lane, 1);
+        describe_lane(runs->writer, run->track, lane);
+    }
+    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)(at_end ? run->end_ns : run->begin_ns));
+    size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
+    pb_uint(packet, EVENT_TYPE, at_end ? TYPE_END : TYPE_BEGIN);
+    pb_uint(packet, EVENT_TRACK, track_uuid(runs->writer->timeline, run->track, lane));
+    if (!at_end)
+        put_run_details(runs, run);
+    pb_end(packet, fields);
+    perfetto_writer_emit(runs->writer);
+}
+
+static void write_sample_runs(struct perfetto_writer *writer)
+{
+    struct run_writer runs = {.writer = writer};
+
+    runs.category_iid = perfetto_writer_intern(writer, INTERNED_CATEGORIES, CATEGORY_SAMPLE,
+                                               category_name(CATEGORY_SAMPLE));
+    runs.samples_iid =
+        perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_SAMPLES, "samples");
+    runs.inferred_iid =
+        perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_INFERRED, "inferred");
+    sample_runs_visit(writer->timeline, write_run_event, &runs);
+    map_finish(&runs.described);
+}
+
 static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
 {
     pb_buffer *packet = &writer->packet;
@@ -240,4 +303,5 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
     vec_foreach (value, &writer->timeline->counter_values)
         write_counter_value(writer, value);
     vec_finish(&events);
+    write_sample_runs(writer);
 }

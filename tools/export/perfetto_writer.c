@@ -1,8 +1,6 @@
 #include "export/perfetto_writer.h"
 
 enum {
-    TRACE_PACKET = 1,
-
     PACKET_CLOCK_SNAPSHOT = 6,
     PACKET_SEQUENCE_ID = 10,
     PACKET_SEQUENCE_FLAGS = 13,
@@ -16,6 +14,8 @@ enum {
     CLOCK_TIMESTAMP = 2,
     BUILTIN_MONOTONIC = 3,
     BUILTIN_BOOTTIME = 6,
+
+    EMPTY_PACKET_SIZE = 2,
 
     INTERNED_IID = 1,
     INTERNED_TEXT = 2,
@@ -41,8 +41,9 @@ static void put_clock_snapshot(pb_buffer *packet)
 void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline *timeline,
                           FILE *out)
 {
-    *writer = (struct perfetto_writer){.timeline = timeline, .out = out};
+    *writer = (struct perfetto_writer){.timeline = timeline, .packer.out = out};
 
+    writer->packet_start = pb_begin(&writer->packet, PERFETTO_TRACE_PACKET);
     put_clock_snapshot(&writer->packet);
     perfetto_writer_emit(writer);
 
@@ -55,9 +56,11 @@ void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline 
 
 void perfetto_writer_finish(struct perfetto_writer *writer)
 {
+    writer->packet.count = writer->packet_start - EMPTY_PACKET_SIZE;
+    perfetto_packer_add(&writer->packer, &writer->packet);
+    perfetto_packer_finish(&writer->packer);
     vec_finish(&writer->packet);
     vec_finish(&writer->interned);
-    vec_finish(&writer->framed);
     map_finish(&writer->interned_ids);
 }
 
@@ -70,9 +73,12 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
     /* Perfetto silently drops a packet without one. */
     pb_uint(packet, PACKET_SEQUENCE_ID, 1);
 
-    pb_bytes(&writer->framed, TRACE_PACKET, packet->items, packet->count);
-    fwrite(writer->framed.items, 1, writer->framed.count, writer->out);
-    packet->count = writer->interned.count = writer->framed.count = 0;
+    pb_end(packet, writer->packet_start);
+    writer->interned.count = 0;
+
+    if (packet->count >= PERFETTO_RUN_SIZE)
+        perfetto_packer_add(&writer->packer, packet);
+    writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
 }
 
 uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "export/protobuf.h"
+#include "export/perfetto_packer.h"
 #include "timeline/timeline.h"
 
 enum {
@@ -14,10 +14,10 @@ enum {
 
 struct perfetto_writer {
     const struct timeline *timeline;
-    FILE *out;
-    pb_buffer packet;   /* the fields of the next TracePacket */
+    struct perfetto_packer packer;
+    size_t packet_start;
+    pb_buffer packet;   /* whole TracePackets, and then the fields of the next one */
     pb_buffer interned; /* the fields of its InternedData */
-    pb_buffer framed;
     struct map interned_ids;
 };
 
@@ -26,7 +26,7 @@ void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline 
                           FILE *out);
 void perfetto_writer_finish(struct perfetto_writer *writer);
 
-/* Writes out `packet` with `interned`, and empties both. */
+/* Ends the packet, with `interned` in it, and begins the next. */
 void perfetto_writer_emit(struct perfetto_writer *writer);
 
 /* Returns the iid of a string in the InternedData table with field number `table`, and adds it to

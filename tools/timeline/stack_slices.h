@@ -1,5 +1,5 @@
-/* Makes a thread readable at a glance, on two tracks under it: runs of samples become nested
- * `sample` slices, and each sleep with a stack or a waker becomes a `sleep` slice. */
+/* Makes a thread readable at a glance, on two tracks under it: one is for the runs of
+ * sample_runs.h, and each sleep with a stack or a waker becomes a `sleep` slice. */
 #pragma once
 
 #include "timeline/timeline.h"

@@ -28,8 +28,9 @@ struct thread {
     process_id process;
     int32_t tid;
     string_id name;
-    bool name_is_given; /* through ITT, which outranks the kernel's name */
-    track_id track;     /* made by timeline_thread_track() */
+    bool name_is_given;    /* through ITT, which outranks the kernel's name */
+    track_id track;        /* made by timeline_thread_track() */
+    track_id sample_track; /* for its sample_runs; made by stack_slices_add() */
 };
 
 enum track_kind {
