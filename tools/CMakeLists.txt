@@ -3,6 +3,11 @@ function(qprof_module name)
   add_library(qprof_${name} STATIC ${ARGN})
   target_include_directories(qprof_${name} PUBLIC ${PROJECT_SOURCE_DIR}/tools)
   target_link_libraries(qprof_${name} PRIVATE qprof_strict)
+  if(QPROF_FUZZ)
+    target_compile_options(qprof_${name} PUBLIC
+      -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(qprof_${name} PUBLIC -fsanitize=fuzzer-no-link,address,undefined)
+  endif()
 endfunction()
 
 add_subdirectory(util)

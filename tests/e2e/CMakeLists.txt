@@ -1,7 +1,7 @@
 qprof_e2e_test(batches)
 qprof_e2e_test(clock)
 qprof_e2e_test(demo)
-qprof_e2e_test(dxvk LIBS test_wine)
+qprof_e2e_test(dxvk LIBS test_wine PkgConfig::JSON_C)
 qprof_e2e_test(failures)
 qprof_e2e_test(i386)
 qprof_e2e_test(lifetime)

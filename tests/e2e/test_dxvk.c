@@ -1,7 +1,15 @@
-/* A D3D11 game on real DXVK and Wine. */
+/* A D3D11 game on real DXVK and Wine, recorded by an ordinary user. */
+#include <json.h>
+
 #include "wine/wine.h"
 
 #define FRAMES 60
+#define STALL_MS 300
+#define WORKER "game-simulation-worker"
+#define GAME(...) LIST(TEST_PROGRAM("game.exe"), "frames=60", "stall=40", ##__VA_ARGS__)
+
+#define THREAD_SLICES                                                                              \
+    "slice join thread_track on slice.track_id = thread_track.id join thread using (utid)"
 
 static struct wine_run game;
 static struct trace *trace;
@@ -9,7 +17,7 @@ static struct trace *trace;
 static int record_game(void **state)
 {
     game = wine_record(&(struct wine_command){
-        .argv = LIST(TEST_PROGRAM("game.exe"), "frames=60", "stall=40", "compile=1"),
+        .argv = GAME("compile=1", "wait=address"),
         .options = LIST("--labels", "--wine-log"),
     });
     assert_contains(game.process->out, "presented=60");
@@ -17,21 +25,167 @@ static int record_game(void **state)
     return 0;
 }
 
+static const char *text_at(json_object *object, const char *pointer)
+{
+    json_object *value = NULL;
+
+    json_pointer_get(object, pointer, &value);
+    return value ? json_object_get_string(value) : "";
+}
+
+static void put_json(void *object)
+{
+    json_object_put(object);
+}
+
+/* Checks the report's longest hitch after start-up, and returns it. */
+static json_object *check_stall(const char *capture)
+{
+    const char *text =
+        run_ok(&(struct command){.argv = LIST(QPROF, "report", "--json", capture)})->out;
+    json_object *report = json_tokener_parse(text), *hitches = NULL, *stall = NULL;
+
+    scratch_defer(put_json, report);
+    assert_string_equal(text_at(report, "/processes/0/name"), "game.exe");
+    assert_string_equal(text_at(report, "/processes/1"), "");
+    assert_int_equal(json_pointer_get(report, "/processes/0/hitches", &hitches), 0);
+    for (size_t i = 0; i < json_object_array_length(hitches); i++) {
+        json_object *hitch = json_object_array_get_idx(hitches, i);
+        if (!strcmp(text_at(hitch, "/frame"), "40"))
+            stall = hitch;
+        if (strtol(text_at(hitch, "/frame"), NULL, 10) >= 40)
+            assert_string_not_equal(text_at(hitch, "/cause"), "compile");
+    }
+    if (!stall)
+        fail_test("frame 40 is no hitch:\n%s", text);
+
+    /* On a loaded machine the worker may wait for a CPU for longer than it runs. */
+    const char *said = json_object_to_json_string(stall);
+    bool starved = !strcmp(text_at(stall, "/cause"), "preempted");
+    if (strncmp(text_at(stall, "/thread"), WORKER, 15) != 0 ||
+        (!starved && (strcmp(text_at(stall, "/cause"), "cpu") != 0 ||
+                      strcmp(text_at(stall, "/culprit"), "rebuild_navmesh") != 0)))
+        fail_test("the wrong culprit: %s", said);
+    assert_contains(text_at(stall, "/critical_path"), "\"rebuild_navmesh\"");
+    assert_contains(text_at(stall, "/critical_path"), "\"dxvk-submit\"");
+    assert_lacks(text_at(stall, "/critical_path"), "\"dxvk-shader");
+    return stall;
+}
+
+static void a_stall_is_followed_through_wineserver(void **state)
+{
+    json_object *stall = check_stall(wine_record(&(struct wine_command){.argv = GAME()}).capture);
+
+    assert_contains(text_at(stall, "/critical_path"), "\"wineserver");
+}
+
+static void so_it_is_when_wineserver_was_already_running(void **state)
+{
+    wine_start_server();
+    json_object *stall =
+        check_stall(wine_record(&(struct wine_command){.argv = GAME("compile=1")}).capture);
+
+    assert_contains(text_at(stall, "/critical_path"), "\"wineserver");
+}
+
+static void a_compile_that_nobody_waited_for_is_not_blamed(void **state)
+{
+    assert_true(trace_int(trace,
+                          "select count(*) from " THREAD_SLICES ", slice frame "
+                          "where thread.name glob 'dxvk-shader*' and frame.name = 'Frame 40' and "
+                          "slice.name = 'vkCreateGraphicsPipelines' and slice.ts between frame.ts "
+                          "and frame.ts + frame.dur") > 0);
+    assert_string_equal(text_at(check_stall(game.capture), "/thread"), WORKER);
+}
+
 static void every_present_is_a_frame_with_gpu_work(void **state)
 {
     assert_int_equal(trace_count(trace, "frame"), FRAMES);
     assert_true(trace_slices(trace, "category = 'gpu' and dur > 0") >= FRAMES);
-    assert_string_equal(trace_text(trace,
-                                   "select distinct thread.name from slice join thread_track "
-                                   "on track_id = thread_track.id join thread using (utid) "
-                                   "where slice.name = 'vkQueuePresentKHR'"),
+    assert_string_equal(trace_text(trace, "select distinct thread.name from " THREAD_SLICES
+                                          " where slice.name = 'vkQueuePresentKHR'"),
                         "dxvk-submit");
+}
+
+static void dxvk_gives_its_version_its_shaders_names_and_the_games_markers(void **state)
+{
+    assert_int_equal(trace_slices(trace,
+                                  "extract_arg(arg_set_id, 'debug.engine') = 'DXVK' and "
+                                  "extract_arg(arg_set_id, 'debug.engine_release') glob '2.*'"),
+                     1);
+    assert_true(
+        trace_slices(
+            trace,
+            "category = 'vulkan' and extract_arg(arg_set_id, 'debug.name') glob 'VS_* + FS_*'") >
+        0);
+    assert_int_equal(trace_slices(trace, "category = 'gpu.label' and name = 'Draw the world'"),
+                     FRAMES);
+}
+
+static void the_log_is_read_whole_and_keeps_the_environment_out(void **state)
+{
+    const char *log = scratch_read(scratch_printf("%s/wine.log", game.capture), NULL);
+
+    assert_contains(trace->warnings, "and 0 damaged");
+    assert_lacks(log, "WINEDLLOVERRIDES");
+    assert_int_equal(trace_slices(trace, "category = 'wine.io' and name = 'Read game.exe'"),
+                     FRAMES);
+}
+
+/* On the wrong clock, the signal would lie outside the stalled frame. */
+static void the_workers_signal_has_a_flow_to_the_main_threads_wait(void **state)
+{
+    static const char from[] =
+        "from flow join slice signal on signal.id = slice_out join slice wait on wait.id = "
+        "slice_in "
+        "join slice frame on frame.name = 'Frame 40' where signal.category = 'wine.signal' and "
+        "wait.category = 'wine.wait' and signal.name = printf('Wake thread %04x', ";
+    const char *query = scratch_printf("%s%d) and wait.dur > %d * 0.8e6", from,
+                                       (int)number_after(game.process->out, "main_tid="), STALL_MS);
+
+    assert_between(
+        trace_real(trace, "select max((signal.ts - frame.ts) * 1.0 / frame.dur) %s", query), 0.5,
+        1);
+    assert_int_equal(trace_int(trace, "select count(*) from thread where name = '" WORKER "'"), 1);
+    assert_int_equal(trace_int(trace, "select count(*) from thread where tid >= 10000000"), 0);
+}
+
+static void helper_processes_have_no_slices(void **state)
+{
+    assert_true(trace_int(trace, "select count(*) from process where name = 'explorer.exe'") > 0);
+    assert_string_equal(trace_text(trace, "select distinct process.name from " THREAD_SLICES
+                                          " join process using (upid) "
+                                          "where process.name glob '*.exe'"),
+                        "game.exe");
+}
+
+static void chrome_json_holds_the_same_slices_and_flows(void **state)
+{
+    static const char totals[] = "select category, count(*) from slice group by 1 "
+                                 "union all select 'flows', count(*) from flow";
+    const char *path = scratch_path("trace.json");
+    static const char time[] = "select avg(ts + dur) from slice";
+
+    run_ok(&(struct command){.argv = LIST(QPROF, "convert", game.capture, "-o", path)});
+    assert_contains(scratch_read(path, NULL), "\"traceEvents\": [");
+
+    struct trace *json = trace_open(path);
+    assert_string_equal(trace_text(json, "%s", totals), trace_text(trace, "%s", totals));
+    assert_between(trace_real(json, "%s", time) - trace_real(trace, "%s", time), -100, 100);
 }
 
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_stall_is_followed_through_wineserver),
+        TEST(so_it_is_when_wineserver_was_already_running),
+        TEST(a_compile_that_nobody_waited_for_is_not_blamed),
         TEST(every_present_is_a_frame_with_gpu_work),
+        TEST(dxvk_gives_its_version_its_shaders_names_and_the_games_markers),
+        TEST(the_log_is_read_whole_and_keeps_the_environment_out),
+        TEST(the_workers_signal_has_a_flow_to_the_main_threads_wait),
+        TEST(helper_processes_have_no_slices),
+        TEST(chrome_json_holds_the_same_slices_and_flows),
     };
 
     return RUN_TESTS(tests, record_game);

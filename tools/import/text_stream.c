@@ -42,7 +42,7 @@ void text_stream_destroy(struct text_stream *stream)
     free(stream);
 }
 
-static void read_byte_order_mark(struct text_stream *stream, size_t size)
+static void read_encoding(struct text_stream *stream, size_t size)
 {
     stream->encoding = ENCODING_BYTES;
     if (size >= 3 && !memcmp(stream->buffer, "\xef\xbb\xbf", 3))
@@ -53,6 +53,9 @@ static void read_byte_order_mark(struct text_stream *stream, size_t size)
         stream->encoding = ENCODING_UTF16_BE;
     if (stream->encoding != ENCODING_BYTES)
         stream->begin = 1;
+    else if (size >= 4 && stream->buffer[0] && !stream->buffer[1] && stream->buffer[2] &&
+             !stream->buffer[3])
+        stream->encoding = ENCODING_UTF16_LE;
 }
 
 static size_t narrow(uint8_t *text, size_t size, bool big_endian)
@@ -62,6 +65,16 @@ static size_t narrow(uint8_t *text, size_t size, bool big_endian)
         text[i] = high || low > 0x7f ? '?' : low;
     }
     return size / 2;
+}
+
+static void end_lines_at_lone_returns(uint8_t *text, size_t size)
+{
+    const uint8_t *end = text + size;
+
+    for (uint8_t *at = text; (at = memchr(at, '\r', (size_t)(end - at))); at++) {
+        if (at + 1 == end || (at[1] != '\n' && at[1] != '\r'))
+            *at = '\n';
+    }
 }
 
 /* Only the last chunk is short, so none splits a UTF-16 unit. */
@@ -74,9 +87,10 @@ static bool refill(struct text_stream *stream)
     uint8_t *chunk = stream->buffer + stream->end;
     size_t size = unpacker_read(stream->unpacker, chunk, CHUNK_SIZE);
     if (stream->encoding == ENCODING_UNSEEN)
-        read_byte_order_mark(stream, size);
+        read_encoding(stream, size);
     if (stream->encoding != ENCODING_BYTES)
         size = narrow(chunk, size, stream->encoding == ENCODING_UTF16_BE);
+    end_lines_at_lone_returns(chunk, size);
     stream->end += size;
     return size;
 }

@@ -1,5 +1,5 @@
-/* The lines of a text file, in any of the forms in which people send one: with CRLF or a BOM, as
- * UTF-16, or packed by gzip or zstd. Its memory does not grow with the file. */
+/* The lines of a text file, in any of the forms in which people send one: with CRLF, CR or a BOM,
+ * as UTF-16, or packed by gzip or zstd. Its memory does not grow with the file. */
 #pragma once
 
 #include "util/cursor.h"

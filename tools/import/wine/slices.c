@@ -119,7 +119,8 @@ slice_id wine_slices_add_wait(struct wine_slices *slices, const struct wine_span
                               const struct wine_wait *wait, struct wine_outcome outcome,
                               uint32_t polls)
 {
-    uint32_t traits = wait->all | wait->alertable << 1 | wait->messages << 2 | wait->count << 3;
+    uint32_t traits =
+        (uint32_t)(wait->all | wait->alertable << 1 | wait->messages << 2 | wait->count << 3);
     uint64_t hash = mix(mix(0, pair(traits, wait->timeout_ms)), wait->address);
 
     hash = mix(mix(hash, pair(outcome.result, outcome.value)), polls);

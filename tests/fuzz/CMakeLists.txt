@@ -1,0 +1,33 @@
+add_library(fuzz_support STATIC import.c json.c)
+target_link_libraries(fuzz_support PUBLIC qprof_import qprof_export PkgConfig::JSON_C)
+target_compile_definitions(fuzz_support PUBLIC FUZZ_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+if(NOT QPROF_FUZZ)
+  add_library(fuzz_replay OBJECT replay.c)
+  target_link_libraries(fuzz_replay PRIVATE qprof_util)
+endif()
+add_custom_target(fuzzers)
+
+# qprof_fuzzer(NAME) makes fuzz_NAME from fuzz_NAME.c. Without QPROF_FUZZ that is a test, which
+# replays the files in seeds/NAME/.
+function(qprof_fuzzer name)
+  add_executable(fuzz_${name} fuzz_${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  set_target_properties(fuzz_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_dependencies(fuzzers fuzz_${name})
+  if(QPROF_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+    file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds})
+    set_tests_properties(fuzz_${name} PROPERTIES LABELS fuzz TIMEOUT 60)
+  endif()
+endfunction()
+
+qprof_fuzzer(archive)
+qprof_fuzzer(jitdump)
+qprof_fuzzer(perf_map)
+qprof_fuzzer(queue_profile)
+qprof_fuzzer(sideband)
+qprof_fuzzer(wine_log)

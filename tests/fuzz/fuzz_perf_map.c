@@ -1,0 +1,10 @@
+#include "fuzz.h"
+#include "import/jit_inputs.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct fuzz_input input = {"perf-1.map", &perf_map_reader};
+
+    fuzz_import(&input, data, size);
+    return 0;
+}
