@@ -9,6 +9,12 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* libiberty, which demangles, defines the same symbols. */
+#define xcalloc qprof_xcalloc
+#define xstrdup qprof_xstrdup
+#define xasprintf qprof_xasprintf
+#define xvasprintf qprof_xvasprintf
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
