@@ -1,13 +1,27 @@
 include(CheckCSourceCompiles)
 
+# What qprof's commands share with the libraries below.
+set(control_sources
+  control/gate.c
+  control/journal.c
+  control/quota.c
+  control/value.c
+  notice.c
+  owned_file.c
+  settings.c
+  settings_file.c
+)
+
 set(recorder_sources
+  recorder/backlog.c
   recorder/capture_file.c
+  recorder/frame_watch.c
+  recorder/preamble.c
   recorder/recorder.c
   recorder/ring.c
   recorder/worker.c
   recorder/writer.c
   handle_map.c
-  settings.c
 )
 
 set(layer_sources
@@ -34,6 +48,7 @@ set(layer_sources
   readback.c
   render_pass.c
   semaphore.c
+  settings_chain.c
   shader.c
   spirv.c
   submission.c
@@ -56,6 +71,16 @@ set(itt_sources
   itt/name.c
   itt/task.c
 )
+
+# A loader that is older than this extension lists it for the layer, and then refuses any program
+# that enables it. The system's headers tell how old its loader is.
+set(CMAKE_REQUIRED_LIBRARIES Vulkan::Headers)
+check_c_source_compiles("#include <vulkan/vulkan_core.h>
+  int main(void) { return VK_EXT_layer_settings; }" QPROF_OFFER_LAYER_SETTINGS)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(QPROF_OFFER_LAYER_SETTINGS)
+  set(layer_extensions [[{ "name": "VK_EXT_layer_settings", "spec_version": "2" }]])
+endif()
 
 # One manifest goes into both folders. Loader 1.3 ignores an implicit layer in VK_INSTANCE_LAYERS
 # unless it is also enabled by its variable, and both loaders chain a name only once.
@@ -92,13 +117,18 @@ endfunction()
 
 # The rest of the arguments are flags for the compiler and the linker.
 function(add_word_size bits suffix build_libdir install_libdir)
+  set(control qprof_control${suffix})
+  add_library(${control} STATIC ${control_sources})
+  target_include_directories(${control} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${control} PUBLIC ${ARGN})
+  target_link_options(${control} PUBLIC ${ARGN})
+  target_link_libraries(${control} PRIVATE qprof_strict)
+
   set(recorder qprof_recorder${suffix})
   add_library(${recorder} STATIC ${recorder_sources})
-  set_target_properties(${recorder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_include_directories(${recorder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_options(${recorder} PUBLIC ${ARGN})
-  target_link_options(${recorder} PUBLIC ${ARGN})
-  target_link_libraries(${recorder} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
+  set_target_properties(${control} ${recorder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(${recorder}
+    PUBLIC ${control} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
 
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)

@@ -167,8 +167,8 @@ VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo 
         goto destroy_device;
     }
 
-    device->holds_recorder =
-        recorder_hold(&(struct recorder_client){.before_flush = threads_report});
+    device->holds_recorder = recorder_hold(&(struct recorder_client){
+        .settings = &device->instance->settings, .before_flush = threads_report});
     record_device(device, &properties);
     monitor_add(device);
     return VK_SUCCESS;

@@ -7,7 +7,7 @@
 #include "chain.h"
 #include "handle_map.h"
 #include "monitor.h"
-#include "settings.h"
+#include "settings_chain.h"
 
 static struct handle_map instances;
 
@@ -41,7 +41,7 @@ static void describe(struct instance *instance, const VkInstanceCreateInfo *info
 {
     static const VkApplicationInfo none;
     const VkApplicationInfo *app = info->pApplicationInfo ? info->pApplicationInfo : &none;
-    struct settings settings = settings_read();
+    struct settings asked = settings_default();
 
     instance->api_version = app->apiVersion ? app->apiVersion : VK_API_VERSION_1_0;
     instance->application_version = app->applicationVersion;
@@ -54,8 +54,9 @@ static void describe(struct instance *instance, const VkInstanceCreateInfo *info
     instance->debug_utils =
         names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
                       VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
-    instance->labels = settings.labels;
-    instance->render_passes = settings.render_passes;
+
+    settings_chain_apply(&asked, info->pNext);
+    instance->settings = settings_read(&asked);
 }
 
 static void load_functions(struct instance *instance, const VkLayerInstanceLink *next,

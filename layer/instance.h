@@ -4,11 +4,12 @@
 #include <stdbool.h>
 
 #include "hooks.h"
+#include "settings.h"
 
 struct instance {
     VkInstance handle;
     uint32_t api_version;
-    bool labels, render_passes; /* what is timed inside command buffers */
+    struct settings settings;
     bool debug_utils;
 
     char application_name[256], engine_name[256];
@@ -38,7 +39,7 @@ struct instance *instance_from(const void *handle);
 
 static inline bool instance_has_marks(const struct instance *instance)
 {
-    return instance->debug_utils || instance->render_passes;
+    return instance->debug_utils || instance->settings.render_passes;
 }
 
 bool names_contain(const char *const *names, uint32_t count, const char *name);

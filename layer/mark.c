@@ -68,7 +68,7 @@ static struct device *add_label(VkCommandBuffer handle, enum sb_mark_kind kind, 
     struct device *device = device_from(handle);
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
-    if (buffer && device->instance->labels)
+    if (buffer && device->instance->settings.labels)
         mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
                  allows_timestamp(device, buffer));
     return device;

@@ -106,7 +106,7 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
         device->suspends_passes = true;
     if (!buffer)
         return;
-    if (device->instance->render_passes && !pass.resumes)
+    if (device->instance->settings.render_passes && !pass.resumes)
         mark_add(device, buffer, mark, NULL, true);
     buffer->has_passes = buffer->in_pass = true;
     buffer->suspended = pass.suspends;
@@ -123,7 +123,7 @@ static void end_pass(struct device *device, VkCommandBuffer handle)
         return;
     buffer->in_pass = false;
     buffer->view_count = 1;
-    if (device->instance->render_passes && !buffer->suspended)
+    if (device->instance->settings.render_passes && !buffer->suspended)
         mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_END_PASS}, NULL, true);
 }
 

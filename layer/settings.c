@@ -1,40 +1,137 @@
 #include "settings.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define DEFAULT_RING_KB 8192
-#define MAX_RING_KB (1024 * 1024)
+#include "control/value.h"
+#include "notice.h"
+#include "recorder/clock.h"
+#include "settings_file.h"
 
-static bool read_switch(const char *name, bool otherwise)
+#define DEFAULT_RING_SIZE (8u << 20)
+#define MIN_RING_SIZE (4u << 10)
+#define MAX_RING_SIZE (1u << 29)
+
+enum kind {
+    FOLDER,
+    SWITCH,
+    RING_KB,
+    MILLISECONDS,
+    SECONDS,
+    BYTES,
+};
+
+static const char *const expected[] = {
+    [FOLDER] = "a path of at most 4,095 bytes",
+    [SWITCH] = "1 or 0",
+    [RING_KB] = "a number of KiB",
+    [MILLISECONDS] = "a number of milliseconds",
+    [SECONDS] = "a time such as 30, 0.5 or 10min",
+    [BYTES] = "a size such as 500M or 2G",
+};
+
+static const struct setting {
+    const char *key;
+    const char *variables[2]; /* the later wins */
+    enum kind kind;
+    size_t offset;
+} table[] = {
+#define X(key, name, kind, member)                                                                 \
+    {key, {"VK_QPROF_" name, "QPROF_" name}, kind, offsetof(struct settings, member)},
+    SETTINGS(X)
+#undef X
+};
+
+#define SETTING_COUNT (sizeof(table) / sizeof(*table))
+
+/* The game may change its directory before the capture is made. No shell has seen the text. */
+static bool read_folder(const char *text, char *folder)
 {
-    const char *value = secure_getenv(name);
+    const char *home = secure_getenv("HOME");
+    char cwd[PATH_MAX], path[PATH_MAX];
+    bool fits;
 
-    return value && *value ? strcmp(value, "0") != 0 : otherwise;
+    if (!strncmp(text, "~/", 2) && home)
+        fits = format_path(path, "%s%s", home, text + 1);
+    else if (*text != '/' && getcwd(cwd, sizeof(cwd)))
+        fits = format_path(path, "%s/%s", cwd, text);
+    else
+        fits = format_path(path, "%s", text);
+    return fits && format_path(folder, "%s", path);
 }
 
-static uint32_t read_ring_size(void)
+static bool read_ring_size(const char *text, uint32_t *size)
 {
-    const char *digit = secure_getenv("QPROF_BUFFER_KB");
-    uint32_t wanted_kb = 0, kb = 4;
+    int64_t wanted;
 
-    /* Not strtol(), which glibc 2.38's headers rename. */
-    for (; digit && *digit >= '0' && *digit <= '9' && wanted_kb < MAX_RING_KB; digit++)
-        wanted_kb = wanted_kb * 10 + (uint32_t)(*digit - '0');
-    if (!wanted_kb)
-        wanted_kb = DEFAULT_RING_KB;
-    while (kb < wanted_kb && kb < MAX_RING_KB)
-        kb *= 2;
-    return kb * 1024;
+    if (!value_number(text, 1024, &wanted))
+        return false;
+    *size = wanted ? MIN_RING_SIZE : DEFAULT_RING_SIZE;
+    while (*size < wanted && *size < MAX_RING_SIZE)
+        *size *= 2;
+    return true;
 }
 
-struct settings settings_read(void)
+static bool read_value(enum kind kind, const char *text, void *value)
 {
-    return (struct settings){
-        .folder = secure_getenv("QPROF_DIR"),
-        .home = secure_getenv("HOME"),
-        .ring_size = read_ring_size(),
-        .labels = read_switch("QPROF_LABELS", true),
-        .render_passes = read_switch("QPROF_RENDER_PASSES", false),
-    };
+    switch (kind) {
+    case FOLDER:
+        return read_folder(text, value);
+    case SWITCH:
+        return value_switch(text, value);
+    case RING_KB:
+        return read_ring_size(text, value);
+    case MILLISECONDS:
+        return value_number(text, NS_PER_MS, value);
+    case SECONDS:
+        return value_seconds(text, value);
+    default:
+        return value_bytes(text, value);
+    }
+}
+
+struct settings settings_default(void)
+{
+    return (struct settings){.ring_size = DEFAULT_RING_SIZE, .labels = true};
+}
+
+void settings_set(struct settings *settings, const char *source, const char *key, const char *text)
+{
+    /* Settings are read for each instance, and some programs make dozens. */
+    static atomic_bool told[SETTING_COUNT + 1];
+    size_t i = 0;
+
+    while (i < SETTING_COUNT && strcmp(table[i].key, key) != 0)
+        i++;
+    if (i < SETTING_COUNT &&
+        (!*text || read_value(table[i].kind, text, (char *)settings + table[i].offset)))
+        return;
+    if (atomic_exchange(&told[i], true))
+        return;
+    if (i == SETTING_COUNT)
+        notice("%s: there is no setting '%.64s'", source, key);
+    else
+        notice("%s: ignoring '%.64s', since %s takes %s", source, text, key,
+               expected[table[i].kind]);
+}
+
+struct settings settings_read(const struct settings *base)
+{
+    struct settings settings = base ? *base : settings_default();
+    const char *origin = secure_getenv("QPROF_ORIGIN_NS");
+
+    settings_files_apply(&settings);
+    for (const struct setting *setting = table; setting < table + SETTING_COUNT; setting++) {
+        for (size_t i = 0; i < 2; i++) {
+            const char *text = secure_getenv(setting->variables[i]);
+            if (text)
+                settings_set(&settings, setting->variables[i], setting->key, text);
+        }
+    }
+    /* No setting: `qprof record` gives all its processes one beginning. */
+    if (origin)
+        value_number(origin, 1, &settings.rules.origin_ns);
+    return settings;
 }

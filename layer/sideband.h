@@ -15,7 +15,7 @@
 #define SB_CHUNK_MAGIC 0x4b484351u /* "QCHK" */
 #define SB_ALIGN(size) (((size) + 7) / 8 * 8)
 
-/* The last four fields are rewritten in place, which still works when the disk is full. */
+/* The fields after `size` are rewritten in place, which still works when the disk is full. */
 struct sb_header {
     char magic[8];
     uint32_t version;
@@ -24,6 +24,8 @@ struct sb_header {
     uint64_t unwritten_events; /* lost since the last chunk */
     int32_t write_errno;       /* why */
     uint32_t closed;           /* 1 while all that was recorded has been flushed */
+    uint32_t unwritten_reason; /* sb_gap_reason; 0 also stands for a failed write */
+    uint32_t unused;
 };
 
 enum sb_stream {
@@ -186,6 +188,9 @@ struct sb_calibration {
 enum sb_gap_reason {
     SB_GAP_RING_FULL = 1,
     SB_GAP_WRITE_FAILED = 2,
+    SB_GAP_STOPPED = 3,
+    SB_GAP_NO_HITCH = 4, /* its presents and ITT frames are there all the same, among the state */
+    SB_GAP_SIZE_CAP = 5,
 };
 
 struct sb_gap {

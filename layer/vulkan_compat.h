@@ -13,6 +13,32 @@
 /* Older headers hide its name among the beta extensions. */
 #define QUEUE_VIDEO_ENCODE_BIT 0x40
 
+#ifndef VK_EXT_layer_settings
+#define VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT ((VkStructureType)1000496000)
+typedef enum {
+    VK_LAYER_SETTING_TYPE_BOOL32_EXT,
+    VK_LAYER_SETTING_TYPE_INT32_EXT,
+    VK_LAYER_SETTING_TYPE_INT64_EXT,
+    VK_LAYER_SETTING_TYPE_UINT32_EXT,
+    VK_LAYER_SETTING_TYPE_UINT64_EXT,
+    VK_LAYER_SETTING_TYPE_FLOAT32_EXT,
+    VK_LAYER_SETTING_TYPE_FLOAT64_EXT,
+    VK_LAYER_SETTING_TYPE_STRING_EXT,
+} VkLayerSettingTypeEXT;
+typedef struct {
+    const char *pLayerName, *pSettingName;
+    VkLayerSettingTypeEXT type;
+    uint32_t valueCount;
+    const void *pValues;
+} VkLayerSettingEXT;
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t settingCount;
+    const VkLayerSettingEXT *pSettings;
+} VkLayerSettingsCreateInfoEXT;
+#endif
+
 #ifndef VK_KHR_map_memory2
 typedef struct {
     VkStructureType sType;

@@ -42,6 +42,12 @@ function(qprof_test_program name)
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
 endfunction()
 
+# The same for a program that presents through programs/common/sketch.h.
+function(qprof_sketch_program name)
+  qprof_test_program(${name})
+  set_property(TARGET program_${name} PROPERTY LINK_LIBRARIES test_sketch)
+endfunction()
+
 # What is built on these puts layer/vulkan_compat.h to the test.
 add_library(new_vulkan_headers INTERFACE)
 target_include_directories(new_vulkan_headers SYSTEM INTERFACE
@@ -60,6 +66,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(jit)
   add_subdirectory(itt)
   add_subdirectory(install)
+  add_subdirectory(control)
   add_subdirectory(long)
   add_subdirectory(bench/programs)
 

@@ -39,9 +39,11 @@ static void beat(bool last)
 static bool start(void)
 {
     pthread_mutex_lock(&start_mutex);
-    if (!start_tried)
+    if (!start_tried) {
+        struct settings settings = settings_read(NULL);
         started =
-            recorder_hold(&(struct recorder_client){.before_flush = beat, .has_large_state = true});
+            recorder_hold(&(struct recorder_client){&settings, beat, .has_large_state = true});
+    }
     start_tried = true;
     pthread_mutex_unlock(&start_mutex);
     return started;

@@ -39,6 +39,7 @@ static struct itt_name *add(uint64_t key, uint32_t kind, const char *text, size_
     name->kind = kind;
     name->id = ++last_id;
     memcpy(name->text, text, length);
+    name->is_openmp = strstr(name->text, "$omp$");
     if (kind == NAME_STRING)
         name->string = (__itt_string_handle){.strA = name->text, .extra2 = name};
     else if (kind == NAME_DOMAIN)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "itt/hooks.h"
@@ -34,6 +35,7 @@ struct itt_name {
     };
     _Atomic uint64_t count; /* a counter's value */
     uint32_t kind, id;
+    bool is_openmp; /* Intel's and LLVM's runtimes make a frame of each parallel region */
     _Atomic uint32_t announced_in;
     char text[];
 };

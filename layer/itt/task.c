@@ -172,21 +172,29 @@ int qprof_event_end(__itt_event event)
     return 0;
 }
 
+static enum sb_itt_span frame_type(const __itt_domain *domain)
+{
+    const struct itt_name *name = name_of_domain(domain);
+
+    return name && name->is_openmp ? SB_SPAN_REGION : SB_SPAN_FRAME;
+}
+
 void qprof_frame_begin_v3(const __itt_domain *domain, __itt_id *id)
 {
-    begin_span(SB_SPAN_FRAME, domain, TIME_NOW, id ? *id : __itt_null, NULL);
+    begin_span(frame_type(domain), domain, TIME_NOW, id ? *id : __itt_null, NULL);
 }
 
 void qprof_frame_end_v3(const __itt_domain *domain, __itt_id *id)
 {
-    end_span(SB_SPAN_FRAME, domain, TIME_NOW, id ? *id : __itt_null);
+    end_span(frame_type(domain), domain, TIME_NOW, id ? *id : __itt_null);
 }
 
 void qprof_frame_submit_v3(const __itt_domain *domain, __itt_id *id, __itt_timestamp begin,
                            __itt_timestamp end)
 {
-    begin_span(SB_SPAN_FRAME, domain, clock_domain_time_ns(NULL, begin), thread_local_id(0), NULL);
-    end_span(SB_SPAN_FRAME, domain, clock_domain_time_ns(NULL, end), thread_local_id(0));
+    begin_span(frame_type(domain), domain, clock_domain_time_ns(NULL, begin), thread_local_id(0),
+               NULL);
+    end_span(frame_type(domain), domain, clock_domain_time_ns(NULL, end), thread_local_id(0));
 }
 
 __itt_frame qprof_frame_create(const char *domain)

@@ -6,27 +6,22 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+#include "owned_file.h"
 #include "sideband.h"
-
-struct file_identity {
-    uint64_t device, inode;
-};
 
 struct capture_file {
     char folder[PATH_MAX]; /* empty: pick one in `home` */
     char home[PATH_MAX];
-    char path[PATH_MAX];
     char process_name[16];
-    int fd;
-    struct file_identity identity;
+    struct owned_file out;
     off_t size;
     int64_t next_attempt_ns;
     int last_errno;
     bool complained;
 };
 
-/* Does no I/O: the file is made by the first append. `folder` and `home` may be NULL. */
-void capture_file_init(struct capture_file *file, const char *folder, const char *home);
+/* Does no I/O: the file is made by the first append. `folder` may be empty. */
+void capture_file_init(struct capture_file *file, const char *folder);
 void capture_file_finish(struct capture_file *file);
 
 /* Reads the process's name into `process_name`. */

@@ -8,7 +8,6 @@
 #include "recorder/clock.h"
 #include "recorder/worker.h"
 #include "recorder/writer.h"
-#include "settings.h"
 
 /* How long a slow disk may hold up the game's last vkDestroyDevice(), and its exit. */
 #define RELEASE_PATIENCE_NS (100 * NS_PER_MS)
@@ -78,10 +77,10 @@ bool recorder_hold(const struct recorder_client *client)
 {
     pthread_mutex_lock(&start_mutex);
     if (!started) {
-        struct settings settings = settings_read();
+        const struct settings *settings = client->settings;
         client_before_flush = client->before_flush;
-        started = writer_init(&writer, &settings,
-                              client->has_large_state ? settings.ring_size : STATE_RING_SIZE);
+        started = writer_init(&writer, settings,
+                              client->has_large_state ? settings->ring_size : STATE_RING_SIZE);
     }
     pthread_mutex_unlock(&start_mutex);
     return started && worker_hold(&worker);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "settings.h"
 #include "sideband.h"
 
 /* How much of a name or label is kept. */
@@ -15,6 +16,7 @@ static inline size_t recorder_text_length(const char *text)
 }
 
 struct recorder_client {
+    const struct settings *settings; /* those of the first to hold the recorder count */
     void (*before_flush)(bool last); /* called on the recorder's thread */
     bool has_large_state;            /* which needs a ring as large as that of the events */
 };

@@ -8,11 +8,10 @@
 #define SIZE_BUSY 1u
 #define SIZE_PADDING 2u
 
-bool ring_init(struct ring *ring, uint32_t capacity)
+bool ring_init(struct ring *ring, uint32_t capacity, bool populate)
 {
-    /* Populated, so that no hook takes the page faults. */
     void *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+                       MAP_PRIVATE | MAP_ANONYMOUS | (populate ? MAP_POPULATE : 0), -1, 0);
 
     if (bytes == MAP_FAILED)
         return false;
@@ -70,7 +69,7 @@ void ring_commit(struct sb_record *record)
     __atomic_store_n(&record->size, size & ~SIZE_BUSY, __ATOMIC_RELEASE);
 }
 
-struct ring_span ring_peek(struct ring *ring)
+struct ring_span ring_peek(struct ring *ring, uint32_t max_count)
 {
     uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
     struct sb_record *first = record_at(ring, tail);
@@ -82,7 +81,7 @@ struct ring_span ring_peek(struct ring *ring)
     }
 
     struct ring_span span = {.bytes = (uint8_t *)record_at(ring, tail)};
-    while (span.size < room_to_end(ring, tail)) {
+    while (span.count < max_count && span.size < room_to_end(ring, tail)) {
         uint32_t size = __atomic_load_n(&record_at(ring, tail + span.size)->size, __ATOMIC_ACQUIRE);
         if (!size || size & (SIZE_BUSY | SIZE_PADDING))
             break;

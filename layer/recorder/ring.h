@@ -24,8 +24,14 @@ struct ring_span {
     uint32_t count;
 };
 
-/* `capacity` is a power of two. A forked child does not inherit the memory. */
-bool ring_init(struct ring *ring, uint32_t capacity);
+#define ring_span_foreach(record, span)                                                            \
+    for (const struct sb_record *(record) = (const void *)(span).bytes;                            \
+         (const uint8_t *)(record) < (span).bytes + (span).size;                                   \
+         (record) = (const void *)((const uint8_t *)(record) + (record)->size))
+
+/* `capacity` is a power of two. A forked child does not inherit the memory. With `populate`, no
+ * hook takes a page fault. */
+bool ring_init(struct ring *ring, uint32_t capacity, bool populate);
 void ring_finish(struct ring *ring);
 
 /* Returns `size` zeroed bytes (a multiple of 8), or NULL. The reader stops at a record until it is
@@ -34,5 +40,5 @@ struct sb_record *ring_reserve(struct ring *ring, uint16_t type, size_t size);
 void ring_commit(struct sb_record *record);
 
 /* The oldest committed records that are contiguous. They stay until they are consumed. */
-struct ring_span ring_peek(struct ring *ring);
+struct ring_span ring_peek(struct ring *ring, uint32_t max_count);
 void ring_consume(struct ring *ring, struct ring_span span);

@@ -1,28 +1,25 @@
 #include "recorder/writer.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "notice.h"
 #include "recorder/clock.h"
 
-#define CALIBRATION_LIFE_NS NS_PER_S
-
-/* What each chunk of events starts with, so that it decodes without the others. */
-struct preamble {
-    _Alignas(8) uint8_t
-        bytes[sizeof(struct sb_record) * (4 + WRITER_MAX_CALIBRATIONS) + sizeof(struct sb_clocks) +
-              3 * sizeof(struct sb_gap) + WRITER_MAX_CALIBRATIONS * sizeof(struct sb_calibration)];
-    size_t size;
-};
+#define BACKLOG_RINGS 4
 
 bool writer_init(struct writer *writer, const struct settings *settings, uint32_t state_ring_size)
 {
-    *writer = (struct writer){.header_is_blank = true};
+    memset(writer, 0, sizeof(*writer));
+    writer->backlog.capacity = BACKLOG_RINGS * settings->ring_size;
+    writer->frames.hitch_ns = settings->hitch_ns;
     writer->state.checked_ns = writer->events.checked_ns = now_ns();
-    capture_file_init(&writer->file, settings->folder, settings->home);
+    capture_file_init(&writer->file, settings->folder);
+    gate_init(&writer->gate, &settings->rules);
 
-    if (!ring_init(&writer->state.ring, state_ring_size))
+    if (!ring_init(&writer->state.ring, state_ring_size, true))
         return false;
-    if (!ring_init(&writer->events.ring, settings->ring_size)) {
+    if (!ring_init(&writer->events.ring, settings->ring_size, true)) {
         ring_finish(&writer->state.ring);
         return false;
     }
@@ -32,102 +29,153 @@ bool writer_init(struct writer *writer, const struct settings *settings, uint32_
 void writer_reset_in_child(struct writer *writer)
 {
     capture_file_finish(&writer->file);
-    writer->state.ring = writer->events.ring = (struct ring){0};
+    gate_finish(&writer->gate);
+    writer->state.ring = writer->events.ring = writer->backlog.ring = (struct ring){0};
 }
 
-static void add_record(struct preamble *preamble, uint16_t type, const void *body, uint16_t size)
+/* The first of the four parts is filled in here. */
+static bool write_chunk(struct writer *writer, enum sb_stream kind, int64_t time_ns,
+                        struct iovec parts[static 4])
 {
-    struct sb_record record = {(uint32_t)sizeof(record) + size, type, size};
-
-    memcpy(preamble->bytes + preamble->size, &record, sizeof(record));
-    memcpy(preamble->bytes + preamble->size + sizeof(record), body, size);
-    preamble->size += record.size;
-}
-
-/* The tightest of a few tries, since the thread can be preempted between two clocks. */
-static struct sb_clocks read_clocks(void)
-{
-    struct sb_clocks best = {0};
-    int64_t best_spread_ns = INT64_MAX;
-
-    for (int attempt = 0; attempt < 3 && best_spread_ns > 1000; attempt++) {
-        struct sb_clocks clocks;
-        int64_t before_ns = now_ns();
-        clocks.monotonic_raw_ns = clock_read_ns(CLOCK_MONOTONIC_RAW);
-        clocks.boottime_ns = clock_read_ns(CLOCK_BOOTTIME);
-        clocks.realtime_ns = clock_read_ns(CLOCK_REALTIME);
-        int64_t spread_ns = now_ns() - before_ns;
-
-        clocks.monotonic_ns = before_ns + spread_ns / 2;
-        if (spread_ns < best_spread_ns) {
-            best = clocks;
-            best_spread_ns = spread_ns;
-        }
-    }
-    return best;
-}
-
-static void build_preamble(const struct writer *writer, struct preamble *preamble)
-{
-    const struct sb_gap *gaps[] = {&writer->state.overflow, &writer->events.overflow,
-                                   &writer->unwritten};
-    struct sb_clocks clocks = read_clocks();
-
-    preamble->size = 0;
-    add_record(preamble, SB_CLOCKS, &clocks, sizeof(clocks));
-    for (size_t i = 0; i < 3; i++) {
-        if (gaps[i]->count)
-            add_record(preamble, SB_GAP, gaps[i], sizeof(*gaps[i]));
-    }
-    for (size_t i = 0; i < WRITER_MAX_CALIBRATIONS; i++) {
-        const struct sb_calibration *pair = &writer->calibrations[i];
-        if (pair->device && clocks.monotonic_ns - pair->after_ns < CALIBRATION_LIFE_NS)
-            add_record(preamble, SB_CALIBRATION, pair, sizeof(*pair));
-    }
-}
-
-static void remember_calibrations(struct writer *writer, struct ring_span span)
-{
-    for (uint32_t at = 0; at < span.size;) {
-        const struct sb_record *record = (const struct sb_record *)(span.bytes + at);
-        if (record->type == SB_CALIBRATION) {
-            const struct sb_calibration *pair = (const struct sb_calibration *)(record + 1);
-            writer->calibrations[pair->device % WRITER_MAX_CALIBRATIONS] = *pair;
-        }
-        at += record->size;
-    }
-}
-
-static bool write_chunk(struct writer *writer, struct writer_stream *stream, void *preamble,
-                        size_t preamble_size, struct ring_span span)
-{
+    struct writer_stream *stream = kind == SB_STATE ? &writer->state : &writer->events;
     struct sb_chunk chunk = {
         .magic = SB_CHUNK_MAGIC,
         .header_size = sizeof(chunk),
-        .stream = stream == &writer->state ? SB_STATE : SB_EVENTS,
-        .records_size = (uint32_t)preamble_size + span.size,
+        .stream = (uint16_t)kind,
+        .records_size = (uint32_t)(parts[1].iov_len + parts[2].iov_len + parts[3].iov_len),
         .sequence = stream->sequence,
-        .written_ns = now_ns(),
-    };
-    struct iovec parts[] = {
-        {&chunk, sizeof(chunk)},
-        {preamble, preamble_size},
-        {span.bytes, span.size},
+        .written_ns = time_ns,
     };
 
-    if (!capture_file_append(&writer->file, parts, 3))
+    parts[0] = (struct iovec){&chunk, sizeof(chunk)};
+    if (!capture_file_append(&writer->file, parts, 4))
         return false;
     stream->sequence++;
+
+    /* Only now is it sure that there is a folder. */
+    if (writer->gate.is_open)
+        gate_wrote(&writer->gate, sizeof(chunk) + chunk.records_size);
+    else if (!gate_open(&writer->gate, writer->file.folder))
+        notice("%s/" JOURNAL_NAME ": %s, so qprof start, stop and save will not work",
+               writer->file.folder, strerror(errno));
     return true;
 }
 
 static void widen_gap(struct sb_gap *gap, struct sb_gap more)
 {
-    if (gap->count) {
-        more.begin_ns = gap->begin_ns;
+    if (gap->reason) {
+        more.begin_ns = gap->begin_ns < more.begin_ns ? gap->begin_ns : more.begin_ns;
+        more.end_ns = gap->end_ns > more.end_ns ? gap->end_ns : more.end_ns;
         more.count += gap->count;
     }
     *gap = more;
+}
+
+static void note_unwritten(struct writer *writer, const struct held_chunk *chunk)
+{
+    widen_gap(&writer->unwritten,
+              (struct sb_gap){chunk->since_ns, chunk->until_ns, chunk->count, SB_EVENTS,
+                              SB_GAP_WRITE_FAILED, writer->file.last_errno});
+}
+
+static void write_events(struct writer *writer, const struct held_chunk *chunk, struct iovec head,
+                         struct iovec records, bool has_state)
+{
+    struct preamble gaps = {.size = 0};
+
+    preamble_add_gap(&gaps, &writer->unwritten);
+    preamble_add_gap(&gaps, &writer->omitted);
+    if (has_state && write_chunk(writer, SB_EVENTS, chunk->until_ns,
+                                 (struct iovec[]){{0}, head, {gaps.bytes, gaps.size}, records}))
+        writer->unwritten = writer->omitted = (struct sb_gap){0};
+    else
+        note_unwritten(writer, chunk);
+}
+
+static enum sb_gap_reason why_omitted(const struct writer *writer, int64_t since_ns,
+                                      int64_t until_ns)
+{
+    return writer->gate.rules.keep_hitches && gate_is_started(&writer->gate, since_ns, until_ns)
+               ? SB_GAP_NO_HITCH
+               : SB_GAP_STOPPED;
+}
+
+static void omit(struct writer *writer, const struct held_chunk *chunk)
+{
+    enum sb_gap_reason reason = why_omitted(writer, chunk->since_ns, chunk->until_ns);
+
+    if (writer->omitted.reason && writer->omitted.reason != reason)
+        write_events(writer, &(struct held_chunk){.since_ns = chunk->since_ns, chunk->since_ns},
+                     (struct iovec){0}, (struct iovec){0}, true);
+    widen_gap(&writer->omitted, (struct sb_gap){chunk->since_ns, chunk->until_ns, chunk->count,
+                                                SB_EVENTS, (uint16_t)reason, 0});
+}
+
+/* Settles the chunks whose fate is known, and with `make_room` at least one. */
+static void release_backlog(struct writer *writer, bool has_state, bool make_room)
+{
+    for (struct held_chunk *chunk; (chunk = backlog_oldest(&writer->backlog)); make_room = false) {
+        enum gate_verdict verdict = gate_judge(&writer->gate, chunk->since_ns, chunk->until_ns);
+
+        if (verdict == GATE_HOLD && !make_room)
+            return;
+        if (verdict == GATE_KEEP)
+            write_events(writer, chunk, (struct iovec){chunk + 1, chunk->size}, (struct iovec){0},
+                         has_state);
+        else if (verdict != GATE_FULL)
+            omit(writer, chunk);
+        backlog_pop(&writer->backlog);
+    }
+}
+
+/* The flight recorder keeps every frame, so those go with the state. The other records are
+ * copied to `rest`. */
+static void take_frames(struct writer *writer, struct held_chunk *chunk, struct ring_span span,
+                        uint8_t *rest)
+{
+    ring_span_foreach (record, span) {
+        if (frame_watch_wants(record)) {
+            frame_watch_add(&writer->frames, &writer->gate, record);
+
+            struct sb_record *copy = ring_reserve(&writer->state.ring, record->type, record->size);
+            if (copy) {
+                copy->body_size = record->body_size;
+                memcpy(copy + 1, record + 1, record->size - sizeof(*record));
+                ring_commit(copy);
+                continue;
+            }
+        }
+        rest = mempcpy(rest, record, record->size);
+        chunk->size += record->size;
+    }
+}
+
+static void hold(struct writer *writer, struct held_chunk details, const struct preamble *preamble,
+                 struct ring_span span, bool has_state)
+{
+    struct held_chunk *chunk;
+
+    while (!(chunk = backlog_push(&writer->backlog, preamble->size + span.size)) &&
+           backlog_oldest(&writer->backlog))
+        release_backlog(writer, has_state, true);
+    if (!chunk) {
+        writer->file.last_errno = ENOMEM;
+        note_unwritten(writer, &details);
+        return;
+    }
+
+    uint8_t *records = mempcpy(chunk + 1, preamble->bytes, preamble->size);
+    *chunk = details;
+    chunk->size = (uint32_t)preamble->size;
+    writer->held_ns = details.until_ns;
+    /* While state cannot be written, frames must not fill its ring. */
+    if (has_state && why_omitted(writer, details.since_ns, details.until_ns) == SB_GAP_NO_HITCH) {
+        take_frames(writer, chunk, span, records);
+    } else {
+        frame_watch_forget(&writer->frames);
+        memcpy(records, span.bytes, span.size);
+        chunk->size += span.size;
+    }
 }
 
 /* Returns when the stream was checked before. */
@@ -150,9 +198,17 @@ static bool flush_state(struct writer *writer)
 {
     /* Twice, for the two sides of the ring's end. */
     for (int side = 0; side < 2; side++) {
-        struct ring_span span = ring_peek(&writer->state.ring);
-        if (span.size && !write_chunk(writer, &writer->state, NULL, 0, span))
+        struct ring_span span = ring_peek(&writer->state.ring, UINT32_MAX);
+        struct preamble gap = {.size = 0};
+
+        preamble_add_gap(&gap, &writer->state.overflow);
+        if (!span.size && !gap.size)
+            break;
+        if (!write_chunk(
+                writer, SB_STATE, now_ns(),
+                (struct iovec[]){{0}, {gap.bytes, gap.size}, {span.bytes, span.size}, {0}}))
             return false;
+        writer->state.overflow = (struct sb_gap){0};
         ring_consume(&writer->state.ring, span);
     }
     return true;
@@ -161,42 +217,73 @@ static bool flush_state(struct writer *writer)
 static void flush_events(struct writer *writer, int64_t since_ns)
 {
     /* Peeking first puts every object in the file before the events that mention it. */
-    struct ring_span span = ring_peek(&writer->events.ring);
-    bool written = flush_state(writer);
-    struct preamble preamble;
+    struct ring_span span = ring_peek(&writer->events.ring, UINT32_MAX);
+    bool has_state = flush_state(writer);
+    struct held_chunk chunk = {since_ns, now_ns(), span.count, span.size};
+    struct preamble preamble = {.size = 0};
 
-    if (!span.size && !writer->state.overflow.count && !writer->events.overflow.count)
+    release_backlog(writer, has_state, false);
+    if (!span.size && !writer->events.overflow.reason)
         return;
 
-    build_preamble(writer, &preamble);
-    if (written && write_chunk(writer, &writer->events, preamble.bytes, preamble.size, span)) {
-        writer->state.overflow.count = writer->events.overflow.count = writer->unwritten.count = 0;
+    preamble_add_clocks(&preamble, &writer->calibrations);
+    preamble_add_gap(&preamble, &writer->events.overflow);
+    chunk.count += (uint32_t)writer->events.overflow.count;
+    writer->events.overflow = (struct sb_gap){0};
+    if (!writer->gate.rules.keep_hitches && !backlog_oldest(&writer->backlog) &&
+        gate_judge(&writer->gate, chunk.since_ns, chunk.until_ns) == GATE_KEEP) {
+        write_events(writer, &chunk, (struct iovec){preamble.bytes, preamble.size},
+                     (struct iovec){span.bytes, span.size}, has_state);
     } else {
-        widen_gap(&writer->unwritten,
-                  (struct sb_gap){since_ns, now_ns(), span.count, SB_EVENTS, SB_GAP_WRITE_FAILED,
-                                  writer->file.last_errno});
+        hold(writer, chunk, &preamble, span, has_state);
+        release_backlog(writer, flush_state(writer), false);
     }
-    remember_calibrations(writer, span);
+    calibrations_remember(&writer->calibrations, span);
     ring_consume(&writer->events.ring, span);
 }
 
+/* The header tells of what is missing after the last chunk. */
 static void update_header(struct writer *writer, bool closed)
 {
     struct sb_header status = {.closed = closed};
-    bool blank = !closed && !writer->unwritten.count;
+    const struct held_chunk *held = backlog_oldest(&writer->backlog);
 
-    if (writer->unwritten.count) {
+    if (writer->is_full) {
+        status = (struct sb_header){.unwritten_until_ns = writer->events.checked_ns,
+                                    .closed = true,
+                                    .unwritten_reason = SB_GAP_SIZE_CAP};
+    } else if (writer->unwritten.reason) {
         status.unwritten_until_ns = writer->unwritten.end_ns;
-        status.unwritten_events = writer->unwritten.count + writer->events.overflow.count;
+        status.unwritten_events = writer->unwritten.count;
         status.write_errno = writer->unwritten.write_errno;
+        status.unwritten_reason = SB_GAP_WRITE_FAILED;
+    } else if (held || writer->omitted.reason) {
+        int64_t since_ns = writer->omitted.reason ? writer->omitted.begin_ns : held->since_ns;
+        status.unwritten_until_ns = writer->held_ns;
+        status.unwritten_reason = why_omitted(writer, since_ns, writer->held_ns);
     }
-    if (!blank || !writer->header_is_blank)
+    if (memcmp(&status, &writer->status, sizeof(status)) != 0)
         capture_file_update_header(&writer->file, status);
-    writer->header_is_blank = blank;
+    writer->status = status;
+}
+
+/* From here on the rings stay full, and so a hook does less still. */
+static void stop_at_cap(struct writer *writer)
+{
+    writer->is_full = true;
+    notice("%s: stopped recording at the cap of %llu KiB; QPROF_MAX_SIZE or --max-size raises it",
+           writer->file.folder, (unsigned long long)(writer->gate.quota.max_bytes >> 10));
 }
 
 void writer_flush(struct writer *writer, bool last)
 {
+    if (writer->is_full)
+        return;
+    if (last)
+        gate_catch_up(&writer->gate);
+    else
+        gate_poll(&writer->gate);
+
     check_overflow(&writer->state, SB_STATE);
     int64_t since_ns = check_overflow(&writer->events, SB_EVENTS);
     uint64_t head = atomic_load(&writer->events.ring.head);
@@ -204,5 +291,8 @@ void writer_flush(struct writer *writer, bool last)
     flush_events(writer, since_ns);
     if (atomic_load(&writer->events.ring.tail) < head)
         flush_events(writer, since_ns);
+    frame_watch_tick(&writer->frames, &writer->gate, writer->events.checked_ns);
+    if (quota_is_full(&writer->gate.quota))
+        stop_at_cap(writer);
     update_header(writer, last);
 }

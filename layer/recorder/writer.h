@@ -1,28 +1,33 @@
-/* Moves records from the rings into chunks of the capture file, and accounts for those that are
- * lost. After init, only the writer thread may call. */
+/* Moves records from the rings into chunks of the capture file, as far as the gate wants them, and
+ * accounts for those that are lost or left out. After init, only the writer thread may call. */
 #pragma once
 
+#include "recorder/backlog.h"
 #include "recorder/capture_file.h"
-#include "recorder/ring.h"
+#include "recorder/frame_watch.h"
+#include "recorder/preamble.h"
 #include "settings.h"
 
-/* A chunk repeats the calibration of this many devices. Any more rely on their own records. */
-#define WRITER_MAX_CALIBRATIONS 16
-
+/* A gap that has a reason is one that the file does not tell of yet. */
 struct writer_stream {
     struct ring ring;
     uint32_t sequence;
-    struct sb_gap overflow; /* not yet written, if its count is set */
+    struct sb_gap overflow;
     int64_t checked_ns;
 };
 
 struct writer {
     struct writer_stream state, events;
+    struct backlog backlog;
     struct capture_file file;
-    struct sb_gap unwritten;
-    struct sb_calibration calibrations[WRITER_MAX_CALIBRATIONS];
-    bool header_is_blank;
-    bool described; /* the process has its record */
+    struct gate gate;
+    struct frame_watch frames;
+    struct calibrations calibrations;
+    struct sb_gap unwritten, omitted;
+    int64_t held_ns;         /* the end of the latest chunk in the backlog */
+    struct sb_header status; /* as it is in the file */
+    bool described;          /* the process has its record */
+    bool is_full;
 };
 
 bool writer_init(struct writer *writer, const struct settings *settings, uint32_t state_ring_size);

@@ -3,6 +3,13 @@ add_library(test_gpu STATIC common/gpu.c ${VOLK_SOURCE})
 target_include_directories(test_gpu PUBLIC ..)
 target_link_libraries(test_gpu PUBLIC Vulkan::Headers Threads::Threads ${CMAKE_DL_LIBS})
 
+if(QPROF_BUILD_TOOLS)
+  set(demo ${PROJECT_SOURCE_DIR}/tools/demo)
+  add_library(test_sketch STATIC common/sketch.c ${demo}/device.c ${demo}/swapchain.c ${demo}/window.c)
+  target_include_directories(test_sketch PUBLIC .. ${demo})
+  target_link_libraries(test_sketch PUBLIC demo_volk)
+endif()
+
 qprof_test_program(submit)
 qprof_test_program(batches)
 qprof_test_program(failures)

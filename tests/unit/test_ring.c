@@ -19,7 +19,7 @@ static void finish_ring(void *unused)
 
 static void init_ring(void)
 {
-    assert_true(ring_init(&ring, CAPACITY));
+    assert_true(ring_init(&ring, CAPACITY, true));
     scratch_defer(finish_ring, NULL);
 }
 
@@ -36,7 +36,7 @@ static bool put(uint16_t type, size_t size, uint64_t fill)
 
 static uint32_t drain(void)
 {
-    struct ring_span span = ring_peek(&ring);
+    struct ring_span span = ring_peek(&ring, UINT32_MAX);
 
     ring_consume(&ring, span);
     return span.count;
@@ -80,7 +80,7 @@ static void a_record_is_never_split_by_the_end(void **state)
     assert_int_equal(drain(), 2);
     assert_true(put(2, 1600, 5));
 
-    struct ring_span span = ring_peek(&ring);
+    struct ring_span span = ring_peek(&ring, UINT32_MAX);
     assert_ptr_equal(span.bytes, ring.bytes);
     assert_int_equal(span.size, 1600);
     assert_int_equal(((uint64_t *)span.bytes)[1], 5);
@@ -104,7 +104,7 @@ static void records_of_many_threads_arrive_whole_and_in_order(void **state)
     for (uintptr_t i = 0; i < WRITERS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, write_records, (void *)i), 0);
     while (count < WRITERS * RECORDS_EACH) {
-        struct ring_span span = ring_peek(&ring);
+        struct ring_span span = ring_peek(&ring, UINT32_MAX);
         for (uint32_t at = 0; at < span.size; count++) {
             const struct sb_record *record = (const struct sb_record *)(span.bytes + at);
             uint64_t number = ++last[record->type];

@@ -32,3 +32,4 @@ qprof_module(analysis
   walk.c
 )
 target_link_libraries(qprof_analysis PUBLIC qprof_timeline m PRIVATE PkgConfig::CAPSTONE)
+target_include_directories(qprof_analysis PRIVATE ${PROJECT_SOURCE_DIR}/layer)

@@ -46,7 +46,7 @@ void blamer_finish(struct blamer *blamer)
 
 static bool is_calm(const struct series *series, size_t index, size_t margin)
 {
-    if (index >= series->rows.count || !frame_is_timed(&series->rows.items[index]))
+    if (index >= series->rows.count || !frame_has_path(&series->rows.items[index]))
         return false;
     for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->rows.count);
          i++) {

@@ -182,6 +182,8 @@ static void find_heap(struct hitch *hitch, const struct timeline *timeline)
 
 static const char *why_unknown(const struct hitch *hitch, const struct lookup *lookup)
 {
+    if (hitch->row->is_omitted)
+        return "its events were not kept";
     if (lookup_has_loss(lookup, hitch->series->process, hitch->row->begin_ns, hitch->row->end_ns))
         return "events were lost";
     if (hitch->place.queue)

@@ -68,7 +68,7 @@ static void add_paths(struct walker *walker, const struct series *series, lane_l
     leg_list legs = {0};
 
     vec_foreach (row, &series->rows) {
-        if (!frame_is_timed(row))
+        if (!frame_has_path(row))
             continue;
         series_path(&path, walker, series, row, MEASURE_FRAME);
         legs_of_path(&legs, walker, &path, LEAST_LEG_NS);

@@ -69,14 +69,16 @@ static float to_ms(int64_t ns)
 void frame_split_add(struct series *series, const struct lookup *lookup, const struct gpu_use *gpu,
                      const struct costs *path_costs)
 {
-    size_t count = series->measures[MEASURE_FRAME].count;
+    size_t count = 0;
 
+    vec_foreach (row, &series->rows)
+        count += frame_is_timed(row) && !row->is_omitted;
     series->split_thread = find_thread(series, lookup, path_costs);
     for (int part = 0; part < SPLIT_COUNT; part++)
         series->split_ms[part] = count ? 0 : (double)NAN;
 
     vec_foreach (row, &series->rows) {
-        if (!frame_is_timed(row))
+        if (!frame_is_timed(row) || row->is_omitted)
             continue;
 
         int64_t length_ns = row->end_ns - row->begin_ns;

@@ -93,7 +93,8 @@ void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process
     merge_spans(use);
     vec_foreach (span, &use->spans) {
         use->busy_ms += (double)(span->end_ns - span->begin_ns) / NS_PER_MS;
-        if (span != use->spans.items)
+        if (span != use->spans.items &&
+            !lookup_has_omission(&walker->lookup, process, span[-1].end_ns, span->begin_ns))
             explain_gap(use, walker, span[-1].end_ns, span);
     }
     ranking_sort(&use->idle);

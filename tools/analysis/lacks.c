@@ -4,6 +4,7 @@
 
 /* Of the critical path's CPU time. */
 #define MAX_UNNAMED_SHARE 0.25
+#define LONGEST_BATCH_NS 250000000
 
 static void add(struct report *report, const char *id, const char *what, const char *remedy)
 {
@@ -30,13 +31,22 @@ static void check_sampling(struct report *report, const struct timeline *timelin
             "add -k CLOCK_MONOTONIC to perf record");
 }
 
+/* The last batches before a stop have their timestamps in what was left out. */
+static bool ends_unrecorded(const struct report *report, const struct slice *batch)
+{
+    const struct lookup *lookup = &report->walker.lookup;
+
+    return lookup_has_omission(lookup, lookup->timeline->tracks.items[batch->track].process,
+                               batch->begin_ns, batch->begin_ns + LONGEST_BATCH_NS);
+}
+
 static void check_slices(struct report *report, const struct timeline *timeline)
 {
     vec_foreach (slice, &timeline->slices) {
         if (slice->category == CATEGORY_LOST)
             add(report, "lost", "Some events were lost",
                 "the trace's \"Lost events\" tracks say when and why");
-        else if (slice->category == CATEGORY_GPU_UNTIMED)
+        else if (slice->category == CATEGORY_GPU_UNTIMED && !ends_unrecorded(report, slice))
             add(report, "gpu_times", "Some batches have no GPU times",
                 "the trace gives each one's reason");
         else if (slice->category == CATEGORY_GPU && slice->flags & SLICE_INFERRED)

@@ -79,6 +79,10 @@ static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_bat
     case CATEGORY_GPU_PASS:
         slice_index_add(&lookup->gpu, timeline, slice->track, id);
         break;
+    case CATEGORY_OMITTED:
+        slice_index_add(&lookup->omissions, timeline, timeline->tracks.items[slice->track].process,
+                        id);
+        /* fall through */
     case CATEGORY_LOST:
         slice_index_add(&lookup->losses, timeline, timeline->tracks.items[slice->track].process,
                         id);
@@ -137,6 +141,7 @@ void lookup_init(struct lookup *lookup, struct timeline *timeline)
     slice_index_sort(&lookup->jit_loads);
     slice_index_sort(&lookup->gpu);
     slice_index_sort(&lookup->losses);
+    slice_index_sort(&lookup->omissions);
 
     vec_foreach (edge, &timeline->edges)
         vec_push(&lookup->edges, *edge);
@@ -154,6 +159,7 @@ void lookup_finish(struct lookup *lookup)
     vec_finish(&lookup->jit_loads);
     vec_finish(&lookup->gpu);
     vec_finish(&lookup->losses);
+    vec_finish(&lookup->omissions);
     vec_finish(&lookup->edges);
     vec_finish(&lookup->presented);
     vec_finish(&lookup->compiles);
@@ -210,17 +216,22 @@ const struct compile *lookup_compile(const struct lookup *lookup, thread_id thre
     return last->thread == thread && last->end_ns >= time_ns ? last : NULL;
 }
 
-static bool has_own_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
-                         int64_t end_ns)
+static bool overlaps(const slice_index *index, process_id process, int64_t begin_ns, int64_t end_ns)
 {
     int64_t since_ns;
 
-    return slice_index_before(&lookup->losses, process, end_ns, &since_ns) || since_ns > begin_ns;
+    return slice_index_before(index, process, end_ns, &since_ns) || since_ns > begin_ns;
+}
+
+bool lookup_has_omission(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                         int64_t end_ns)
+{
+    return overlaps(&lookup->omissions, process, begin_ns, end_ns);
 }
 
 bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
                      int64_t end_ns)
 {
-    return has_own_loss(lookup, process, begin_ns, end_ns) ||
-           has_own_loss(lookup, 0, begin_ns, end_ns);
+    return overlaps(&lookup->losses, process, begin_ns, end_ns) ||
+           overlaps(&lookup->losses, 0, begin_ns, end_ns);
 }

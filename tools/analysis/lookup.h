@@ -17,7 +17,8 @@ struct lookup {
     slice_index tasks;     /* by thread */
     slice_index jit_loads; /* by thread */
     slice_index gpu;       /* by track: batches, their waits and their labels */
-    slice_index losses;    /* by process */
+    slice_index losses;    /* by process; omissions too */
+    slice_index omissions; /* by process */
     VEC(struct edge) edges;
     VEC(struct presented_batch) presented;
     VEC(struct compile) compiles;
@@ -43,6 +44,9 @@ const struct compile *lookup_compile(const struct lookup *lookup, thread_id thre
 /* Whether events of the process, or of the whole capture, are missing from the span. */
 bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
                      int64_t end_ns);
+/* Whether the process's events were left out on purpose, in any of the span. */
+bool lookup_has_omission(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                         int64_t end_ns);
 
 static inline const struct slice *lookup_slice(const struct lookup *lookup, slice_id slice)
 {

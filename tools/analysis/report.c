@@ -14,7 +14,7 @@ static void walk_frames(struct process_report *process, struct walker *walker,
 
     vec_foreach (row, &series->rows) {
         struct path_sums sums = {0};
-        if (!frame_is_timed(row))
+        if (!frame_has_path(row))
             continue;
 
         series_path(&path, walker, series, row, MEASURE_FRAME);
@@ -202,7 +202,7 @@ struct found_frame report_find_frame(const struct report *report, uint64_t numbe
         vec_foreach (series, &report->processes.items[i].series) {
             vec_foreach (row, &series->rows) {
                 if (row->frame->number == number &&
-                    (!found.row || !frame_is_timed(found.row) ||
+                    (!found.row || !frame_has_path(found.row) ||
                      row->ms[MEASURE_FRAME] > found.row->ms[MEASURE_FRAME]))
                     found = report_frame(&report->processes.items[i], series, row);
             }

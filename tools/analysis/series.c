@@ -2,15 +2,11 @@
 
 #include <math.h>
 
+#include "hitch_rule.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
-/* A frame is slow if it exceeds the median of the frames around it by all of these. */
-#define USUAL_REACH 9
-#define MIN_EXTRA_MS 4.0
-#define MIN_EXTRA_SHARE 0.25
 #define NOISE_REACH 60
-#define NOISE_QUARTILE_RANGES 2.0
 
 /* No program keeps more in flight. */
 #define HORIZON_FRAMES 4
@@ -33,9 +29,14 @@ bool frame_is_timed(const struct frame_row *row)
     return !isnan(row->ms[MEASURE_FRAME]);
 }
 
+bool frame_has_path(const struct frame_row *row)
+{
+    return frame_is_timed(row) && (row->slow || !row->is_omitted);
+}
+
 bool frame_is_ordinary(const struct frame_row *row)
 {
-    return frame_is_timed(row) && !row->slow;
+    return frame_has_path(row) && !row->slow;
 }
 
 static float span_ms(int64_t begin_ns, int64_t end_ns)
@@ -66,6 +67,8 @@ static void measure_row(const struct lookup *lookup, struct frame_row *row,
         row->split_ms[i] = NAN;
     if (follows)
         row->begin_ns = previous->end_ns;
+    row->is_omitted = lookup_has_omission(lookup, lookup_process_of(lookup, frame->thread),
+                                          row->begin_ns, row->end_ns);
     if (follows || !frame->present)
         row->ms[MEASURE_FRAME] = span_ms(row->begin_ns, row->end_ns);
     if (frame->displayed_ns && follows && previous->frame->displayed_ns)
@@ -99,22 +102,19 @@ static void find_slow(struct series *series, enum measure measure)
         struct frame_row *row = &series->rows.items[i];
         if (isnan(row->ms[measure]))
             continue;
-        gather(&near, series, measure, i, USUAL_REACH, false);
+        gather(&near, series, measure, i, HITCH_USUAL_REACH, false);
         row->usual_ms[measure] = (float)numbers_quantile(&near, 0.5);
     }
     for (size_t i = 0; i < series->rows.count; i++) {
         struct frame_row *row = &series->rows.items[i];
         double usual_ms = (double)row->usual_ms[measure];
         double extra_ms = (double)row->ms[measure] - usual_ms;
-        if (!(extra_ms >= MAX(MIN_EXTRA_MS, MIN_EXTRA_SHARE * usual_ms)))
+        if (!hitch_is_long_enough(extra_ms, usual_ms))
             continue;
 
         gather(&near, series, measure, i, NOISE_REACH, true);
         double low_ms = numbers_quantile(&near, 0.25), high_ms = numbers_quantile(&near, 0.75);
-        /* Where slow frames are common, they must not pass for the noise that hides them. */
-        double noise_ms = MIN(high_ms + NOISE_QUARTILE_RANGES * (high_ms - low_ms),
-                              MAX(3 * usual_ms, 4 * MIN_EXTRA_MS));
-        if (extra_ms > noise_ms)
+        if (hitch_exceeds_noise(extra_ms, usual_ms, low_ms, high_ms))
             row->slow |= (uint8_t)(1u << measure);
     }
     vec_finish(&near);

@@ -27,7 +27,8 @@ struct frame_row {
     float ms[MEASURE_COUNT], usual_ms[MEASURE_COUNT];
     float cause_ms[CAUSE_COUNT]; /* along its critical path */
     float split_ms[SPLIT_COUNT];
-    uint8_t slow; /* a bit per measure */
+    uint8_t slow;    /* a bit per measure */
+    bool is_omitted; /* the flight recorder kept its length, but not all of its events */
 };
 
 struct series {
@@ -52,7 +53,9 @@ void series_list_finish(series_list *list);
 const char *split_part_name(enum split_part part);
 
 bool frame_is_timed(const struct frame_row *row);
-/* Timed, and not slow. */
+/* Timed, and either slow or not omitted. */
+bool frame_has_path(const struct frame_row *row);
+/* Timed, and neither slow nor omitted. */
 bool frame_is_ordinary(const struct frame_row *row);
 
 /* The critical path of a timed frame. For MEASURE_FRAME it leads to the return of the present, and

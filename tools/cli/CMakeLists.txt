@@ -4,6 +4,7 @@ add_executable(qprof
   completions_bash.c
   completions_fish.c
   completions_zsh.c
+  control.c
   convert.c
   diff.c
   help.c

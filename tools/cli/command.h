@@ -46,6 +46,7 @@ struct command {
 extern const struct command convert_command, diff_command, jit_command, open_command, pack_command,
     record_command, report_command;
 
+extern const struct command save_command, start_command, stop_command;
 extern const struct command completions_command, help_command;
 
 /* All of them, in the order of the help. */

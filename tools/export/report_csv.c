@@ -64,7 +64,7 @@ static void write_row(FILE *out, const struct report *report, struct found_frame
     for (enum split_part part = 0; part < SPLIT_COUNT; part++)
         add_ms(out, row->split_ms[part]);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        add_ms(out, frame_is_timed(row) ? row->cause_ms[cause] : NAN);
+        add_ms(out, frame_has_path(row) ? row->cause_ms[cause] : NAN);
     if (frame.hitch) {
         fprintf(out, ",1,%s", cause_name(frame.hitch->cause));
         add_text(out, walker_place_name(&report->walker, frame.hitch->place));

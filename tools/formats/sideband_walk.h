@@ -19,6 +19,17 @@ static inline bool is_time(int64_t ns)
     return ns >= 0 && ns < MAX_TIME_NS;
 }
 
+/* Returns false if the header is cut off, or its size makes no sense. */
+static inline bool next_header(struct cursor *file, struct sb_header *header)
+{
+    const size_t first_size = offsetof(struct sb_header, unwritten_reason);
+    struct cursor start = *file;
+
+    return cursor_read_sized(&start, header, sizeof(*header), first_size) &&
+           header->size >= first_size &&
+           cursor_read_sized(file, header, sizeof(*header), header->size);
+}
+
 /* Steps over a chunk. `records` is as much of them as the file holds. */
 static inline bool next_chunk(struct cursor *file, struct sb_chunk *chunk, struct cursor *records)
 {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "control/journal.h"
 #include "import/archive_reader.h"
 #include "import/file_kinds.h"
 #include "import/unpacker.h"
@@ -80,7 +81,7 @@ static void add_file(struct sources *sources, const char *name, bool in_folder)
         message("%s: %s", name, strerror(errno));
         return;
     }
-    if (in_folder && !S_ISREG(status.st_mode))
+    if (in_folder && (!S_ISREG(status.st_mode) || !strcmp(basename(name), JOURNAL_NAME)))
         return;
 
     char *path = xstrdup(name);

@@ -149,8 +149,7 @@ void itt_code_load_modules(struct cursor file, struct jit *jit)
     uint16_t type;
     int32_t pid = 0;
 
-    if (!cursor_read(&file, &header, sizeof(header)) || header.version != SB_VERSION ||
-        !cursor_take(&file, header.size - sizeof(header)))
+    if (!next_header(&file, &header) || header.version != SB_VERSION)
         return;
     while (next_chunk(&file, &chunk, &records)) {
         while (chunk.stream == SB_STATE && next_record(&records, &type, &body, &tail)) {

@@ -16,6 +16,7 @@ qprof_module(record
   proc.c
   record.c
   record_stacks.c
+  remote.c
   sampler.c
   sleepers.c
   snapshot.c
@@ -36,3 +37,4 @@ target_compile_definitions(qprof_record PRIVATE
   QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
 target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit Threads::Threads)
 target_include_directories(qprof_record PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+target_link_libraries(qprof_record PUBLIC qprof_control)

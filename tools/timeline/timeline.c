@@ -186,6 +186,25 @@ void timeline_add_counter_value(struct timeline *timeline, track_id track, int64
     vec_push(&timeline->counter_values, (struct counter_value){MAX(time_ns, 0), value, track});
 }
 
+void timeline_add_omission(struct timeline *timeline, process_id process, int64_t begin_ns,
+                           int64_t end_ns, enum omission why)
+{
+    static const char *const names[] = {
+        [OMITTED_STOPPED] = "stopped",
+        [OMITTED_NO_HITCH] = "no hitch",
+        [OMITTED_SIZE_CAP] = "size cap reached",
+    };
+    struct slice slice = {
+        .begin_ns = begin_ns,
+        .end_ns = end_ns,
+        .track = timeline_track(timeline, process, 0, TRACK_FLAT, "Not recorded"),
+        .name = strtab_add(&timeline->strings, names[why]),
+        .category = CATEGORY_OMITTED,
+    };
+
+    timeline_add_slice(timeline, slice);
+}
+
 void timeline_add_loss(struct timeline *timeline, process_id process, int64_t begin_ns,
                        int64_t end_ns, uint64_t count, const char *reason)
 {

@@ -71,6 +71,7 @@ struct track {
     X(ITT, "itt")                                                                                  \
     X(JIT, "jit")                                                                                  \
     X(LOST, "lost")                                                                                \
+    X(OMITTED, "omitted")                                                                          \
     X(INFO, "info")
 
 enum category {
@@ -205,6 +206,16 @@ const struct arg *timeline_find_arg(const struct timeline *timeline, slice_id sl
 void timeline_add_edge(struct timeline *timeline, struct edge edge);
 void timeline_add_counter_value(struct timeline *timeline, track_id track, int64_t time_ns,
                                 double value);
+
+enum omission {
+    OMITTED_STOPPED,
+    OMITTED_NO_HITCH,
+    OMITTED_SIZE_CAP,
+};
+
+/* Shows that a span's events were left out on purpose. Process 0 stands for the samples. */
+void timeline_add_omission(struct timeline *timeline, process_id process, int64_t begin_ns,
+                           int64_t end_ns, enum omission why);
 
 /* Shows that `count` events (0: an unknown number) are missing from a span, and why. */
 void timeline_add_loss(struct timeline *timeline, process_id process, int64_t begin_ns,

@@ -229,12 +229,24 @@ static void vulkan(void)
     gpu_finish(&gpu);
 }
 
+/* Frame 100 is slow. */
+static void hitch(void)
+{
+    for (int frame = 0; frame < 140; frame++) {
+        __itt_frame_begin_v3(domain, NULL);
+        begin(frame == 100 ? "load level" : "simulate");
+        sleep_ms(frame == 100 ? 500 : 20);
+        end();
+        __itt_frame_end_v3(domain, NULL);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"tasks", tasks},         {"spans", spans},     {"frames", frames}, {"values", values},
-        {"own-clock", own_clock}, {"pauses", pauses},   {"freeze", freeze}, {"forks", forks},
-        {"silent", silent},       {"threads", threads}, {"vulkan", vulkan},
+        {"tasks", tasks},   {"hitch", hitch},         {"spans", spans},     {"frames", frames},
+        {"values", values}, {"own-clock", own_clock}, {"pauses", pauses},   {"freeze", freeze},
+        {"forks", forks},   {"silent", silent},       {"threads", threads}, {"vulkan", vulkan},
     };
 
     domain = __itt_domain_create("game");

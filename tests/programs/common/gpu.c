@@ -48,6 +48,7 @@ void gpu_init_instance(struct gpu *gpu, const struct gpu_options *options)
     };
     const VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .pNext = options->instance_next,
         .pApplicationInfo = &application,
         .enabledExtensionCount = count_names(options->instance_extensions),
         .ppEnabledExtensionNames = options->instance_extensions,

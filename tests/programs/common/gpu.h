@@ -21,6 +21,7 @@ struct gpu_options {
     uint32_t api_version;                   /* 1.3 if 0 */
     const char *const *instance_extensions; /* NAMES(...) */
     const char *const *device_extensions;
+    const void *instance_next;
     const void *device_next; /* without it, 1.3 gets timeline semaphores and synchronization2 */
     const VkPhysicalDeviceFeatures *features;
     bool all_queues; /* of every family, rather than the first queue alone */

@@ -88,7 +88,7 @@ static void show_frame(struct recording *recording, const struct row *row,
         .number = present->frame,
         .displayed_ns = present->displayed_ns,
         .follows = follows || (!present->frame && row->free_ns &&
-                               !recording_has_hole(recording, row->free_ns, call->end_ns)),
+                               !recording_lacks_frames(recording, row->free_ns, call->end_ns)),
     };
 
     if (!follows && (present->frame || !present->swapchain)) {

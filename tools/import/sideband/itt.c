@@ -212,7 +212,7 @@ static void show_frame(struct reader_state *state, struct open *span, const stru
         .thread = end->thread,
         .number = row->count,
         .follows = row->count && row->end_ns > state->resumed_ns &&
-                   !recording_has_hole(state->recording, row->end_ns, slice.end_ns),
+                   !recording_lacks_frames(state->recording, row->end_ns, slice.end_ns),
     };
 
     timeline_add_frame(state->timeline, slice, frame);
@@ -228,14 +228,12 @@ static void follow_span(struct reader_state *state, const struct event *event)
     enum sb_itt_span type = event->detail.type;
     int64_t time_ns = event->record.time_ns;
 
-    /* Intel's and LLVM's OpenMP runtimes make a frame of each parallel region and barrier. */
-    if (type == SB_SPAN_FRAME && strstr(recording_text(state->recording, event->domain), "$omp$"))
-        type = SB_SPAN_REGION;
     if (type < SB_SPAN_TASK || type > SB_SPAN_FRAME)
         return;
 
     struct open *span = find_span(state, event, type);
-    bool intact = span && !recording_has_hole(state->recording, span->begin_ns, time_ns);
+    bool intact = span && !(type == SB_SPAN_FRAME ? recording_lacks_frames : recording_has_hole)(
+                              state->recording, span->begin_ns, time_ns);
     bool begins = event->record.kind == SB_ITT_SPAN_BEGIN;
 
     /* ITT ignores the beginning of a frame that is open. */

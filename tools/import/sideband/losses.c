@@ -53,24 +53,60 @@ static void show_abrupt_end(struct recording *recording)
                        });
 }
 
+/* The time before the first start and after the last stop is no part of the capture. */
+static void show_omission(struct recording *recording, const struct sb_gap *gap)
+{
+    const char *path = recording->file->path;
+    bool is_first = gap->begin_ns <= recording->begin_ns,
+         is_last = gap->end_ns >= recording->end_ns;
+
+    if (gap->reason == SB_GAP_SIZE_CAP)
+        message(
+            "%s: recording stopped at the cap on its size; QPROF_MAX_SIZE or --max-size raises it",
+            path);
+    if (gap->reason == SB_GAP_STOPPED && is_first && is_last)
+        message("%s: holds no events, since recording was stopped all the time", path);
+    if (gap->reason != SB_GAP_STOPPED || (!is_first && !is_last))
+        timeline_add_omission(recording->timeline, recording->process, gap->begin_ns, gap->end_ns,
+                              gap->reason == SB_GAP_STOPPED    ? OMITTED_STOPPED
+                              : gap->reason == SB_GAP_NO_HITCH ? OMITTED_NO_HITCH
+                                                               : OMITTED_SIZE_CAP);
+}
+
+static void show_gap(struct recording *recording, const struct sb_gap *gap)
+{
+    if (gap->reason >= SB_GAP_STOPPED && gap->reason <= SB_GAP_SIZE_CAP) {
+        show_omission(recording, gap);
+        return;
+    }
+
+    char *why = describe(gap);
+    timeline_add_loss(recording->timeline, recording->process, gap->begin_ns, gap->end_ns,
+                      gap->count, why);
+    free(why);
+}
+
+static void add_hole(span_list *holes, const struct sb_gap *gap)
+{
+    if (holes->count && vec_last(holes)->end_ns >= gap->begin_ns)
+        vec_last(holes)->end_ns = MAX(vec_last(holes)->end_ns, gap->end_ns);
+    else
+        vec_push(holes, (struct span){gap->begin_ns, gap->end_ns});
+}
+
 void recording_show_losses(struct recording *recording)
 {
     recording->state_lost_ns = NEVER;
     vec_sort(&recording->gaps, compare_gaps);
 
     vec_foreach (gap, &recording->gaps) {
-        char *why = describe(gap);
-        timeline_add_loss(recording->timeline, recording->process, gap->begin_ns, gap->end_ns,
-                          gap->count, why);
-        free(why);
-
+        show_gap(recording, gap);
         if (gap->stream == SB_STATE)
             recording->state_lost_ns = MIN(recording->state_lost_ns, gap->begin_ns);
-        else if (recording->holes.count && vec_last(&recording->holes)->end_ns >= gap->begin_ns)
-            vec_last(&recording->holes)->end_ns =
-                MAX(vec_last(&recording->holes)->end_ns, gap->end_ns);
         else
-            vec_push(&recording->holes, (struct span){gap->begin_ns, gap->end_ns});
+            add_hole(&recording->holes, gap);
+        if (gap->stream != SB_STATE && gap->reason != SB_GAP_NO_HITCH)
+            add_hole(&recording->frame_holes, gap);
     }
 
     warn(recording, SB_GAP_RING_FULL, "; QPROF_BUFFER_KB sets its size");

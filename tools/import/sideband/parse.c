@@ -364,8 +364,9 @@ static void read_chunks(struct parser *parser, struct cursor file)
 static bool read_header(struct recording *recording, struct cursor *file, struct sb_header *header)
 {
     const char *path = recording->file->path;
+    bool is_whole = next_header(file, header);
 
-    if (!cursor_read(file, header, sizeof(*header))) {
+    if (!is_whole && recording->file->size < sizeof(*header)) {
         message("%s: cut off inside its header", path);
         return false;
     }
@@ -375,11 +376,27 @@ static bool read_header(struct recording *recording, struct cursor *file, struct
                 path, header->version);
         return false;
     }
-    if (header->size < sizeof(*header) || !cursor_take(file, header->size - sizeof(*header))) {
+    if (!is_whole) {
         message("%s: damaged header", path);
         return false;
     }
     return true;
+}
+
+static void add_last_gap(struct recording *recording, const struct sb_header *header)
+{
+    struct sb_gap gap = {
+        .begin_ns = recording->end_ns,
+        .end_ns = MAX(header->unwritten_until_ns, recording->end_ns),
+        .count = header->unwritten_events,
+        .stream = SB_EVENTS,
+        .reason =
+            header->unwritten_reason ? (uint16_t)header->unwritten_reason : SB_GAP_WRITE_FAILED,
+        .write_errno = header->write_errno,
+    };
+
+    if ((header->unwritten_reason || gap.count) && is_time(gap.end_ns))
+        vec_push(&recording->gaps, gap);
 }
 
 static int compare_calls(const void *a, const void *b)
@@ -415,10 +432,7 @@ bool recording_parse(struct recording *recording)
     if (parser.bad_count)
         message("%s: skipped %s records that make no sense", recording->file->path,
                 text_count(parser.bad_count).text);
-    if (header.unwritten_events && is_span(recording->end_ns, header.unwritten_until_ns))
-        vec_push(&recording->gaps, (struct sb_gap){recording->end_ns, header.unwritten_until_ns,
-                                                   header.unwritten_events, SB_EVENTS,
-                                                   SB_GAP_WRITE_FAILED, header.write_errno});
+    add_last_gap(recording, &header);
     recording->closed = header.closed;
 
     vec_sort(&recording->calls, compare_calls);

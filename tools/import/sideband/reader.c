@@ -35,6 +35,7 @@ static void recording_finish(struct recording *recording)
     vec_finish(&recording->itt_records);
     vec_finish(&recording->code);
     vec_finish(&recording->holes);
+    vec_finish(&recording->frame_holes);
     vec_finish(&recording->batches);
     vec_finish(&recording->signals);
     vec_finish(&recording->waits);

@@ -109,6 +109,8 @@ struct span {
     int64_t begin_ns, end_ns;
 };
 
+typedef VEC(struct span) span_list;
+
 struct recording {
     struct timeline *timeline;
     const struct input_file *file;
@@ -137,7 +139,8 @@ struct recording {
     VEC(struct itt_record) itt_records;
     itt_code_list code;
 
-    VEC(struct span) holes; /* where events are missing: in order, and apart */
+    span_list holes;       /* where events are missing: in order, and apart */
+    span_list frame_holes; /* of those, where frames are missing too */
     int64_t state_lost_ns;
 
     VEC(struct batch) batches;
@@ -169,6 +172,7 @@ size_t queue_position(const struct recording *recording, const struct queue *que
 /* NULL if its submit is not in the capture. */
 struct batch *recording_batch(struct recording *recording, uint32_t queue, uint64_t number);
 
+bool recording_lacks_frames(const struct recording *recording, int64_t begin_ns, int64_t end_ns);
 bool recording_has_hole(const struct recording *recording, int64_t begin_ns, int64_t end_ns);
 
 /* The object that a call means by a handle, or NULL. */

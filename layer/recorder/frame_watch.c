@@ -1,0 +1,144 @@
+#include "recorder/frame_watch.h"
+
+#include "hitch_rule.h"
+#include "recorder/clock.h"
+
+/* The report needs ordinary frames on both sides, to compare a hitch with. */
+#define KEEP_BEFORE_NS NS_PER_S
+#define KEEP_AFTER_NS (500 * NS_PER_MS)
+#define FREEZE_NS NS_PER_S
+/* A window that is minimized for an hour looks like a freeze too. */
+#define KEEP_OF_FREEZE_NS (10 * NS_PER_S)
+
+static struct frame_source *find_source(struct frame_watch *watch, uint64_t key, int64_t time_ns)
+{
+    struct frame_source *found = watch->sources;
+
+    for (size_t i = 1; found->key != key && i < FRAME_WATCH_SOURCES; i++) {
+        if (watch->sources[i].key == key || watch->sources[i].used_ns < found->used_ns)
+            found = &watch->sources[i];
+    }
+    if (found->key != key)
+        *found = (struct frame_source){.key = key};
+    found->used_ns = time_ns;
+    return found;
+}
+
+/* Sorts the latest `wanted` lengths into `sorted`, and returns how many there were. */
+static size_t sort_latest(const struct frame_source *source, size_t wanted, int64_t *sorted)
+{
+    size_t count = source->count < wanted ? (size_t)source->count : wanted;
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t length_ns = source->lengths_ns[(source->count - 1 - i) % FRAME_WATCH_HISTORY];
+        size_t at = i;
+        for (; at && sorted[at - 1] > length_ns; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = length_ns;
+    }
+    return count;
+}
+
+static double to_ms(int64_t ns)
+{
+    return (double)ns / (double)NS_PER_MS;
+}
+
+/* The report's rule, but with only the frames before. The first few have nothing to go by. */
+static bool stands_out(const struct frame_source *source, int64_t length_ns)
+{
+    int64_t sorted[FRAME_WATCH_HISTORY];
+    size_t count = sort_latest(source, 2 * HITCH_USUAL_REACH + 1, sorted);
+
+    if (count < HITCH_USUAL_REACH)
+        return true;
+
+    double usual_ms = to_ms(sorted[count / 2]), extra_ms = to_ms(length_ns) - usual_ms;
+    if (!hitch_is_long_enough(extra_ms, usual_ms))
+        return false;
+
+    count = sort_latest(source, FRAME_WATCH_HISTORY, sorted);
+    return hitch_exceeds_noise(extra_ms, usual_ms, to_ms(sorted[count / 4] - sorted[count / 2]),
+                               to_ms(sorted[count * 3 / 4] - sorted[count / 2]));
+}
+
+static void end_frame(struct frame_watch *watch, struct gate *gate, struct frame_source *source,
+                      int64_t end_ns)
+{
+    int64_t length_ns = end_ns - source->begin_ns;
+
+    if (watch->hitch_ns ? length_ns > watch->hitch_ns : stands_out(source, length_ns))
+        gate_keep_hitch(gate, source->begin_ns - KEEP_BEFORE_NS, end_ns + KEEP_AFTER_NS);
+    source->lengths_ns[source->count++ % FRAME_WATCH_HISTORY] = length_ns;
+    if (end_ns > watch->last_frame_ns)
+        watch->last_frame_ns = end_ns;
+}
+
+static void add_present(struct frame_watch *watch, struct gate *gate,
+                        const struct sb_record *record)
+{
+    const struct sb_call *call = (const struct sb_call *)(record + 1);
+    const void *end = (const char *)record + record->size;
+
+    for (const struct sb_operand *operand = (const void *)(call + 1); operand != end; operand++) {
+        if (operand->role != SB_OP_FRAME)
+            continue;
+
+        struct frame_source *source = find_source(watch, operand->handle, call->end_ns);
+        /* The first frame after a resize follows the last of the old swapchain. */
+        if (!source->begin_ns || !operand->value)
+            source->begin_ns = watch->last_frame_ns ? watch->last_frame_ns : call->begin_ns;
+        end_frame(watch, gate, source, call->end_ns);
+        source->begin_ns = call->end_ns;
+    }
+}
+
+static void add_itt(struct frame_watch *watch, struct gate *gate, const struct sb_itt *event)
+{
+    struct frame_source *source = find_source(watch, event->domain, event->time_ns);
+
+    if (event->kind == SB_ITT_SPAN_BEGIN && !source->begin_ns) {
+        source->begin_ns = event->time_ns;
+    } else if (event->kind == SB_ITT_SPAN_END && source->begin_ns) {
+        end_frame(watch, gate, source, event->time_ns);
+        source->begin_ns = 0;
+    }
+}
+
+bool frame_watch_wants(const struct sb_record *record)
+{
+    const struct sb_call *call = (const struct sb_call *)(record + 1);
+    const struct sb_itt *event = (const struct sb_itt *)(record + 1);
+
+    if (record->type == SB_CALL)
+        return call->call == SB_CALL_QueuePresentKHR;
+    return record->type == SB_ITT &&
+           (event->kind == SB_ITT_SPAN_BEGIN || event->kind == SB_ITT_SPAN_END) &&
+           ((const struct sb_itt_detail *)(event + 1))->type == SB_SPAN_FRAME;
+}
+
+void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record)
+{
+    if (record->type == SB_CALL)
+        add_present(watch, gate, record);
+    else
+        add_itt(watch, gate, (const struct sb_itt *)(record + 1));
+}
+
+void frame_watch_forget(struct frame_watch *watch)
+{
+    if (watch->last_frame_ns)
+        *watch = (struct frame_watch){.hitch_ns = watch->hitch_ns};
+}
+
+/* It is asked for a piece at a time, since it may end at any moment. */
+void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns)
+{
+    int64_t frozen_ns = time_ns - watch->last_frame_ns;
+
+    if (!watch->last_frame_ns || frozen_ns < FREEZE_NS || frozen_ns > KEEP_OF_FREEZE_NS ||
+        time_ns < watch->freeze_kept_ns + KEEP_AFTER_NS / 2)
+        return;
+    watch->freeze_kept_ns = time_ns;
+    gate_keep_hitch(gate, watch->last_frame_ns - KEEP_BEFORE_NS, time_ns + KEEP_AFTER_NS);
+}

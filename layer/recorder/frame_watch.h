@@ -1,0 +1,34 @@
+/* Finds the hitches and freezes for the flight recorder, among the records that pass through the
+ * writer. Only the writer thread may call. */
+#pragma once
+
+#include "control/gate.h"
+#include "sideband.h"
+
+#define FRAME_WATCH_SOURCES 8
+#define FRAME_WATCH_HISTORY 120
+
+/* A swapchain, or an ITT domain. */
+struct frame_source {
+    uint64_t key;
+    int64_t begin_ns; /* of the frame in progress, or 0 */
+    int64_t used_ns;
+    uint64_t count;
+    int64_t lengths_ns[FRAME_WATCH_HISTORY];
+};
+
+/* Zeroed, but for `hitch_ns`, which is that of the settings. */
+struct frame_watch {
+    int64_t hitch_ns;
+    int64_t last_frame_ns, freeze_kept_ns;
+    struct frame_source sources[FRAME_WATCH_SOURCES];
+};
+
+/* Whether it is a present, or an end of an ITT frame. */
+bool frame_watch_wants(const struct sb_record *record);
+/* Takes the records that it wants, in order. */
+void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record);
+/* After a stop, the time since the last frame means nothing. */
+void frame_watch_forget(struct frame_watch *watch);
+/* Call often, once the records up to `time_ns` are in. */
+void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns);

@@ -1,0 +1,2 @@
+qprof_sketch_program(scripted)
+qprof_test_program(configured LIBS new_vulkan_headers)
