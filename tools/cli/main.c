@@ -5,9 +5,9 @@
 #include "util/alloc.h"
 
 const struct command *const commands[] = {
-    &record_command, &start_command, &stop_command,        &save_command,
-    &report_command, &diff_command,  &open_command,        &convert_command,
-    &pack_command,   &jit_command,   &completions_command, &help_command,
+    &record_command, &start_command,       &stop_command,    &save_command, &report_command,
+    &diff_command,   &open_command,        &convert_command, &pack_command, &jit_command,
+    &doctor_command, &completions_command, &help_command,
 };
 const size_t command_count = ARRAY_SIZE(commands);
 

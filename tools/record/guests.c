@@ -1,11 +1,10 @@
 #include "record/guests.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
-
-#define COLLECTOR "/libqprof_itt.so"
 
 /* Returns NULL if there is nothing at that path from qprof's own folder. */
 static char *find_own(const char *relative)
@@ -22,6 +21,27 @@ static char *find_own(const char *relative)
     return found;
 }
 
+char *guests_data_folder(void)
+{
+    return find_own(QPROF_DATADIR_FROM_BINDIR);
+}
+
+/* A build folder has lib and lib32, wherever they will be installed. */
+char *guests_library(unsigned bits, const char *name)
+{
+    bool is_native = bits == GUESTS_NATIVE_BITS;
+    const char *folders[] = {is_native ? QPROF_LIBDIR_FROM_BINDIR : QPROF_LIBDIR_32_FROM_BINDIR,
+                             is_native ? "../lib" : "../lib32"};
+    char *found = NULL;
+
+    for (size_t i = 0; i < ARRAY_SIZE(folders) && !found && (is_native || bits == 32); i++) {
+        char *relative = xasprintf("%s/%s", folders[i], name);
+        found = find_own(relative);
+        free(relative);
+    }
+    return found;
+}
+
 void guests_add_to_list(const char *name, const char *separator, const char *value)
 {
     const char *old = getenv(name);
@@ -34,7 +54,7 @@ void guests_add_to_list(const char *name, const char *separator, const char *val
 void guests_enable_layer(const char *capture)
 {
     const char *folders = getenv("XDG_DATA_DIRS");
-    char *data = find_own(QPROF_DATADIR_FROM_BINDIR);
+    char *data = guests_data_folder();
 
     if (data) {
         char *value =
@@ -55,21 +75,15 @@ void guests_enable_render_passes(void)
 void guests_enable_itt(void)
 {
     static const struct {
-        const char *installed, *built;
+        unsigned bits;
         const char *variables[2];
     } collectors[] = {
-        {QPROF_LIBDIR_32_FROM_BINDIR COLLECTOR,
-         "../lib32" COLLECTOR,
-         {"INTEL_LIBITTNOTIFY32", "INTEL_JIT_PROFILER32"}},
-        {QPROF_LIBDIR_FROM_BINDIR COLLECTOR,
-         "../lib" COLLECTOR,
-         {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64"}},
+        {32, {"INTEL_LIBITTNOTIFY32", "INTEL_JIT_PROFILER32"}},
+        {64, {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64"}},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
-        char *path = find_own(collectors[i].installed);
-        if (!path)
-            path = find_own(collectors[i].built);
+        char *path = guests_library(collectors[i].bits, "libqprof_itt.so");
         for (size_t j = 0; path && j < ARRAY_SIZE(collectors[i].variables); j++)
             setenv(collectors[i].variables[j], path, 1);
         free(path);

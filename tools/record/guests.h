@@ -3,6 +3,13 @@
  * to inherit, so call them before making any thread. */
 #pragma once
 
+#define GUESTS_NATIVE_BITS (8 * __SIZEOF_POINTER__)
+
+/* qprof's `share`, and a file among its libraries of one word size. The caller frees the path,
+ * which is NULL if there is nothing there. */
+char *guests_data_folder(void);
+char *guests_library(unsigned bits, const char *name);
+
 /* `capture` is the folder's absolute path. */
 void guests_enable_layer(const char *capture);
 void guests_enable_render_passes(void);

@@ -1,6 +1,7 @@
 target_sources(qprof_import PRIVATE
   batches.c
   calls.c
+  clock_test.c
   compiles.c
   counters.c
   describe.c

@@ -87,7 +87,7 @@ static void find_done_times(struct recording *recording)
     }
 }
 
-static struct gpu_span span_of(const struct recording *recording, const struct batch *batch)
+struct gpu_span batch_span(const struct recording *recording, const struct batch *batch)
 {
     const struct batch_part *parts = &recording->parts.items[batch->first_part];
 
@@ -116,19 +116,12 @@ static void fit_clock(struct recording *recording, struct device *device)
             if (!device->described)
                 batch->part_count = 0;
             if (batch->part_count)
-                vec_push(&spans, span_of(recording, batch));
+                vec_push(&spans, batch_span(recording, batch));
         }
     }
     if (spans.count)
         gpu_clock_init(&device->clock, device->record.timestamp_period_ns, bits, &device->pairs,
                        &spans);
-    if (device->clock.source != GPU_CLOCK_CALIBRATED)
-        message("%s: %s: %s; GPU times are inferred from submit and fence times, to within %.3f ms",
-                recording->file->path, recording_text(recording, device->name),
-                device->clock.source == GPU_CLOCK_ESTIMATED
-                    ? "no calibrated timestamps"
-                    : "the driver's calibrated clock disagrees with its timestamps",
-                (double)device->clock.error_ns / 1e6);
     vec_finish(&spans);
 }
 
@@ -154,7 +147,7 @@ static int64_t release_time(const struct recording *recording, const struct batc
 static bool place_by_timestamps(const struct recording *recording, const struct gpu_clock *clock,
                                 struct batch *batch, int64_t released_ns)
 {
-    struct gpu_span span = span_of(recording, batch);
+    struct gpu_span span = batch_span(recording, batch);
 
     if (!gpu_clock_anchor(clock, &span, &batch->anchor))
         return false;
@@ -257,4 +250,18 @@ void recording_place_batches(struct recording *recording)
     vec_foreach (device, &recording->devices)
         fit_clock(recording, device);
     place_all(recording);
+}
+
+void recording_warn_of_clocks(const struct recording *recording)
+{
+    vec_foreach (device, &recording->devices) {
+        if (device->clock.source != GPU_CLOCK_CALIBRATED)
+            message(
+                "%s: %s: %s; GPU times are inferred from submit and fence times, to within %.3f ms",
+                recording->file->path, recording_text(recording, device->name),
+                device->clock.source == GPU_CLOCK_ESTIMATED
+                    ? "no calibrated timestamps"
+                    : "the driver's calibrated clock disagrees with its timestamps",
+                (double)device->clock.error_ns / 1e6);
+    }
 }

@@ -8,7 +8,7 @@ static bool recognises(const struct input_file *file)
     return file->size >= strlen(SB_MAGIC) && !memcmp(file->bytes, SB_MAGIC, strlen(SB_MAGIC));
 }
 
-static void recording_finish(struct recording *recording)
+void recording_finish(struct recording *recording)
 {
     vec_foreach (device, &recording->devices) {
         vec_finish(&device->pairs);
@@ -73,6 +73,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_show_losses(&recording);
         recording_match(&recording);
         recording_place_batches(&recording);
+        recording_warn_of_clocks(&recording);
         recording_show_calls(&recording);
         recording_show_frames(&recording);
         recording_show_batches(&recording);

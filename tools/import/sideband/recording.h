@@ -149,17 +149,19 @@ struct recording {
 };
 
 /* The steps, in order. */
-bool recording_parse(struct recording *recording);         /* parse.c */
-void recording_show_losses(struct recording *recording);   /* losses.c */
-void recording_match(struct recording *recording);         /* match.c */
-void recording_place_batches(struct recording *recording); /* place.c */
-void recording_show_calls(struct recording *recording);    /* calls.c */
-void recording_show_frames(struct recording *recording);   /* frames.c */
-void recording_show_batches(struct recording *recording);  /* batches.c */
-void recording_show_labels(struct recording *recording);   /* labels.c */
-void recording_show_edges(struct recording *recording);    /* edges.c */
-void recording_show_counters(struct recording *recording); /* counters.c */
-void recording_show_itt(struct recording *recording);      /* itt.c */
+bool recording_parse(struct recording *recording);                /* parse.c */
+void recording_show_losses(struct recording *recording);          /* losses.c */
+void recording_match(struct recording *recording);                /* match.c */
+void recording_place_batches(struct recording *recording);        /* place.c */
+void recording_warn_of_clocks(const struct recording *recording); /* place.c */
+void recording_show_calls(struct recording *recording);           /* calls.c */
+void recording_show_frames(struct recording *recording);          /* frames.c */
+void recording_show_batches(struct recording *recording);         /* batches.c */
+void recording_show_labels(struct recording *recording);          /* labels.c */
+void recording_show_edges(struct recording *recording);           /* edges.c */
+void recording_show_counters(struct recording *recording);        /* counters.c */
+void recording_show_itt(struct recording *recording);             /* itt.c */
+void recording_finish(struct recording *recording);               /* reader.c */
 
 /* These find it, or add one of which nothing is known. The pointer lasts until the next is added.
  */
@@ -171,6 +173,9 @@ size_t queue_position(const struct recording *recording, const struct queue *que
                       uint64_t number);
 /* NULL if its submit is not in the capture. */
 struct batch *recording_batch(struct recording *recording, uint32_t queue, uint64_t number);
+
+/* Of a batch that has its parts. */
+struct gpu_span batch_span(const struct recording *recording, const struct batch *batch);
 
 bool recording_lacks_frames(const struct recording *recording, int64_t begin_ns, int64_t end_ns);
 bool recording_has_hole(const struct recording *recording, int64_t begin_ns, int64_t end_ns);

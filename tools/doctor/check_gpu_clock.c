@@ -1,0 +1,100 @@
+/* The self-test: each queue's timestamps, and their error against fences. */
+#include <dirent.h>
+#include <math.h>
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include "doctor/checks.h"
+#include "import/sideband/clock_test.h"
+#include "record/folder.h"
+
+/* What qprof promises for a GPU slice. */
+#define TOLERANCE_NS 100000
+
+static bool read_test(struct doctor *doctor, const char *capture, struct clock_test *test)
+{
+    DIR *folder = opendir(capture);
+    const char *path = NULL;
+    struct input_file file;
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (is_sideband_name(entry->d_name))
+            path = findings_text(doctor->findings, "%s/%s", capture, entry->d_name);
+    }
+    if (folder)
+        closedir(folder);
+    if (!path || input_file_init(&file, path))
+        return false;
+
+    bool read = clock_test_init(test, &file);
+    input_file_finish(&file);
+    return read;
+}
+
+static void judge_calibration(struct doctor *doctor, const struct clock_test *test)
+{
+    struct findings *findings = doctor->findings;
+
+    if (test->source == GPU_CLOCK_CALIBRATED) {
+        findings_add(findings, FINDING_OK, "calibrated timestamps: %g ns a tick, drift %+ld ppm",
+                     test->period_ns, lround(test->drift_ppm));
+        return;
+    }
+    if (test->source == GPU_CLOCK_ESTIMATED)
+        findings_add(findings, FINDING_PROBLEM,
+                     "no calibrated timestamps, so GPU times are inferred from fences; a newer "
+                     "driver may have them");
+    else
+        findings_add(findings, FINDING_PROBLEM,
+                     "the driver's calibration is off by %+.3f ms, so GPU times are inferred from "
+                     "fences; a newer driver may mend it",
+                     (double)test->skew_ns / 1e6);
+    findings_mend(findings, "%s", doctor->packages->upgrade);
+}
+
+static void judge_queue(struct doctor *doctor, const struct tested_queue *queue)
+{
+    struct findings *findings = doctor->findings;
+    const char *name = findings_text(findings, "family %u (%s)", queue->family,
+                                     queue->capabilities & VK_QUEUE_GRAPHICS_BIT  ? "graphics"
+                                     : queue->capabilities & VK_QUEUE_COMPUTE_BIT ? "compute"
+                                                                                  : "transfer");
+    bool is_wrong = queue->error.proven_ns > TOLERANCE_NS;
+
+    if (!queue->timed_count) {
+        findings_add(findings, FINDING_NOTE, "%s: %s, so its batches have no GPU times", name,
+                     queue->timestamp_bits ? "its timestamps cannot be read" : "no timestamps");
+        return;
+    }
+    findings_add(findings, is_wrong ? FINDING_PROBLEM : FINDING_OK,
+                 "%s, %u bits: clock error between %+.0f and %+.0f us, by %zu fences%s", name,
+                 queue->timestamp_bits, floor((double)queue->error.lowest_ns / 1e3),
+                 ceil((double)queue->error.highest_ns / 1e3), queue->timed_count,
+                 is_wrong ? "; please report this" : "");
+    if (is_wrong)
+        findings_mend(findings, "%s", doctor->packages->upgrade);
+}
+
+bool check_gpu_clock(struct doctor *doctor, const char *capture, bool only_briefly)
+{
+    struct clock_test test = {0};
+    bool captured = read_test(doctor, capture, &test);
+    size_t batch_count = 0, timed_count = 0;
+
+    vec_foreach (queue, &test.queues) {
+        batch_count += queue->batch_count;
+        timed_count += queue->timed_count;
+    }
+    if (captured)
+        findings_add(doctor->findings, FINDING_OK, "captured %zu batches on %s", batch_count,
+                     test.driver);
+    if (captured && !only_briefly) {
+        if (timed_count)
+            judge_calibration(doctor, &test);
+        vec_foreach (queue, &test.queues)
+            judge_queue(doctor, queue);
+    }
+    clock_test_finish(&test);
+    return captured;
+}
