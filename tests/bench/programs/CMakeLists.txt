@@ -1,4 +1,5 @@
 qprof_test_program(flood)
+qprof_test_program(fsync_log)
 qprof_test_program(tasks LIBS ittapi::ittnotify)
 qprof_sketch_program(redraw)
 
