@@ -1,33 +1,31 @@
 #include "export/lanes.h"
 
-#include "util/alloc.h"
+#include "util/merge_sort.h"
 
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
 #define MAX_SHARED_LANES 4096
 
-typedef VEC(slice_id) slice_stack;
-typedef VEC(slice_stack) track_lanes;
+typedef VEC(slice_id) slice_list;
+typedef VEC(slice_list) track_lanes;
 
-static int compare_beginnings(const void *a, const void *b, void *slices)
+/* A parent begins before its children, and ends after them. */
+static inline bool begins_before(const void *a, const void *b, const void *slices)
 {
-    const struct lane_event *left = a, *right = b;
-    const struct slice *x = (struct slice *)slices + left->slice;
-    const struct slice *y = (struct slice *)slices + right->slice;
+    const struct slice *x = (const struct slice *)slices + *(const slice_id *)a;
+    const struct slice *y = (const struct slice *)slices + *(const slice_id *)b;
 
     if (x->begin_ns != y->begin_ns)
-        return COMPARE(x->begin_ns, y->begin_ns);
-    if (x->end_ns != y->end_ns)
-        return COMPARE(y->end_ns, x->end_ns);
-    return COMPARE(left->slice, right->slice);
+        return x->begin_ns < y->begin_ns;
+    return x->end_ns != y->end_ns ? x->end_ns > y->end_ns : x < y;
 }
 
-static int compare_ends(const void *a, const void *b, void *slices)
+static inline bool ends_before(const void *a, const void *b, const void *slices)
 {
-    int64_t x = ((struct slice *)slices)[((const struct lane_event *)a)->slice].end_ns;
-    int64_t y = ((struct slice *)slices)[((const struct lane_event *)b)->slice].end_ns;
+    int64_t x = ((const struct slice *)slices)[*(const slice_id *)a].end_ns;
+    int64_t y = ((const struct slice *)slices)[*(const slice_id *)b].end_ns;
 
-    return x != y ? COMPARE(x, y) : compare_beginnings(b, a, slices);
+    return x != y ? x < y : begins_before(b, a, slices);
 }
 
 static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice_id id)
@@ -37,9 +35,9 @@ static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice
 
     for (uint32_t lane = 0; lane < MAX_SHARED_LANES; lane++) {
         if (lane == lanes->count)
-            vec_push(lanes, (slice_stack){0});
+            vec_push(lanes, (slice_list){0});
 
-        slice_stack *open = &lanes->items[lane];
+        slice_list *open = &lanes->items[lane];
         while (open->count && slices[*vec_last(open)].end_ns <= slice->begin_ns)
             open->count--;
         if (!open->count || (nests && open->count < LANE_MAX_DEPTH &&
@@ -51,14 +49,18 @@ static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice
     return MAX_SHARED_LANES + id;
 }
 
-static void assign_lanes(const struct timeline *timeline, lane_events *beginnings)
+/* By slice. The caller frees it. */
+static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list *beginnings)
 {
     track_lanes *tracks = xcalloc(timeline->tracks.count, sizeof(*tracks));
+    uint32_t *lanes = xcalloc(timeline->slices.count, sizeof(*lanes));
 
-    vec_foreach (event, beginnings) {
-        const struct slice *slice = &timeline->slices.items[event->slice];
-        if (slice->end_ns > slice->begin_ns)
-            event->lane = place(timeline, &tracks[slice->track], event->slice);
+    vec_foreach (id, beginnings) {
+        const struct slice *slice = &timeline->slices.items[*id];
+        uint32_t lane =
+            slice->end_ns > slice->begin_ns ? place(timeline, &tracks[slice->track], *id) : 0;
+        if (lane)
+            lanes[*id] = lane;
     }
 
     for (size_t i = 0; i < timeline->tracks.count; i++) {
@@ -67,49 +69,43 @@ static void assign_lanes(const struct timeline *timeline, lane_events *beginning
         vec_finish(&tracks[i]);
     }
     free(tracks);
+    return lanes;
 }
 
 lane_events lanes_lay_out(const struct timeline *timeline)
 {
-    struct slice *slices = timeline->slices.items;
-    lane_events beginnings = {0}, ends = {0}, events = {0};
+    const struct slice *slices = timeline->slices.items;
+    slice_list beginnings = {0}, ends = {0};
+    lane_events events = {0};
 
-    for (slice_id id = 1; id < timeline->slices.count; id++)
-        vec_push(&beginnings, (struct lane_event){.slice = id});
-    if (!beginnings.count)
-        return events;
-    qsort_r(beginnings.items, beginnings.count, sizeof(*events.items), compare_beginnings, slices);
-    assign_lanes(timeline, &beginnings);
-
-    vec_foreach (event, &beginnings) {
-        if (slices[event->slice].end_ns > slices[event->slice].begin_ns)
-            vec_push(&ends, (struct lane_event){event->slice, event->lane, true});
+    for (slice_id id = 1; id < timeline->slices.count; id++) {
+        vec_push(&beginnings, id);
+        if (slices[id].end_ns > slices[id].begin_ns)
+            vec_push(&ends, id);
     }
-    if (ends.count)
-        qsort_r(ends.items, ends.count, sizeof(*events.items), compare_ends, slices);
+    vec_merge_sort(&beginnings, begins_before, slices);
+    vec_merge_sort(&ends, ends_before, slices);
 
+    uint32_t *lanes = assign_lanes(timeline, &beginnings);
     vec_reserve(&events, beginnings.count + ends.count);
-    size_t next_end = 0;
-    vec_foreach (event, &beginnings) {
-        while (next_end < ends.count &&
-               slices[ends.items[next_end].slice].end_ns <= slices[event->slice].begin_ns)
-            vec_push(&events, ends.items[next_end++]);
-        vec_push(&events, *event);
+    for (size_t begun = 0, ended = 0; begun < beginnings.count || ended < ends.count;) {
+        bool is_end = begun == beginnings.count ||
+                      (ended < ends.count && slices[ends.items[ended]].end_ns <=
+                                                 slices[beginnings.items[begun]].begin_ns);
+        slice_id id = is_end ? ends.items[ended++] : beginnings.items[begun++];
+        vec_push(&events, (struct lane_event){id, lanes[id], is_end});
     }
-    while (next_end < ends.count)
-        vec_push(&events, ends.items[next_end++]);
 
+    free(lanes);
     vec_finish(&beginnings);
     vec_finish(&ends);
     return events;
 }
 
-static int compare_flow_ends(const void *a, const void *b)
+static inline bool flow_end_is_before(const void *a, const void *b, const void *unused)
 {
-    const struct flow_end *left = a, *right = b;
-
-    return left->event != right->event ? COMPARE(left->event, right->event)
-                                       : COMPARE(left->flow, right->flow);
+    (void)unused;
+    return ((const struct flow_end *)a)->event < ((const struct flow_end *)b)->event;
 }
 
 flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events)
@@ -134,6 +130,6 @@ flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *
         }
     }
     free(places);
-    vec_sort(&ends, compare_flow_ends);
+    vec_merge_sort(&ends, flow_end_is_before, NULL);
     return ends;
 }

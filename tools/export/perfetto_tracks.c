@@ -1,5 +1,7 @@
 #include "export/perfetto_tracks.h"
 
+#include <string.h>
+
 #include "export/lanes.h"
 #include "timeline/sample_runs.h"
 #include "util/alloc.h"
@@ -200,11 +202,50 @@ static void put_slice_details(struct perfetto_writer *writer, const struct slice
         put_arg(writer, ID_UNFINISHED, "unfinished", ARG_BOOL, true);
 }
 
+/* Slices that say the same often share their arguments, as a log's do. */
+struct details_cache {
+    struct {
+        struct slice slice;
+        uint8_t size;
+        uint8_t bytes[63];
+    } entries[1024];
+};
+
+static bool says_the_same(const struct slice *one, const struct slice *other)
+{
+    return one->name == other->name && one->first_arg == other->first_arg &&
+           one->arg_count == other->arg_count && one->category == other->category &&
+           one->flags == other->flags;
+}
+
+static void put_cached_details(struct perfetto_writer *writer, struct details_cache *cache,
+                               const struct slice *slice)
+{
+    __typeof__(*cache->entries) *entry =
+        &cache->entries[slice->first_arg % ARRAY_SIZE(cache->entries)];
+    pb_buffer *packet = &writer->packet;
+    size_t start = packet->count;
+
+    if (entry->size && says_the_same(&entry->slice, slice)) {
+        vec_reserve(packet, sizeof(entry->bytes));
+        memcpy(packet->items + start, entry->bytes, sizeof(entry->bytes));
+        packet->count += entry->size;
+        return;
+    }
+    put_slice_details(writer, slice);
+    if (packet->count - start <= sizeof(entry->bytes)) {
+        entry->slice = *slice;
+        entry->size = (uint8_t)(packet->count - start);
+        memcpy(entry->bytes, packet->items + start, entry->size);
+    }
+}
+
 static void write_slices(struct perfetto_writer *writer, const lane_events *events)
 {
     const struct timeline *timeline = writer->timeline;
     pb_buffer *packet = &writer->packet;
     flow_ends flows = lanes_place_flows(timeline, events);
+    struct details_cache *cache = xcalloc(1, sizeof(*cache));
     size_t next_flow = 0;
 
     for (size_t i = 0; i < events->count; i++) {
@@ -217,7 +258,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         pb_uint(packet, EVENT_TYPE, event->end ? TYPE_END : instant ? TYPE_INSTANT : TYPE_BEGIN);
         pb_uint(packet, EVENT_TRACK, track_uuid(timeline, slice->track, event->lane));
         if (!event->end)
-            put_slice_details(writer, slice);
+            put_cached_details(writer, cache, slice);
         for (; next_flow < flows.count && flows.items[next_flow].event == i; next_flow++) {
             const struct flow_end *end = &flows.items[next_flow];
             pb_fixed64(packet, end->terminating ? EVENT_TERMINATING_FLOW : EVENT_FLOW, end->flow);
@@ -225,6 +266,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         pb_end(packet, fields);
         perfetto_writer_emit(writer);
     }
+    free(cache);
     vec_finish(&flows);
 }
 
