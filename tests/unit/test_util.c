@@ -3,6 +3,7 @@
 
 #include "util/cursor.h"
 #include "util/map.h"
+#include "util/merge_sort.h"
 #include "util/strtab.h"
 #include "util/text.h"
 
@@ -140,6 +141,28 @@ static void counts_are_grouped_in_threes(void **state)
     assert_string_equal(text_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
 }
 
+static bool has_lower_thousands(const void *a, const void *b, const void *unused)
+{
+    return *(const long *)a / 1000 < *(const long *)b / 1000;
+}
+
+static void a_merge_sort_of_any_length_keeps_equal_items_in_order(void **state)
+{
+    long items[300];
+
+    for (size_t count = 0; count <= ARRAY_SIZE(items); count++) {
+        long sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += items[i] = random() % 50 * 1000 + (long)i;
+        merge_sort(items, count, sizeof(*items), has_lower_thousands, NULL);
+        for (size_t i = 0; i < count; i++) {
+            assert_true(!i || items[i - 1] < items[i]);
+            sum -= items[i];
+        }
+        assert_int_equal(sum, 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +176,7 @@ int main(int argc, char **argv)
         TEST(only_the_shortest_form_of_a_character_is_utf8),
         TEST(text_cannot_command_a_terminal),
         TEST(text_cannot_leave_a_json_string),
+        TEST(a_merge_sort_of_any_length_keeps_equal_items_in_order),
         TEST(counts_are_grouped_in_threes),
     };
 

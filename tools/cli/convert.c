@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "analysis/critical_slices.h"
 #include "cli/inputs.h"
 #include "export/chrome_json.h"
 #include "export/perfetto.h"
@@ -45,10 +44,9 @@ static int run(const struct arguments *arguments)
     if (!import_may_replace(output))
         return EXIT_FAILURE;
 
-    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    int status = inputs_init_for_trace(&inputs, arguments);
     if (status != EXIT_SUCCESS)
         return status;
-    critical_slices_add(&inputs.report);
     status = write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;
     inputs_finish(&inputs);
     return status;

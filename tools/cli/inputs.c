@@ -1,10 +1,11 @@
 #include "cli/inputs.h"
 
+#include "analysis/critical_slices.h"
 #include "import/import.h"
 #include "util/message.h"
 
-int inputs_init(struct inputs *inputs, const struct arguments *arguments, char *const *paths,
-                size_t path_count)
+static int read_inputs(struct inputs *inputs, const struct arguments *arguments, char *const *paths,
+                       size_t path_count)
 {
     struct import_options options = {
         .paths = (const char *const *)paths,
@@ -18,8 +19,29 @@ int inputs_init(struct inputs *inputs, const struct arguments *arguments, char *
         timeline_finish(&inputs->timeline);
         return EXIT_FAILURE;
     }
-    report_init(&inputs->report, &inputs->timeline);
+    inputs->report = (struct report){0};
     return EXIT_SUCCESS;
+}
+
+int inputs_init(struct inputs *inputs, const struct arguments *arguments, char *const *paths,
+                size_t path_count)
+{
+    int status = read_inputs(inputs, arguments, paths, path_count);
+
+    if (status == EXIT_SUCCESS)
+        report_init(&inputs->report, &inputs->timeline);
+    return status;
+}
+
+int inputs_init_for_trace(struct inputs *inputs, const struct arguments *arguments)
+{
+    int status = read_inputs(inputs, arguments, arguments->operands, arguments->operand_count);
+
+    if (status == EXIT_SUCCESS && inputs->timeline.graphics.frames.count) {
+        report_init(&inputs->report, &inputs->timeline);
+        critical_slices_add(&inputs->report);
+    }
+    return status;
 }
 
 void inputs_finish(struct inputs *inputs)

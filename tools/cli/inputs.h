@@ -22,6 +22,8 @@ struct inputs {
 /* Reads and analyses `paths`. Returns the exit status; only after EXIT_SUCCESS call finish. */
 int inputs_init(struct inputs *inputs, const struct arguments *arguments, char *const *paths,
                 size_t path_count);
+/* The same for a trace: it adds the critical paths, and analyses nothing if there are no frames. */
+int inputs_init_for_trace(struct inputs *inputs, const struct arguments *arguments);
 void inputs_finish(struct inputs *inputs);
 
 /* Says so if there is no such frame. */

@@ -39,10 +39,14 @@ MERGE_INLINE void merge_sort(void *items, size_t count, size_t size, is_before_f
 {
     char *spare = xreallocarray(NULL, count / 2, size);
 
-    for (size_t run = 1; run < count; run *= 2) {
-        for (size_t first = 0; first + run < count; first += 2 * run)
-            merge_runs((char *)items + first * size, run, MIN(run, count - first - run), size,
-                       spare, is_before, context);
+    /* Two runs are merged as soon as both are there, while they are still in the cache. */
+    for (size_t end = 2; end <= count + 1; end += 2) {
+        for (size_t run = 1; run < count && (end >= count || !(end & (2 * run - 1))); run *= 2) {
+            size_t first = (end - 1) & ~(2 * run - 1);
+            if (first + run < count)
+                merge_runs((char *)items + first * size, run, MIN(run, count - first - run), size,
+                           spare, is_before, context);
+        }
     }
     free(spare);
 }

@@ -13,7 +13,7 @@ bool wine_time_leaps(int64_t from_ns, int64_t to_ns)
     return llabs(to_ns - from_ns) > MAX_STEP_NS;
 }
 
-static void scan_time(struct cursor *text, struct wine_line *line)
+SCAN_INLINE void scan_time(struct cursor *text, struct wine_line *line)
 {
     int64_t seconds = (int64_t)scan_digits(text, 10, MAX_SECONDS_DIGITS);
 
@@ -28,14 +28,14 @@ static void scan_time(struct cursor *text, struct wine_line *line)
     line->time_ns = seconds * NS_PER_S + fraction * (line->coarse ? NS_PER_MS : 1000);
 }
 
-static bool accept_class(struct cursor *text)
+SCAN_INLINE bool accept_class(struct cursor *text)
 {
     return accept_text(text, "trace:") || accept_text(text, "warn:") ||
            accept_text(text, "fixme:") || accept_text(text, "err:");
 }
 
 /* From the ids on, which a process that is still starting leaves out. */
-static bool parse_rest(struct cursor text, struct wine_line *line)
+SCAN_INLINE bool parse_rest(struct cursor text, struct wine_line *line)
 {
     line->pid = line->tid = 0;
     for (int ids = 0; !accept_class(&text); ids++) {
@@ -53,11 +53,11 @@ static bool parse_rest(struct cursor text, struct wine_line *line)
     const uint8_t *space = memchr(text.at, ' ', text.left);
     line->function = cursor_split(&text, space ? (size_t)(space - text.at) : text.left);
     accept_text(&text, " ");
-    line->message = text;
+    line->message = cursor_over(text.at, text.left);
     return true;
 }
 
-static bool parse_timed(struct cursor text, struct wine_line *line)
+SCAN_INLINE bool parse_timed(struct cursor text, struct wine_line *line)
 {
     scan_time(&text, line);
     if (text.failed || !parse_rest(text, line))

@@ -4,40 +4,43 @@
 
 #include "util/cursor.h"
 
-static inline bool is_digit(unsigned byte)
+/* So that the cursor stays in registers. */
+#define SCAN_INLINE static inline __attribute__((always_inline))
+
+SCAN_INLINE bool is_digit(unsigned byte)
 {
     return byte - '0' < 10;
 }
 
 /* 16 if it is none. */
-static inline unsigned hex_digit(unsigned byte)
+SCAN_INLINE unsigned hex_digit(unsigned byte)
 {
     if (is_digit(byte))
         return byte - '0';
     return (byte | 0x20) - 'a' < 6 ? (byte | 0x20) - 'a' + 10 : 16;
 }
 
-static inline void scan_fail(struct cursor *text)
+SCAN_INLINE void scan_fail(struct cursor *text)
 {
     cursor_take(text, UINT64_MAX);
 }
 
 /* Steps over `word` if it comes next. */
-static inline bool accept_text(struct cursor *text, const char *word)
+SCAN_INLINE bool accept_text(struct cursor *text, const char *word)
 {
     size_t size = strlen(word);
 
     return text->left >= size && !memcmp(text->at, word, size) && cursor_take(text, size);
 }
 
-static inline void scan_text(struct cursor *text, const char *word)
+SCAN_INLINE void scan_text(struct cursor *text, const char *word)
 {
     if (!accept_text(text, word))
         scan_fail(text);
 }
 
 /* Returns what comes before `byte`, and steps over both. */
-static inline struct cursor scan_until(struct cursor *text, char byte)
+SCAN_INLINE struct cursor scan_until(struct cursor *text, char byte)
 {
     const uint8_t *found = text->left ? memchr(text->at, byte, text->left) : NULL;
     struct cursor before = cursor_split(text, found ? (uint64_t)(found - text->at) : UINT64_MAX);
@@ -46,14 +49,14 @@ static inline struct cursor scan_until(struct cursor *text, char byte)
     return before;
 }
 
-static inline void scan_end(struct cursor *text)
+SCAN_INLINE void scan_end(struct cursor *text)
 {
     if (text->left)
         scan_fail(text);
 }
 
 /* From 1 to `most` digits. */
-static inline uint64_t scan_digits(struct cursor *text, unsigned base, size_t most)
+SCAN_INLINE uint64_t scan_digits(struct cursor *text, unsigned base, size_t most)
 {
     uint64_t value = 0;
     size_t count = 0;
@@ -64,13 +67,13 @@ static inline uint64_t scan_digits(struct cursor *text, unsigned base, size_t mo
     return text->failed ? 0 : value;
 }
 
-static inline uint32_t scan_decimal(struct cursor *text)
+SCAN_INLINE uint32_t scan_decimal(struct cursor *text)
 {
     return (uint32_t)scan_digits(text, 10, 10);
 }
 
 /* What glibc makes of %p and %#x, and Wine's PE side of %p. */
-static inline uint64_t scan_hex(struct cursor *text)
+SCAN_INLINE uint64_t scan_hex(struct cursor *text)
 {
     if (accept_text(text, "(nil)"))
         return 0;
