@@ -14,6 +14,7 @@ qprof_module(analysis
   gpu_use.c
   groups.c
   hitches.c
+  jit_blame.c
   jit_listing.c
   jit_summary.c
   lacks.c
@@ -27,6 +28,7 @@ qprof_module(analysis
   software_gpu.c
   statistics.c
   verdict.c
+  vote.c
   wake_evidence.c
   wakers.c
   walk.c

@@ -27,6 +27,7 @@ struct hitch {
     const char *call;  /* the Vulkan call or Wine wait that the time was in */
     const char *task;  /* ITT's */
     const char *jit;   /* what a runtime's compiler was making; empty if that is not known */
+    bool jit_inferred; /* that name is a guess, since a perf map has no times */
     unsigned compiles; /* how many pipelines and shaders were made */
     const struct heap_reading *heap; /* that was near its budget, or over it */
 };

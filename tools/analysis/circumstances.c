@@ -1,45 +1,14 @@
 #include "analysis/circumstances.h"
 
+#include "analysis/jit_blame.h"
+#include "analysis/vote.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
+/* Of a preempted frame's extra time. Less running than this is not looked into. */
+#define LEAST_CPU_SHARE 0.1
 #define NEAR_BUDGET 0.9
 #define HEAP_REACH_NS (200 * NS_PER_MS)
-/* A runtime tells of new code a little after it has made it. */
-#define JIT_LOAD_DELAY_NS (2 * NS_PER_MS)
-
-/* Finds the id with the most time. */
-struct vote {
-    VEC(int64_t) sums_ns;
-    struct map ids;
-    uint32_t winner;
-    int64_t winner_ns;
-};
-
-static void vote_add(struct vote *vote, uint32_t id, int64_t ns)
-{
-    if (!id)
-        return;
-    if (!map_get(&vote->ids, id, 0)) {
-        vec_push(&vote->sums_ns, 0);
-        map_put(&vote->ids, id, 0, (uint32_t)vote->sums_ns.count);
-    }
-
-    int64_t *sum_ns = &vote->sums_ns.items[map_get(&vote->ids, id, 0) - 1];
-    *sum_ns += ns;
-    if (*sum_ns > vote->winner_ns) {
-        vote->winner = id;
-        vote->winner_ns = *sum_ns;
-    }
-}
-
-/* Ends the vote. Returns the winner if it has `least_ns`, or else 0. */
-static uint32_t vote_finish(struct vote *vote, double least_ns)
-{
-    vec_finish(&vote->sums_ns);
-    map_finish(&vote->ids);
-    return (double)vote->winner_ns >= least_ns ? vote->winner : 0;
-}
 
 static bool is_blamed(const struct hitch *hitch, const struct step *step)
 {
@@ -75,7 +44,7 @@ static void find_subject(struct hitch *hitch, const struct lookup *lookup, const
     }
     hitch->call = text_or_null(lookup, vote_finish(&calls, half_ns(hitch)));
     if (hitch->cause == CAUSE_COMPILE)
-        hitch->compiles = (unsigned)subjects.sums_ns.count;
+        hitch->compiles = (unsigned)subjects.sums.count;
 
     string_id subject = vote_finish(&subjects, hitch->cause == CAUSE_IO ? half_ns(hitch) / 2 : 0);
     bool is_vulkan = hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_PRESENT ||
@@ -104,25 +73,32 @@ static void find_task(struct hitch *hitch, const struct lookup *lookup, const st
     hitch->task = text_or_null(lookup, vote_finish(&tasks, half_ns(hitch) / 2));
 }
 
-/* Each piece of code is charged with the time since the one before it. */
-static void find_jit(struct hitch *hitch, const struct lookup *lookup, const struct path *path)
+/* On a busy machine a compile mostly waits for a CPU, and is still worth naming. */
+static void find_jit(struct hitch *hitch, struct walker *walker, const struct path *path)
 {
-    int64_t since_ns = INT64_MAX, end_ns = 0;
-    struct vote codes = {0};
+    struct jit_question question = {hitch->place.thread, INT64_MAX, 0, hitch->row->end_ns};
+    double cpu_share = hitch->shares[CAUSE_CPU];
+    bool was_compiling =
+        hitch->cause == CAUSE_CPU &&
+        functions_stack_traits(&walker->functions, hitch->stack) & TRAIT_JIT_COMPILER;
 
-    blamed_foreach (step, hitch, path) {
-        since_ns = MIN(since_ns, step->begin_ns);
-        end_ns = MAX(end_ns, step->end_ns);
+    if (!was_compiling && (hitch->cause != CAUSE_PREEMPTED || cpu_share < LEAST_CPU_SHARE))
+        return;
+    vec_foreach (step, &path->steps) {
+        if (place_equals(step->place, hitch->place)) {
+            question.begin_ns = MIN(question.begin_ns, step->begin_ns);
+            question.end_ns = MAX(question.end_ns, step->end_ns);
+        }
     }
+    if (question.begin_ns > question.end_ns)
+        return;
 
-    struct slice_range loads = slice_index_range(&lookup->jit_loads, hitch->place.thread,
-                                                 MIN(since_ns, end_ns), end_ns + JIT_LOAD_DELAY_NS);
-    for (size_t i = 0; i < loads.count; i++) {
-        vote_add(&codes, lookup_slice(lookup, loads.items[i].slice)->name,
-                 loads.items[i].begin_ns - since_ns + 1);
-        since_ns = loads.items[i].begin_ns;
+    struct jit_blame blame = jit_blame_find(&walker->lookup, &walker->functions, question);
+    double cpu_ns = cpu_share * (hitch->ms - hitch->usual_ms) * NS_PER_MS;
+    if (was_compiling || (double)blame.compiler_ns > cpu_ns / 2) {
+        hitch->jit = blame.name;
+        hitch->jit_inferred = blame.inferred;
     }
-    hitch->jit = lookup_text(lookup, vote_finish(&codes, 0));
 }
 
 static void find_rival(struct hitch *hitch, const struct walker *walker, const struct path *path)
@@ -202,9 +178,8 @@ void circumstances_add(struct hitch *hitch, struct walker *walker, const struct 
         find_task(hitch, lookup, path);
     if (hitch->cause == CAUSE_PREEMPTED)
         find_rival(hitch, walker, path);
-    if (hitch->cause == CAUSE_CPU &&
-        functions_stack_traits(&walker->functions, hitch->stack) & TRAIT_JIT_COMPILER)
-        find_jit(hitch, lookup, path);
+    if (hitch->place.thread)
+        find_jit(hitch, walker, path);
     if (hitch->cause == CAUSE_UNKNOWN && !hitch->note)
         hitch->note = why_unknown(hitch, lookup);
 }

@@ -55,7 +55,7 @@ static const struct {
               "*CILJit::compileMethod*", "*MethodDesc::JitCompileCode*",
               "C2Compiler::compile_method*", "Compiler::compile_method*", "rb_[yz]jit_compile_iseq",
               "yjit::codegen::*", "llvm::orc::*", "llvm::MCJIT::*", "cling::Interpreter::*",
-              "lj_trace_ins", "lj_asm_trace")},
+              "py::*compile*:*/numba/*", "lj_trace_ins", "lj_asm_trace")},
 };
 
 static bool matches(const char *const *patterns, const char *text)
@@ -88,6 +88,8 @@ static unsigned find_traits(const struct timeline *timeline, stack_id stack)
         if (rules[i].generic == generic && matches(rules[i].patterns, name))
             traits |= rules[i].trait;
     }
+    if (!strcmp(file, "libclrjit.so")) /* .NET ships it without symbols */
+        traits |= TRAIT_JIT_COMPILER;
     if (matches(PATTERNS("*.so", "*.so.*", "*.dll"), file))
         traits |= TRAIT_IN_LIBRARY;
     if (matches(PATTERNS("libvulkan_lvp.so*", "libvk_swiftshader.so*"), file))

@@ -193,6 +193,7 @@ static void add_hitch(struct json_writer *json, struct report *report, const str
     json_string(json, "call", hitch->call);
     json_string(json, "task", hitch->task);
     json_string(json, "jit", hitch->jit);
+    json_bool(json, "jit_inferred", hitch->jit_inferred);
     add_heap(json, hitch->heap);
     add_shares(json, hitch->shares);
     add_stack(json, report, hitch->stack);

@@ -165,7 +165,8 @@ const char *words_hitch(const struct report *report, const struct hitch *hitch)
     if (hitch->task)
         text = words_printf(report, "%s, in task \"%s\"", text, words_name(report, hitch->task));
     if (hitch->jit)
-        text = words_printf(report, "%s; the runtime's compiler was making %s", text,
+        text = words_printf(report, "%s; the runtime's compiler was %smaking %s", text,
+                            hitch->jit_inferred ? "probably " : "",
                             *hitch->jit ? words_name(report, hitch->jit) : "code");
     if (hitch->rival)
         text = words_printf(report, "%s while %s ran", text, thread_words(report, hitch->rival));

@@ -45,8 +45,10 @@ static bool read_sources(struct timeline *timeline, const struct sources *source
 
     for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
         /* From here on the inputs are on Wine's clock, which is told by when the threads ran. */
-        if (readers[i] == &wine_log_reader)
+        if (readers[i] == &wine_log_reader) {
+            jit_inputs_finish(options->jit); /* renames the stacks that the schedule takes */
             schedule_build(&timeline->schedule);
+        }
         vec_foreach (source, &sources->list) {
             if (source->reader == readers[i])
                 useful[source->input] |=
@@ -86,7 +88,6 @@ static bool read_with_names(struct timeline *timeline, const struct sources *sou
     options.jit = &jit;
 
     bool ok = read_sources(timeline, sources, &options);
-    jit_inputs_finish(&jit);
     names_finish(&names);
     return ok;
 }

@@ -8,3 +8,7 @@ target_include_directories(toy_jit PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 add_library(jit_callback OBJECT callback.c)
 target_compile_options(jit_callback PRIVATE -fPIC -gdwarf-4)
+
+add_library(frame MODULE frame.c)
+target_compile_options(frame PRIVATE -fvisibility=default -fno-omit-frame-pointer)
+target_link_libraries(frame PRIVATE ittapi::ittnotify)
