@@ -67,16 +67,14 @@ uint64_t perf_register_mask(enum perf_cpu_family family)
     return mask;
 }
 
-static bool read_register(const struct perf_sample *sample, unsigned index, uint64_t *value)
+/* Sets those of `values` that the sample has, by their indices. */
+static void read_registers(const struct perf_sample *sample, uint64_t values[static 64])
 {
-    uint64_t bit = 1ull << index;
+    uint64_t word_mask = sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ? UINT32_MAX : UINT64_MAX;
     struct cursor cursor = sample->registers;
 
-    cursor_take(&cursor, 8 * (uint64_t)__builtin_popcountll(sample->register_mask & (bit - 1)));
-    *value = cursor_u64(&cursor);
-    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_32)
-        *value = (uint32_t)*value;
-    return sample->register_mask & bit;
+    for (uint64_t left = sample->register_mask; left; left &= left - 1)
+        values[__builtin_ctzll(left)] = cursor_u64(&cursor) & word_mask;
 }
 
 bool perf_unwind_input(struct unwind_input *input, enum perf_cpu_family family,
@@ -84,18 +82,20 @@ bool perf_unwind_input(struct unwind_input *input, enum perf_cpu_family family,
 {
     const struct perf_sample *sample = &record->sample;
     struct layout layout = find_layout(family, sample->register_abi == PERF_SAMPLE_REGS_ABI_64);
-    uint64_t value;
+    uint64_t values[64];
 
-    if (!sample->register_abi || !layout.arch)
+    if (!sample->register_abi || !layout.arch || !(sample->register_mask >> layout.pc & 1))
         return false;
+    read_registers(sample, values);
     *input =
         (struct unwind_input){.arch = layout.arch, .pid = record->pid, .time_ns = record->time_ns};
     for (unsigned i = 0; i < layout.arch->register_count; i++) {
-        if (read_register(sample, layout.indices ? layout.indices[i] : i, &value))
-            unwind_registers_set(&input->registers, i, value);
+        unsigned index = layout.indices ? layout.indices[i] : i;
+        if (sample->register_mask >> index & 1)
+            unwind_registers_set(&input->registers, i, values[index]);
     }
+    input->registers.pc = values[layout.pc];
     input->memory = (struct unwind_memory){input->registers.values[layout.arch->sp],
                                            sample->stack.at, sample->stack.left};
-    return read_register(sample, layout.pc, &input->registers.pc) &&
-           unwind_registers_has(&input->registers, layout.arch->sp);
+    return unwind_registers_has(&input->registers, layout.arch->sp);
 }

@@ -38,6 +38,7 @@ static void replace_space(struct perf_tasks *tasks, int32_t pid, struct address_
 {
     struct address_space **slot = space_slot(tasks, pid);
 
+    tasks->changes++;
     address_space_hold(space);
     address_space_release(*slot);
     *slot = space;
@@ -188,6 +189,7 @@ struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_reco
 {
     bool maps = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
+    tasks->changes += maps;
     if (maps && perf_record_in_kernel(record))
         return map_kernel(tasks, &record->mapping);
     if (maps)

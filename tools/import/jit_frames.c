@@ -10,7 +10,6 @@ void jit_frames_init(struct jit_frames *frames, struct timeline *timeline)
 void jit_frames_finish(struct jit_frames *frames)
 {
     map_finish(&frames->frame_ids);
-    vec_finish(&frames->last_counted);
 }
 
 static stack_frame_id add_frame(struct timeline *timeline, const struct jit_code *code,
@@ -49,23 +48,6 @@ stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_found 
         map_put(&frames->frame_ids, key, found->code, id);
     }
     return id;
-}
-
-void jit_frames_count(struct jit_frames *frames, const struct jit_found *found, bool is_innermost)
-{
-    struct jit *jit = &frames->timeline->jit;
-    struct jit_code *code = jit_code(jit, found->code);
-
-    while (frames->last_counted.count <= found->code)
-        vec_push(&frames->last_counted, 0);
-
-    /* Of a recursion, only the outermost call counts. */
-    bool is_first = frames->last_counted.items[found->code] != frames->sample_number;
-    frames->last_counted.items[found->code] = frames->sample_number;
-    code->total_samples += is_first;
-    code->samples += is_innermost;
-    if (is_first || is_innermost)
-        jit_count_sample_at(jit, found->code, found->offset, !is_innermost);
 }
 
 static void name_sleep(struct jit_frames *frames, struct sleep_stack *sleep, binary_id anonymous,

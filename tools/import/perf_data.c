@@ -256,7 +256,8 @@ static void read_records(struct importer *importer, const struct input_file *fil
     perf_threads_init(&importer->threads, importer->timeline);
     perf_clock_begin(&importer->clock, importer->timeline);
 
-    report_damage(importer, file, perf_stream_read(&importer->header, handle_record, importer));
+    report_damage(importer, file,
+                  perf_stream_read(file, &importer->header, handle_record, importer));
     if (importer->settled)
         place_in_time(importer, file->path);
 

@@ -21,7 +21,7 @@ enum sought {
     SOUGHT_INJECTED,
 };
 
-/* Most frames of a stack were in the one before, so the last answers are kept by address. */
+/* The last answers, by address. */
 struct perf_jit_recent {
     uint64_t address, changes;
     const struct module *module;
@@ -247,20 +247,22 @@ static void seek_map(struct perf_jit *jit, int32_t pid)
     free(beside);
 }
 
-void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record,
-                          const struct code_place *places, size_t count, bool counts)
+void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record)
 {
-    if (!map_get(&jit->sought, (uint32_t)record->pid, SOUGHT_MAP)) {
-        for (size_t i = 0; i < count; i++) {
-            if (is_anonymous(places[i].module) && begin_seeking(jit, record->pid, SOUGHT_MAP))
-                seek_map(jit, record->pid);
-        }
-    }
     jit->pid = record->pid;
+    jit->map_sought = map_get(&jit->sought, (uint32_t)record->pid, SOUGHT_MAP);
     jit->has_code = jit_has_process(code_of(jit), record->pid);
     jit->time_ns = jit->has_code ? perf_jit_time(jit, record->time_ns) : 0;
-    jit->counts = counts;
-    jit_frames_begin_sample(&jit->frames);
+}
+
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place)
+{
+    if (jit->map_sought || !is_anonymous(place->module) ||
+        !begin_seeking(jit, jit->pid, SOUGHT_MAP))
+        return false;
+    seek_map(jit, jit->pid);
+    code_of(jit)->changes++;
+    return true;
 }
 
 /* Runtimes also list code that lies in files, such as V8's builtins. But a library may have been
@@ -295,8 +297,9 @@ static struct jit_found search(struct perf_jit *jit, const struct code_place *pl
 }
 
 stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *place,
-                              bool is_innermost)
+                              struct jit_found *result)
 {
+    *result = (struct jit_found){.until_ns = INT64_MAX};
     if (!jit->has_code || !place->address)
         return 0;
 
@@ -315,7 +318,6 @@ stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *pla
             .found = found,
         };
     }
-    if (recent->frame && jit->counts)
-        jit_frames_count(&jit->frames, &recent->found, is_innermost);
+    *result = recent->found;
     return recent->frame;
 }

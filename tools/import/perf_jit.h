@@ -27,7 +27,7 @@ struct perf_jit {
     /* Of the sample at hand. */
     int32_t pid;
     int64_t time_ns;
-    bool has_code, counts;
+    bool has_code, map_sought;
 };
 
 /* Borrows all but `path`, which is that of the perf.data. */
@@ -46,9 +46,11 @@ void perf_jit_apply(struct perf_jit *jit, const struct perf_record *record);
 /* A time of the recording, on the clock of the JIT code. */
 int64_t perf_jit_time(const struct perf_jit *jit, int64_t time_ns);
 
-/* Starts on a sample's stack, of which `places` are all. `counts` if it is one of CPU time. */
-void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record,
-                          const struct code_place *places, size_t count, bool counts);
-/* The frame for one of the places, or 0 if it is not in JIT code. */
+/* Starts on a sample's stack. */
+void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record);
+/* Looks for the process's perf map at its first place in anonymous memory, and then returns true:
+ * start on the stack again. */
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place);
+/* The frame for a place in the stack, or 0 if it is not in JIT code. Always sets `result`. */
 stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *place,
-                              bool is_innermost);
+                              struct jit_found *result);

@@ -9,6 +9,19 @@
 #include "symbols/unwind_elf.h"
 #include "symbols/unwind_pe.h"
 
+/* Threads share these by their ids. */
+#define PERF_STACKS_PATHS 64
+
+/* Most of a stack is as in the thread's last one, so the callers in that are kept. */
+struct perf_path {
+    VEC(struct perf_level) levels; /* outermost first */
+    uint32_t sample_count;
+    int32_t pid;
+    stack_id root;
+    bool is_time;
+    uint64_t changes; /* to mappings and JIT code, when the levels were named */
+};
+
 struct perf_stacks {
     struct stack_builder builder;
     struct perf_tasks *tasks;
@@ -18,7 +31,8 @@ struct perf_stacks {
     struct unwind_pe pdata;
     struct unwinder unwinder;
     struct unwound unwound;
-    place_list places; /* of the sample at hand, innermost first */
+    chain_list entries; /* of the sample at hand, innermost first */
+    struct perf_path paths[PERF_STACKS_PATHS];
 };
 
 /* Borrows all four, and must not move. */

@@ -7,6 +7,7 @@
 
 /* Bounds the memory that a compressed file without rounds can take. */
 #define MAX_COPIED_BYTES (1ull << 30)
+#define RELEASE_BYTES (4u << 20)
 /* Copies of an idle stack shrink to almost nothing, but each record has a time of its own. */
 #define MAX_PACKED_RATIO 10000
 #define MAX_RECORDS_PER_PACKED_BYTE 4
@@ -22,6 +23,7 @@ struct queued {
 };
 
 struct stream {
+    const struct input_file *file;
     struct perf_header *header;
     perf_record_handler *handler;
     void *user;
@@ -29,6 +31,7 @@ struct stream {
 
     VEC(struct queued) queue;
     uint64_t sequence, copied_bytes;
+    size_t offset, released; /* in the file: up to where it is read, and has left memory */
     int64_t latest_ns, last_round_ns;
 
     ZSTD_DStream *zstd;
@@ -100,12 +103,28 @@ static void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
         flush(stream, INT64_MAX);
 }
 
+static void release_delivered(struct stream *stream)
+{
+    size_t needed = stream->offset;
+
+    vec_foreach (queued, &stream->queue) {
+        if (!queued->is_copy)
+            needed = MIN(needed,
+                         (size_t)((const char *)queued->bytes - (const char *)stream->file->bytes));
+    }
+    if (needed < stream->released + RELEASE_BYTES)
+        return;
+    input_file_release(stream->file, stream->released, needed);
+    stream->released = needed;
+}
+
 /* In a round perf reads each CPU's ring once, so after one, all that is older than the newest
  * record of the round before has been seen. */
 static void finish_round(struct stream *stream)
 {
     flush(stream, stream->last_round_ns);
     stream->last_round_ns = stream->latest_ns;
+    release_delivered(stream);
 }
 
 /* Keeps the start of a record whose rest is in the next compressed one. */
@@ -179,10 +198,10 @@ static void take_user_record(struct stream *stream, uint32_t type, struct cursor
     perf_header_add_record(stream->header, record, trailing);
 }
 
-struct perf_stream_end perf_stream_read(struct perf_header *header, perf_record_handler *handler,
-                                        void *user)
+struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
+                                        perf_record_handler *handler, void *user)
 {
-    struct stream stream = {.header = header, .handler = handler, .user = user};
+    struct stream stream = {.file = file, .header = header, .handler = handler, .user = user};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
@@ -194,6 +213,7 @@ struct perf_stream_end perf_stream_read(struct perf_header *header, perf_record_
             enqueue(&stream, record, false);
         else
             take_user_record(&stream, head.type, record, &rest);
+        stream.offset = (size_t)(rest.at - (const uint8_t *)file->bytes);
     }
     if (!stream.end.problem && stream.unpacked.count)
         stream.end.problem = "cut off";

@@ -15,12 +15,34 @@ void stack_builder_finish(struct stack_builder *builder)
 {
     vec_finish(&builder->frames);
     map_finish(&builder->first_frames);
+    map_finish(&builder->copies);
+    map_finish(&builder->binary_ids);
     map_finish(&builder->warned);
 }
 
 static string_id copy_string(struct stack_builder *builder, string_id id)
 {
-    return strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+    string_id copy = map_get(&builder->copies, id, 0);
+
+    if (!copy) {
+        copy = strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+        map_put(&builder->copies, id, 0, copy);
+    }
+    return copy;
+}
+
+static binary_id binary_of(struct stack_builder *builder, const struct module *module)
+{
+    struct strtab *strings = &builder->timeline->strings;
+    binary_id id = map_get(&builder->binary_ids, module->id, module->build_id.size);
+
+    if (!id) {
+        struct binary binary = {.path = strtab_add(strings, module->key.path)};
+        binary.build_id = strtab_add(strings, build_id_text(&module->build_id).text);
+        id = profile_binary(&builder->timeline->profile, binary);
+        map_put(&builder->binary_ids, module->id, module->build_id.size, id);
+    }
+    return id;
 }
 
 static void add_frame(struct stack_builder *builder, const struct module *module,
@@ -29,8 +51,6 @@ static void add_frame(struct stack_builder *builder, const struct module *module
     struct strtab *strings = &builder->timeline->strings;
     struct profile *profile = &builder->timeline->profile;
     struct source_frame source = {0};
-    struct binary binary = {strtab_add(strings, module->key.path),
-                            strtab_add(strings, build_id_text(&module->build_id).text)};
 
     if (location->frame_count)
         source = builder->names->frames.items[location->first_frame + depth];
@@ -40,7 +60,7 @@ static void add_frame(struct stack_builder *builder, const struct module *module
                     ? copy_string(builder, source.function)
                     : strtab_printf(strings, "%s+0x%" PRIx64, basename(module->key.path),
                                     location->function_start),
-        .binary = profile_binary(profile, binary),
+        .binary = binary_of(builder, module),
         .file = copy_string(builder, source.file),
         .line = source.line,
         .address = location->address,

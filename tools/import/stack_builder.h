@@ -10,6 +10,7 @@ struct stack_builder {
     struct names *names;
     VEC(stack_frame_id) frames; /* for each place, its frames and then 0 */
     struct map first_frames;
+    struct map copies, binary_ids; /* from the names' strings and modules to the timeline's */
     struct map warned;
 };
 

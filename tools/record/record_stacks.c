@@ -46,10 +46,9 @@ static void need_names(struct record_stacks *stacks, const struct perf_record *r
     struct perf_record written = *record;
 
     written.sample.chain = bytes_cursor(&stacks->chain);
-    stacks->places.count = 0;
-    perf_chain_resolve(&stacks->places, stacks->tasks, space, &written, true);
-    vec_foreach (place, &stacks->places)
-        notes_need_name(stacks->notes, *place);
+    perf_chain_read(&stacks->entries, &written, true);
+    vec_foreach (entry, &stacks->entries)
+        notes_need_name(stacks->notes, perf_chain_place(stacks->tasks, space, *entry));
 }
 
 /* In JIT code that is not described yet, a frame pointer can reach the thread's entry past frames
@@ -106,7 +105,7 @@ void record_stacks_finish(struct record_stacks *stacks)
     unwind_spool(stacks);
     spool_finish(&stacks->spool);
     vec_finish(&stacks->chain);
-    vec_finish(&stacks->places);
+    vec_finish(&stacks->entries);
     unwinder_finish(&stacks->unwinder);
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);

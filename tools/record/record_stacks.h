@@ -23,7 +23,7 @@ struct record_stacks {
     struct unwound unwound;
     struct spool spool;
     byte_buffer chain;
-    place_list places;
+    chain_list entries;
     uint64_t sample_count, too_deep_count;
 };
 

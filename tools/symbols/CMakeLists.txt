@@ -1,5 +1,6 @@
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(DEBUGINFOD REQUIRED libdebuginfod)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 find_package(LibLZMA REQUIRED)
 # libiberty has neither a CMake nor a pkg-config file.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
@@ -11,6 +12,7 @@ qprof_module(symbols
   coprocess.c
   debuginfod.c
   demangle.c
+  dwarf_image.c
   dwarf_names.c
   elf_file.c
   elf_symbols.c
@@ -35,4 +37,4 @@ qprof_module(symbols
 target_include_directories(qprof_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIRS})
 target_link_libraries(qprof_symbols
   PUBLIC qprof_util PkgConfig::ELFUTILS
-  PRIVATE LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::DEFLATE LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -67,9 +67,9 @@ void elf_file_destroy(struct elf_file *file)
     free(file);
 }
 
-bool elf_file_is_intact(const struct elf_file *file)
+bool elf_file_is_intact(struct elf_file *file)
 {
-    return file->fd < 0 || is_unchanged(file->fd, &file->status);
+    return file->fd < 0 || is_unchanged(file->fd, &file->status, &file->checked_ns);
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)

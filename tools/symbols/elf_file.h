@@ -16,6 +16,7 @@ struct elf_file {
     char *path;         /* NULL for an image in memory */
     int fd;             /* -1 for an image in memory */
     struct stat status; /* when it was opened */
+    int64_t checked_ns; /* when it was last seen to be so */
     void *image;
     VEC(GElf_Phdr) segments;
     Dwarf_CFI *eh_frame;
@@ -29,7 +30,7 @@ struct elf_file *elf_file_from_image(void *image, size_t size);
 void elf_file_destroy(struct elf_file *file);
 
 /* False once the file has been written over, after which nothing in it may be read. */
-bool elf_file_is_intact(const struct elf_file *file);
+bool elf_file_is_intact(struct elf_file *file);
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 /* False for a separate debug file, which has the headers of code but none of it. */

@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "symbols/dwarf_image.h"
 #include "util/alloc.h"
 
 #define MAX_VDSO_SIZE (1 << 20)
@@ -27,6 +28,7 @@ void modules_finish(struct modules *modules)
         elf_file_destroy(module->binary);
         elf_file_destroy(module->debug);
         elf_file_destroy(module->shared_debug);
+        elf_file_destroy(module->inflated);
         pe_file_destroy(module->image);
         if (module->folder)
             close(module->folder_fd);
@@ -270,8 +272,10 @@ static void find_debug_file(struct modules *modules, struct module *module)
         module->debug = file_search_by_id(&modules->search, &module->build_id, FILE_DEBUG);
 
     struct elf_file *file = module->debug ? module->debug : binary;
+    module->inflated = file ? dwarf_image_inflate(file) : NULL;
     if (file)
-        module->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+        module->dwarf =
+            dwarf_begin_elf((module->inflated ? module->inflated : file)->elf, DWARF_C_READ, NULL);
     if (module->dwarf)
         find_shared_dwarf(modules, module);
 }

@@ -37,7 +37,7 @@ struct module {
     struct pe_file *image;
     char *folder; /* reaches its folder in a container, even once that is gone; or NULL */
     int folder_fd;
-    struct elf_file *binary, *debug, *shared_debug;
+    struct elf_file *binary, *debug, *shared_debug, *inflated;
     Dwarf *dwarf, *shared_dwarf;
     bool binary_sought, debug_sought, image_sought;
     bool other_build; /* the file at its path is not the one that was recorded */

@@ -33,6 +33,7 @@ void names_finish(struct names *names)
     vec_finish(&names->stored);
     vec_finish(&names->frames);
     map_finish(&names->stored_ids);
+    map_finish(&names->function_ids);
     strtab_finish(&names->strings);
     modules_finish(&names->modules);
 }
@@ -91,6 +92,16 @@ static string_id add_function(struct names *names, const char *symbol)
     return id;
 }
 
+/* The symbols of files stay where they are, and a hot function is asked for at many addresses. */
+static string_id add_lasting_function(struct names *names, const char *symbol)
+{
+    string_id id = map_get(&names->function_ids, (uintptr_t)symbol, 0);
+
+    if (!id)
+        map_put(&names->function_ids, (uintptr_t)symbol, 0, id = add_function(names, symbol));
+    return id;
+}
+
 static bool is_absolute(const char *path)
 {
     return *path == '/' || (*path && path[1] == ':');
@@ -98,7 +109,7 @@ static bool is_absolute(const char *path)
 
 static void add_frame(struct names *names, struct location *location, struct dwarf_frame frame)
 {
-    struct source_frame added = {add_function(names, frame.function), 0, frame.line};
+    struct source_frame added = {add_lasting_function(names, frame.function), 0, frame.line};
 
     /* libdw has already put a relative directory, as reproducible builds have, before the file. */
     if (frame.file && !is_absolute(frame.file) && frame.directory && is_absolute(frame.directory))

@@ -27,7 +27,7 @@ struct names {
     VEC(struct source_frame) frames;
 
     VEC(struct location) stored;
-    struct map stored_ids;
+    struct map stored_ids, function_ids;
     VEC(struct module_names *) by_module;
     struct kernel_symbols *kernel;
     struct msvc_demangler msvc;

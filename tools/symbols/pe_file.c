@@ -178,9 +178,9 @@ void pe_file_destroy(struct pe_file *file)
     free(file);
 }
 
-bool pe_file_is_intact(const struct pe_file *file)
+bool pe_file_is_intact(struct pe_file *file)
 {
-    return is_unchanged(file->fd, &file->status);
+    return is_unchanged(file->fd, &file->status, &file->checked_ns);
 }
 
 const struct pe_section *pe_file_section(const struct pe_file *file, const char *name)

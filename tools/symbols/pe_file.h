@@ -23,6 +23,7 @@ struct pe_file {
     char *path;
     int fd;
     struct stat status; /* when it was opened */
+    int64_t checked_ns; /* when it was last seen to be so */
     struct cursor bytes;
 
     uint16_t machine; /* as in an ELF header; EM_NONE for any but x86's two */
@@ -42,7 +43,7 @@ struct pe_file *pe_file_open(const char *path);
 void pe_file_destroy(struct pe_file *file);
 
 /* False once the file has been written over, after which nothing in it may be read. */
-bool pe_file_is_intact(const struct pe_file *file);
+bool pe_file_is_intact(struct pe_file *file);
 
 /* These return NULL if there is none. */
 const struct pe_section *pe_file_section(const struct pe_file *file, const char *name);

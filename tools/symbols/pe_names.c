@@ -10,7 +10,7 @@
 #define FUNCTION_ALIGNMENT 16
 
 struct pe_names {
-    const struct pe_file *image; /* NULL if only a PDB is here */
+    struct pe_file *image; /* NULL if only a PDB is here */
     struct pe_file *debug;
     symbol_table symbols;
     struct strtab strings;
@@ -88,7 +88,7 @@ static void load_dwarf(struct pe_names *names, const struct pe_file *file)
 struct pe_names *pe_names_create(struct modules *modules, struct module *module)
 {
     struct pe_names *names = xcalloc(1, sizeof(*names));
-    const struct pe_file *image = module_image(modules, module);
+    struct pe_file *image = module_image(modules, module);
 
     names->image = image;
     if (!image || !pe_file_section(image, ".debug_info")) {

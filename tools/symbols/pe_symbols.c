@@ -1,9 +1,8 @@
 #include "symbols/pe_symbols.h"
 
+#include "symbols/dwarf_image.h"
 #include "symbols/pe_format.h"
 #include "util/alloc.h"
-
-#define DWARF_PREFIX ".debug_"
 
 struct export_reader {
     const struct pe_file *file;
@@ -96,60 +95,17 @@ void pe_symbols_add(symbol_table *table, struct strtab *names, const struct pe_f
     }
 }
 
-typedef VEC(uint8_t) image_bytes;
-
-/* Returns where they went. */
-static size_t append(image_bytes *image, const void *bytes, size_t size)
-{
-    size_t offset = (image->count + 7) / 8 * 8;
-
-    vec_reserve(image, size + 8);
-    memset(image->items + image->count, 0, 8);
-    if (size)
-        memcpy(image->items + offset, bytes, size);
-    image->count = offset + size;
-    return offset;
-}
-
 struct elf_file *pe_symbols_dwarf(const struct pe_file *file)
 {
-    Elf64_Ehdr head = {
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_EXEC,
-        .e_version = EV_CURRENT,
-        .e_ehsize = sizeof(head),
-        .e_shentsize = sizeof(Elf64_Shdr),
-    };
-    image_bytes image = {0}, names = {0};
-    VEC(Elf64_Shdr) sections = {0};
+    struct dwarf_image image = {0};
 
-    if (!pe_file_section(file, DWARF_PREFIX "info"))
+    if (!pe_file_section(file, ".debug_info"))
         return NULL;
-    append(&image, &head, sizeof(head));
-    append(&names, "", 1);
-    vec_push(&sections, (Elf64_Shdr){0});
     vec_foreach (section, &file->sections) {
-        /* Sections that overlap could otherwise take any amount of memory. */
-        if (strncmp(section->name, DWARF_PREFIX, strlen(DWARF_PREFIX)) != 0 ||
-            image.count > file->bytes.left)
-            continue;
-        Elf64_Shdr header = {
-            .sh_name = (uint32_t)append(&names, section->name, sizeof(section->name)),
-            .sh_type = SHT_PROGBITS,
-            .sh_offset = append(&image, section->bytes.at, section->bytes.left),
-            .sh_size = section->bytes.left,
-        };
-        vec_push(&sections, header);
+        if (section->bytes.left && dwarf_image_wants(section->name) &&
+            section == pe_file_section(file, section->name))
+            memcpy(dwarf_image_add(&image, section->name, section->bytes.left), section->bytes.at,
+                   section->bytes.left);
     }
-    head.e_shstrndx = (uint16_t)sections.count;
-    vec_push(&sections, (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                     .sh_size = names.count,
-                                     .sh_offset = append(&image, names.items, names.count)});
-    head.e_shnum = (uint16_t)sections.count;
-    head.e_shoff = append(&image, sections.items, sections.count * sizeof(Elf64_Shdr));
-    memcpy(image.items, &head, sizeof(head));
-
-    vec_finish(&names);
-    vec_finish(&sections);
-    return elf_file_from_image(image.items, image.count);
+    return dwarf_image_finish(&image, file->machine);
 }

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
-static int compare_symbols(const void *a, const void *b)
+static uint64_t address_of(const void *symbol)
 {
-    const struct symbol *left = a, *right = b;
+    return ((const struct symbol *)symbol)->address;
+}
 
-    if (left->address != right->address)
-        return COMPARE(left->address, right->address);
+/* Of two for one address, the better comes first. */
+static int compare_symbols(const struct symbol *left, const struct symbol *right)
+{
     if (!left->size != !right->size)
         return left->size ? -1 : 1;
     if (left->binding != right->binding)
@@ -24,10 +26,12 @@ void symbol_table_sort(symbol_table *table)
 {
     size_t kept = 0;
 
-    vec_sort(table, compare_symbols);
-    for (size_t i = 0; i < table->count; i++) {
-        if (!kept || table->items[kept - 1].address != table->items[i].address)
-            table->items[kept++] = table->items[i];
+    vec_sort_by(table, address_of);
+    vec_foreach (symbol, table) {
+        if (!kept || table->items[kept - 1].address != symbol->address)
+            table->items[kept++] = *symbol;
+        else if (compare_symbols(symbol, &table->items[kept - 1]) < 0)
+            table->items[kept - 1] = *symbol;
     }
     table->count = kept;
 }

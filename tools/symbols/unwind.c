@@ -168,6 +168,8 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
             return;
         place.is_caller = !rule || !rule->is_signal;
         place.address = frame.registers.pc - place.is_caller;
-        place.mapping = address_space_find(input->space, place.address);
+        if (!place.mapping || place.address < place.mapping->start ||
+            place.address >= place.mapping->end)
+            place.mapping = address_space_find(input->space, place.address);
     } while (place.mapping && result->count < UNWIND_MAX_FRAMES);
 }

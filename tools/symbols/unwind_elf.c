@@ -35,6 +35,11 @@ static struct unwind_value to_value(const Dwarf_Op *ops, size_t count, bool in_m
     return value;
 }
 
+static bool is_cfa(const struct unwind_value *value)
+{
+    return value->base == UNWIND_CFA && !value->in_memory && !value->offset && !value->expression;
+}
+
 static struct unwind_rule *create_rule(struct unwind_rule head, const struct unwind_saved *saved)
 {
     struct unwind_rule *rule = xcalloc(1, sizeof(head) + head.saved_count * sizeof(*saved));
@@ -42,6 +47,7 @@ static struct unwind_rule *create_rule(struct unwind_rule head, const struct unw
     *rule = head;
     for (size_t i = 0; i < head.saved_count; i++)
         rule->saved[i] = saved[i];
+    unwind_rule_prepare(rule);
     return rule;
 }
 
@@ -63,10 +69,13 @@ static struct unwind_rule *to_rule(Dwarf_Frame *row, const struct unwind_arch *a
         if (dwarf_frame_register(row, number, room, &ops, &count))
             return NULL;
         /* With no operations, NULL means "unchanged" and anything else "undefined". */
-        if (count)
-            saved[rule.saved_count++] = (struct unwind_saved){number, to_value(ops, count, true)};
-        else if (ops && number == return_register)
-            rule.is_outermost = true;
+        if (!count) {
+            rule.is_outermost |= ops && number == return_register;
+            continue;
+        }
+        struct unwind_value value = to_value(ops, count, true);
+        if (number != arch->sp || !is_cfa(&value))
+            saved[rule.saved_count++] = (struct unwind_saved){number, value};
     }
     return create_rule(rule, saved);
 }

@@ -5,6 +5,8 @@
 #include "util/alloc.h"
 #include "util/cursor.h"
 
+#define WIDE_WORD 8
+
 /* On AArch64 the mask removes the signature that pointer authentication adds to a return address,
  * and on ARM the bit that marks Thumb code. */
 const struct unwind_arch unwind_x86_64 = {EM_X86_64, 8, 17, 7, 6, true, UINT64_MAX};
@@ -159,9 +161,52 @@ static enum unwind_step restore(struct evaluator *evaluator, const struct unwind
     return evaluator->result;
 }
 
-enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, const struct unwind_arch *arch,
-                                   const struct unwind_memory *memory,
-                                   struct unwind_registers *registers)
+static bool is_near_cfa(const struct unwind_value *value)
+{
+    return value->in_memory && !value->expression && value->base == UNWIND_CFA &&
+           value->offset <= -WIDE_WORD && value->offset > INT16_MIN;
+}
+
+void unwind_rule_prepare(struct unwind_rule *rule)
+{
+    bool is_plain = !rule->cfa.expression && !rule->cfa.in_memory, saves_return = false;
+    int64_t reach = 0;
+
+    for (size_t i = 0; is_plain && i < rule->saved_count; i++) {
+        is_plain = is_near_cfa(&rule->saved[i].value);
+        saves_return |= rule->saved[i].number == rule->return_register;
+        reach = is_plain ? MAX(reach, -rule->saved[i].value.offset) : 0;
+    }
+    rule->plain_reach = is_plain && saves_return ? (uint16_t)reach : 0;
+}
+
+/* Nearly every frame goes this way, which checks the copy's bounds once. */
+static bool apply_plain(const struct unwind_rule *rule, const struct unwind_arch *arch,
+                        const struct unwind_memory *memory, struct unwind_registers *registers)
+{
+    if (!rule->plain_reach || arch->word_size != WIDE_WORD ||
+        !unwind_registers_has(registers, rule->cfa.base))
+        return false;
+
+    uint64_t cfa = registers->values[rule->cfa.base] + (uint64_t)rule->cfa.offset;
+    if (cfa - memory->start < rule->plain_reach || cfa - memory->start > memory->size)
+        return false;
+
+    const uint8_t *frame = memory->bytes + (cfa - memory->start);
+    unwind_registers_set(registers, arch->sp, cfa);
+    for (const struct unwind_saved *saved = rule->saved; saved < rule->saved + rule->saved_count;
+         saved++) {
+        uint64_t value;
+        memcpy(&value, frame + saved->value.offset, sizeof(value));
+        unwind_registers_set(registers, saved->number, value);
+    }
+    registers->pc = registers->values[rule->return_register] & arch->address_mask;
+    return true;
+}
+
+static enum unwind_step apply_any(const struct unwind_rule *rule, const struct unwind_arch *arch,
+                                  const struct unwind_memory *memory,
+                                  struct unwind_registers *registers)
 {
     struct evaluator evaluator = {.arch = arch, .memory = memory, .registers = registers};
     struct unwind_registers caller = *registers;
@@ -183,4 +228,12 @@ enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, const struct 
     caller.pc = caller.values[rule->return_register] & arch->address_mask;
     *registers = caller;
     return STEP_DONE;
+}
+
+enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, const struct unwind_arch *arch,
+                                   const struct unwind_memory *memory,
+                                   struct unwind_registers *registers)
+{
+    return apply_plain(rule, arch, memory, registers) ? STEP_DONE
+                                                      : apply_any(rule, arch, memory, registers);
 }

@@ -48,6 +48,7 @@ struct unwind_rule {
     bool is_wine_dispatcher; /* the rest does not apply; see wine_frame.h */
     uint8_t return_register;
     uint8_t saved_count;
+    uint16_t plain_reach; /* if all that it saves is within this many bytes below the CFA; or 0 */
     struct unwind_value cfa;
     struct unwind_saved {
         uint8_t number;
@@ -76,6 +77,9 @@ enum unwind_step {
     STEP_PAST_COPY, /* the frame lies beyond the copy of the stack */
     STEP_FAILED,
 };
+
+/* Optional. Makes a finished rule quicker to apply. */
+void unwind_rule_prepare(struct unwind_rule *rule);
 
 /* Replaces the registers with the caller's, unless it fails. */
 enum unwind_step unwind_rule_apply(const struct unwind_rule *rule, const struct unwind_arch *arch,

@@ -25,7 +25,7 @@ static const uint8_t *code_at(const struct address_space *space, uint64_t addres
 {
     const struct mapping *mapping = address_space_find(space, address);
     const struct elf_file *binary = binary_of(mapping);
-    const struct pe_file *image = mapping ? mapping->module->image : NULL;
+    struct pe_file *image = mapping ? mapping->module->image : NULL;
 
     if (image && pe_file_is_intact(image)) {
         struct cursor code = pe_file_bytes(image, mapping_offset(mapping, address));

@@ -140,7 +140,9 @@ struct jit_line jit_line_at(const struct jit_code *code, uint32_t offset);
 
 /* Samples of CPU time at one byte of the code, or with `is_inner` those in what it called there. */
 uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);
-void jit_count_sample_at(struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);
+/* Counts samples with that place in their stack. `recurs` if its code is further out there too. */
+void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t count,
+                       bool is_innermost, bool recurs);
 
 /* False for an entry of a map that only stood by, in case the dump lacked code that ran. */
 static inline bool jit_code_is_listed(const struct jit_code *code)

@@ -87,15 +87,21 @@ stack_id profile_push_made_up(struct profile *profile, stack_id caller, enum sta
     return profile_push(profile, caller, profile_add_frame(profile, frame));
 }
 
-static int compare_samples(const void *a, const void *b)
+static uint64_t time_of(const void *sample)
 {
-    const struct sample *left = a, *right = b;
+    return (uint64_t)((const struct sample *)sample)->time_ns;
+}
 
-    if (left->thread != right->thread)
-        return COMPARE(left->thread, right->thread);
-    if (left->time_ns != right->time_ns)
-        return COMPARE(left->time_ns, right->time_ns);
-    return COMPARE(left->stack, right->stack);
+static uint64_t thread_of(const void *sample)
+{
+    return ((const struct sample *)sample)->thread;
+}
+
+/* One recording's samples are in order of time already. */
+static void sort_samples(sample_list *samples)
+{
+    vec_sort_by(samples, time_of);
+    vec_sort_by(samples, thread_of);
 }
 
 static int compare_gaps(const void *a, const void *b)
@@ -120,8 +126,8 @@ static uint32_t median_gap_ns(const sample_list *samples)
 
 void profile_sort(struct profile *profile)
 {
-    vec_sort(&profile->samples, compare_samples);
-    vec_sort(&profile->other_samples, compare_samples);
+    sort_samples(&profile->samples);
+    sort_samples(&profile->other_samples);
 
     uint32_t usual_ns = median_gap_ns(&profile->samples);
     vec_foreach (sample, &profile->samples) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define VEC(type)                                                                                  \
@@ -29,6 +30,10 @@
 
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
+/* A stable sort in linear time, by the number that `key` gives for a pointer to an item. It takes
+ * memory for a second copy. */
+#define vec_sort_by(vec, key) sort_by_key((vec)->items, (vec)->count, sizeof(*(vec)->items), key)
 
 /* Binary search. Sets `index` to that of the first item for which `is_before`, an expression of
  * the pointer `item`, is false, or to the count. */
@@ -68,3 +73,4 @@
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));
+void sort_by_key(void *items, size_t count, size_t item_size, uint64_t (*key)(const void *item));
