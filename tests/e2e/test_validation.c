@@ -102,7 +102,8 @@ static void glxgears_on_zink_causes_no_new_message(void **state)
 static void the_demo_causes_no_message_at_all(void **state)
 {
     struct trace *trace = trace_validated(&(struct command){
-        .argv = LIST(QPROF_DEMO, "--frames", "100", "--in-flight", "3"),
+        .argv = LIST(QPROF_DEMO, "--frames", "100", "--in-flight", "3", "--causes", "compile",
+                     "--render-thread"),
         .env = LIST("QPROF_RENDER_PASSES=1"),
         .stack = stack_of(state),
     });

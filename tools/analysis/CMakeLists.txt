@@ -24,12 +24,15 @@ qprof_module(analysis
   rankings.c
   report.c
   series.c
+  sleep_kind.c
   slice_index.c
   software_gpu.c
   statistics.c
   verdict.c
   vote.c
   wake_evidence.c
+  wake_habits.c
+  wake_suspects.c
   wakers.c
   walk.c
 )

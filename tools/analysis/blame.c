@@ -160,7 +160,9 @@ static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
     vec_foreach (row, &inquiry->neighbours)
         software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
                               -1.0 / (double)inquiry->neighbours.count, &extra);
-    if (extra.working_ns < 0.3 * suspect->ns && extra.preempted_ns > 0.3 * suspect->ns) {
+    double lost_ns = extra.preempted_ns + extra.running_ns - extra.sampled_ns;
+    if (extra.sampled_ns < 0.5 * suspect->ns &&
+        lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns)) {
         *suspect = (struct suspect){CAUSE_PREEMPTED, suspect->place, suspect->ns, .inferred = true};
         suspect->note = "this GPU is threads on the CPU";
     }
@@ -201,6 +203,22 @@ static struct suspect examine(struct inquiry *inquiry, const struct cost *sum, b
     return suspect;
 }
 
+/* A read costs time in the kernel as well as the wait for the disk. */
+static void join_reads(struct inquiry *inquiry)
+{
+    vec_foreach (read, &inquiry->suspects) {
+        vec_foreach (rest, &inquiry->suspects) {
+            if (read->cause == CAUSE_IO && rest->cause == CAUSE_UNKNOWN &&
+                place_equals(read->place, rest->place) && read->ns > rest->ns / 8) {
+                read->inferred |= rest->ns > read->ns;
+                read->ns += rest->ns;
+                read->culprit.ns += rest->ns;
+                rest->ns = 0;
+            }
+        }
+    }
+}
+
 /* Returns the time that they explain. */
 static double find_suspects(struct inquiry *inquiry, bool all_work)
 {
@@ -217,6 +235,7 @@ static double find_suspects(struct inquiry *inquiry, bool all_work)
             total_ns += suspect.ns;
         }
     }
+    join_reads(inquiry);
     return total_ns;
 }
 

@@ -46,7 +46,7 @@ static void find_subject(struct hitch *hitch, const struct lookup *lookup, const
     if (hitch->cause == CAUSE_COMPILE)
         hitch->compiles = (unsigned)subjects.sums.count;
 
-    string_id subject = vote_finish(&subjects, hitch->cause == CAUSE_IO ? half_ns(hitch) / 2 : 0);
+    string_id subject = vote_finish(&subjects, hitch->cause == CAUSE_IO ? half_ns(hitch) / 8 : 0);
     bool is_vulkan = hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_PRESENT ||
                      hitch->cause == CAUSE_SYNC;
     if (subject && (hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_IO))
@@ -110,7 +110,7 @@ static void find_rival(struct hitch *hitch, const struct walker *walker, const s
         const struct thread_state *next =
             schedule_state_at(&walker->lookup.timeline->schedule, step->place.thread, step->end_ns);
 
-        cpu_runs_find(&walker->wakers.runs, step->begin_ns, step->end_ns, &runs);
+        cpu_runs_find(&walker->wakers.suspects.runs, step->begin_ns, step->end_ns, &runs);
         vec_foreach (run, &runs) {
             if (next && (*run)->cpu == next->cpu)
                 vote_add(&rivals, (*run)->thread,

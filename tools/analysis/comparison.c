@@ -9,8 +9,8 @@
 /* Frames in a row are alike, so the noise is judged from whole stretches of a run. */
 #define STRETCHES 10
 #define LEAST_STRETCH_FRAMES 3
-/* Student's t for 99%, at 9 degrees of freedom. */
-#define STANDARD_ERRORS 3.25
+/* Student's t for 99.9%, at 18 degrees of freedom. */
+#define STANDARD_ERRORS 3.92
 /* Two runs differ by more than either shows within itself. */
 #define LEAST_NOISE_SHARE 0.05
 #define LEAST_NOISE_MS 0.1

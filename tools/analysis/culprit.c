@@ -9,6 +9,7 @@
 /* A function is unusual if an ordinary frame spends less than this much of its extra time in it. */
 #define UNUSUAL_SHARE 0.02
 #define MIN_OTHER_SAMPLES 3
+#define DISPATCH_SHARE 0.03
 
 void call_counts_init(struct call_counts *counts, const struct profile *profile)
 {
@@ -170,8 +171,10 @@ static bool is_entry(struct search *search, stack_id stack)
     return profile_frame(search->profile, stack)->binary;
 }
 
-/* Whether `caller` does little but call a function that others call too. */
-static bool is_shared_helper(const struct search *search, stack_id stack, stack_id caller)
+/* Whether `caller` does little but call a function that others call too. One that also calls other
+ * things, at other times, merely dispatches. */
+static bool is_shared_helper(const struct search *search, stack_id stack, stack_id caller,
+                             double share_now)
 {
     const struct map *samples = &search->counts->samples;
     uint64_t function = function_key(search->profile, stack);
@@ -179,7 +182,8 @@ static bool is_shared_helper(const struct search *search, stack_id stack, stack_
     uint32_t here = map_get(samples, function, profile_frame(search->profile, caller)->name);
 
     return all - here >= MAX(MIN_OTHER_SAMPLES, all / 50) &&
-           here >= SAME_SHARE * map_get(samples, function_key(search->profile, caller), 0);
+           here >= (share_now - DISPATCH_SHARE) *
+                       map_get(samples, function_key(search->profile, caller), 0);
 }
 
 static bool says_nothing(struct search *search, stack_id stack)
@@ -206,7 +210,8 @@ static stack_id better_caller(struct search *search, stack_id stack)
         return 0;
 
     double caller_ns = tally_of(search, caller)->extra_ns;
-    bool is_tool = !is_unusual(search, stack) || is_shared_helper(search, stack, caller) ||
+    bool is_tool = !is_unusual(search, stack) ||
+                   is_shared_helper(search, stack, caller, extra_ns / caller_ns) ||
                    profile_frame(search->profile, stack)->inline_depth ||
                    functions_traits(search->functions, stack) & TRAIT_NAMED_FOR_TIME;
     bool is_call = !profile_frame(search->profile, stack)->binary &&

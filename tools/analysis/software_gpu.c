@@ -55,6 +55,11 @@ void software_gpu_add_time(const struct software_gpu *gpu, process_id process, i
         if (gpu->timeline->threads.items[*thread].process != process)
             continue;
 
+        struct sample_range samples =
+            profile_samples(&gpu->timeline->profile, *thread, begin_ns, end_ns);
+        for (size_t i = 0; i < samples.count; i++)
+            time->sampled_ns += factor * samples.items[i].weight_ns;
+
         struct thread_state_range states =
             schedule_states(&gpu->timeline->schedule, *thread, begin_ns, end_ns);
         for (size_t i = 0; i < states.count; i++) {
@@ -63,7 +68,7 @@ void software_gpu_add_time(const struct software_gpu *gpu, process_id process, i
                 factor * (double)(MIN(state->end_ns, end_ns) - MAX(state->begin_ns, begin_ns));
 
             if (state->kind == THREAD_RUNNING)
-                time->working_ns += ns;
+                time->running_ns += ns;
             else if (state->kind == THREAD_PREEMPTED || state->kind == THREAD_WOKEN)
                 time->preempted_ns += ns;
         }

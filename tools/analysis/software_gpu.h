@@ -11,7 +11,8 @@ struct software_gpu {
 
 /* Summed over the driver's threads. */
 struct software_gpu_time {
-    double working_ns, preempted_ns;
+    double running_ns, preempted_ns;
+    double sampled_ns; /* less than `running_ns` where a virtual CPU was paused */
 };
 
 void software_gpu_init(struct software_gpu *gpu, struct functions *functions);

@@ -4,8 +4,9 @@
 #include "util/time.h"
 
 /* Beyond this an event is no rarer, as far as the evidence goes. */
-#define LONGEST_GAP_NS ((int64_t)NS_PER_S)
+#define LONGEST_GAP_NS ((int64_t)200 * NS_PER_MS)
 #define MAX_STATES 128
+#define MAX_START_STATES 16
 #define MAX_SAMPLES 256
 /* A shorter sleep has too few samples of its waker. */
 #define MIN_SAMPLED_SLEEP_NS (2 * NS_PER_MS)
@@ -132,7 +133,7 @@ static double change_evidence(struct functions *functions, const struct witness 
     struct sample_range samples =
         profile_samples(profile, witness->run->thread, witness->woke_ns - LONGEST_GAP_NS,
                         witness->woke_ns + MAX_WAKE_LATENCY_NS);
-    double evidence = 0.05;
+    double evidence = 0.08;
     size_t seen = 0;
 
     for (size_t i = MAX(samples.count, 2) - 2; i-- > 0;) {
@@ -156,23 +157,39 @@ static double change_evidence(struct functions *functions, const struct witness 
     return seen < 3 ? MAX(evidence, 0.5) : evidence;
 }
 
-double wake_evidence(struct functions *functions, const struct thread_state *sleep,
-                     const struct thread_state *run)
+/* It may have been woken, or have got its CPU back, only to pass the word on. */
+static double start_evidence(const struct witness *witness, const struct thread_state *sleep)
+{
+    const struct thread_state *state = witness->run;
+    double evidence = 0;
+
+    for (int i = 0; i < MAX_START_STATES && state && state->begin_ns > sleep->begin_ns; i++) {
+        const struct thread_state *before = neighbour(witness->schedule, state, -1);
+        if (!before || before->kind != THREAD_RUNNING)
+            evidence = MAX(evidence, closeness(witness->woke_ns - state->begin_ns) *
+                                         (double)length_of(before));
+        state = before;
+    }
+    return evidence;
+}
+
+struct wake_evidence wake_evidence(struct functions *functions, const struct thread_state *sleep,
+                                   const struct thread_state *run)
 {
     struct witness witness = {&functions->timeline->schedule, run, sleep->end_ns};
     const struct thread_state *start = stretch_start(&witness);
     const struct thread_state *next = neighbour(witness.schedule, run, +1);
-    double evidence = 0.6 * stop_evidence(&witness, start->begin_ns);
+    /* A thread can also start a job and then wait for something else, so this only tips a scale. */
+    double asked = MIN(0.8 + 0.2 * request_evidence(&witness, sleep->begin_ns), 4);
+    struct wake_evidence evidence = {
+        .event = asked * (0.5 * stop_evidence(&witness, start->begin_ns) +
+                          0.25 * start_evidence(&witness, sleep)),
+    };
 
-    if (start->begin_ns > sleep->begin_ns)
-        evidence += 0.15 * closeness(sleep->end_ns - start->begin_ns) *
-                    (double)length_of(neighbour(witness.schedule, start, -1));
     if (run->end_ns >= sleep->end_ns || (next && next->kind == THREAD_PREEMPTED)) {
         double through =
-            length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.3 : change_evidence(functions, &witness);
-        evidence += sleep->end_ns - run->end_ns < 300000 ? through : through / 3;
+            length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.5 : change_evidence(functions, &witness);
+        evidence.running = asked * (sleep->end_ns - run->end_ns < 300000 ? through : through / 3);
     }
-
-    /* A thread can also start a job and then wait for something else, so this only tips a scale. */
-    return evidence * MIN(0.7 + 0.3 * request_evidence(&witness, sleep->begin_ns), 6);
+    return evidence;
 }

@@ -11,7 +11,12 @@
 /* How long a woken thread may have waited for a CPU, for its waker still to be found. */
 #define MAX_WAKE_LATENCY_NS 8000000
 
-/* A likelihood ratio: 1 says nothing. `run` is the candidate's last to begin before the sleep
- * ends. */
-double wake_evidence(struct functions *functions, const struct thread_state *sleep,
-                     const struct thread_state *run);
+/* Likelihood ratios, which add up: 1 says nothing. */
+struct wake_evidence {
+    double event;   /* it began or stopped running just then */
+    double running; /* it ran on through the wake-up */
+};
+
+/* `run` is the candidate's last to begin before the sleep ends. */
+struct wake_evidence wake_evidence(struct functions *functions, const struct thread_state *sleep,
+                                   const struct thread_state *run);

@@ -1,5 +1,6 @@
 #include "analysis/walk.h"
 
+#include "analysis/sleep_kind.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
@@ -187,7 +188,7 @@ static bool walk_sleep(struct move *move, const struct thread_state *sleep)
     if (wake.waker)
         return walk_waking(move, wake.time_ns);
 
-    const struct thread_state *example = sleep_example(&move->lookup->timeline->schedule, sleep);
+    const struct thread_state *example = sleep_example(move->lookup, sleep);
     enum sleep_cause cause = example->sleep.cause;
     bool in_read = functions_stack_traits(&move->walker->functions, example->stack) & TRAIT_FILE_IO;
     bool is_io = cause == SLEEP_FILE || cause == SLEEP_PAGE_FAULT ||
@@ -195,7 +196,8 @@ static bool walk_sleep(struct move *move, const struct thread_state *sleep)
 
     move->step.state = example;
     move->step.about = example->sleep.file;
-    move->step.inferred |= example != sleep;
+    /* Such a wait had a waker, though it was not found. */
+    move->step.inferred |= example != sleep || example->sleep.is_untimed;
     return take_step(move, 0, STEP_ASLEEP, is_io ? CAUSE_IO : CAUSE_BLOCKED);
 }
 

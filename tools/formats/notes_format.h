@@ -42,7 +42,7 @@ enum note_type {
      * marks the root of a stack that was cut. */
     NOTE_CALLER = 6,
     /* u64 time within the sleep, u32 pid, u32 tid, u32 innermost caller, u8 noted_cause,
-     * u32 system call string, u32 file string */
+     * u32 system call string, u32 file string, u8 whether it is a futex wait with no timeout */
     NOTE_SLEEP = 7,
     /* u64 time, u32 pid, u32 tid, u32 waker's pid, u32 waker's tid or 0 for an interrupt */
     NOTE_WAKE = 8,

@@ -184,6 +184,7 @@ static void read_sleep(struct notes *notes, struct cursor *fields)
         sleep.sleep.cause = read_cause(fields);
         sleep.sleep.call = read_timeline_string(notes, fields);
         sleep.sleep.file = read_timeline_string(notes, fields);
+        sleep.sleep.is_untimed = fields->left && cursor_u8(fields);
     }
     if (!fields->failed)
         vec_push(&notes->sleeps, sleep);

@@ -179,6 +179,7 @@ void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_t
     vec_push(&notes->fields, (uint8_t)reading->reason.cause);
     bytes_u32(&notes->fields, call);
     bytes_u32(&notes->fields, file);
+    vec_push(&notes->fields, reading->reason.is_untimed);
     emit(notes, NOTE_SLEEP);
 }
 

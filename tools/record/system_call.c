@@ -136,6 +136,8 @@ static enum noted_cause explain_call(const struct system_call *call, enum call_k
 {
     switch (kind) {
     case CALL_FUTEX:
+        /* The timeout of futex and futex_waitv. futex_wait has flags there, which are never 0. */
+        reason->is_untimed = !call->arguments[3];
         return NOTED_FUTEX;
     case CALL_TIMER:
         return NOTED_TIMER;
@@ -162,6 +164,7 @@ void system_call_explain(const struct system_call *call, const struct unwind_arc
                          pid_t tid, struct sleep_reason *reason)
 {
     *reason->call = *reason->file = '\0';
+    reason->is_untimed = false;
     if (call->number < 0) {
         char state = proc_thread_state(pid, tid);
         reason->cause = state == 'T' || state == 't' ? NOTED_STOPPED : NOTED_PAGE_FAULT;

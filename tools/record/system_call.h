@@ -14,6 +14,7 @@ struct system_call {
 
 struct sleep_reason {
     enum noted_cause cause;
+    bool is_untimed;                  /* a futex wait that only another thread can end */
     char call[24];                    /* empty if there is none */
     char file[SYSTEM_CALL_FILE_SIZE]; /* empty unless the call is on a file or a device */
 };

@@ -40,9 +40,10 @@ enum sleep_cause {
 };
 
 struct sleep_detail {
-    string_id call; /* the system call, such as "pread64" */
-    string_id file; /* the path of the file or device, where the call has one open */
-    uint8_t cause;  /* enum sleep_cause */
+    string_id call;  /* the system call, such as "pread64" */
+    string_id file;  /* the path of the file or device, where the call has one open */
+    uint8_t cause;   /* enum sleep_cause */
+    bool is_untimed; /* known to be a wait that only another thread can end */
 };
 
 struct thread_state {
