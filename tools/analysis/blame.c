@@ -161,7 +161,7 @@ static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
         software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
                               -1.0 / (double)inquiry->neighbours.count, &extra);
     double lost_ns = extra.preempted_ns + extra.running_ns - extra.sampled_ns;
-    if (extra.sampled_ns < 0.5 * suspect->ns &&
+    if (extra.sampled_ns < (suspect->culprit.is_unusual ? 0.1 : 0.4) * suspect->ns &&
         lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns)) {
         *suspect = (struct suspect){CAUSE_PREEMPTED, suspect->place, suspect->ns, .inferred = true};
         suspect->note = "this GPU is threads on the CPU";

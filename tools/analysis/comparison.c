@@ -42,27 +42,44 @@ static enum trend trend_of(double change, double noise)
     return change > noise ? TREND_SLOWER : change < -noise ? TREND_FASTER : TREND_SAME;
 }
 
-static double metric_of(const struct distribution *times, size_t metric)
+static const struct {
+    const char *name;
+    double quantile; /* 0 for the mean */
+} metrics[METRIC_COUNT] = {{"mean", 0}, {"p50", 0.5}, {"p99", 0.99}};
+
+/* Fills `times` with those of the rows from `first` to before `end`, and gives their metric. */
+static double measure(number_list *times, const struct series *series, size_t first, size_t end,
+                      double quantile)
 {
-    return (const double[METRIC_COUNT]){times->mean, times->p50, times->p99}[metric];
+    times->count = 0;
+    for (size_t i = first; i < end; i++) {
+        if (frame_is_timed(&series->rows.items[i]))
+            vec_push(times, (double)series->rows.items[i].ms[MEASURE_FRAME]);
+    }
+    numbers_sort(times);
+    return quantile > 0 ? numbers_quantile(times, quantile) : numbers_top_mean(times, 1);
+}
+
+/* How far up (+1) or down (-1) a quantile could be by chance, since few frames decide it. */
+static double reach_ms(const number_list *times, double quantile, int direction)
+{
+    double spread = STANDARD_ERRORS * sqrt(quantile * (1 - quantile) / (double)times->count);
+
+    return fabs(numbers_quantile(times, fmin(fmax(quantile + direction * spread, 0), 1)) -
+                numbers_quantile(times, quantile));
 }
 
 /* Of the metric over the whole run. */
-static double variance_of(const struct series *series, size_t metric)
+static double variance_of(const struct series *series, double quantile)
 {
     number_list times = {0};
     double sum = 0, squares = 0;
 
     for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
-        times.count = 0;
-        for (size_t i = stretch * series->rows.count / STRETCHES;
-             i < (stretch + 1) * series->rows.count / STRETCHES; i++) {
-            if (frame_is_timed(&series->rows.items[i]))
-                vec_push(&times, (double)series->rows.items[i].ms[MEASURE_FRAME]);
-        }
+        double value = measure(&times, series, stretch * series->rows.count / STRETCHES,
+                               (stretch + 1) * series->rows.count / STRETCHES, quantile);
 
-        struct distribution part = numbers_distribution(&times);
-        double value = part.count < LEAST_STRETCH_FRAMES ? (double)NAN : metric_of(&part, metric);
+        value = times.count < LEAST_STRETCH_FRAMES ? (double)NAN : value;
         sum += value;
         squares += value * value;
     }
@@ -73,17 +90,23 @@ static double variance_of(const struct series *series, size_t metric)
 
 static void compare_metric(struct comparison *comparison, size_t index)
 {
-    static const char *const names[METRIC_COUNT] = {"mean", "p50", "p99"};
     struct metric_change *metric = &comparison->metrics[index];
-    double variance = 0;
+    double quantile = metrics[index].quantile, variance = 0;
+    number_list times[2] = {0};
 
     for (int side = 0; side < 2; side++) {
         const struct series *series = comparison->sides[side].series;
-        metric->ms[side] = metric_of(&series->measures[MEASURE_FRAME], index);
-        variance += variance_of(series, index);
+        metric->ms[side] = measure(&times[side], series, 0, series->rows.count, quantile);
+        variance += variance_of(series, quantile);
     }
-    metric->name = names[index];
-    metric->noise_ms = fmax(STANDARD_ERRORS * sqrt(variance),
+
+    int direction = metric->ms[1] > metric->ms[0] ? 1 : -1;
+    double chance_ms =
+        reach_ms(&times[0], quantile, direction) + reach_ms(&times[1], quantile, -direction);
+    vec_finish(&times[0]);
+    vec_finish(&times[1]);
+    metric->name = metrics[index].name;
+    metric->noise_ms = fmax(fmax(STANDARD_ERRORS * sqrt(variance), chance_ms),
                             fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
     metric->trend = trend_of(metric->ms[1] - metric->ms[0], metric->noise_ms);
     comparison->trend |= metric->trend;

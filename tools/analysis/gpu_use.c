@@ -1,5 +1,7 @@
 #include "analysis/gpu_use.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
 #include "util/time.h"
 
@@ -83,6 +85,41 @@ static void explain_gap(struct gpu_use *use, struct walker *walker, int64_t begi
     use->idle_ms += (double)(next->begin_ns - begin_ns) / NS_PER_MS;
 }
 
+static string_id text_arg(const struct timeline *timeline, slice_id slice, const char *key)
+{
+    const struct arg *arg = timeline_find_arg(timeline, slice, key);
+
+    return arg && arg->type == ARG_STRING ? (string_id)arg->value : 0;
+}
+
+static void add_device(struct gpu_use *use, const struct timeline *timeline, slice_id slice)
+{
+    struct device_names device = {
+        .name = timeline->slices.items[slice].name,
+        .driver = text_arg(timeline, slice, "driver"),
+        .driver_info = text_arg(timeline, slice, "driver_info"),
+        .engine = text_arg(timeline, slice, "engine"),
+        .engine_release = text_arg(timeline, slice, "engine_release"),
+    };
+
+    vec_foreach (other, &use->devices) {
+        if (!memcmp(other, &device, sizeof(device)))
+            return;
+    }
+    vec_push(&use->devices, device);
+}
+
+static void find_devices(struct gpu_use *use, const struct timeline *timeline, process_id process)
+{
+    for (slice_id id = 1; id < timeline->slices.count; id++) {
+        const struct slice *slice = &timeline->slices.items[id];
+        if (slice->category == CATEGORY_INFO &&
+            timeline->tracks.items[slice->track].process == process &&
+            timeline_find_arg(timeline, id, "driver_version"))
+            add_device(use, timeline, id);
+    }
+}
+
 void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process)
 {
     *use = (struct gpu_use){0};
@@ -90,6 +127,7 @@ void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process
         if (lookup_queue(&walker->lookup, id)->process == process)
             add_queue(use, &walker->lookup, id);
     }
+    find_devices(use, walker->lookup.timeline, process);
     merge_spans(use);
     vec_foreach (span, &use->spans) {
         use->busy_ms += (double)(span->end_ns - span->begin_ns) / NS_PER_MS;
@@ -102,6 +140,7 @@ void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process
 
 void gpu_use_finish(struct gpu_use *use)
 {
+    vec_finish(&use->devices);
     vec_finish(&use->queues);
     vec_finish(&use->spans);
     ranking_finish(&use->idle);

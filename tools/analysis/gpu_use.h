@@ -15,7 +15,13 @@ struct busy_span {
     slice_id first, last; /* the batches that begin and end it */
 };
 
+/* What is not known is empty. */
+struct device_names {
+    string_id name, driver, driver_info, engine, engine_release;
+};
+
 struct gpu_use {
+    VEC(struct device_names) devices; /* no two alike */
     VEC(struct queue_use) queues;
     VEC(struct busy_span) spans; /* in order, and apart */
     double busy_ms, idle_ms;     /* from the first timed batch to the last */

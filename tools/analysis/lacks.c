@@ -23,9 +23,11 @@ static void check_sampling(struct report *report, const struct timeline *timelin
     else if (!timeline->schedule.states.count)
         add(report, "switches", "No context switches: sleeps and preemption are unexplained",
             "use `qprof record`, or add --switch-events to perf record");
-    else if (!timeline->schedule.has_wakers)
-        add(report, "wakers", "Who woke whom is inferred, and kernel time has no samples",
+    else if (timeline->profile.user_only)
+        add(report, "wakers", "Wakers are inferred, and kernel time is unsampled",
             "record as root");
+    else if (!timeline->schedule.has_wakers)
+        add(report, "wakers", "Wakers are inferred", "record as root, with tracefs mounted");
     if (timeline->profile.clock_inferred)
         add(report, "sample_clock", "The samples' times are inferred, and may be milliseconds off",
             "add -k CLOCK_MONOTONIC to perf record");
@@ -88,7 +90,7 @@ static void check_process(struct report *report, const struct process_report *pr
     else if (process->series.items->rows.items->frame->present &&
              !process->series.items->measures[MEASURE_LATENCY].count)
         add(report, "display", "Display times are unknown",
-            "the program must use present wait or present timing");
+            "only present wait or present timing gives them");
     if (process->gpu.spans.count && !process->labels.items.count)
         add(report, "labels", "GPU work has no labels",
             "record with --render-passes, or under Proton with --labels");

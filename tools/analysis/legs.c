@@ -33,7 +33,7 @@ static const char *find_activity(struct walker *walker, const struct joined *joi
     const char *activity = step_activity(walker, step);
     struct ranking owners = {0};
 
-    if (step->about)
+    if (step->about && step->cause != CAUSE_PREEMPTED)
         return lookup_text(&walker->lookup, step->about);
     if (step->cause == CAUSE_PREEMPTED || (step->slice && step->kind != STEP_BATCH))
         return activity;

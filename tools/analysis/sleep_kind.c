@@ -5,11 +5,15 @@
 
 #define REACH_NS (100 * NS_PER_MS)
 #define REACH_STATES 512
+#define LONGEST_UNREAD_NS (20 * NS_PER_MS)
 
 static bool is_alike(const struct thread_state *a, const struct thread_state *b)
 {
     int64_t a_ns = a->end_ns - a->begin_ns, b_ns = b->end_ns - b->begin_ns;
 
+    /* A disk takes any time from one read to the next. */
+    if (a->sleep.cause == SLEEP_FILE && b_ns < LONGEST_UNREAD_NS)
+        return true;
     return a_ns < 4 * b_ns + NS_PER_MS && b_ns < 4 * a_ns + NS_PER_MS;
 }
 
@@ -50,8 +54,6 @@ const struct thread_state *sleep_example(const struct lookup *lookup,
         return sleep;
 
     const struct thread_state *before = search(near, sleep, -1), *after = search(near, sleep, +1);
-    if (before && after && before->sleep.cause == after->sleep.cause && before->sleep.file)
-        return before;
     before = before && is_alike(before, sleep) ? before : NULL;
     after = after && is_alike(after, sleep) ? after : NULL;
     if (before && (!after || sleep - before <= after - sleep))

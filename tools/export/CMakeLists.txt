@@ -27,6 +27,9 @@ qprof_module(export
 )
 target_link_libraries(qprof_export PUBLIC qprof_analysis PRIVATE PkgConfig::DEFLATE Threads::Threads)
 
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/json/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qprof
+  FILES_MATCHING PATTERN *.schema.json)
+
 add_subdirectory(html)
 target_include_directories(qprof_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -245,6 +245,10 @@ static void add_gpu(struct json_writer *json, const struct report *report,
                     const struct gpu_use *gpu)
 {
     json_begin_object(json, "gpu");
+    json_begin_array(json, "devices");
+    vec_foreach (device, &gpu->devices)
+        json_string(json, NULL, words_device(report, device));
+    json_end_array(json);
     json_real(json, "busy_ms", gpu->busy_ms);
     json_real(json, "idle_ms", gpu->idle_ms);
     add_ranking(json, "idle", report, &gpu->idle);

@@ -238,6 +238,11 @@ static void write_costs(struct page *page, const struct process_report *process)
     write_ranking(page, "Pipelines", &process->pipelines, words_ranked);
     write_ranking(page, "Labels", &process->labels, words_ranked);
     write_ranking(page, "Waits", &process->waits, words_ranked);
+    vec_foreach (device, &gpu->devices) {
+        terminal_label(&page->terminal, "Device");
+        print(page, "%s", words_device(page->report, device));
+        end_line(page);
+    }
 }
 
 static void write_process(struct page *page, const struct process_report *process)

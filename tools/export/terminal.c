@@ -21,24 +21,26 @@ struct terminal terminal_for(FILE *out)
         return terminal;
     terminal.has_colour = !(no_colour && *no_colour) && !(type && !strcmp(type, "dumb"));
     if (!ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col >= NARROWEST)
-        terminal.width = size.ws_col;
+        terminal.width = size.ws_col - 1u; /* leaves room for a comma after a word */
     return terminal;
 }
 
-/* Takes every character for one column wide. */
-static size_t width_of(const char *text, size_t size)
+/* Takes every character for one column wide, and knows the escapes. */
+static size_t width_of(const char *text)
 {
     size_t width = 0;
 
-    for (size_t i = 0; i < size; i++)
-        width += (text[i] & 0xc0) != 0x80;
+    for (size_t size; *text; text += MAX(size, 1)) {
+        size = text_char_size(text);
+        width += size && (unsigned char)*text >= ' ' ? 1 : strlen("\\xff");
+    }
     return width;
 }
 
 /* A word comes with the spaces before it. */
 static void print_word(struct terminal *terminal, const char *word)
 {
-    size_t spaces = strspn(word, " "), width = width_of(word, strlen(word));
+    size_t spaces = strspn(word, " "), width = width_of(word);
 
     if (terminal->width && spaces && terminal->column + width > terminal->width &&
         terminal->column > terminal->indent) {

@@ -109,6 +109,16 @@ const char *words_verdict(const struct report *report, const struct process_repo
                         100 * verdict->frame_share);
 }
 
+const char *words_device(const struct report *report, const struct device_names *device)
+{
+    string_id driver = device->driver_info ? device->driver_info : device->driver;
+
+    return words_printf(report, "%s%s%s%s%s%s%s", report_text(report, device->name),
+                        driver ? "; " : "", report_text(report, driver), device->engine ? "; " : "",
+                        report_text(report, device->engine), device->engine_release ? " " : "",
+                        report_text(report, device->engine_release));
+}
+
 static const char *blame_words(const struct report *report, const struct hitch *hitch)
 {
     const char *culprit = words_name(report, hitch->culprit);

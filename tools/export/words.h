@@ -19,6 +19,8 @@ const char *words_place(const struct report *report, struct place place);
 
 /* "bound by the CPU: ..." */
 const char *words_verdict(const struct report *report, const struct process_report *process);
+/* "llvmpipe; Mesa 22.3.6; DXVK 2.6.0" */
+const char *words_device(const struct report *report, const struct device_names *device);
 /* "88 ms in inflate_fast on "loader"; "main" waited for it" */
 const char *words_hitch(const struct report *report, const struct hitch *hitch);
 /* "every 1.00 s", or empty. */

@@ -8,6 +8,7 @@ const COLOURS = {
 };
 const LINE_COLOUR = '#7d8894';
 const CLICK_REACH_PX = 6;
+const NARROWEST_TEXT = 0.025; // of the page's width
 const MOST_LINKS = 12;
 
 let view; // {process, frames, hitches: by index into frames, selected, plot}
@@ -29,7 +30,7 @@ function causeLabel(cause) {
 }
 
 function bar(text, tip, cause, left, width) {
-  const node = element('div', {className: 'bar', title: tip}, text);
+  const node = element('div', {className: 'bar', title: tip}, width > NARROWEST_TEXT ? text : '');
   Object.assign(node.style,
     {left: `${100 * left}%`, width: `${100 * width}%`, backgroundColor: COLOURS[cause]});
   node.onmouseenter = () => { $('tip').textContent = tip; };
@@ -266,6 +267,7 @@ function showProcess(index) {
   document.title = `qprof: ${process.name}`;
   $('verdict').textContent = `${process.name} (pid ${process.pid}): ${process.verdict.text}`;
   $('summary').textContent = summary(process);
+  $('devices').textContent = process.gpu.devices.join(' | ');
   $('legend').replaceChildren(
     ...[...new Set([...hitches.values()].map(hitch => hitch.cause))].map(causeLabel));
   $('frame').hidden = true;

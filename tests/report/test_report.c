@@ -1,0 +1,165 @@
+/* report, diff and open, on real captures of the demo. */
+#include <netinet/in.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "readers.h"
+#include "support/test.h"
+
+static const char *capture, *steady;
+static struct process *recording;
+
+#define QPROF_WITH(...) (&(struct command){.argv = LIST(QPROF, __VA_ARGS__)})
+
+/* The hitches are far longer than any that a busy machine adds. */
+static int record_demo(void **state)
+{
+    capture = scratch_path("capture");
+    steady = scratch_path("steady");
+    recording = run_ok(&(struct command){
+        .argv = LIST(QPROF, "record", "-o", capture, "--", QPROF_DEMO, "--frames=90", "--period=30",
+                     "--causes=blocked,compile,present", "--least-ms=400"),
+        .display = true,
+        .unprivileged = true,
+    });
+    run_ok(&(struct command){
+        .argv = LIST(QPROF_DEMO, "--frames=90", "--steady"), .capture = steady, .display = true});
+    return 0;
+}
+
+static void record_ends_with_the_verdict_on_standard_error(void **state)
+{
+    assert_contains(recording->err, "qprof-demo (pid ");
+    assert_contains(recording->err, "qprof: 90 frames in ");
+    assert_contains(recording->err, "next: qprof report ");
+    assert_lacks(recording->out, "qprof");
+    assert_lacks(run_ok(QPROF_WITH("record", "--no-verdict", "--", QPROF_DEMO, "--frames=3"))->err,
+                 "(pid ");
+}
+
+static void the_seeded_hitches_are_explained(void **state)
+{
+    const char *json = run_ok(QPROF_WITH("report", "--json", capture))->out;
+
+    assert_valid_json(json, "report");
+    assert_string_equal(json_eval(json, "[(h['cause'], h['culprit'] if h['cause'] != 'present' "
+                                        "else '') for h in j['processes'][0]['hitches'] "
+                                        "if h['duration_ms'] > 380]"),
+                        "[('blocked', 'wait_for_server'), ('compile', 'water'), ('present', '')]");
+    assert_string_equal(csv_eval(run_ok(QPROF_WITH("report", "--csv", capture))->out, "len(rows)"),
+                        "90");
+    assert_contains(run_ok(QPROF_WITH("report", capture, "--html", "page.html"))->out, "llvmpipe");
+    assert_contains(scratch_read(scratch_path("page.html"), NULL), "wait_for_server");
+}
+
+static void a_capture_of_the_layer_alone_says_what_it_lacks(void **state)
+{
+    assert_contains(run_ok(QPROF_WITH("report", steady))->out, "No CPU samples");
+}
+
+static void the_trace_has_each_frames_path_and_each_hitch(void **state)
+{
+    struct trace *trace = trace_convert(capture);
+
+    assert_int_equal(trace_int(trace, "select count(*) from slice frame where category = 'frame' "
+                                      "and exists (select 1 from slice where category = 'critical' "
+                                      "and ts + dur = frame.ts + frame.dur)"),
+                     89);
+    assert_int_equal(trace_slices(trace, "category = 'hitch' and name = 'compile: water'"), 1);
+    assert_between(trace_int(trace, "select sum(dur) from slice where category = 'critical' and "
+                                    "name = 'blocked: wait_for_server'"),
+                   390e6, 600e6);
+}
+
+static void diff_fails_only_past_its_threshold(void **state)
+{
+    assert_contains(run_ok(QPROF_WITH("diff", steady, capture))->out, "water (new)");
+    assert_int_equal(run(QPROF_WITH("diff", steady, capture, "--threshold", "10%"))->status, 1);
+    run_ok(QPROF_WITH("diff", steady, capture, "--threshold", "100000"));
+    assert_contains(run_ok(QPROF_WITH("diff", capture, capture, "--threshold=0"))->out,
+                    "No change");
+}
+
+static void mistakes_get_a_message_and_their_status(void **state)
+{
+    struct process *process = run(QPROF_WITH("report", capture, "--frame", "90"));
+
+    assert_int_equal(process->status, 1);
+    assert_contains(process->err, "no such frame");
+    assert_int_equal(run(QPROF_WITH("report", "missing"))->status, 1);
+    assert_int_equal(run(QPROF_WITH("report", capture, "--html", "no/page.html"))->status, 1);
+    assert_int_equal(run(QPROF_WITH("report"))->status, 2);
+    assert_int_equal(run(QPROF_WITH("report", capture, "--json", "--csv"))->status, 2);
+    assert_int_equal(run(QPROF_WITH("diff", capture))->status, 2);
+    assert_int_equal(run(QPROF_WITH("diff", capture, capture, "--threshold=x"))->status, 2);
+    assert_int_equal(run(QPROF_WITH("open", capture, "--ui=file:///"))->status, 2);
+}
+
+static int connect_to(uint16_t port)
+{
+    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    assert_int_equal(connect(fd, (struct sockaddr *)&address, sizeof(address)), 0);
+    return fd;
+}
+
+static const char *ask(uint16_t port, const char *request, size_t *size)
+{
+    FILE *answer = fopen(scratch_path("answer"), "w");
+    int fd = connect_to(port);
+    char bytes[4096];
+
+    dprintf(fd, "%s HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", request);
+    for (ssize_t count; (count = read(fd, bytes, sizeof(bytes))) > 0;)
+        fwrite(bytes, 1, count, answer);
+    close(fd);
+    fclose(answer);
+    return scratch_read(scratch_path("answer"), size);
+}
+
+static void open_serves_the_trace_on_loopback_and_nothing_else(void **state)
+{
+    struct process *server = process_start(
+        &(struct command){.argv = LIST(QPROF, "open", capture, "--port=0", "--frame=5"),
+                          .env = LIST("BROWSER=true")});
+    const char *url = process_await_output(server, "\n");
+    uint16_t port =
+        (uint16_t)number_after(url, "https://ui.perfetto.dev/#!/?url=http://127.0.0.1:");
+    const char *path = strchr(strstr(url, "127.0.0.1"), '/');
+    int idle = connect_to(port);
+    size_t size;
+
+    const char *sockets = run_ok(&(struct command){.argv = LIST("cat", "/proc/net/tcp")})->out;
+    assert_contains(sockets, scratch_printf("0100007F:%04X 00000000:0000 0A", port));
+    assert_contains(ask(port, "POST /status", NULL), " 404 ");
+    assert_contains(ask(port, "GET /", NULL), " 404 ");
+    assert_contains(ask(port, "GET /qprof.pftrace", NULL), " 404 ");
+    assert_contains(ask(port, "GET /../capture/perf.data", NULL), " 404 ");
+
+    const char *answer =
+        ask(port, scratch_printf("GET %.*s", (int)strcspn(path, "&"), path), &size);
+    const char *body = strstr(answer, "\r\n\r\n") + 4;
+    assert_contains(answer, "Access-Control-Allow-Origin: https://ui.perfetto.dev\r\n");
+    assert_int_equal(process_wait(server)->status, 0);
+    close(idle);
+
+    struct trace *trace = trace_open(scratch_write("served", body, size - (body - answer)));
+    assert_between(trace_int(trace, "select ts from slice where name = 'Frame 5'"),
+                   number_after(url, "visStart="), number_after(url, "visEnd="));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(record_ends_with_the_verdict_on_standard_error),
+        TEST(the_seeded_hitches_are_explained),
+        TEST(a_capture_of_the_layer_alone_says_what_it_lacks),
+        TEST(the_trace_has_each_frames_path_and_each_hitch),
+        TEST(diff_fails_only_past_its_threshold),
+        TEST(mistakes_get_a_message_and_their_status),
+        TEST(open_serves_the_trace_on_loopback_and_nothing_else),
+    };
+
+    return RUN_TESTS(tests, record_demo);
+}

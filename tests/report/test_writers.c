@@ -1,0 +1,226 @@
+/* What each writer makes of a report, with names that try to be more than text. */
+#include <pty.h>
+#include <unistd.h>
+
+#include "export/diff_json.h"
+#include "export/diff_text.h"
+#include "export/frame_text.h"
+#include "export/report_csv.h"
+#include "export/report_html.h"
+#include "export/report_json.h"
+#include "export/report_text.h"
+#include "game.h"
+#include "readers.h"
+
+#define HOSTILE "=\"a,b\"</script><!--<img src=x onerror=alert(1)>\033[2J\xff"
+#define HOSTILE_IN_PYTHON "'=\"a,b\"</script><!--<img src=x onerror=alert(1)>\\x1b[2J\\ufffd'"
+
+static void stutter(struct game *game)
+{
+    if (game->story->frame_count == 30) {
+        act_await(game->worker, game->main, game->main->now_ns);
+        act_run(game->worker, 90, "start;work;inflate_fast;memcpy@libc.so.6");
+        act_await(game->main, game->worker, game->worker->now_ns);
+        act_sleep(game->worker, 1, "start;await", SLEEP_FUTEX, "");
+    } else if (game->story->frame_count == 90) {
+        act_call(game->main, 40, "vkCreateGraphicsPipelines", ROLE_COMPILE, HOSTILE);
+    }
+}
+
+static struct report *report_of(const char *name, void (*each_frame)(struct game *game))
+{
+    struct story *story = game_play((struct game){SAW_WAKERS, name, .cpu_ms = 6, .gpu_ms = 3,
+                                                  .stutter = each_frame, .every = 1});
+
+    story_tell(story);
+    return &story->report;
+}
+
+static FILE *begin_output(void)
+{
+    FILE *out = fopen(scratch_path("written.html"), "w");
+
+    assert_non_null(out);
+    return out;
+}
+
+static const char *end_output(FILE *out)
+{
+    assert_int_equal(fclose(out), 0);
+    return scratch_read(scratch_path("written.html"), NULL);
+}
+
+static void the_text_is_one_screen_with_the_verdict_first(void **state)
+{
+    FILE *out = begin_output();
+    size_t lines = 0;
+
+    report_text_write(out, report_of("game", stutter), false);
+    const char *text = end_output(out);
+    assert_ptr_equal(strstr(text, "game (pid 100): bound by the CPU, on thread \"main\"\n"), text);
+    assert_contains(text, "frame 30      96 ms (usual 6.1 ms)    cpu       90 ms in inflate_fast "
+                          "on \"loader\"; \"main\" waited for it\n");
+    assert_contains(text, "█");
+    assert_contains(text, "Display times are unknown");
+    assert_contains(text, "\\x1b[2J\\xff");
+    assert_lacks(text, "\033");
+    for (const char *at = text; *at; at++)
+        lines += *at == '\n';
+    assert_between(lines, 15, 24);
+}
+
+static const char *text_on_terminal(const struct report *report)
+{
+    char *text = scratch_alloc(16384);
+    int outer, inner;
+
+    assert_int_equal(openpty(&outer, &inner, NULL, NULL, &(struct winsize){.ws_col = 80}), 0);
+    FILE *out = fdopen(inner, "w");
+    report_text_write(out, report, false);
+    fclose(out);
+    for (ssize_t size = 0, more; (more = read(outer, text + size, 1024)) > 0;)
+        size += more;
+    close(outer);
+    return text;
+}
+
+static void a_terminal_gets_wrapped_lines_and_colour_unless_no_color_is_set(void **state)
+{
+    const struct report *report = report_of("game", stutter);
+    size_t column = 0;
+
+    setenv("TERM", "xterm", 1);
+    setenv("NO_COLOR", "", 1);
+    assert_contains(text_on_terminal(report), "\033[31m");
+    setenv("NO_COLOR", "1", 1);
+    for (const char *at = text_on_terminal(report); *at; at++) {
+        column = *at == '\r' || *at == '\n' ? 0 : column + ((*at & 0xc0) != 0x80);
+        assert_int_not_equal(*at, '\033');
+        assert_between(column, 0, 80);
+    }
+}
+
+static void one_frame_shows_its_path_and_stack(void **state)
+{
+    struct report *report = report_of("game", stutter);
+    FILE *out = begin_output();
+
+    frame_text_write(out, report, report_find_frame(report, 30));
+    frame_text_write(out, report, report_find_frame(report, 31));
+    frame_text_write(out, report, report_find_frame(report, 0));
+    const char *text = end_output(out);
+    assert_contains(text, "90 ms  cpu       inflate_fast on \"loader\"\n");
+    assert_contains(text, "  memcpy\n  inflate_fast\n  work\n  start\n");
+    assert_contains(text, "frame 31 took 6.1 ms (usual 6.1 ms), and is no hitch");
+    assert_contains(text, "frame 0 has no length");
+    assert_null(report_find_frame(report, GAME_FRAMES).row);
+}
+
+static void the_json_fits_its_schema(void **state)
+{
+    FILE *out = begin_output();
+
+    report_json_write(out, report_of(HOSTILE, stutter));
+    const char *text = end_output(out);
+    assert_valid_json(text, "report");
+    assert_string_equal(
+        json_eval(text, "(p := j['processes'][0])['pid'], p['frames']['count'], "
+                        "p['name'] == p['hitches'][1]['culprit'] == " HOSTILE_IN_PYTHON
+                        ", *(p['hitches'][0][key] for key in "
+                        "('frame', 'cause', 'thread', 'culprit', 'waiter', 'stack'))"),
+        "100 120 True 30 cpu loader inflate_fast main ['memcpy', 'inflate_fast', 'work', 'start']");
+}
+
+static void the_json_of_a_program_without_frames_fits_too(void **state)
+{
+    struct story *story = story_create(SAW_SWITCHES, "solver");
+    FILE *out = begin_output();
+
+    act_wait_fence(story->main, act_submit(story->main, story->queue, 10, NULL, 0));
+    story_tell(story);
+    report_json_write(out, &story->report);
+    assert_valid_json(end_output(out), "report");
+}
+
+static void the_csv_has_a_row_per_frame_and_no_formula(void **state)
+{
+    FILE *out = begin_output();
+
+    report_csv_write(out, report_of("game", stutter));
+    assert_string_equal(
+        csv_eval(end_output(out),
+                 "len(rows), all(None not in r and None not in r.values() for r in rows), "
+                 "rows[0]['duration_ms'] == '', rows[90]['path_compile_ms'], "
+                 "[r['frame'] for r in rows if r['hitch'] == '1'], rows[90]['culprit'][:9]"),
+        "120 True True 40.000 ['30', '90'] '=\"a,b\"</");
+}
+
+#define TEXT_OF(id) "js:document.getElementById('" id "').innerText"
+
+static void a_click_on_a_spike_shows_its_path_and_flame_graph(void **state)
+{
+    /* The click misses the spike by a little, as a person's does. */
+    static const char *const steps[] = {
+        TEXT_OF("frame-title"),
+        TEXT_OF("flame"),
+        "at:(box => [box.x + view.plot.toDomXCoord(90) + 5, box.y + 100])"
+        "(document.getElementById('plot').getBoundingClientRect())",
+        TEXT_OF("frame-title"),
+        TEXT_OF("path"),
+        "js:document.images.length",
+        "js:view.plot.destroy(), view.plot = undefined, plotPlainly()",
+        "at:(box => [box.x + box.width * 30.5 / 120, box.y + 100])"
+        "(document.getElementById('plot').getBoundingClientRect())",
+        TEXT_OF("story"),
+        NULL,
+    };
+    FILE *out = begin_output();
+
+    report_html_write(out, report_of(HOSTILE, stutter));
+    end_output(out);
+    const char *shown = page_steps(scratch_path("written.html"), steps);
+    assert_contains(shown, "\"Frame 30: 96.1 ms (usual 6.1 ms)\"\n\"all\\ncpu on loader\\nstart\\n"
+                           "work\\ninflate_fast\\nmemcpy");
+    assert_contains(shown, "\"Frame 90: 46.1 ms (usual 6.1 ms)\"\n\"main\\n");
+    assert_contains(shown, "</script><!--<img src=x onerror=alert(1)>");
+    assert_contains(shown, "\"\n0\n");
+    assert_contains(shown, "\"cpu: 90 ms in inflate_fast");
+}
+
+static void a_comparison_is_written_as_text_and_as_json(void **state)
+{
+    const char *const names[] = {"before", HOSTILE};
+    struct comparison comparison;
+    FILE *out = begin_output();
+
+    comparison_init(&comparison, report_of("game", NULL), report_of("game", stutter));
+    diff_text_write(out, &comparison, names);
+    const char *text = end_output(out);
+    out = begin_output();
+    diff_json_write(out, &comparison, names);
+    comparison_finish(&comparison);
+    const char *json = end_output(out);
+
+    assert_ptr_equal(strstr(text, "B is slower than A\n"), text);
+    assert_contains(text, "inflate_fast (new)");
+    assert_lacks(text, "\033");
+    assert_valid_json(json, "diff");
+    assert_string_equal(json_eval(json, "j['result'], j['costs'][0]['name']"),
+                        "slower inflate_fast");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(the_text_is_one_screen_with_the_verdict_first),
+        TEST(a_terminal_gets_wrapped_lines_and_colour_unless_no_color_is_set),
+        TEST(one_frame_shows_its_path_and_stack),
+        TEST(the_json_fits_its_schema),
+        TEST(the_json_of_a_program_without_frames_fits_too),
+        TEST(the_csv_has_a_row_per_frame_and_no_formula),
+        TEST(a_click_on_a_spike_shows_its_path_and_flame_graph),
+        TEST(a_comparison_is_written_as_text_and_as_json),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
