@@ -54,6 +54,7 @@ test_packages=(
     linux-perf
     lld
     llvm
+    locales
     mandoc
     mangohud
     mesa-utils

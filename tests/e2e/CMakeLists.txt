@@ -1,3 +1,4 @@
+qprof_e2e_test(any_file)
 qprof_e2e_test(batches)
 qprof_e2e_test(clock)
 qprof_e2e_test(demo)

@@ -54,19 +54,32 @@ static void make_parents(const char *name)
     free(path);
 }
 
+/* Steam runs a launch option in the game's own folder, and through a launcher of its own. So there
+ * the capture goes where the layer alone would put it, under the game's number. */
+static char *default_stem(const char *program)
+{
+    const char *game = getenv("SteamGameId"), *home = getenv("HOME");
+
+    if (game && *game && !game[strspn(game, "0123456789")] && home && *home == '/')
+        return xasprintf("%s/qprof-captures/steam-%.20s", home, game);
+    return xasprintf("qprof-%.64s", basename(program));
+}
+
 static void make_default(struct folder *folder, const char *program)
 {
     time_t now = time(NULL);
     struct tm local = {0};
-    char stamp[32];
+    char *stem = default_stem(program), stamp[32];
 
+    make_parents(stem);
     localtime_r(&now, &local);
     strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", &local);
-    folder->name = xasprintf("qprof-%.64s-%s", basename(program), stamp);
+    folder->name = xasprintf("%s-%s", stem, stamp);
     for (int n = 2; !(folder->made = !mkdir(folder->name, 0700)) && errno == EEXIST; n++) {
         free(folder->name);
-        folder->name = xasprintf("qprof-%.64s-%s-%d", basename(program), stamp, n);
+        folder->name = xasprintf("%s-%s-%d", stem, stamp, n);
     }
+    free(stem);
 }
 
 bool folder_init(struct folder *folder, const char *name, const char *program, const char *expected)

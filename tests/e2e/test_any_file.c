@@ -1,0 +1,247 @@
+/* A capture from a stranger: archives, limits, hostile paths and names, and what outputs replace.
+ */
+#include "support/test.h"
+
+/* Of the same lengths as the names that they replace in the capture. */
+#define HOSTILE_FUNCTION "=</script>\"\033[m\377"
+#define HOSTILE_PROGRAM "@<img '\033c\300"
+
+/* The sanitizers reserve terabytes of addresses. */
+#ifdef SANITIZER_RUNTIME
+#define CAPPED "ulimit -t 60; "
+#else
+#define CAPPED "ulimit -t 10; ulimit -v 600000; "
+#endif
+
+static const char *capture;
+
+/* The script finds qprof on its PATH, the capture in $0, and a Wine log in $1. */
+static struct process *shell(const char *script)
+{
+    return run(&(struct command){
+        .argv = LIST("bash", "-ec", scratch_printf("PATH=\"%s/bin:$PATH\"; %s", BUILD_DIR, script),
+                     capture, (SOURCE_DIR "/tests/fuzz/seeds/wine_log/ntsync.log")),
+        .env = LIST(scratch_printf("TMPDIR=%s", scratch_dir())),
+    });
+}
+
+static struct process *shell_ok(const char *script)
+{
+    struct process *process = shell(script);
+
+    if (process->status)
+        fail_test("%s\nended with %d:\n%s%s", script, process->status, process->out, process->err);
+    return process;
+}
+
+static void assert_refused(const char *script, const char *reason)
+{
+    struct process *process = shell(scratch_printf(CAPPED "%s", script));
+
+    assert_contains(process->err, reason);
+    assert_int_equal(process->status, 1);
+}
+
+static int record_demo(void **state)
+{
+    capture = scratch_path("capture");
+    run_ok(
+        &(struct command){.argv = LIST(QPROF, "record", "-o", capture, "--", QPROF_DEMO, "--frames",
+                                       "60", "--causes", "cpu", "--least-ms", "150")});
+    return 0;
+}
+
+static void an_archive_reads_as_its_folder_does(void **state)
+{
+    shell_ok("cp -r $0 cap; cp $1 cap; echo '1000 10 jitted' >cap/perf-7.map; echo private "
+             ">cap/notes.txt\n"
+             "qprof convert cap -o folder.json; qprof pack cap\n"
+             "tar -c cap >plain.tar; zstd -q plain.tar; python3 -m zipfile -c cap.zip cap\n"
+             "for archive in cap.tar.gz plain.tar plain.tar.zst cap.zip; do\n"
+             "    qprof convert $archive -o archive.json; cmp folder.json archive.json\n"
+             "done\n"
+             "qprof jit cap.tar.gz | grep -q jitted\n"
+             "mv cap.tar.gz cap; qprof convert cap -o again.json; cmp folder.json again.json");
+
+    const char *listing = shell_ok("tar -tvf cap/cap.tar.gz; stat -c %a cap/cap.tar.gz $0")->out;
+    assert_contains(listing, " cap/perf.data\n");
+    assert_lacks(listing, "notes.txt");
+    assert_contains(listing, "\n600\n700\n");
+}
+
+static void a_cut_archive_gives_what_came_before_the_cut(void **state)
+{
+    struct process *report =
+        shell_ok("qprof pack $0 -o whole; head -c -2000 whole >cut; qprof report --json cut");
+
+    assert_contains(report->err, "cut: cut off at byte");
+    assert_contains(report->out, "\"count\": 60");
+}
+
+static void no_path_in_an_archive_leads_anywhere(void **state)
+{
+    const char *script =
+        "mkdir inner outside; cd inner; ln -s ../outside link; mkfifo pipe; cp $1 log\n"
+        "tar -cPf a.tar link pipe /dev/zero\n"
+        "for name in ../outside/a link/b $TMPDIR/outside/c; do tar -rPf a.tar --transform "
+        "\"s|log|$name|\" log; done\n"
+        "mkdir ../run; cd ../run; qprof convert ../inner/a.tar -o trace; ls -A . ../outside; ls -A "
+        ".. | grep qprof- || true";
+
+    assert_string_equal(shell_ok(script)->out, ".:\ntrace\n\n../outside:\n");
+}
+
+static void pipes_and_devices_in_a_folder_are_passed_over(void **state)
+{
+    shell_ok("cp -r $0 cap; mkfifo cap/1.qprof; ln -s /dev/zero cap/wine.log; ln -s loop cap/loop\n"
+             "qprof report cap; qprof pack cap");
+    assert_refused("qprof report cap/1.qprof", "cap/1.qprof: not a regular file");
+}
+
+static void what_unpacks_without_end_is_refused(void **state)
+{
+    shell_ok(
+        "truncate -s 64G zeros; echo >>zeros; tar -cSf sparse.tar zeros; rm zeros\n"
+        "(cat $1; head -c 100M /dev/zero) | zstd -q >part.zst; for i in {1..200}; do cat part.zst; "
+        "done >log.zst\n"
+        "mkdir parts; for i in {1..200}; do cp part.zst parts/$i; done; tar -czf parts.tgz parts");
+
+    assert_refused("qprof report sparse.tar", "sparse.tar: packed more tightly than any real file");
+    assert_contains(shell(CAPPED "qprof convert log.zst -o trace")->err,
+                    "log.zst: packed more tightly than any real file at byte");
+    assert_contains(shell(CAPPED "qprof convert parts.tgz -o trace")->err,
+                    "parts/3: packed more tightly");
+}
+
+static void too_many_members_and_nested_archives_are_refused(void **state)
+{
+    assert_refused("mkdir d; yes d | head -n 10001 | tar -czf many.tgz -T -; qprof report many.tgz",
+                   "holds more than 10,000 files");
+    assert_refused("qprof pack $0 -o inner; tar -cf outer inner; qprof report outer",
+                   "outer/inner: an archive inside an archive");
+}
+
+static void deep_json_costs_only_its_own_event(void **state)
+{
+    const char *script = CAPPED "(cat ${1%/*}/../queue_profile/absolute.json; yes '{\"a\":[' | "
+                                "head -n 100000 | tr -d '\\n') >deep\n"
+                                "qprof convert deep -o trace.json; grep -c '\"vkd3d\"' trace.json";
+
+    assert_string_equal(shell_ok(script)->out, "8\n");
+}
+
+static void a_wrong_file_is_told_what_it_is(void **state)
+{
+    assert_refused("qprof report /bin/sh", "it is a program");
+    assert_refused("xz <$1 >log; qprof report log", "it is packed by xz");
+    assert_refused("qprof convert $0 -o trace; qprof report trace", "a finished Perfetto trace");
+    assert_refused("tar -czf none.tgz trace; qprof report none.tgz", "no capture in this archive");
+}
+
+static void no_output_replaces_a_capture(void **state)
+{
+    shell_ok("cp -r $0 cap; cp $1 log; qprof pack cap; cp cap.tar.gz before; echo mine >mine; ln "
+             "-s mine link");
+
+    assert_refused("qprof convert cap -o cap/perf.data", "cap/perf.data: holds a capture");
+    assert_refused("qprof convert -o log cap", "log: holds a capture");
+    assert_refused("qprof report cap --html cap.tar.gz", "cap.tar.gz: holds a capture");
+    assert_refused("qprof pack cap", "cap.tar.gz: is there already");
+    shell_ok("diff -r $0 cap; cmp $1 log; cmp before cap.tar.gz\n"
+             "qprof convert cap -o link; grep -qx mine mine\n"
+             "qprof convert cap -o /dev/stdout >piped; cmp link piped");
+}
+
+static void a_write_that_fails_or_is_killed_leaves_nothing(void **state)
+{
+    const char *script =
+        "mkdir out; cd out; echo old >trace\n"
+        "for signal in - ''; do\n"
+        "    for command in \"convert $0 -o trace\" \"pack $0\" \"report $0 --html page\"; do\n"
+        "        if (trap \"$signal\" XFSZ; ulimit -c 0 -f 1; qprof $command 2>/dev/null); then "
+        "exit 1; fi\n"
+        "    done\n"
+        "done; ls -A; cat trace";
+
+    assert_string_equal(shell_ok(script)->out, "trace\nold\n");
+}
+
+static void replace_all(char *bytes, size_t size, const char *name, const char *hostile)
+{
+    assert_int_equal(strlen(name), strlen(hostile));
+    for (char *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), name, strlen(name)));)
+        memcpy(at, hostile, strlen(name)); /* NOLINT(bugprone-not-null-terminated-result) */
+}
+
+static void make_hostile_capture(void)
+{
+    char *names = scratch_printf("%s", shell_ok("mkdir cap; ls $0")->out);
+
+    for (const char *name; (name = strsep(&names, "\n")) && *name;) {
+        size_t size;
+        char *bytes = scratch_read(scratch_printf("%s/%s", capture, name), &size);
+        replace_all(bytes, size, "rebuild_navmesh", HOSTILE_FUNCTION);
+        replace_all(bytes, size, "qprof-demo", HOSTILE_PROGRAM);
+        scratch_write(scratch_printf("cap/%s", name), bytes, size);
+    }
+}
+
+static void hostile_names_stay_text_in_every_output(void **state)
+{
+    static const char json[] =
+        "python3 -c 'import json, sys; print(ascii(json.loads(sys.stdin.buffer.read().decode())))'";
+    static const char *const texts[] = {"report --all cap", "diff $0 cap", "report --csv cap"};
+    static const char *const jsons[] = {"report --json cap", "diff --json $0 cap",
+                                        "convert cap -o t.json; cat t.json"};
+
+    make_hostile_capture();
+    for (size_t i = 0; i < 3; i++) {
+        const char *text = shell_ok(scratch_printf("qprof %s", texts[i]))->out;
+        assert_contains(text, "@<img '\\x1bc\\xc0");
+        assert_null(strpbrk(text, "\033\300\377"));
+        assert_lacks(text, ",\"@");
+        assert_lacks(text, ",\"=");
+        assert_contains(shell_ok(scratch_printf("qprof %s | %s", jsons[i], json))->out,
+                        "\\x1bc\\ufffd");
+    }
+
+    const char *page =
+        shell_ok("qprof report cap --html page >/dev/null; iconv -f UTF-8 -t UTF-8 page")->out;
+    assert_contains(page, "img '");
+    assert_lacks(page, "<img '");
+    assert_lacks(page, "=</script>");
+
+    struct trace *trace = trace_convert(scratch_path("cap"));
+    assert_true(trace_slices(trace, "name = '=</script>\"' || char(27) || '[m' || char(65533)") >
+                0);
+}
+
+static void the_locale_changes_nothing(void **state)
+{
+    shell_ok("localedef -i tr_TR -f ISO-8859-9 ./tr_TR; cp -r $0 cap; cp $1 "
+             "${1%/*}/../queue_profile/absolute.json cap\n"
+             "all() { qprof report cap; qprof report --json cap; qprof report --csv cap; qprof "
+             "convert cap -o t.json; cat t.json; }\n"
+             "all >plain; export LOCPATH=$PWD LC_ALL=tr_TR; test $(locale decimal_point) = ,; all "
+             "| cmp - plain");
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(an_archive_reads_as_its_folder_does),
+        TEST(a_cut_archive_gives_what_came_before_the_cut),
+        TEST(no_path_in_an_archive_leads_anywhere),
+        TEST(pipes_and_devices_in_a_folder_are_passed_over),
+        TEST(what_unpacks_without_end_is_refused),
+        TEST(too_many_members_and_nested_archives_are_refused),
+        TEST(deep_json_costs_only_its_own_event),
+        TEST(a_wrong_file_is_told_what_it_is),
+        TEST(no_output_replaces_a_capture),
+        TEST(a_write_that_fails_or_is_killed_leaves_nothing),
+        TEST(hostile_names_stay_text_in_every_output),
+        TEST(the_locale_changes_nothing),
+    };
+
+    return RUN_TESTS(tests, record_demo);
+}
