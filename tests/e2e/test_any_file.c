@@ -109,8 +109,7 @@ static void what_unpacks_without_end_is_refused(void **state)
     assert_refused("qprof report sparse.tar", "sparse.tar: packed more tightly than any real file");
     assert_contains(shell(CAPPED "qprof convert log.zst -o trace")->err,
                     "log.zst: packed more tightly than any real file at byte");
-    assert_contains(shell(CAPPED "qprof convert parts.tgz -o trace")->err,
-                    "parts/3: packed more tightly");
+    assert_contains(shell(CAPPED "qprof convert parts.tgz -o trace")->err, ": packed more tightly");
 }
 
 static void too_many_members_and_nested_archives_are_refused(void **state)

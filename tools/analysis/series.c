@@ -39,9 +39,10 @@ bool frame_is_ordinary(const struct frame_row *row)
     return frame_has_path(row) && !row->slow;
 }
 
+/* Times that run backwards, as a driver or a damaged capture may give, measure nothing. */
 static float span_ms(int64_t begin_ns, int64_t end_ns)
 {
-    return (float)((double)(end_ns - begin_ns) / NS_PER_MS);
+    return end_ns < begin_ns ? NAN : (float)((double)(end_ns - begin_ns) / NS_PER_MS);
 }
 
 static int64_t submit_ns(const struct lookup *lookup, const struct frame *frame)
