@@ -79,7 +79,7 @@ static void test_queue(struct clock_test *test, struct recording *recording, str
     tested.timed_count = spans.count;
     if (spans.count) {
         tested.error = measure(&device->clock, &spans);
-        if (test->source == GPU_CLOCK_CALIBRATED && !test->drift_ppm)
+        if (test->source == GPU_CLOCK_CALIBRATED && test->drift_ppm == 0)
             test->drift_ppm = measure_drift(&device->clock, &spans);
         if (test->source == GPU_CLOCK_CONTRADICTED) {
             int64_t skew_ns = measure_skew(device, &spans, tested.timestamp_bits);
