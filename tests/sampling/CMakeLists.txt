@@ -1,7 +1,7 @@
 add_library(test_sampling STATIC sampling.c)
 target_link_libraries(test_sampling PUBLIC test_support)
 
-foreach(name containers names perf_data record sleeps stacks)
+foreach(name containers history names perf_data record sleeps stacks)
   qprof_e2e_test(${name} LIBS test_sampling)
 endforeach()
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)

@@ -56,6 +56,16 @@ enum note_type {
     /* u64 time it was first seen, u32 pid, u32 tid, u32 Wine's pid, u32 Wine's tid, string program
      */
     NOTE_WINE_IDS = 12,
+    /* A span whose samples, switches and sleeps were left out: u64 begin, u64 end, u8
+     * noted_omission, u8 whether nothing was kept before it. Each thread's state is repeated at its
+     * end. */
+    NOTE_OMISSION = 13,
+};
+
+enum noted_omission {
+    NOTED_OMITTED_STOPPED = 1,
+    NOTED_OMITTED_NO_HITCH = 2,
+    NOTED_OMITTED_SIZE_CAP = 3,
 };
 
 /* What a sleeper was waiting for. */

@@ -18,6 +18,12 @@ struct fact {
     const char *key, *value;
 };
 
+struct omitted {
+    struct schedule_gap span;
+    uint8_t reason; /* enum noted_omission */
+    bool is_first;  /* nothing was kept before it */
+};
+
 /* The arrays go by the file's own numbers, and each starts with a blank. */
 struct notes {
     struct timeline *timeline;
@@ -27,7 +33,8 @@ struct notes {
     VEC(struct caller) callers;
     VEC(struct sleep_stack) sleeps; /* `stack` is the number of a caller */
     VEC(struct fact) facts;
-    int64_t start_ns;
+    VEC(struct omitted) omissions;
+    int64_t start_ns, end_ns;
     bool ended;
 };
 
@@ -99,8 +106,7 @@ static void read_clocks(struct notes *notes, struct cursor *fields)
     clocks_add(&notes->timeline->clocks, reading);
 
     /* The last reading marks the end, up to which a thread that never woke was asleep. */
-    struct schedule *schedule = &notes->timeline->schedule;
-    schedule->end_ns = MAX(schedule->end_ns, reading.ns[HOST_MONOTONIC]);
+    notes->end_ns = MAX(notes->end_ns, reading.ns[HOST_MONOTONIC]);
 }
 
 static void read_module(struct notes *notes, struct cursor *fields)
@@ -237,6 +243,18 @@ static void read_wine_ids(struct notes *notes, struct cursor *fields)
         wine_ids_introduce(notes->timeline, wine_pid, wine_tid, thread, time_ns, program);
 }
 
+static void read_omission(struct notes *notes, struct cursor *fields)
+{
+    struct omitted omitted = {.span.begin_ns = read_time(fields)};
+
+    omitted.span.end_ns = read_time(fields);
+    omitted.reason = cursor_u8(fields);
+    omitted.is_first = cursor_u8(fields);
+    fields->failed |= omitted.span.end_ns < omitted.span.begin_ns;
+    if (!fields->failed)
+        vec_push(&notes->omissions, omitted);
+}
+
 static void read_end(struct notes *notes, struct cursor *fields)
 {
     (void)fields;
@@ -257,6 +275,7 @@ static const char *read_notes(struct notes *notes, struct cursor *cursor)
         [NOTE_WAKE] = read_wake,
         [NOTE_WAKES_LOST] = read_wakes_lost,
         [NOTE_END] = read_end,
+        [NOTE_OMISSION] = read_omission,
         [NOTE_INNER_ID] = read_inner_id,
         [NOTE_WINE_IDS] = read_wine_ids,
     };
@@ -295,6 +314,30 @@ static void add_sleeps(struct notes *notes)
         sleep->stack = notes->callers.items[sleep->stack].stack;
         vec_push(&notes->timeline->schedule.sleep_stacks, *sleep);
     }
+}
+
+/* The time before the first start and after the last stop is no part of the capture. */
+static void add_omissions(struct notes *notes, const char *path)
+{
+    struct schedule *schedule = &notes->timeline->schedule;
+
+    vec_foreach (omitted, &notes->omissions) {
+        struct schedule_gap span = omitted->span;
+        bool is_last = span.end_ns >= notes->end_ns;
+
+        vec_push(&schedule->gaps, span);
+        if (is_last)
+            notes->end_ns = span.begin_ns;
+        if (omitted->reason == NOTED_OMITTED_SIZE_CAP)
+            message("%s: sampling stopped at the cap on the capture's size; --max-size raises it",
+                    path);
+        if (omitted->reason != NOTED_OMITTED_STOPPED || (!is_last && !omitted->is_first))
+            timeline_add_omission(notes->timeline, 0, span.begin_ns, span.end_ns,
+                                  omitted->reason == NOTED_OMITTED_STOPPED    ? OMITTED_STOPPED
+                                  : omitted->reason == NOTED_OMITTED_NO_HITCH ? OMITTED_NO_HITCH
+                                                                              : OMITTED_SIZE_CAP);
+    }
+    schedule->end_ns = MAX(schedule->end_ns, notes->end_ns);
 }
 
 static void add_facts(struct notes *notes)
@@ -342,6 +385,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         message("%s: %s at byte %zu; names that it lacks are looked for on this machine",
                 file->path, problem, file->size - cursor.left);
     add_sleeps(&notes);
+    add_omissions(&notes, file->path);
     add_facts(&notes);
 
     vec_finish(&notes.modules);
@@ -349,6 +393,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     vec_finish(&notes.callers);
     vec_finish(&notes.sleeps);
     vec_finish(&notes.facts);
+    vec_finish(&notes.omissions);
     return true;
 }
 

@@ -6,6 +6,7 @@ qprof_module(record
   facts.c
   folder.c
   guests.c
+  history.c
   identities.c
   jit_files.c
   jit_rules.c

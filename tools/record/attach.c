@@ -56,11 +56,11 @@ void attached_finish(struct attached *process)
     free(process->sideband_name);
 }
 
-void attached_wait(struct attached *process, const sigset_t *signals)
+void attached_wait(struct attached *process, const sigset_t *signals, int64_t until_ns)
 {
     const struct timespec poll = {.tv_nsec = POLL_NS};
 
-    while (proc_is_alive(process->pid)) {
+    while (proc_is_alive(process->pid) && time_now_ns(CLOCK_MONOTONIC) < until_ns) {
         int signal = sigtimedwait(signals, NULL, &poll);
         if (signal > 0 && signal != SIGCHLD)
             return;

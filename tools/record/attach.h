@@ -3,6 +3,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "record/folder.h"
@@ -18,6 +19,6 @@ struct attached {
 bool attached_init(struct attached *process, pid_t id);
 void attached_finish(struct attached *process);
 
-/* Returns when the process ends, or one of the blocked `signals` comes. */
-void attached_wait(struct attached *process, const sigset_t *signals);
+/* Returns when the process ends, one of the blocked `signals` comes, or at `until_ns`. */
+void attached_wait(struct attached *process, const sigset_t *signals, int64_t until_ns);
 void attached_copy_sideband(const struct attached *process, const struct folder *folder);

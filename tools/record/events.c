@@ -254,17 +254,23 @@ void events_finish(struct events *events)
     close_set(&events->wakes);
 }
 
-static void enable(const struct event_set *set)
+static void switch_set(const struct event_set *set, unsigned long request)
 {
     vec_foreach (fd, &set->fds)
-        ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+        ioctl(*fd, request, 0);
 }
 
 void events_enable(const struct events *events, const struct sampling *sampling)
 {
-    enable(&events->wakes);
+    switch_set(&events->wakes, PERF_EVENT_IOC_ENABLE);
     if (sampling->attach)
-        enable(&events->samples);
+        switch_set(&events->samples, PERF_EVENT_IOC_ENABLE);
+}
+
+void events_disable(const struct events *events)
+{
+    switch_set(&events->wakes, PERF_EVENT_IOC_DISABLE);
+    switch_set(&events->samples, PERF_EVENT_IOC_DISABLE);
 }
 
 int events_add_thread(struct events *events, pid_t tid)

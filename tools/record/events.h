@@ -15,6 +15,7 @@ struct sampling {
     uint32_t stack_size;
     bool stack_may_shrink;
     bool takes_jit_files; /* rather than copying them */
+    const struct gate_rules *rules;
 };
 
 struct ring {
@@ -44,6 +45,8 @@ void events_finish(struct events *events);
 
 /* Events on a process that is about to exec start by themselves. */
 void events_enable(const struct events *events, const struct sampling *sampling);
+
+void events_disable(const struct events *events);
 
 /* Also samples one running thread that the program did not start. Returns 0 or an errno. */
 int events_add_thread(struct events *events, pid_t tid);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "settings.h"
 #include "util/alloc.h"
+#include "util/time.h"
 
 /* Returns NULL if there is nothing at that path from qprof's own folder. */
 static char *find_own(const char *relative)
@@ -70,6 +72,15 @@ void guests_enable_layer(const char *capture)
 void guests_enable_render_passes(void)
 {
     setenv("QPROF_RENDER_PASSES", "1", 1);
+}
+
+struct gate_rules guests_share_rules(void)
+{
+    char *origin = xasprintf("%lld", (long long)time_now_ns(CLOCK_MONOTONIC));
+
+    setenv("QPROF_ORIGIN_NS", origin, 1);
+    free(origin);
+    return settings_read(NULL).rules;
 }
 
 void guests_enable_itt(void)

@@ -3,6 +3,8 @@
  * to inherit, so call them before making any thread. */
 #pragma once
 
+#include "control/gate.h"
+
 #define GUESTS_NATIVE_BITS (8 * __SIZEOF_POINTER__)
 
 /* qprof's `share`, and a file among its libraries of one word size. The caller frees the path,
@@ -13,6 +15,9 @@ char *guests_library(unsigned bits, const char *name);
 /* `capture` is the folder's absolute path. */
 void guests_enable_layer(const char *capture);
 void guests_enable_render_passes(void);
+
+/* Begins the capture's time, and returns the rules that the guests will read. */
+struct gate_rules guests_share_rules(void);
 
 /* Does nothing in a build that has no collector. */
 void guests_enable_itt(void);

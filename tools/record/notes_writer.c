@@ -10,6 +10,7 @@ static void emit(struct notes_writer *notes, enum note_type type)
 
     folder_file_write(&notes->file, &header, sizeof(header));
     folder_file_write(&notes->file, notes->fields.items, notes->fields.count);
+    notes->size += sizeof(header) + notes->fields.count;
     notes->fields.count = 0;
 }
 
@@ -120,9 +121,10 @@ void notes_add_fact(struct notes_writer *notes, const char *key, const char *val
 }
 
 /* The thread can be preempted between two clocks, so the quickest of a few readings is kept. */
-void notes_add_clocks(struct notes_writer *notes)
+struct noted_clocks notes_read_clocks(void)
 {
-    int64_t best[4], best_span_ns = INT64_MAX;
+    struct noted_clocks best = {0};
+    int64_t best_span_ns = INT64_MAX;
 
     for (int i = 0; i < CLOCK_ATTEMPTS; i++) {
         int64_t reading[4] = {time_now_ns(CLOCK_MONOTONIC)};
@@ -134,11 +136,26 @@ void notes_add_clocks(struct notes_writer *notes)
         if (span_ns < best_span_ns) {
             best_span_ns = span_ns;
             reading[0] += span_ns / 2;
-            memcpy(best, reading, sizeof(best));
+            memcpy(best.ns, reading, sizeof(reading));
         }
     }
-    bytes_put(&notes->fields, best, sizeof(best));
+    return best;
+}
+
+void notes_add_clocks(struct notes_writer *notes, struct noted_clocks clocks)
+{
+    bytes_put(&notes->fields, clocks.ns, sizeof(clocks.ns));
     emit(notes, NOTE_CLOCKS);
+}
+
+void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t end_ns,
+                        enum noted_omission reason, bool is_first)
+{
+    bytes_u64(&notes->fields, (uint64_t)begin_ns);
+    bytes_u64(&notes->fields, (uint64_t)end_ns);
+    vec_push(&notes->fields, (uint8_t)reason);
+    vec_push(&notes->fields, is_first);
+    emit(notes, NOTE_OMISSION);
 }
 
 /* A place with no module is the root of a cut stack. */
@@ -163,23 +180,29 @@ static void put_thread(struct notes_writer *notes, struct noted_thread thread)
     bytes_u32(&notes->fields, (uint32_t)thread.tid);
 }
 
-void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
-                     const struct sleep_reading *reading)
+struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time_ns,
+                                        const struct sleep_reading *reading)
 {
-    uint32_t caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
-    string_id call = strtab_add(&notes->names.strings, reading->reason.call);
-    string_id file = strtab_add(&notes->names.strings, reading->reason.file);
+    struct noted_sleep sleep = {.time_ns = time_ns, .cause = reading->reason.cause};
 
+    sleep.call = strtab_add(&notes->names.strings, reading->reason.call);
+    sleep.file = strtab_add(&notes->names.strings, reading->reason.file);
+    sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
     for (size_t i = reading->places.count; i-- > 0;)
-        caller = caller_number(notes, caller, reading->places.items[i]);
+        sleep.caller = caller_number(notes, sleep.caller, reading->places.items[i]);
+    return sleep;
+}
+
+void notes_add_sleep(struct notes_writer *notes, struct noted_thread thread,
+                     const struct noted_sleep *sleep)
+{
     write_new_strings(notes);
-    bytes_u64(&notes->fields, (uint64_t)time_ns);
+    bytes_u64(&notes->fields, (uint64_t)sleep->time_ns);
     put_thread(notes, thread);
-    bytes_u32(&notes->fields, caller);
-    vec_push(&notes->fields, (uint8_t)reading->reason.cause);
-    bytes_u32(&notes->fields, call);
-    bytes_u32(&notes->fields, file);
-    vec_push(&notes->fields, reading->reason.is_untimed);
+    bytes_u32(&notes->fields, sleep->caller);
+    vec_push(&notes->fields, (uint8_t)sleep->cause);
+    bytes_u32(&notes->fields, sleep->call);
+    bytes_u32(&notes->fields, sleep->file);
     emit(notes, NOTE_SLEEP);
 }
 

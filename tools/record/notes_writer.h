@@ -11,6 +11,7 @@
 
 struct notes_writer {
     struct folder_file file;
+    uint64_t size;
     byte_buffer fields; /* of the next note */
     struct names names;
     VEC(struct code_place) places;
@@ -27,14 +28,32 @@ void notes_writer_finish(struct notes_writer *notes);
 void notes_need_name(struct notes_writer *notes, struct code_place place);
 
 void notes_add_fact(struct notes_writer *notes, const char *key, const char *value);
-void notes_add_clocks(struct notes_writer *notes);
+
+struct noted_clocks {
+    int64_t ns[4]; /* as in NOTE_CLOCKS */
+};
+
+struct noted_clocks notes_read_clocks(void);
+void notes_add_clocks(struct notes_writer *notes, struct noted_clocks clocks);
+void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t end_ns,
+                        enum noted_omission reason, bool is_first);
 
 struct noted_thread {
     int32_t pid, tid;
 };
 
-void notes_add_sleep(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
-                     const struct sleep_reading *reading);
+struct noted_sleep {
+    int64_t time_ns;
+    uint32_t caller;
+    string_id call, file;
+    enum noted_cause cause;
+};
+
+/* Notes a sleep's stack, which other sleeps may share, but not yet the sleep. */
+struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time_ns,
+                                        const struct sleep_reading *reading);
+void notes_add_sleep(struct notes_writer *notes, struct noted_thread thread,
+                     const struct noted_sleep *sleep);
 void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                     struct noted_thread waker);
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);

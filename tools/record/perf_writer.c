@@ -75,15 +75,12 @@ static void put_sample(byte_buffer *out, const struct perf_writer *writer,
     bytes_put(out, chain.at, chain.left);
 }
 
-uint64_t perf_writer_add_sample(struct perf_writer *writer, const struct perf_record *sample,
-                                struct cursor chain)
+struct cursor perf_writer_encode_sample(struct perf_writer *writer,
+                                        const struct perf_record *sample, struct cursor chain)
 {
-    uint64_t offset = writer->offset;
-
     writer->record.count = 0;
     put_sample(&writer->record, writer, sample, chain);
-    perf_writer_add(writer, bytes_cursor(&writer->record));
-    return offset;
+    return bytes_cursor(&writer->record);
 }
 
 void perf_writer_replace_sample(struct perf_writer *writer, uint64_t offset,

@@ -22,11 +22,12 @@ bool perf_writer_init(struct perf_writer *writer, const struct folder *folder,
                       const struct perf_event_attr *attr);
 void perf_writer_finish(struct perf_writer *writer);
 
-/* Give records in order of time. This takes any of the kernel's but a sample. */
+/* Give records in order of time: samples as they are encoded here, and any other of the kernel's.
+ */
 void perf_writer_add(struct perf_writer *writer, struct cursor record);
-/* `chain` is of u64, and takes the place of the sample's own. Returns where it was written. */
-uint64_t perf_writer_add_sample(struct perf_writer *writer, const struct perf_record *sample,
-                                struct cursor chain);
+/* `chain` is of u64, and takes the place of the sample's own. It lasts until the next call. */
+struct cursor perf_writer_encode_sample(struct perf_writer *writer,
+                                        const struct perf_record *sample, struct cursor chain);
 /* Call in order of `offset`. It takes effect in perf_writer_finish(). */
 void perf_writer_replace_sample(struct perf_writer *writer, uint64_t offset,
                                 const struct perf_record *sample, struct cursor chain);

@@ -3,6 +3,7 @@
 #include "record/attach.h"
 #include "record/child.h"
 #include "record/facts.h"
+#include "record/guests.h"
 #include "record/sampler.h"
 #include "record/wine_switches.h"
 #include "util/alloc.h"
@@ -11,6 +12,7 @@
 
 struct recording {
     const struct record_options *options;
+    struct gate_rules rules;
     sigset_t signals, old_mask;
     struct folder folder;
     struct notes_writer notes;
@@ -56,9 +58,10 @@ static void start_sampling(struct recording *recording, pid_t pid)
         .stack_size = options->stack_size,
         .stack_may_shrink = options->stack_may_shrink,
         .takes_jit_files = options->takes_jit_files,
+        .rules = &recording->rules,
     };
 
-    notes_add_clocks(&recording->notes);
+    notes_add_clocks(&recording->notes, notes_read_clocks());
     folder_file_flush(&recording->notes.file);
     recording->sampler = sampler_create(&sampling, &recording->folder, &recording->notes);
 }
@@ -85,7 +88,7 @@ static void end(struct recording *recording, bool keep, struct attached *process
 
     /* A sampler has read them as it stopped. */
     if (!recording->sampler)
-        notes_add_clocks(&recording->notes);
+        notes_add_clocks(&recording->notes, notes_read_clocks());
     notes_writer_finish(&recording->notes);
     if (keep && process)
         attached_copy_sideband(process, &recording->folder);
@@ -131,8 +134,13 @@ static int record_process(struct recording *recording, struct attached *process)
 
     bool useful = recording->sampler || process->sideband_name;
     if (useful) {
-        message("process %d: recording until it ends, or Ctrl-C", (int)process->pid);
-        attached_wait(process, &recording->signals);
+        const struct gate_rules *rules = &recording->rules;
+        bool is_timed = rules->duration_ns && !rules->paused;
+        message("process %d: recording until %s, or Ctrl-C", (int)process->pid,
+                is_timed ? "the time is up" : "it ends");
+        attached_wait(process, &recording->signals,
+                      is_timed ? rules->origin_ns + rules->delay_ns + rules->duration_ns
+                               : INT64_MAX);
     }
     end(recording, useful, process);
     folder_finish(&recording->folder);
@@ -141,7 +149,7 @@ static int record_process(struct recording *recording, struct attached *process)
 
 int record(const struct record_options *options)
 {
-    struct recording recording = {.options = options};
+    struct recording recording = {.options = options, .rules = guests_share_rules()};
     struct attached process;
 
     if (!options->pid)

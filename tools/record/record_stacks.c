@@ -43,10 +43,7 @@ static bool build_chain(struct record_stacks *stacks, const struct perf_record *
 static void need_names(struct record_stacks *stacks, const struct perf_record *record,
                        const struct address_space *space)
 {
-    struct perf_record written = *record;
-
-    written.sample.chain = bytes_cursor(&stacks->chain);
-    perf_chain_read(&stacks->entries, &written, true);
+    perf_chain_read(&stacks->entries, record, true);
     vec_foreach (entry, &stacks->entries)
         notes_need_name(stacks->notes, perf_chain_place(stacks->tasks, space, *entry));
 }
@@ -62,21 +59,36 @@ static bool may_unwind_better(const struct record_stacks *stacks, int32_t pid)
     return unwound->lacked_rules || (!unwound->past_copy && jit_rules_may_come(stacks->jit, pid));
 }
 
-void record_stacks_add(struct record_stacks *stacks, const struct perf_record *record,
-                       struct cursor bytes)
+struct cursor record_stacks_unwind(struct record_stacks *stacks, const struct perf_record *record,
+                                   struct cursor bytes, struct unwound_sample *sample)
 {
-    struct address_space *space = perf_tasks_space(stacks->tasks, record->pid);
     const struct unwound *unwound = &stacks->unwound;
-    bool is_unwound = build_chain(stacks, record, space), is_cut = is_unwound && !unwound->complete;
-    uint64_t offset = perf_writer_add_sample(stacks->writer, record, bytes_cursor(&stacks->chain));
 
-    need_names(stacks, record, space);
+    *sample = (struct unwound_sample){.space = perf_tasks_space(stacks->tasks, record->pid)};
+    if (build_chain(stacks, record, sample->space)) {
+        sample->depth = unwound->count;
+        sample->is_too_deep =
+            !unwound->complete && unwound->past_copy &&
+            record->sample.stack.left == stacks->events->samples.attr.sample_stack_user;
+        if (may_unwind_better(stacks, record->pid))
+            sample->original = bytes;
+    }
+    return perf_writer_encode_sample(stacks->writer, record, bytes_cursor(&stacks->chain));
+}
+
+void record_stacks_write(struct record_stacks *stacks, struct cursor record,
+                         const struct unwound_sample *sample)
+{
+    struct spooled spooled = {stacks->writer->offset, sample->depth, sample->space, 0};
+    struct perf_record written;
+
+    perf_writer_add(stacks->writer, record);
+    perf_record_decode(&written, &stacks->writer->attr, record);
+    need_names(stacks, &written, sample->space);
+    if (sample->original.left)
+        spool_add(&stacks->spool, spooled, sample->original);
     stacks->sample_count++;
-    if (is_unwound && may_unwind_better(stacks, record->pid))
-        spool_add(&stacks->spool, (struct spooled){offset, unwound->count, space, 0}, bytes);
-    if (is_cut && unwound->past_copy &&
-        record->sample.stack.left == stacks->events->samples.attr.sample_stack_user)
-        stacks->too_deep_count++;
+    stacks->too_deep_count += sample->is_too_deep;
 }
 
 static void unwind_spool(struct record_stacks *stacks)
@@ -92,8 +104,9 @@ static void unwind_spool(struct record_stacks *stacks)
             break;
         build_chain(stacks, &record, sample->space);
         if (stacks->unwound.complete || stacks->unwound.count > sample->depth) {
+            record.sample.chain = bytes_cursor(&stacks->chain);
             perf_writer_replace_sample(stacks->writer, sample->file_offset, &record,
-                                       bytes_cursor(&stacks->chain));
+                                       record.sample.chain);
             need_names(stacks, &record, sample->space);
         }
     }

@@ -34,6 +34,17 @@ void record_stacks_init(struct record_stacks *stacks, const struct events *event
 /* First unwinds the spool, with the sources that are too slow or too late for the recording. */
 void record_stacks_finish(struct record_stacks *stacks);
 
-/* `record` was decoded from `bytes`. */
-void record_stacks_add(struct record_stacks *stacks, const struct perf_record *record,
-                       struct cursor bytes);
+/* What is needed to write a sample, besides its record. */
+struct unwound_sample {
+    struct address_space *space; /* as it was then; borrowed */
+    struct cursor original;      /* the kernel's record, if it may unwind better at the end */
+    size_t depth;
+    bool is_too_deep;
+};
+
+/* `record` was decoded from `bytes`. Returns the record for perf.data, until the next call. */
+struct cursor record_stacks_unwind(struct record_stacks *stacks, const struct perf_record *record,
+                                   struct cursor bytes, struct unwound_sample *sample);
+/* Writes that record, and has its places named. */
+void record_stacks_write(struct record_stacks *stacks, struct cursor record,
+                         const struct unwound_sample *sample);

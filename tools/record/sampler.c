@@ -32,6 +32,7 @@ struct sampler {
     struct jit_files jit_files;
     struct jit_rules jit_rules;
     struct record_stacks stacks;
+    struct history history;
     struct sleepers sleepers;
     struct identities identities;
     struct map pids; /* by tid, of the threads that are recorded */
@@ -55,20 +56,20 @@ static void handle_wake(struct sampler *sampler, const struct perf_record *recor
                                  waking.tid};
     struct noted_thread waker = {record->pid, record->tid};
     if (woken.pid)
-        notes_add_wake(sampler->notes, record->time_ns, woken,
-                       waking.by_interrupt ? (struct noted_thread){0} : waker);
+        history_add_wake(&sampler->history, record->time_ns, woken,
+                         waking.by_interrupt ? (struct noted_thread){0} : waker);
 }
 
 static void handle_record(struct sampler *sampler, const struct perf_record *record,
                           struct cursor bytes)
 {
     if (record->type == PERF_RECORD_SAMPLE) {
-        record_stacks_add(&sampler->stacks, record, bytes);
+        history_add_record(&sampler->history, record, bytes);
         return;
     }
     if (!perf_tasks_needs(&sampler->tasks, record))
         return;
-    perf_writer_add(&sampler->writer, bytes);
+    history_add_record(&sampler->history, record, bytes);
     sleepers_apply(&sampler->sleepers, record);
 
     struct module *module = perf_tasks_apply(&sampler->tasks, record);
@@ -145,8 +146,8 @@ static void handle_batch(struct sampler *sampler, const struct batch *batch, int
 static void flush(struct sampler *sampler, int64_t now_ns)
 {
     sampler->flushed_ns = now_ns;
+    history_add_clocks(&sampler->history, now_ns - ORDER_SLACK_NS);
     perf_writer_flush(&sampler->writer);
-    notes_add_clocks(sampler->notes);
     folder_file_flush(&sampler->notes->file);
 }
 
@@ -164,6 +165,20 @@ static void follow_wineserver(struct sampler *sampler, pid_t server)
     snapshot_process(&sampler->held.samples, start_ns, server);
 }
 
+static void step(struct sampler *sampler, const struct batch *batch)
+{
+    handle_batch(sampler, batch, batch->drained_ns - ORDER_SLACK_NS);
+    sleepers_confirm(&sampler->sleepers, batch->drained_ns - ORDER_SLACK_NS);
+    sleepers_read(&sampler->sleepers);
+
+    pid_t server = identities_update(&sampler->identities);
+    if (server)
+        follow_wineserver(sampler, server);
+    history_update(&sampler->history);
+    if (batch->drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
+        flush(sampler, batch->drained_ns);
+}
+
 static void *run(void *argument)
 {
     struct sampler *sampler = argument;
@@ -171,15 +186,13 @@ static void *run(void *argument)
 
     pthread_setname_np(pthread_self(), "qprof-unwind");
     for (drain_take(&sampler->drain, &batch); !batch.is_last; drain_take(&sampler->drain, &batch)) {
-        handle_batch(sampler, &batch, batch.drained_ns - ORDER_SLACK_NS);
-        sleepers_confirm(&sampler->sleepers, batch.drained_ns - ORDER_SLACK_NS);
-        sleepers_read(&sampler->sleepers);
-
-        pid_t server = identities_update(&sampler->identities);
-        if (server)
-            follow_wineserver(sampler, server);
-        if (batch.drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
+        if (history_is_full(&sampler->history))
+            continue;
+        step(sampler, &batch);
+        if (history_is_full(&sampler->history)) {
             flush(sampler, batch.drained_ns);
+            events_disable(&sampler->events);
+        }
     }
     handle_batch(sampler, &batch, INT64_MAX);
     flush(sampler, batch.drained_ns);
@@ -210,8 +223,16 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
     return error;
 }
 
-static void free_sampler(struct sampler *sampler)
+static struct sampler_totals free_sampler(struct sampler *sampler)
 {
+    history_finish(&sampler->history);
+
+    struct sampler_totals totals = {
+        .samples = sampler->stacks.sample_count,
+        .too_deep = sampler->stacks.too_deep_count,
+        .lost = sampler->lost,
+        .stack_size = sampler->events.samples.attr.sample_stack_user,
+    };
     events_finish(&sampler->events);
     identities_finish(&sampler->identities);
     sleepers_finish(&sampler->sleepers);
@@ -225,6 +246,7 @@ static void free_sampler(struct sampler *sampler)
     vec_finish(&sampler->order);
     map_finish(&sampler->pids);
     free(sampler);
+    return totals;
 }
 
 struct sampler *sampler_create(const struct sampling *sampling, const struct folder *folder,
@@ -244,7 +266,9 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     jit_rules_init(&sampler->jit_rules, &sampler->jit_files);
     record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer, notes,
                        &sampler->jit_rules);
-    sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks, notes);
+    history_init(&sampler->history, sampling->rules, &sampler->stacks);
+    sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks,
+                  &sampler->history);
     identities_init(&sampler->identities, notes);
 
     int error = ok ? start(sampler, sampling) : 0;
@@ -264,9 +288,5 @@ struct sampler_totals sampler_destroy(struct sampler *sampler)
     drain_stop(&sampler->drain);
     pthread_join(sampler->thread, NULL);
     drain_finish(&sampler->drain);
-
-    struct sampler_totals totals = {sampler->stacks.sample_count, sampler->stacks.too_deep_count,
-                                    sampler->lost, sampler->events.samples.attr.sample_stack_user};
-    free_sampler(sampler);
-    return totals;
+    return free_sampler(sampler);
 }

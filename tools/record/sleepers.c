@@ -19,9 +19,9 @@ struct sleeper {
 };
 
 void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
-                   struct perf_tasks *tasks, struct notes_writer *notes)
+                   struct perf_tasks *tasks, struct history *history)
 {
-    *sleepers = (struct sleepers){.notes = notes};
+    *sleepers = (struct sleepers){.history = history};
     live_stack_init(&sleepers->stack, unwinder, tasks);
 }
 
@@ -40,7 +40,7 @@ static void settle(struct sleepers *sleepers, struct sleeper *sleeper, int64_t u
     if (!sleeper->read_begin_ns || until_ns < sleeper->read_end_ns)
         return;
     if (sleeper->since_ns && sleeper->since_ns <= sleeper->read_begin_ns) {
-        notes_add_sleep(sleepers->notes, sleeper->since_ns, sleeper->thread, &sleeper->reading);
+        history_add_sleep(sleepers->history, sleeper->since_ns, sleeper->thread, &sleeper->reading);
         sleeper->was_read = true;
     }
     sleeper->read_begin_ns = 0;

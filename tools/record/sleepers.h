@@ -3,12 +3,12 @@
  * kernel's records then show that the whole reading fell within one sleep. */
 #pragma once
 
+#include "record/history.h"
 #include "record/live_stack.h"
-#include "record/notes_writer.h"
 
 struct sleepers {
     struct live_stack stack;
-    struct notes_writer *notes;
+    struct history *history;
     VEC(struct sleeper) threads;
     struct map indices; /* by tid */
     size_t turn;        /* of the threads that sleep briefly and often */
@@ -16,7 +16,7 @@ struct sleepers {
 
 /* Borrows all three. */
 void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
-                   struct perf_tasks *tasks, struct notes_writer *notes);
+                   struct perf_tasks *tasks, struct history *history);
 void sleepers_finish(struct sleepers *sleepers);
 
 /* Takes any record, in order of time. */

@@ -12,6 +12,7 @@ struct origin {
     byte_buffer *out;
     int64_t time_ns;
     pid_t pid, tid;
+    uint32_t cpu;
 };
 
 static void put_thread(const struct origin *origin)
@@ -33,7 +34,7 @@ static void end_record(const struct origin *origin, size_t start)
     bytes_align(origin->out, 8);
     put_thread(origin);
     bytes_u64(origin->out, (uint64_t)origin->time_ns);
-    bytes_u64(origin->out, 0); /* the CPU */
+    bytes_u64(origin->out, origin->cpu);
 
     uint16_t size = (uint16_t)(origin->out->count - start);
     memcpy(origin->out->items + start + offsetof(struct perf_event_header, size), &size,
@@ -77,7 +78,7 @@ void snapshot_kernel(byte_buffer *out, int64_t time_ns)
     };
 
     if (text)
-        put_mapping(&(struct origin){out, time_ns, -1, 0}, PERF_RECORD_MISC_KERNEL, &mapping);
+        put_mapping(&(struct origin){out, time_ns, -1, 0, 0}, PERF_RECORD_MISC_KERNEL, &mapping);
 }
 
 static char *after_field(char *text)
@@ -123,6 +124,14 @@ static void put_mappings(const struct origin *origin)
     free(path);
 }
 
+void snapshot_switch(byte_buffer *out, int64_t time_ns, pid_t pid, pid_t tid, uint32_t cpu,
+                     uint16_t misc)
+{
+    const struct origin origin = {out, time_ns, pid, tid, cpu};
+
+    end_record(&origin, begin_record(&origin, PERF_RECORD_SWITCH, misc));
+}
+
 static void put_name_and_state(const struct origin *origin)
 {
     char name[32];
@@ -139,7 +148,8 @@ static void put_name_and_state(const struct origin *origin)
 
     char state = proc_thread_state(origin->pid, origin->tid);
     if (state == 'S' || state == 'D')
-        end_record(origin, begin_record(origin, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT));
+        snapshot_switch(origin->out, origin->time_ns, origin->pid, origin->tid, 0,
+                        PERF_RECORD_MISC_SWITCH_OUT);
 }
 
 void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid)
@@ -147,7 +157,7 @@ void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid)
     tid_list tids = proc_threads(pid);
 
     vec_foreach (tid, &tids)
-        put_name_and_state(&(struct origin){out, time_ns, pid, *tid});
-    put_mappings(&(struct origin){out, time_ns, pid, pid});
+        put_name_and_state(&(struct origin){out, time_ns, pid, *tid, 0});
+    put_mappings(&(struct origin){out, time_ns, pid, pid, 0});
     vec_finish(&tids);
 }

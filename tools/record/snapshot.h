@@ -9,3 +9,5 @@
 void snapshot_kernel(byte_buffer *out, int64_t time_ns);
 /* Its mappings, its threads' names, and which of them are asleep. */
 void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid);
+void snapshot_switch(byte_buffer *out, int64_t time_ns, pid_t pid, pid_t tid, uint32_t cpu,
+                     uint16_t misc);

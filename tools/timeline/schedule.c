@@ -41,8 +41,9 @@ static void sort_gaps(struct schedule *schedule)
     }
 }
 
-/* Adds a state, as far as no lost event could have ended it. */
-static void add_state(struct schedule *schedule, struct thread_state state)
+/* Adds a state, as far as no missing event could have ended it. If the event that does end it makes
+ * no sense, and no gap explains that, none of it is known. */
+static void add_state(struct schedule *schedule, struct thread_state state, bool ends_well)
 {
     size_t index;
 
@@ -55,8 +56,10 @@ static void add_state(struct schedule *schedule, struct thread_state state)
         if (known.end_ns > known.begin_ns)
             vec_push(&schedule->states, known);
         state.begin_ns = MAX(state.begin_ns, known.end_ns);
-        state.kind = THREAD_UNKNOWN;
+        ends_well = false;
     }
+    if (!ends_well)
+        state.kind = THREAD_UNKNOWN;
     if (state.end_ns > state.begin_ns)
         vec_push(&schedule->states, state);
 }
@@ -78,9 +81,7 @@ static void end_state(struct schedule *schedule, struct thread_state state,
     state.exits = event->kind == THREAD_EXITED;
     if (event->kind == THREAD_WOKEN)
         state.waker = event->waker;
-    if (!can_follow(state.kind, event->kind))
-        state.kind = THREAD_UNKNOWN;
-    add_state(schedule, state);
+    add_state(schedule, state, can_follow(state.kind, event->kind));
 }
 
 /* Builds the states of the thread whose events start at `event`, and returns where they end. */
@@ -110,7 +111,7 @@ static const struct schedule_event *build_thread(struct schedule *schedule,
     }
     state.end_ns = schedule->end_ns;
     if (state.kind != THREAD_EXITED)
-        add_state(schedule, state);
+        add_state(schedule, state, true);
     return event;
 }
 

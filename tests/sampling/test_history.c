@@ -1,0 +1,143 @@
+/* What the sampler keeps of a long run. */
+#include "control/control.h"
+#include "sampling.h"
+
+#include <sys/stat.h>
+
+static struct trace *record_game(const char *const *options, const char *const *game)
+{
+    const char *capture = scratch_path("capture");
+    struct command command = record_command(capture, join_lists(options, game));
+
+    command.env = LIST(WITH_QPROF);
+    command.unprivileged = false;
+    command.stack = STACK_CONDA;
+    run_ok(&command);
+    return convert(LIST(capture), NULL);
+}
+
+static const char *sampler_omissions(struct trace *trace)
+{
+    return trace_text(trace,
+                      "select name from slice where category = 'omitted' and track_id not in "
+                      "(select id from process_track) order by ts");
+}
+
+static double sampled_span_ms(struct trace *trace)
+{
+    return trace_real(trace, "select (max(ts) - min(ts)) / 1e6 from sample");
+}
+
+static void only_the_samples_around_a_hitch_are_kept(void **state)
+{
+    struct trace *trace =
+        record_game(LIST("--hitch-ms", "400"), SCRIPTED("frames=90", "stall=500", "frames=50"));
+
+    assert_stacks(trace, "stall", ";_start;*;main;stall;*");
+    assert_string_equal(sampler_omissions(trace), "no hitch\nno hitch");
+    assert_int_equal(trace_int(trace,
+                               "select count(*) from sample s, slice f where f.name = 'Frame "
+                               "90' and s.ts not between f.ts - 1.1e9 and f.ts + f.dur + 0.6e9"),
+                     0);
+
+    /* Nothing is claimed of the time that was left out, and all is known of the hitch. */
+    const char *overlapping = "select count(*) from thread_state t, slice s where t.dur > 0 and "
+                              "t.ts < s.ts + s.dur and s.ts < t.ts + t.dur and";
+    assert_int_equal(trace_int(trace,
+                               "%s s.category = 'omitted' and state != 'N' and track_id not "
+                               "in (select id from process_track)",
+                               overlapping),
+                     0);
+    assert_int_equal(trace_int(trace, "%s s.name = 'Frame 90' and state = 'N'", overlapping), 0);
+    assert_contains(run_ok(&(struct command){.argv = LIST(QPROF, "report", "capture")})->out,
+                    "stall");
+}
+
+static void save_keeps_the_past_of_a_paused_recording(void **state)
+{
+    struct trace *trace = record_game(
+        LIST("--paused", "sh", "-c"),
+        LIST("\"$0\" spin 100; \"$QPROF_BIN\" save capture; \"$0\" sort 100", WORKLOAD));
+
+    assert_stacks(trace, "leaf", "*;main;spin;middle;leaf;*");
+    assert_int_equal(samples_in(trace, "*;main;sort;*"), 0);
+}
+
+static void stop_and_start_leave_a_span_out(void **state)
+{
+    struct trace *trace =
+        record_game(LIST("sh", "-c"),
+                    LIST(("\"$0\" spin 60; \"$QPROF_BIN\" stop capture; sleep 0.2; \"$0\" sort 100;"
+                          "\"$QPROF_BIN\" start capture; \"$0\" spin 60"),
+                         WORKLOAD));
+
+    assert_int_equal(
+        trace_int(trace, "select count(distinct pid) from sample where stack glob '*;leaf;*'"), 2);
+    assert_int_equal(samples_in(trace, "*;main;sort;*"), 0);
+    assert_string_equal(sampler_omissions(trace), "stopped");
+}
+
+static void a_sleep_that_began_before_the_delay_has_its_stack(void **state)
+{
+    struct trace *trace =
+        record_game(LIST("--delay", "1", "--duration", "300ms", "sh", "-c"),
+                    LIST("sleep 1.6 & timeout 1.6 \"$0\" spin 9000; wait", WORKLOAD));
+
+    assert_between(sampled_span_ms(trace), 100, 300);
+    assert_between(trace_real(trace, "select (min(sample.ts) - slice.ts) / 1e6 from sample, slice "
+                                     "where name = 'qprof record'"),
+                   950, 1200);
+    assert_between(trace_real(trace, "select dur / 1e6 from sleep where cause = 'timer'"), 100,
+                   350);
+    assert_string_equal(sampler_omissions(trace), "");
+}
+
+static void sampling_stops_at_the_cap(void **state)
+{
+    struct trace *trace = record_game(LIST("--max-size", "20K"), LIST(WORKLOAD, "spin", "600"));
+    struct stat status;
+
+    assert_int_equal(stat(scratch_path("capture/perf.data"), &status), 0);
+    assert_between(status.st_size, 15000, 40000);
+    assert_stacks(trace, "leaf", "*;main;spin;middle;leaf;*");
+    assert_string_equal(sampler_omissions(trace), "size cap reached");
+    assert_contains(trace->warnings, "--max-size raises it");
+}
+
+static void a_duration_ends_a_recording_that_attached(void **state)
+{
+    struct process *game =
+        process_start(&(struct command){.argv = LIST(WORKLOAD, "spin", "60000")});
+
+    assert_between(sampled_span_ms(record_game(LIST("--duration", "300ms"),
+                                               LIST("-p", scratch_printf("%d", game->pid)))),
+                   50, 300);
+    assert_true(process_is_running(game));
+}
+
+static void a_wrong_time_or_size_is_refused(void **state)
+{
+    for (const char *const *option =
+             LIST("--delay=soon", "--duration=0", "--max-size=-1", "--hitch-ms=x");
+         *option; option++) {
+        struct process *refused =
+            run(&(struct command){.argv = LIST(QPROF, "record", *option, "true")});
+        assert_int_equal(refused->status, 2);
+        assert_contains(refused->err, " takes a ");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(only_the_samples_around_a_hitch_are_kept),
+        TEST(save_keeps_the_past_of_a_paused_recording),
+        TEST(stop_and_start_leave_a_span_out),
+        TEST(a_sleep_that_began_before_the_delay_has_its_stack),
+        TEST(sampling_stops_at_the_cap),
+        TEST(a_duration_ends_a_recording_that_attached),
+        TEST(a_wrong_time_or_size_is_refused),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
