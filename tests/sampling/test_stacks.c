@@ -141,7 +141,8 @@ static void rules_that_come_late_are_applied_from_the_spool(void **state)
     const char *capture = record(LIST("--", TEST_PROGRAM("workload_debug_frame"), "spin", "60"));
 
     assert_stacks(convert(LIST(capture), NULL), "leaf", ";_start;*;main;spin;middle;leaf;*");
-    assert_string_equal(SHELL("ls \"$1\"", capture)->out, "perf.data\nrecord.notes\n");
+    assert_string_equal(SHELL("ls \"$1\"", capture)->out,
+                        "perf.data\nqprof.control\nrecord.notes\n");
 }
 
 static void with_no_stack_size_the_kernel_walks_frame_pointers(void **state)

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "control/journal.h"
 #include "formats/notes_format.h"
 #include "formats/perf_format.h"
 #include "util/alloc.h"
@@ -113,7 +114,7 @@ void folder_finish(struct folder *folder)
 
 void folder_discard(const struct folder *folder)
 {
-    static const char *const names[] = {PERF_FILE_NAME, NOTES_FILE_NAME};
+    static const char *const names[] = {PERF_FILE_NAME, NOTES_FILE_NAME, JOURNAL_NAME};
 
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         char *path = xasprintf("%s/%s", folder->path, names[i]);
