@@ -215,6 +215,19 @@ static void hostile_names_stay_text_in_every_output(void **state)
                 0);
 }
 
+static void a_map_and_perfs_text_read_alike_however_they_were_saved(void **state)
+{
+    shell_ok(
+        "printf '1000 10 caf\\303\\251 \\360\\237\\230\\200\\n2000 10 second\\n' >map; cp "
+        "$0/perf.data .; perf script -f >script\n"
+        "for filter in cat 'sed s/$/\\r/' 'tr \\n \\r' 'sed s/$/\\t/' 'iconv -f UTF-8 -t UTF-16' "
+        "gzip; do\n"
+        "    $filter <map >perf-7.map; $filter <script >saved\n"
+        "    (qprof jit --json perf-7.map; qprof convert saved -o t.json; cat t.json) >result\n"
+        "    test -e first || cp result first; cmp first result\n"
+        "done; grep -q second first; grep -q '\"sample\"' first");
+}
+
 static void the_locale_changes_nothing(void **state)
 {
     shell_ok("localedef -i tr_TR -f ISO-8859-9 ./tr_TR; cp -r $0 cap; cp $1 "
@@ -239,6 +252,7 @@ int main(int argc, char **argv)
         TEST(no_output_replaces_a_capture),
         TEST(a_write_that_fails_or_is_killed_leaves_nothing),
         TEST(hostile_names_stay_text_in_every_output),
+        TEST(a_map_and_perfs_text_read_alike_however_they_were_saved),
         TEST(the_locale_changes_nothing),
     };
 

@@ -1,6 +1,7 @@
 #include "import/jit_inputs.h"
 
 #include "import/jit_frames.h"
+#include "import/text_stream.h"
 #include "jit/file_names.h"
 #include "jit/jitdump.h"
 #include "jit/perf_map.h"
@@ -21,10 +22,30 @@ static bool is_dump(const struct input_file *file)
     return jitdump_recognises(file->bytes, file->size);
 }
 
+typedef VEC(uint8_t) plain_text;
+
+/* Adds up to `count` lines, however they were saved, each ended by a newline. */
+static struct cursor take_lines(struct text_stream *stream, size_t count, plain_text *text)
+{
+    for (struct cursor line; count && text_stream_next(stream, &line); count--) {
+        vec_reserve(text, line.left + 1);
+        memcpy(text->items + text->count, line.at, line.left);
+        text->count += line.left;
+        vec_push(text, '\n');
+    }
+    return cursor_over(text->items, text->count);
+}
+
 static bool is_map(const struct input_file *file)
 {
-    return perf_map_recognises(contents(file),
-                               perf_map_name_pid(file->path) ? 1 : LINES_OF_EVIDENCE);
+    size_t count = perf_map_name_pid(file->path) ? 1 : LINES_OF_EVIDENCE;
+    struct text_stream *stream = text_stream_create(file);
+    plain_text text = {0};
+    bool fits = perf_map_recognises(take_lines(stream, count, &text), count);
+
+    vec_finish(&text);
+    text_stream_destroy(stream);
+    return fits;
 }
 
 static void add_file(struct jit_inputs *inputs, struct input_file file, int32_t pid, bool as_map)
@@ -175,7 +196,13 @@ static void read_map(struct jit_inputs *inputs, const struct input_file *file, i
     map.is_spare = dump && dump->is_intact;
     map.from_ns = dump && !dump->is_intact ? dump->good_ns : 0;
 
-    struct perf_map_totals totals = perf_map_read(&map, contents(file));
+    struct text_stream *stream = text_stream_create(file);
+    plain_text text = {0};
+    struct perf_map_totals totals = perf_map_read(&map, take_lines(stream, SIZE_MAX, &text));
+
+    text_stream_report(stream);
+    text_stream_destroy(stream);
+    vec_finish(&text);
     if (totals.bad_lines)
         message("%s: line %s is not START SIZE NAME; skipped %s of that kind, and kept the rest",
                 file->path, text_count(totals.first_bad_line).text,

@@ -6,13 +6,13 @@
 #include "import/perf_script_line.h"
 #include "import/perf_threads.h"
 #include "import/stack_builder.h"
+#include "import/text_stream.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
 
 #define MAX_LINE_SIZE (64 << 10)
 #define LINES_TO_RECOGNISE 256
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum event_class {
     EVENT_OTHER,
@@ -35,44 +35,31 @@ struct script {
     bool has_stack;
 };
 
-static struct cursor text_of(const struct input_file *file)
+/* Copies the next line, or as much as fits. */
+static bool next_line(struct text_stream *text, char line[static MAX_LINE_SIZE])
 {
-    struct cursor text = cursor_over(file->bytes, file->size);
-    size_t mark = strlen(BYTE_ORDER_MARK);
+    struct cursor bytes;
 
-    if (text.left >= mark && !memcmp(text.at, BYTE_ORDER_MARK, mark))
-        cursor_take(&text, mark);
-    return text;
-}
-
-/* Copies the next line, or as much as fits, without the blanks at its end. */
-static bool next_line(struct cursor *text, char line[static MAX_LINE_SIZE])
-{
-    if (!text->left)
+    if (!text_stream_next(text, &bytes))
         return false;
 
-    const uint8_t *newline = memchr(text->at, '\n', text->left);
-    size_t size = newline ? (size_t)(newline - text->at) + 1 : text->left;
-    size_t length = MIN(size, MAX_LINE_SIZE - 1);
-
-    cursor_read_sized(text, line, length, size);
-    while (length && strchr(" \t\r\n", line[length - 1]))
-        length--;
+    size_t length = MIN(bytes.left, MAX_LINE_SIZE - 1);
+    cursor_read(&bytes, line, length);
     line[length] = '\0';
     return true;
 }
 
 static bool recognises(const struct input_file *file)
 {
-    struct cursor text = text_of(file);
+    struct text_stream *text = text_stream_create(file);
     struct script_sample sample;
     char line[MAX_LINE_SIZE];
+    bool found = false;
 
-    for (int i = 0; i < LINES_TO_RECOGNISE && next_line(&text, line); i++) {
-        if (*line != '#' && script_parse_sample(line, &sample))
-            return true;
-    }
-    return false;
+    for (int i = 0; !found && i < LINES_TO_RECOGNISE && next_line(text, line); i++)
+        found = *line != '#' && script_parse_sample(line, &sample);
+    text_stream_destroy(text);
+    return found;
 }
 
 static void add_frame(struct script *script, const struct script_frame *parsed)
@@ -206,7 +193,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
     struct script script = {.timeline = timeline, .clock_id = PERF_CLOCK_UNSTATED};
-    struct cursor text = text_of(file);
+    struct text_stream *text = text_stream_create(file);
     struct perf_clock clock;
     char line[MAX_LINE_SIZE];
 
@@ -216,9 +203,11 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
                 (uint32_t)timeline->processes.items[thread->process].pid);
 
     perf_clock_begin(&clock, timeline);
-    while (next_line(&text, line))
+    while (next_line(text, line))
         read_line(&script, line);
     finish_sample(&script);
+    text_stream_report(text);
+    text_stream_destroy(text);
 
     if (script.sample_count)
         perf_clock_place(

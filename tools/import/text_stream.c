@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 #define CHUNK_SIZE (128 << 10)
+#define BYTE_ORDER_MARK 0xfeff
 
 enum encoding {
     ENCODING_UNSEEN,
@@ -22,7 +23,9 @@ struct text_stream {
     enum encoding encoding;
     uint64_t line_count;
     size_t begin, end; /* the text in `buffer` that is still to be given */
-    uint8_t buffer[TEXT_STREAM_MAX_LINE + CHUNK_SIZE];
+    uint32_t last_unit;
+    uint8_t buffer[TEXT_STREAM_MAX_LINE + 2 * CHUNK_SIZE];
+    uint8_t units[CHUNK_SIZE];
 };
 
 struct text_stream *text_stream_create(const struct input_file *file)
@@ -51,20 +54,28 @@ static void read_encoding(struct text_stream *stream, size_t size)
         stream->encoding = ENCODING_UTF16_LE;
     if (size >= 2 && !memcmp(stream->buffer, "\xfe\xff", 2))
         stream->encoding = ENCODING_UTF16_BE;
-    if (stream->encoding != ENCODING_BYTES)
-        stream->begin = 1;
-    else if (size >= 4 && stream->buffer[0] && !stream->buffer[1] && stream->buffer[2] &&
-             !stream->buffer[3])
+    if (size >= 4 && stream->buffer[0] && !stream->buffer[1] && stream->buffer[2] &&
+        !stream->buffer[3])
         stream->encoding = ENCODING_UTF16_LE;
 }
 
-static size_t narrow(uint8_t *text, size_t size, bool big_endian)
+static size_t convert_utf16(struct text_stream *stream, uint8_t *text, size_t size)
 {
-    for (size_t i = 0; i < size / 2; i++) {
-        uint8_t low = text[2 * i + big_endian], high = text[2 * i + !big_endian];
-        text[i] = high || low > 0x7f ? '?' : low;
+    const uint8_t *units = memcpy(stream->units, text, size);
+    bool big_endian = stream->encoding == ENCODING_UTF16_BE;
+    size_t length = 0;
+
+    for (size_t i = 0; i + 1 < size; i += 2) {
+        uint32_t code = units[i + big_endian] | (uint32_t)units[i + !big_endian] << 8;
+        uint32_t high = stream->last_unit - 0xd800, low = code - 0xdc00;
+
+        stream->last_unit = code;
+        if (high < 0x400 && low < 0x400)
+            code = 0x10000 + (high << 10) + low;
+        if (code - 0xd800 >= 0x800 && code != BYTE_ORDER_MARK)
+            length += text_put_char(text + length, code);
     }
-    return size / 2;
+    return length;
 }
 
 static void end_lines_at_lone_returns(uint8_t *text, size_t size)
@@ -89,10 +100,15 @@ static bool refill(struct text_stream *stream)
     if (stream->encoding == ENCODING_UNSEEN)
         read_encoding(stream, size);
     if (stream->encoding != ENCODING_BYTES)
-        size = narrow(chunk, size, stream->encoding == ENCODING_UTF16_BE);
+        size = convert_utf16(stream, chunk, size);
     end_lines_at_lone_returns(chunk, size);
     stream->end += size;
     return size;
+}
+
+static bool is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
 }
 
 bool text_stream_next(struct text_stream *stream, struct cursor *line)
@@ -111,7 +127,7 @@ bool text_stream_next(struct text_stream *stream, struct cursor *line)
         return false;
     stream->begin += size + !!line_end;
     stream->line_count++;
-    while (size && start[size - 1] == '\r')
+    while (size && (line_end || size < TEXT_STREAM_MAX_LINE) && is_blank(start[size - 1]))
         size--;
     *line = cursor_over(start, size);
     return true;

@@ -14,8 +14,8 @@ struct text_stream;
 struct text_stream *text_stream_create(const struct input_file *file);
 void text_stream_destroy(struct text_stream *stream);
 
-/* Gives the next line, without its end, which lasts until the next call. Of UTF-16, only the ASCII
- * characters are kept; others become '?'. Returns false at the end. */
+/* Gives the next line, without its end and the blanks before that. It lasts until the next call.
+ * Returns false at the end. */
 bool text_stream_next(struct text_stream *stream, struct cursor *line);
 
 uint64_t text_stream_line_count(const struct text_stream *stream);

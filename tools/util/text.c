@@ -24,6 +24,17 @@ size_t text_char_size(const char *text)
     return code >= smallest[size] && code <= 0x10ffff && !surrogate ? size : 0;
 }
 
+size_t text_put_char(uint8_t *out, uint32_t code)
+{
+    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    size_t more = (size_t)(code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+
+    for (size_t i = more; i; i--, code >>= 6)
+        out[i] = (uint8_t)(0x80 | (code & 0x3f));
+    out[0] = (uint8_t)(first_bits[more] | code);
+    return more + 1;
+}
+
 static bool is_control(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;

@@ -10,6 +10,8 @@
 
 /* The length of the valid UTF-8 character that starts a NUL-terminated text, or 0 if none does. */
 size_t text_char_size(const char *text);
+/* Encodes a character as UTF-8, in up to four bytes, and returns how many. */
+size_t text_put_char(uint8_t *out, uint32_t code);
 
 /* Writes control characters and bytes that are not UTF-8 as \xNN. */
 void text_print_terminal(FILE *out, const char *text);

@@ -2,6 +2,7 @@
 
 #include "import/wine/scan.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 /* NTSTATUS */
 #define STATUS_ABANDONED_WAIT_0 0x80u
@@ -403,8 +404,6 @@ void wine_event_parse(const struct wine_line *line, struct wine_event *event)
         event->inner = format->inner;
         event->value = 1;
         format->parse(&text, event);
-        while (accept_text(&text, " ") || accept_text(&text, "\t"))
-            continue;
         scan_end(&text);
         if (text.failed && event->kind != WINE_IGNORED)
             event->kind = WINE_DAMAGED;
@@ -430,17 +429,6 @@ static uint32_t scan_character(struct cursor *text, bool *is_byte)
     return value == 'n' ? '\n' : value == 'r' ? '\r' : value == 't' ? '\t' : value;
 }
 
-static size_t put_utf8(uint8_t *out, uint32_t code)
-{
-    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
-    size_t more = (size_t)(code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
-
-    for (size_t i = more; i; i--, code >>= 6)
-        out[i] = (uint8_t)(0x80 | (code & 0x3f));
-    out[0] = (uint8_t)(first_bits[more] | code);
-    return more + 1;
-}
-
 string_id wine_event_text(const struct wine_event *event, struct strtab *strings)
 {
     uint8_t out[1024];
@@ -460,7 +448,7 @@ string_id wine_event_text(const struct wine_event *event, struct strtab *strings
             code = 0x10000 + (high << 10) + low;
             text = after;
         }
-        size += put_utf8(out + size, code);
+        size += text_put_char(out + size, code);
     }
     return strtab_add_sized(strings, (const char *)out, size);
 }
