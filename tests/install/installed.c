@@ -17,6 +17,11 @@ void assert_main_job_works(const char *const *launcher, const char *prefix)
 
     run_installed(launcher, LIST(qprof, "record", "-o", capture, "--", demo, "--frames", "30"));
     run_installed(launcher, LIST(qprof, "convert", capture, "-o", path));
+    assert_contains(run_installed(launcher, LIST(qprof, "report", capture))->out, "30 frames");
+
+    const char *findings = run_installed(launcher, LIST(qprof, "doctor"))->out;
+    assert_contains(findings, scratch_printf("ok       32-bit: %s/", prefix));
+    assert_contains(findings, "captured 240 batches");
 
     struct trace *trace = trace_open(path);
     assert_int_equal(trace_count(trace, "frame"), 30);

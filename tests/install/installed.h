@@ -9,7 +9,8 @@
     "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", BUILD_DIR, "--tmpfs", SOURCE_DIR,  \
         "--bind", scratch_dir(), scratch_dir()
 
-/* Records the demo and explains it with the programs in `prefix`, each started by `launcher`. */
+/* Records the demo, explains it and runs doctor with the programs in `prefix`, each started by
+ * `launcher`. */
 void assert_main_job_works(const char *const *launcher, const char *prefix);
 
 /* Runs CPack with one generator, and returns the package. */

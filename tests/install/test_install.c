@@ -85,7 +85,7 @@ static const char *system_library(const char *name)
 
 static void the_tarball_works_on_a_read_only_system_without_our_libraries(void **state)
 {
-    SHELL("mkdir home; tar -C home -xf \"$1\"", make_package("TXZ"));
+    SHELL("mkdir home; tar -C home -xf \"$1\"", make_package("TGZ"));
 
     assert_main_job_works(LIST(WITHOUT_CHECKOUT, "--ro-bind", "/dev/null",
                                system_library("libcapstone.so"), "--ro-bind", "/dev/null",

@@ -29,7 +29,7 @@ void mend_installation(struct doctor *doctor)
         findings_mend(findings, "sudo apt install --reinstall ./qprof_" QPROF_VERSION "_*.deb");
     else if (exists(doctor, data, "doc/qprof/licences"))
         findings_mend(findings,
-                      "%star -xf qprof-" QPROF_VERSION "-*.tar.xz --strip-components=1 -C %s",
+                      "%star -xf qprof-" QPROF_VERSION "-*.tar.gz --strip-components=1 -C %s",
                       sudo_for(root), quoted);
     else
         findings_mend(findings, "%scmake --install build --prefix %s", sudo_for(root), quoted);

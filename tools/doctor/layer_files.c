@@ -6,8 +6,8 @@
 #include "util/alloc.h"
 
 #define manifests_foreach(size, kind)                                                              \
-    for (unsigned size = 0; size < WORD_SIZES; size++)                                             \
-        for (enum manifest_kind kind = 0; kind < MANIFEST_KINDS; kind++)
+    for (unsigned(size) = 0; (size) < WORD_SIZES; (size)++)                                        \
+        for (unsigned(kind) = 0; (kind) < MANIFEST_KINDS; (kind)++)
 
 unsigned word_size_bits(unsigned word_size)
 {

@@ -11,7 +11,7 @@ add_custom_target(uninstall
           ${CMAKE_CURRENT_BINARY_DIR}/last-uninstall
   COMMENT "Removing the last install" VERBATIM)
 
-set(CPACK_GENERATOR TXZ DEB)
+set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
