@@ -21,3 +21,6 @@ struct fuzz_input {
 void fuzz_import(const struct fuzz_input *input, const uint8_t *data, size_t size);
 
 bool fuzz_is_json(const char *text, size_t size);
+
+/* The path of a file with these bytes, until the next call. */
+const char *fuzz_file(const uint8_t *data, size_t size);
