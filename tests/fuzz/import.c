@@ -99,7 +99,7 @@ static void write_all(struct timeline *timeline)
     struct output out;
 
     write_jit(timeline);
-    report_init(&report, timeline);
+    report_init(&report, timeline, WHOLE_SCOPE);
     write_report(&report);
     critical_slices_add(&report);
     check_timeline(timeline);

@@ -28,6 +28,7 @@ struct story *story_create(enum witness witness, const char *name)
     timeline_init(timeline);
     scratch_defer(story_destroy, story);
     story->witness = witness;
+    story->scope = WHOLE_SCOPE;
     story->frame_end_ns = STORY_START_NS;
     story->main = story_actor(story, "main");
     story->queue = story_queue(story, "graphics");
@@ -70,7 +71,7 @@ const struct process_report *story_tell(struct story *story)
     story->timeline.schedule.end_ns = story->end_ns;
     profile_sort(&story->timeline.profile);
     schedule_build(&story->timeline.schedule);
-    report_init(&story->report, &story->timeline);
+    report_init(&story->report, &story->timeline, story->scope);
     story->is_told = true;
     assert_true(story->report.processes.count > 0);
     return story->report.processes.items;

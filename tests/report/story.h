@@ -32,6 +32,7 @@ struct queue {
 struct story {
     struct timeline timeline;
     struct report report;
+    struct scope scope;
     enum witness witness;
     struct actor *main;
     struct queue *queue;

@@ -9,7 +9,10 @@ qprof_module(analysis
   cpu_runs.c
   critical_slices.c
   culprit.c
+  doubts.c
+  excerpt.c
   frame_split.c
+  freeze.c
   functions.c
   gpu_use.c
   groups.c
@@ -19,10 +22,12 @@ qprof_module(analysis
   jit_summary.c
   lacks.c
   legs.c
+  load.c
   lookup.c
   path.c
   rankings.c
   report.c
+  selection.c
   series.c
   sleep_kind.c
   slice_index.c

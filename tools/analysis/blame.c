@@ -1,6 +1,9 @@
 #include "analysis/blame.h"
 
 #include "analysis/circumstances.h"
+#include "analysis/inquiry.h"
+#include "analysis/load.h"
+#include "hitch_rule.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
@@ -10,26 +13,7 @@
 #define SPILL_FRAMES 2
 /* Of the extra time. A smaller cost is not looked into. */
 #define MIN_SUSPECT_SHARE 0.03
-
-struct suspect {
-    enum cause cause;
-    struct place place;
-    double ns;
-    struct culprit culprit;
-    bool inferred;
-    const char *note;
-};
-
-struct inquiry {
-    struct blamer *blamer;
-    struct walker *walker;
-    struct hitch *hitch;
-    double extra_ns;
-    VEC(const struct frame_row *) neighbours;
-    struct path path;
-    struct costs own, own_places, usual_path;
-    VEC(struct suspect) suspects;
-};
+#define LOAD_REACH_NS (50 * NS_PER_MS)
 
 void blamer_init(struct blamer *blamer, struct walker *walker)
 {
@@ -46,11 +30,11 @@ void blamer_finish(struct blamer *blamer)
 
 static bool is_calm(const struct series *series, size_t index, size_t margin)
 {
-    if (index >= series->rows.count || !frame_has_path(&series->rows.items[index]))
+    if (index >= series->all.count || !frame_has_path(&series->all.items[index]))
         return false;
-    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->rows.count);
+    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->all.count);
          i++) {
-        if (series->rows.items[i].slow)
+        if (series->all.items[i].slow)
             return false;
     }
     return true;
@@ -59,15 +43,15 @@ static bool is_calm(const struct series *series, size_t index, size_t margin)
 static void find_neighbours(struct inquiry *inquiry, size_t margin)
 {
     const struct series *series = inquiry->hitch->series;
-    size_t index = (size_t)(inquiry->hitch->row - series->rows.items);
+    size_t index = (size_t)(inquiry->hitch->row - series->all.items);
 
     inquiry->neighbours.count = 0;
     for (size_t distance = 1; distance <= NEIGHBOUR_REACH && inquiry->neighbours.count < NEIGHBOURS;
          distance++) {
         if (distance <= index && is_calm(series, index - distance, margin))
-            vec_push(&inquiry->neighbours, &series->rows.items[index - distance]);
+            vec_push(&inquiry->neighbours, &series->all.items[index - distance]);
         if (is_calm(series, index + distance, margin))
-            vec_push(&inquiry->neighbours, &series->rows.items[index + distance]);
+            vec_push(&inquiry->neighbours, &series->all.items[index + distance]);
     }
 }
 
@@ -122,52 +106,6 @@ static void find_usual(const struct inquiry *inquiry, const struct cost *sum, bo
     }
 }
 
-/* A thread can run and leave no samples: in the kernel, which an ordinary user may not sample, or
- * in a virtual machine whose host has taken the CPU away. */
-static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
-{
-    const struct profile *profile = &inquiry->walker->lookup.timeline->profile;
-    const struct culprit *culprit = &suspect->culprit;
-
-    if (!profile->samples.count) {
-        suspect->note = "the capture has no samples";
-    } else if (culprit->is_unusual &&
-               culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {
-        if (functions_traits(&inquiry->walker->functions, culprit->hottest) & TRAIT_FILE_IO)
-            suspect->cause = CAUSE_IO;
-        suspect->culprit.ns = suspect->ns;
-        suspect->inferred = true;
-    } else {
-        suspect->cause = CAUSE_UNKNOWN;
-        suspect->culprit = (struct culprit){0};
-        suspect->note =
-            profile->user_only
-                ? "it ran but left no samples: in the kernel, or on a paused virtual CPU"
-                : "it ran but left no samples";
-    }
-}
-
-static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
-{
-    const struct software_gpu *gpu = &inquiry->blamer->software_gpu;
-    process_id process = inquiry->hitch->series->process;
-    struct software_gpu_time extra = {0};
-
-    path_foreach (step, sign, &inquiry->path) {
-        if (step->kind == STEP_BATCH)
-            software_gpu_add_time(gpu, process, step->begin_ns, step->end_ns, sign, &extra);
-    }
-    vec_foreach (row, &inquiry->neighbours)
-        software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
-                              -1.0 / (double)inquiry->neighbours.count, &extra);
-    double lost_ns = extra.preempted_ns + extra.running_ns - extra.sampled_ns;
-    if (extra.sampled_ns < (suspect->culprit.is_unusual ? 0.1 : 0.4) * suspect->ns &&
-        lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns)) {
-        *suspect = (struct suspect){CAUSE_PREEMPTED, suspect->place, suspect->ns, .inferred = true};
-        suspect->note = "this GPU is threads on the CPU";
-    }
-}
-
 static struct suspect examine(struct inquiry *inquiry, const struct cost *sum, bool all_work)
 {
     struct suspect suspect = {sum->cause, sum->place, .inferred = sum->inferred_ns > sum->ns / 2};
@@ -194,29 +132,10 @@ static struct suspect examine(struct inquiry *inquiry, const struct cost *sum, b
     if (suspect.culprit.is_unusual && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
         suspect.ns = MAX(suspect.ns, MIN(suspect.culprit.ns, sum->ns));
 
-    if (sum->cause == CAUSE_CPU && unsampled_ns > 0.6 * suspect.ns)
-        doubt_unsampled(inquiry, &suspect);
-    else if (sum->cause == CAUSE_GPU)
-        doubt_software_gpu(inquiry, &suspect);
+    doubt_suspect(inquiry, &suspect, unsampled_ns);
     costs_finish(&usual);
     costs_finish(&extra);
     return suspect;
-}
-
-/* A read costs time in the kernel as well as the wait for the disk. */
-static void join_reads(struct inquiry *inquiry)
-{
-    vec_foreach (read, &inquiry->suspects) {
-        vec_foreach (rest, &inquiry->suspects) {
-            if (read->cause == CAUSE_IO && rest->cause == CAUSE_UNKNOWN &&
-                place_equals(read->place, rest->place) && read->ns > rest->ns / 8) {
-                read->inferred |= rest->ns > read->ns;
-                read->ns += rest->ns;
-                read->culprit.ns += rest->ns;
-                rest->ns = 0;
-            }
-        }
-    }
 }
 
 /* Returns the time that they explain. */
@@ -235,13 +154,13 @@ static double find_suspects(struct inquiry *inquiry, bool all_work)
             total_ns += suspect.ns;
         }
     }
-    join_reads(inquiry);
+    doubt_suspects(inquiry);
     return total_ns;
 }
 
 /* On a busy machine, more work brings more waiting for a CPU with it. The work is then the cause.
  */
-static enum cause main_cause(const double *shares)
+static enum cause main_cause(const double *shares, double least_work_share)
 {
     enum cause largest = CAUSE_UNKNOWN, other = CAUSE_UNKNOWN;
 
@@ -252,7 +171,8 @@ static enum cause main_cause(const double *shares)
             other = cause;
     }
     bool is_work = other == CAUSE_CPU || other == CAUSE_COMPILE;
-    return largest == CAUSE_PREEMPTED && is_work && shares[other] >= 0.3 ? other : largest;
+    return largest == CAUSE_PREEMPTED && is_work && shares[other] >= least_work_share ? other
+                                                                                      : largest;
 }
 
 static void conclude(struct inquiry *inquiry, double total_ns)
@@ -262,7 +182,10 @@ static void conclude(struct inquiry *inquiry, double total_ns)
 
     vec_foreach (suspect, &inquiry->suspects)
         hitch->shares[suspect->cause] += suspect->ns / total_ns;
-    hitch->cause = main_cause(hitch->shares);
+    /* Where the rivals are other programs, new work that would be a hitch by itself is enough. */
+    double own_hitch_share = MAX(HITCH_MIN_EXTRA_MS * NS_PER_MS / total_ns, 0.1);
+    hitch->cause =
+        main_cause(hitch->shares, inquiry->is_machine_busy ? MIN(own_hitch_share, 0.3) : 0.3);
     vec_foreach (suspect, &inquiry->suspects) {
         if (suspect->cause == hitch->cause && (!chief || suspect->ns > chief->ns))
             chief = suspect;
@@ -303,6 +226,17 @@ struct hitch blame_frame(struct blamer *blamer, const struct series *series,
         .extra_ns = (hitch.ms - hitch.usual_ms) * NS_PER_MS,
     };
 
+    if (row->is_left_out) {
+        hitch.cause = CAUSE_UNKNOWN;
+        hitch.shares[CAUSE_UNKNOWN] = 1;
+        hitch.note = blamer->walker->lookup.timeline->is_excerpt
+                         ? "its events were not read; --frames with its number reads them"
+                         : "its events were not kept";
+        return hitch;
+    }
+    inquiry.is_machine_busy = load_is_foreign(
+        &blamer->walker->wakers.suspects.runs, &blamer->walker->lookup.timeline->schedule,
+        row->begin_ns - LOAD_REACH_NS, row->end_ns + LOAD_REACH_NS);
     measure_paths(&inquiry);
     double total_ns = find_suspects(&inquiry, true);
     if (total_ns < 0.4 * inquiry.extra_ns)

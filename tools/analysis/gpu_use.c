@@ -5,9 +5,9 @@
 #include "util/alloc.h"
 #include "util/time.h"
 
-static double length_ms(const struct indexed_slice *slice)
+static double inside_ms(const struct lookup *lookup, int64_t begin_ns, int64_t end_ns)
 {
-    return (double)(slice->end_ns - slice->begin_ns) / NS_PER_MS;
+    return (double)lookup_inside_ns(lookup, begin_ns, end_ns) / NS_PER_MS;
 }
 
 static void add_queue(struct gpu_use *use, const struct lookup *lookup, queue_id id)
@@ -21,20 +21,22 @@ static void add_queue(struct gpu_use *use, const struct lookup *lookup, queue_id
     for (size_t i = 0; i < batches.count; i++) {
         const struct indexed_slice *batch = &batches.items[i];
         enum category category = lookup_slice(lookup, batch->slice)->category;
+        bool is_inside = lookup_is_inside(lookup, batch->begin_ns, batch->end_ns);
 
-        sums.batches += category != CATEGORY_GPU_SYNC;
-        sums.untimed_batches += category == CATEGORY_GPU_UNTIMED;
+        sums.batches += is_inside && category != CATEGORY_GPU_SYNC;
+        sums.untimed_batches += is_inside && category == CATEGORY_GPU_UNTIMED;
         if (category != CATEGORY_GPU)
             continue;
         /* A batch may begin while the one before it drains. */
-        sums.busy_ms += (double)MAX(batch->end_ns - MAX(batch->begin_ns, free_ns), 0) / NS_PER_MS;
-        sums.longest_ms = MAX(sums.longest_ms, length_ms(batch));
+        sums.busy_ms += inside_ms(lookup, MAX(batch->begin_ns, free_ns), batch->end_ns);
+        sums.longest_ms = MAX(
+            sums.longest_ms, is_inside ? (double)(batch->end_ns - batch->begin_ns) / NS_PER_MS : 0);
         free_ns = MAX(free_ns, batch->end_ns);
         vec_push(&use->spans,
                  (struct busy_span){batch->begin_ns, batch->end_ns, batch->slice, batch->slice});
     }
     for (size_t i = 0; i < waits.count; i++)
-        sums.held_ms += length_ms(&waits.items[i]);
+        sums.held_ms += inside_ms(lookup, waits.items[i].begin_ns, waits.items[i].end_ns);
     if (sums.batches)
         vec_push(&use->queues, sums);
 }
@@ -78,11 +80,11 @@ static void explain_gap(struct gpu_use *use, struct walker *walker, int64_t begi
             .name = names_slice ? lookup_slice(&walker->lookup, step.slice)->name : 0,
             .place = step.place,
             .cause = step.cause,
-            .ms = (double)(step.end_ns - step.begin_ns) / NS_PER_MS,
+            .ms = inside_ms(&walker->lookup, step.begin_ns, step.end_ns),
         };
         ranking_add(&use->idle, reason);
     }
-    use->idle_ms += (double)(next->begin_ns - begin_ns) / NS_PER_MS;
+    use->idle_ms += inside_ms(&walker->lookup, begin_ns, next->begin_ns);
 }
 
 static string_id text_arg(const struct timeline *timeline, slice_id slice, const char *key)
@@ -130,8 +132,9 @@ void gpu_use_init(struct gpu_use *use, struct walker *walker, process_id process
     find_devices(use, walker->lookup.timeline, process);
     merge_spans(use);
     vec_foreach (span, &use->spans) {
-        use->busy_ms += (double)(span->end_ns - span->begin_ns) / NS_PER_MS;
+        use->busy_ms += inside_ms(&walker->lookup, span->begin_ns, span->end_ns);
         if (span != use->spans.items &&
+            lookup_is_inside(&walker->lookup, span[-1].end_ns, span->begin_ns) &&
             !lookup_has_omission(&walker->lookup, process, span[-1].end_ns, span->begin_ns))
             explain_gap(use, walker, span[-1].end_ns, span);
     }

@@ -13,14 +13,14 @@ static bool is_slow(const struct frame_row *row, enum measure measure)
 static bool shows_in_earlier_measure(const struct series *series, size_t index,
                                      enum measure measure)
 {
-    size_t end = MIN(index + DISPLAY_LAG_FRAMES + 1, series->rows.count);
+    size_t end = MIN(index + DISPLAY_LAG_FRAMES + 1, series->all.count);
 
     for (size_t i = index - MIN(index, DISPLAY_LAG_FRAMES); i < end; i++) {
-        if (series->rows.items[i].slow & ((1u << measure) - 1))
+        if (series->all.items[i].slow & ((1u << measure) - 1))
             return true;
     }
     /* Frames queue up behind a late one, and are all late. */
-    return measure == MEASURE_LATENCY && index && is_slow(&series->rows.items[index - 1], measure);
+    return measure == MEASURE_LATENCY && index && is_slow(&series->all.items[index - 1], measure);
 }
 
 static bool shows_in_series(const struct series *other, const struct frame_row *row)
@@ -40,7 +40,7 @@ static bool is_told(const series_list *all_series, const struct series *series,
         if (shows_in_series(other, row))
             return true;
     }
-    return shows_in_earlier_measure(series, (size_t)(row - series->rows.items), measure);
+    return shows_in_earlier_measure(series, (size_t)(row - series->all.items), measure);
 }
 
 static int compare_hitches(const void *a, const void *b)

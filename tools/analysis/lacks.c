@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "util/text.h"
+
 /* Of the critical path's CPU time. */
 #define MAX_UNNAMED_SHARE 0.25
 #define LONGEST_BATCH_NS 250000000
@@ -45,6 +47,8 @@ static bool ends_unrecorded(const struct report *report, const struct slice *bat
 static void check_slices(struct report *report, const struct timeline *timeline)
 {
     vec_foreach (slice, &timeline->slices) {
+        if (!lookup_is_inside(&report->walker.lookup, slice->begin_ns, slice->end_ns))
+            continue;
         if (slice->category == CATEGORY_LOST)
             add(report, "lost", "Some events were lost",
                 "the trace's \"Lost events\" tracks say when and why");
@@ -81,9 +85,32 @@ static void check_stacks(struct report *report, const struct process_report *pro
         add(report, "stacks", "Many stacks are cut short", "record with a larger --stack-size");
 }
 
+static void check_omissions(struct report *report, const struct series *series)
+{
+    struct timeline *timeline = report->walker.lookup.timeline;
+    size_t count = 0;
+
+    vec_foreach (row, &series->rows)
+        count += !row->is_omitted;
+    if (count == series->rows.count)
+        return;
+
+    string_id what = strtab_printf(
+        &timeline->strings, "The verdict and the totals are of %s frames, whose events were %s",
+        text_count(count).text, timeline->is_excerpt ? "read" : "kept");
+    add(report, "frames_in_part", report_text(report, what),
+        timeline->is_excerpt ? "choose others with --frames, or raise --read-limit"
+                             : "record without --keep-hitches for all");
+}
+
 static void check_process(struct report *report, const struct process_report *process)
 {
     check_stacks(report, process);
+    if (process->series.count)
+        check_omissions(report, process->series.items);
+    else if (report->walker.lookup.timeline->is_excerpt)
+        add(report, "frames_in_part", "Only a part of the capture was read",
+            "choose another with --time, or raise --read-limit");
     if (!process->series.count)
         add(report, "frames", "Nothing was presented, so there are no frames",
             "mark frames with ITT's __itt_frame_begin_v3");

@@ -88,7 +88,8 @@ void legs_of_frame(leg_list *legs, struct walker *walker, const struct series *s
 {
     struct path path = {0};
 
-    series_path(&path, walker, series, row, measure);
+    if (frame_has_path(row))
+        series_path(&path, walker, series, row, measure);
     legs_of_path(legs, walker, &path,
                  (int64_t)(LEAST_LEG_SHARE * (double)(row->end_ns - row->begin_ns)));
     path_finish(&path);

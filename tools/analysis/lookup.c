@@ -122,12 +122,13 @@ static void index_presents(struct lookup *lookup)
     vec_sort(&lookup->presented, compare_presented);
 }
 
-void lookup_init(struct lookup *lookup, struct timeline *timeline)
+void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope scope)
 {
     slice_id *latest_batches = xcalloc(timeline->tracks.count, sizeof(*latest_batches));
 
     *lookup = (struct lookup){
         .timeline = timeline,
+        .scope = scope,
         .previous_batches = xcalloc(timeline->slices.count, sizeof(*lookup->previous_batches)),
     };
     for (queue_id queue = 1; queue <= timeline->graphics.queues.count; queue++)

@@ -2,7 +2,9 @@
  * to which slices may still be added; it does not see those. */
 #pragma once
 
+#include "analysis/selection.h"
 #include "analysis/slice_index.h"
+#include "util/alloc.h"
 
 typedef uint32_t queue_id; /* an index into the timeline's queues, plus one */
 
@@ -13,6 +15,7 @@ struct edge_range {
 
 struct lookup {
     struct timeline *timeline;
+    struct scope scope;
     slice_index calls;     /* by thread: Vulkan calls, and Wine's waits and reads */
     slice_index tasks;     /* by thread */
     slice_index jit_loads; /* by thread */
@@ -26,7 +29,7 @@ struct lookup {
     struct map queues, last_batches;
 };
 
-void lookup_init(struct lookup *lookup, struct timeline *timeline);
+void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope scope);
 void lookup_finish(struct lookup *lookup);
 
 struct edge_range lookup_edges_to(const struct lookup *lookup, slice_id slice);
@@ -61,6 +64,26 @@ static inline const struct gpu_queue *lookup_queue(const struct lookup *lookup, 
 static inline process_id lookup_process_of(const struct lookup *lookup, thread_id thread)
 {
     return lookup->timeline->threads.items[thread].process;
+}
+
+static inline bool lookup_covers(const struct lookup *lookup, process_id process)
+{
+    return !lookup->scope.pid ||
+           lookup->timeline->processes.items[process].pid == lookup->scope.pid;
+}
+
+/* How much of a span lies in the scope's window. */
+static inline int64_t lookup_inside_ns(const struct lookup *lookup, int64_t begin_ns,
+                                       int64_t end_ns)
+{
+    struct span window = lookup->scope.window;
+
+    return MAX(MIN(end_ns, window.end_ns) - MAX(begin_ns, window.begin_ns), 0);
+}
+
+static inline bool lookup_is_inside(const struct lookup *lookup, int64_t begin_ns, int64_t end_ns)
+{
+    return end_ns > lookup->scope.window.begin_ns && begin_ns < lookup->scope.window.end_ns;
 }
 
 static inline const char *lookup_text(const struct lookup *lookup, string_id text)

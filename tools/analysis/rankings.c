@@ -65,7 +65,8 @@ void ranking_of_costs(struct ranking *ranking, struct walker *walker, const stru
 void ranking_of_pipelines(struct ranking *ranking, const struct lookup *lookup, process_id process)
 {
     vec_foreach (compile, &lookup->timeline->compiles) {
-        if (lookup_process_of(lookup, compile->thread) == process)
+        if (lookup_process_of(lookup, compile->thread) == process &&
+            lookup_is_inside(lookup, compile->begin_ns, compile->end_ns))
             add_span(
                 ranking,
                 (struct ranked){compile->name, {.thread = compile->thread}, CAUSE_COMPILE, .ms = 0},
@@ -83,7 +84,8 @@ static void add_track(struct ranking *ranking, const struct lookup *lookup, queu
         const struct slice *slice = lookup_slice(lookup, slices.items[i].slice);
         struct ranked item = {.name = slice->name, .place.queue = queue, .cause = CAUSE_GPU};
 
-        if (strcmp(lookup_text(lookup, slice->name), UNNAMED_BATCH) != 0)
+        if (lookup_is_inside(lookup, slice->begin_ns, slice->end_ns) &&
+            strcmp(lookup_text(lookup, slice->name), UNNAMED_BATCH) != 0)
             add_span(ranking, item, slice->end_ns - slice->begin_ns);
     }
 }
@@ -104,7 +106,9 @@ void ranking_of_waits(struct ranking *ranking, const struct lookup *lookup, proc
 {
     vec_foreach (call, &lookup->calls) {
         const struct slice *slice = lookup_slice(lookup, call->slice);
-        if (slice_is_wait(slice) && lookup_process_of(lookup, call->key) == process)
+        if (slice_is_wait(slice) && lookup_process_of(lookup, call->key) == process &&
+            lookup_is_inside(lookup, call->begin_ns, call->end_ns) &&
+            !lookup_has_omission(lookup, process, call->begin_ns, call->end_ns))
             add_span(ranking, (struct ranked){.name = slice->name, .place.thread = call->key},
                      slice->end_ns - slice->begin_ns);
     }

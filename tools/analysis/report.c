@@ -41,13 +41,27 @@ static void walk_frames(struct process_report *process, struct walker *walker,
 /* With no frames, the path is that of the last batch, back to the first. */
 static void walk_run(struct process_report *process, struct walker *walker)
 {
-    const struct busy_span *last = vec_last(&process->gpu.spans);
-    struct point at = {.time_ns = last->end_ns, .batch = last->last};
+    const struct lookup *lookup = &walker->lookup;
+    const struct busy_span *first = NULL, *last = NULL;
     struct path_sums sums = {0};
     struct ballot ballot = {0};
 
-    for (int64_t begin_ns = process->gpu.spans.items->begin_ns; at.time_ns > begin_ns;) {
+    vec_foreach (span, &process->gpu.spans) {
+        if (lookup_is_inside(lookup, span->begin_ns, span->end_ns)) {
+            first = first ? first : span;
+            last = span;
+        }
+    }
+    if (!last)
+        return;
+
+    struct point at = {.time_ns = MIN(last->end_ns, lookup->scope.window.end_ns),
+                       .batch = last->last};
+    for (int64_t begin_ns = MAX(first->begin_ns, lookup->scope.window.begin_ns);
+         at.time_ns > begin_ns;) {
         struct step step = walk_back(walker, &at, begin_ns);
+        if (lookup_has_omission(lookup, process->process, step.begin_ns, step.end_ns))
+            continue;
         path_sums_add(&sums, &step, 1);
         costs_add_step(&ballot.costs, walker, &step, 1);
     }
@@ -74,6 +88,7 @@ static void process_report_finish(struct process_report *process)
     groups_finish(&process->groups);
     gpu_use_finish(&process->gpu);
     costs_finish(&process->path_costs);
+    ranking_finish(&process->freeze.costs);
     ranking_finish(&process->path);
     ranking_finish(&process->pipelines);
     ranking_finish(&process->labels);
@@ -94,10 +109,11 @@ static void add_process(struct report *report, struct blamer *blamer, process_id
 
     vec_foreach (series, &process.series)
         walk_frames(&process, walker, series);
-    if (!process.series.count && process.gpu.spans.count)
+    if (!process.series.count)
         walk_run(&process, walker);
     hitches_find(&process.hitches, blamer, &process.series);
     groups_build(&process.groups, &process.hitches, &walker->lookup.timeline->strings);
+    freeze_find(&process.freeze, walker, &process.series);
     rank(&process, walker);
     vec_push(&report->processes, process);
 }
@@ -112,7 +128,7 @@ static void add_busiest_process(struct report *report)
 
     vec_foreach (sample, samples) {
         process_id id = lookup_process_of(lookup, sample->thread);
-        if (++counts[id] > counts[process.process])
+        if (lookup_covers(lookup, id) && ++counts[id] > counts[process.process])
             process.process = id;
     }
     free(counts);
@@ -122,7 +138,8 @@ static void add_busiest_process(struct report *report)
     vec_foreach (sample, samples) {
         struct cost cost = {
             sample->weight_ns, 0, {.thread = sample->thread}, sample->stack, CAUSE_CPU};
-        if (lookup_process_of(lookup, sample->thread) == process.process)
+        if (lookup_process_of(lookup, sample->thread) == process.process &&
+            lookup_is_inside(lookup, sample->time_ns, sample->time_ns))
             costs_add(&process.path_costs, cost, 1);
     }
     rank(&process, &report->walker);
@@ -144,13 +161,13 @@ static int compare_processes(const void *a, const void *b)
                                                    : COMPARE(left->process, right->process);
 }
 
-void report_init(struct report *report, struct timeline *timeline)
+void report_init(struct report *report, struct timeline *timeline, struct scope scope)
 {
     bool *has_graphics = xcalloc(timeline->processes.count, sizeof(*has_graphics));
     struct blamer blamer;
 
     *report = (struct report){0};
-    walker_init(&report->walker, timeline);
+    walker_init(&report->walker, timeline, scope);
     blamer_init(&blamer, &report->walker);
     vec_foreach (queue, &timeline->graphics.queues)
         has_graphics[queue->process] = true;
@@ -158,7 +175,7 @@ void report_init(struct report *report, struct timeline *timeline)
         has_graphics[timeline->tracks.items[timeline->slices.items[frame->slice].track].process] =
             true;
     for (process_id id = 1; id < timeline->processes.count; id++) {
-        if (has_graphics[id])
+        if (has_graphics[id] && lookup_covers(&report->walker.lookup, id))
             add_process(report, &blamer, id);
     }
     blamer_finish(&blamer);

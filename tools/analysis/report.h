@@ -1,6 +1,7 @@
 /* All that the analysis finds in a timeline, for the writers to show. */
 #pragma once
 
+#include "analysis/freeze.h"
 #include "analysis/gpu_use.h"
 #include "analysis/groups.h"
 #include "analysis/verdict.h"
@@ -10,6 +11,7 @@ struct process_report {
     series_list series; /* the first is the main one; none if it has no frames */
     hitch_list hitches;
     group_list groups;
+    struct freeze freeze;
     struct verdict verdict;
     struct gpu_use gpu;
     struct costs path_costs; /* of all the main series' frames, or else of the whole run */
@@ -36,7 +38,7 @@ struct found_frame {
 };
 
 /* Borrows the timeline, and adds strings and made-up stacks to it. */
-void report_init(struct report *report, struct timeline *timeline);
+void report_init(struct report *report, struct timeline *timeline, struct scope scope);
 void report_finish(struct report *report);
 
 struct found_frame report_frame(const struct process_report *process, const struct series *series,

@@ -31,7 +31,7 @@ bool frame_is_timed(const struct frame_row *row)
 
 bool frame_has_path(const struct frame_row *row)
 {
-    return frame_is_timed(row) && (row->slow || !row->is_omitted);
+    return frame_is_timed(row) && !(row->slow ? row->is_left_out : row->is_omitted);
 }
 
 bool frame_is_ordinary(const struct frame_row *row)
@@ -68,8 +68,12 @@ static void measure_row(const struct lookup *lookup, struct frame_row *row,
         row->split_ms[i] = NAN;
     if (follows)
         row->begin_ns = previous->end_ns;
-    row->is_omitted = lookup_has_omission(lookup, lookup_process_of(lookup, frame->thread),
-                                          row->begin_ns, row->end_ns);
+    process_id process = lookup_process_of(lookup, frame->thread);
+    row->is_omitted = lookup_has_omission(lookup, process, row->begin_ns, row->end_ns);
+    /* The flight recorder keeps the start of a freeze, and that is enough to explain it. */
+    row->is_left_out =
+        row->is_omitted && (lookup->timeline->is_excerpt ||
+                            lookup_has_omission(lookup, process, row->begin_ns, row->begin_ns + 1));
     if (follows || !frame->present)
         row->ms[MEASURE_FRAME] = span_ms(row->begin_ns, row->end_ns);
     if (frame->displayed_ns && follows && previous->frame->displayed_ns)
@@ -79,15 +83,15 @@ static void measure_row(const struct lookup *lookup, struct frame_row *row,
 }
 
 /* Sorts into `numbers` the known values within `reach` rows, or how far they are from the usual. */
-static void gather(number_list *numbers, const struct series *series, enum measure measure,
-                   size_t index, size_t reach, bool less_usual)
+static void gather(number_list *numbers, const row_list *rows, enum measure measure, size_t index,
+                   size_t reach, bool less_usual)
 {
-    size_t count = series->rows.count, width = MIN(2 * reach + 1, count);
+    size_t count = rows->count, width = MIN(2 * reach + 1, count);
     size_t first = MIN(index - MIN(index, reach), count - width);
 
     numbers->count = 0;
     for (size_t i = first; i < first + width; i++) {
-        const struct frame_row *row = &series->rows.items[i];
+        const struct frame_row *row = &rows->items[i];
         if (!isnan(row->ms[measure]))
             vec_push(numbers,
                      (double)(row->ms[measure] - (less_usual ? row->usual_ms[measure] : 0)));
@@ -95,25 +99,25 @@ static void gather(number_list *numbers, const struct series *series, enum measu
     numbers_sort(numbers);
 }
 
-static void find_slow(struct series *series, enum measure measure)
+static void find_slow(row_list *rows, enum measure measure)
 {
     number_list near = {0};
 
-    for (size_t i = 0; i < series->rows.count; i++) {
-        struct frame_row *row = &series->rows.items[i];
+    for (size_t i = 0; i < rows->count; i++) {
+        struct frame_row *row = &rows->items[i];
         if (isnan(row->ms[measure]))
             continue;
-        gather(&near, series, measure, i, HITCH_USUAL_REACH, false);
+        gather(&near, rows, measure, i, HITCH_USUAL_REACH, false);
         row->usual_ms[measure] = (float)numbers_quantile(&near, 0.5);
     }
-    for (size_t i = 0; i < series->rows.count; i++) {
-        struct frame_row *row = &series->rows.items[i];
+    for (size_t i = 0; i < rows->count; i++) {
+        struct frame_row *row = &rows->items[i];
         double usual_ms = (double)row->usual_ms[measure];
         double extra_ms = (double)row->ms[measure] - usual_ms;
         if (!hitch_is_long_enough(extra_ms, usual_ms))
             continue;
 
-        gather(&near, series, measure, i, NOISE_REACH, true);
+        gather(&near, rows, measure, i, NOISE_REACH, true);
         double low_ms = numbers_quantile(&near, 0.25), high_ms = numbers_quantile(&near, 0.75);
         if (hitch_exceeds_noise(extra_ms, usual_ms, low_ms, high_ms))
             row->slow |= (uint8_t)(1u << measure);
@@ -126,7 +130,7 @@ static void summarise(struct series *series)
     number_list numbers = {0};
 
     for (int measure = MEASURE_COUNT; measure-- > 0;) {
-        gather(&numbers, series, (enum measure)measure, 0, series->rows.count, false);
+        gather(&numbers, &series->rows, (enum measure)measure, 0, series->rows.count, false);
         series->measures[measure] = numbers_distribution(&numbers);
     }
     series->low_1_fps = 1000 / numbers_top_mean(&numbers, 0.01);
@@ -179,32 +183,51 @@ static void add_frames(series_list *list, const struct lookup *lookup, process_i
             map_put(&ids, slice->track, 0, (uint32_t)list->count);
         }
         struct series *series = &list->items[map_get(&ids, slice->track, 0) - 1];
-        vec_push(&series->rows, (struct frame_row){.frame = frame, slice->begin_ns, slice->end_ns});
+        vec_push(&series->all, (struct frame_row){.frame = frame, slice->begin_ns, slice->end_ns});
     }
     map_finish(&ids);
 }
 
+static void measure_rows(struct series *series, const struct lookup *lookup)
+{
+    row_list *all = &series->all;
+    size_t first, end;
+
+    vec_sort(all, compare_rows);
+    vec_foreach (row, all)
+        measure_row(lookup, row, row == all->items ? NULL : row - 1);
+    for (int measure = 0; measure < MEASURE_COUNT; measure++)
+        find_slow(all, (enum measure)measure);
+
+    vec_partition(first, all, row, row->end_ns <= lookup->scope.window.begin_ns);
+    vec_partition(end, all, row, row->begin_ns < lookup->scope.window.end_ns);
+    series->rows = (row_list){.items = all->items + first, .count = end - MIN(first, end)};
+}
+
 void series_list_build(series_list *list, const struct lookup *lookup, process_id process)
 {
+    size_t count = 0;
+
     add_frames(list, lookup, process, true);
     if (!list->count)
         add_frames(list, lookup, process, false);
-    vec_sort(list, compare_series);
-
     vec_foreach (series, list) {
-        vec_sort(&series->rows, compare_rows);
-        vec_foreach (row, &series->rows)
-            measure_row(lookup, row, row == series->rows.items ? NULL : row - 1);
-        for (int measure = 0; measure < MEASURE_COUNT; measure++)
-            find_slow(series, (enum measure)measure);
-        summarise(series);
+        measure_rows(series, lookup);
+        if (series->rows.count) {
+            summarise(series);
+            list->items[count++] = *series;
+        } else {
+            vec_finish(&series->all);
+        }
     }
+    list->count = count;
+    vec_sort(list, compare_series);
 }
 
 void series_list_finish(series_list *list)
 {
     vec_foreach (series, list)
-        vec_finish(&series->rows);
+        vec_finish(&series->all);
     vec_finish(list);
 }
 
@@ -223,7 +246,7 @@ void series_path(struct path *path, struct walker *walker, const struct series *
                  const struct frame_row *row, enum measure measure)
 {
     struct point end = end_of(&walker->lookup, row, measure);
-    size_t back = MIN((size_t)(row - series->rows.items), HORIZON_FRAMES);
+    size_t back = MIN((size_t)(row - series->all.items), HORIZON_FRAMES);
 
     if (row->frame->present)
         path_between(path, walker, end_of(&walker->lookup, row - 1, measure), end,

@@ -27,14 +27,18 @@ struct frame_row {
     float ms[MEASURE_COUNT], usual_ms[MEASURE_COUNT];
     float cause_ms[CAUSE_COUNT]; /* along its critical path */
     float split_ms[SPLIT_COUNT];
-    uint8_t slow;    /* a bit per measure */
-    bool is_omitted; /* the flight recorder kept its length, but not all of its events */
+    uint8_t slow;     /* a bit per measure */
+    bool is_omitted;  /* the flight recorder kept its length, but not all of its events */
+    bool is_left_out; /* so many that it cannot be explained */
 };
+
+typedef VEC(struct frame_row) row_list;
 
 struct series {
     process_id process;
     track_id track;
-    VEC(struct frame_row) rows;
+    row_list all;
+    row_list rows; /* the part of `all` that is in scope, and never empty; all else is of these */
     struct distribution measures[MEASURE_COUNT];
     double low_1_fps, low_01_fps; /* the rate of the slowest 1% and 0.1% of the frames */
     double jitter_ms;             /* the median difference between two frames in a row */

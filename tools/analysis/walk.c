@@ -23,10 +23,10 @@ struct signal {
     bool inferred;
 };
 
-void walker_init(struct walker *walker, struct timeline *timeline)
+void walker_init(struct walker *walker, struct timeline *timeline, struct scope scope)
 {
     *walker = (struct walker){.functions.timeline = timeline};
-    lookup_init(&walker->lookup, timeline);
+    lookup_init(&walker->lookup, timeline, scope);
     wakers_init(&walker->wakers, &walker->lookup, &walker->functions);
 }
 

@@ -57,7 +57,7 @@ struct walker {
 };
 
 /* Borrows the timeline. The analysis adds strings and made-up stacks to it. */
-void walker_init(struct walker *walker, struct timeline *timeline);
+void walker_init(struct walker *walker, struct timeline *timeline, struct scope scope);
 void walker_finish(struct walker *walker);
 
 /* Gives the step that ends at `at` and moves `at` to its beginning, which is no earlier than

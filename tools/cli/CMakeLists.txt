@@ -15,6 +15,7 @@ add_executable(qprof
   manual.c
   open.c
   pack.c
+  reading.c
   record.c
   report.c
   suggestion.c

@@ -44,7 +44,7 @@ static int run(const struct arguments *arguments)
     if (!import_may_replace(output))
         return EXIT_FAILURE;
 
-    int status = inputs_init_for_trace(&inputs, arguments);
+    int status = inputs_init_for_trace(&inputs, &convert_command, arguments, 0, NULL);
     if (status != EXIT_SUCCESS)
         return status;
     status = write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;

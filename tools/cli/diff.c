@@ -66,10 +66,10 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&diff_command, "--threshold takes a percentage, not '%s'",
                                    threshold);
 
-    int status = inputs_init(&sides[0], arguments, &arguments->operands[0], 1);
+    int status = inputs_init(&sides[0], &diff_command, arguments, &arguments->operands[0], 1);
     if (status != EXIT_SUCCESS)
         return status;
-    status = inputs_init(&sides[1], arguments, &arguments->operands[1], 1);
+    status = inputs_init(&sides[1], &diff_command, arguments, &arguments->operands[1], 1);
     if (status == EXIT_SUCCESS) {
         status = compare(sides, arguments, percent);
         inputs_finish(&sides[1]);

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/critical_slices.h"
 #include "cli/inputs.h"
 #include "cli/trace_server.h"
 #include "export/perfetto.h"
@@ -56,12 +55,16 @@ static void start_browser(char *url)
         message("%s: %s; open that address yourself", argv[0], strerror(error));
 }
 
-static char *view_of(const struct frame_row *row)
+/* An idle thread's sleep can reach far beyond a window, and the UI would show all of it. */
+static char *view_of(const struct request *request, struct span frame, struct span window)
 {
-    int64_t margin_ns = (row->end_ns - row->begin_ns) / 2;
+    int64_t margin_ns = (frame.end_ns - frame.begin_ns) / 2;
 
-    return xasprintf("&visStart=%" PRId64 "&visEnd=%" PRId64, MAX(row->begin_ns - margin_ns, 0),
-                     row->end_ns + margin_ns);
+    if (request->has_frame)
+        window = (struct span){MAX(frame.begin_ns - margin_ns, 0), frame.end_ns + margin_ns};
+    if (window.end_ns == MAX_TIME_NS)
+        return xstrdup("");
+    return xasprintf("&visStart=%" PRId64 "&visEnd=%" PRId64, window.begin_ns, window.end_ns);
 }
 
 static bool serve(const struct request *request, int file, const char *view)
@@ -87,21 +90,15 @@ static bool serve(const struct request *request, int file, const char *view)
     return ok;
 }
 
-static bool serve_inputs(const struct request *request, struct inputs *inputs)
+static bool serve_inputs(const struct request *request, struct inputs *inputs, struct span frame)
 {
-    struct found_frame frame = {0};
-
-    if (request->has_frame && !inputs_find_frame(inputs, request->frame, &frame))
-        return false;
-
     FILE *trace = fdopen(memfd_create("qprof.pftrace", MFD_CLOEXEC), "w");
-    if (trace) {
-        critical_slices_add(&inputs->report);
+
+    if (trace)
         perfetto_export(&inputs->timeline, trace);
-    }
 
     bool ok = trace && !fflush(trace) && !ferror(trace);
-    char *view = frame.row ? view_of(frame.row) : xstrdup("");
+    char *view = view_of(request, frame, inputs->window);
     if (!ok)
         message("cannot hold the trace in memory: %s", strerror(errno));
     ok = ok && serve(request, fileno(trace), view);
@@ -111,10 +108,15 @@ static bool serve_inputs(const struct request *request, struct inputs *inputs)
     return ok;
 }
 
-static int serve_trace(const struct request *request, const char *path)
+static int serve_trace(const struct request *request, const struct arguments *arguments)
 {
-    if (request->has_frame)
-        return command_usage_error(&open_command, "--frame needs the capture, not its trace");
+    const char *path = arguments->operands[0];
+
+    for (size_t option = 0; option <= OPTION_FRAME; option++) {
+        if (arguments_get(arguments, option))
+            return command_usage_error(&open_command, "--%s needs the capture, not its trace",
+                                       options[option].name);
+    }
 
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
@@ -148,12 +150,14 @@ static int run(const struct arguments *arguments)
 
     const char *suffix = strrchr(arguments->operands[0], '.');
     if (arguments->operand_count == 1 && suffix && !strcmp(suffix, ".pftrace"))
-        return serve_trace(&request, arguments->operands[0]);
+        return serve_trace(&request, arguments);
 
-    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    struct span frame = {0};
+    int status = inputs_init_for_trace(&inputs, &open_command, arguments, request.frame,
+                                       request.has_frame ? &frame : NULL);
     if (status != EXIT_SUCCESS)
         return status;
-    status = serve_inputs(&request, &inputs) ? EXIT_SUCCESS : EXIT_FAILURE;
+    status = serve_inputs(&request, &inputs, frame) ? EXIT_SUCCESS : EXIT_FAILURE;
     inputs_finish(&inputs);
     return status;
 }

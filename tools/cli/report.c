@@ -76,7 +76,8 @@ static int run(const struct arguments *arguments)
     if (page && !import_may_replace(page))
         return EXIT_FAILURE;
 
-    int status = inputs_init(&inputs, arguments, arguments->operands, arguments->operand_count);
+    int status = inputs_init(&inputs, &report_command, arguments, arguments->operands,
+                             arguments->operand_count);
     if (status != EXIT_SUCCESS)
         return status;
     status = answer(&inputs, arguments, number) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/reading.h"
 #include "export/report_text.h"
-#include "import/import.h"
 #include "record/folder.h"
 
 static bool has_sideband(const char *path)
@@ -24,6 +24,7 @@ static bool has_sideband(const char *path)
 
 static _Noreturn void summarise(const char *folder)
 {
+    struct reading reading = {.purpose = FOR_REPORT, .budget = READING_DEFAULT_BUDGET};
     struct timeline timeline;
     struct report report;
     sigset_t none;
@@ -34,8 +35,9 @@ static _Noreturn void summarise(const char *folder)
     unsetenv("DEBUGINFOD_URLS");
 
     timeline_init(&timeline);
-    if (import_inputs(&timeline, &(struct import_options){.paths = &folder, .path_count = 1})) {
-        report_init(&report, &timeline);
+    if (reading_run(&reading, &timeline,
+                    &(struct import_options){.paths = &folder, .path_count = 1})) {
+        report_init(&report, &timeline, reading.scope);
         report_text_summarise(&report);
     }
     _exit(EXIT_SUCCESS);

@@ -43,6 +43,7 @@ static void play_cue(struct stage *stage, struct cue cue, unsigned frame)
 {
     printf("frame %u: %s, %s, %.0f ms%s\n", frame, cue.stutter->cause, cue.stutter->culprit, cue.ms,
            cue.on_loader ? ", on the loader thread" : "");
+    fflush(stdout);
     worker_wait(&stage->outsider);
     stage->ms = cue.ms;
     if (cue.on_loader) {

@@ -241,6 +241,20 @@ static void add_ranking(struct json_writer *json, const char *key, const struct 
     json_end_array(json);
 }
 
+static void add_freeze(struct json_writer *json, const struct report *report,
+                       const struct freeze *freeze)
+{
+    if (freeze->ms <= 0) {
+        json_null(json, "freeze");
+        return;
+    }
+    json_begin_object(json, "freeze");
+    json_real(json, "duration_ms", freeze->ms);
+    json_string(json, "text", words_freeze(report, freeze));
+    add_ranking(json, "critical", report, &freeze->costs);
+    json_end_object(json);
+}
+
 static void add_gpu(struct json_writer *json, const struct report *report,
                     const struct gpu_use *gpu)
 {
@@ -284,6 +298,7 @@ static void add_process(struct json_writer *json, struct report *report,
     vec_foreach (group, &process->groups)
         add_group(json, group);
     json_end_array(json);
+    add_freeze(json, report, &process->freeze);
     add_gpu(json, report, &process->gpu);
     add_ranking(json, "critical", report, &process->path);
     add_ranking(json, "pipelines", report, &process->pipelines);

@@ -68,6 +68,11 @@ static void write_title(struct page *page, const struct process_report *process)
         print(page, "%s", count_words(page->report, process));
         end_line(page);
     }
+    if (process->freeze.ms > 0) {
+        terminal_print(&page->terminal, STYLE_BAD, "It froze, with %s",
+                       words_freeze(page->report, &process->freeze));
+        end_line(page);
+    }
 }
 
 static void write_distribution(struct page *page, const char *label,
@@ -294,6 +299,8 @@ void report_text_summarise(const struct report *report)
     message("%s", title_words(report, process));
     if (process->series.count)
         message("%s", count_words(report, process));
+    if (process->freeze.ms > 0)
+        message("it froze, with %s", words_freeze(report, &process->freeze));
     if (process->groups.count) {
         const struct hitch *hitch = process->groups.items->worst;
         message("frame %" PRIu64 " took %s (usual %s): %s, %s", hitch->row->frame->number,

@@ -240,3 +240,14 @@ const char *words_idle(const struct report *report, const struct ranked *item)
     return words_printf(report, "%s (%s)", reasons[item->cause],
                         item->name ? words_ranked(report, item) : words_place(report, item->place));
 }
+
+const char *words_freeze(const struct report *report, const struct freeze *freeze)
+{
+    const struct ranked *chief = freeze->costs.items.items;
+
+    if (!freeze->costs.items.count)
+        return "";
+    return words_printf(report, "no frame in its last %s: %s, %s %s", words_ms(freeze->ms).text,
+                        cause_name(chief->cause), words_ms(chief->ms).text,
+                        words_ranked(report, chief));
+}

@@ -23,6 +23,8 @@ const char *words_verdict(const struct report *report, const struct process_repo
 const char *words_device(const struct report *report, const struct device_names *device);
 /* "88 ms in inflate_fast on "loader"; "main" waited for it" */
 const char *words_hitch(const struct report *report, const struct hitch *hitch);
+/* "no frame in its last 12 s: 12 s in wait_for_server on "main"", or empty. */
+const char *words_freeze(const struct report *report, const struct freeze *freeze);
 /* "every 1.00 s", or empty. */
 const char *words_period(const struct report *report, const struct group *group);
 /* "inflate_fast on "loader"", for an item of any ranking. */

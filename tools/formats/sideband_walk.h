@@ -4,9 +4,7 @@
 #include "sideband.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
-
-/* About 73 years. Sums and differences of such times cannot overflow. */
-#define MAX_TIME_NS (INT64_C(1) << 61)
+#include "util/time.h"
 
 union body {
 #define X(number, type, body, stream) struct sb_##body body;

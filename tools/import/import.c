@@ -37,6 +37,13 @@ const struct reader *import_find_reader(const struct input_file *file)
     return NULL;
 }
 
+/* An empty excerpt asks for nothing but frames. */
+static bool is_needed(const struct timeline *timeline, const struct reader *reader)
+{
+    return !timeline->is_excerpt || timeline->excerpt.count || reader == &record_notes_reader ||
+           reader == &sideband_reader;
+}
+
 static bool read_sources(struct timeline *timeline, const struct sources *sources,
                          const struct import_options *options)
 {
@@ -50,13 +57,13 @@ static bool read_sources(struct timeline *timeline, const struct sources *source
             schedule_build(&timeline->schedule);
         }
         vec_foreach (source, &sources->list) {
-            if (source->reader == readers[i])
+            if (source->reader == readers[i] && is_needed(timeline, readers[i]))
                 useful[source->input] |=
                     source->is_repeat || source->reader->read(timeline, &source->file, options);
         }
     }
     for (size_t i = 0; i < sources->input_count; i++)
-        ok &= useful[i];
+        ok &= useful[i] || (timeline->is_excerpt && !timeline->excerpt.count);
     free(useful);
     return ok;
 }
@@ -104,7 +111,7 @@ static void join(struct timeline *timeline)
 bool import_sources(struct timeline *timeline, const struct sources *sources,
                     const struct import_options *options)
 {
-    bool ok = read_with_names(timeline, sources, *options);
+    bool ok = check_symbol_folders(options) && read_with_names(timeline, sources, *options);
 
     if (ok)
         join(timeline);
@@ -114,7 +121,7 @@ bool import_sources(struct timeline *timeline, const struct sources *sources,
 bool import_inputs(struct timeline *timeline, const struct import_options *options)
 {
     struct sources sources = {0};
-    bool ok = check_symbol_folders(options);
+    bool ok = true;
 
     for (size_t i = 0; i < options->path_count; i++)
         ok &= sources_add(&sources, options->paths[i]);

@@ -92,6 +92,8 @@ static void settle(struct importer *importer)
         if (rank_as_time(&event->attr) > rank_as_time(&importer->time_event))
             importer->time_event = event->attr;
     }
+    importer->threads.is_on_timeline_clock =
+        importer->time_event.use_clockid && importer->time_event.clockid == CLOCK_MONOTONIC;
     importer->timeline->profile.user_only |= importer->time_event.exclude_kernel;
     perf_jit_settle(&importer->jit, &importer->time_event, importer->same_kernel);
 }
@@ -140,6 +142,8 @@ static void add_sample(struct importer *importer, const struct perf_event *event
     };
 
     importer->sample_count++;
+    if (!perf_threads_want(&importer->threads, record->time_ns, record->time_ns))
+        return;
     if (!is_time_event(importer, &event->attr)) {
         add_other_sample(importer, event, record, sample);
         return;

@@ -4,6 +4,11 @@
 
 #define KERNEL_NAME_LENGTH 15
 
+struct last_event {
+    size_t number; /* an index, plus one */
+    bool follows_skip;
+};
+
 void perf_threads_init(struct perf_threads *threads, struct timeline *timeline)
 {
     *threads = (struct perf_threads){.timeline = timeline};
@@ -35,6 +40,7 @@ void perf_threads_finish(struct perf_threads *threads)
         if (!process->name)
             process->name = map_get(&threads->names, pid, pid);
     }
+    vec_finish(&threads->last_events);
     map_finish(&threads->names);
     map_finish(&threads->living);
     map_finish(&threads->scheduled);
@@ -53,6 +59,29 @@ thread_id perf_threads_get(struct perf_threads *threads, const struct perf_recor
     return timeline_thread(threads->timeline, record->pid, record->tid);
 }
 
+/* The states that an excerpt leaves out become one that is unknown. */
+static void keep_event(struct perf_threads *threads, struct schedule_event event)
+{
+    struct schedule *schedule = &threads->timeline->schedule;
+
+    while (threads->last_events.count <= event.thread)
+        vec_push(&threads->last_events, (struct last_event){0});
+
+    struct last_event *last = &threads->last_events.items[event.thread];
+    struct schedule_event *before = last->number ? &schedule->events.items[last->number - 1] : NULL;
+    bool skips = before && before->kind != THREAD_EXITED &&
+                 !perf_threads_want(threads, before->time_ns, event.time_ns);
+
+    if (skips && last->follows_skip) {
+        *before = event;
+        return;
+    }
+    if (skips)
+        before->kind = THREAD_UNKNOWN;
+    vec_push(&schedule->events, event);
+    *last = (struct last_event){schedule->events.count, skips};
+}
+
 static void add_event(struct perf_threads *threads, const struct perf_record *record,
                       enum thread_state_kind kind, thread_id waker)
 {
@@ -66,7 +95,7 @@ static void add_event(struct perf_threads *threads, const struct perf_record *re
         .cpu = perf_cpu_number(record->cpu),
         .kind = (uint8_t)kind,
     };
-    vec_push(&threads->timeline->schedule.events, event);
+    keep_event(threads, event);
     map_put(&threads->living, (uint32_t)record->tid, 0, kind == THREAD_EXITED ? 0 : event.thread);
     map_put(&threads->scheduled, (uint32_t)record->tid, 0, true);
 }

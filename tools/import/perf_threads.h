@@ -7,12 +7,20 @@
 
 struct perf_threads {
     struct timeline *timeline;
-    bool has_switches;     /* the reader sets both */
-    bool tells_preemption; /* Linux 4.17 and later */
-    struct map names;      /* by tid and pid */
-    struct map living;     /* by tid: the thread, from its first state to its exit */
-    struct map scheduled;  /* by tid: whether it has ever had a state */
+    bool has_switches;                  /* the reader sets both */
+    bool tells_preemption;              /* Linux 4.17 and later */
+    struct map names;                   /* by tid and pid */
+    struct map living;                  /* by tid: the thread, from its first state to its exit */
+    struct map scheduled;               /* by tid: whether it has ever had a state */
+    bool is_on_timeline_clock;          /* so that it can be told what an excerpt leaves out */
+    VEC(struct last_event) last_events; /* by thread, for an excerpt */
 };
+
+static inline bool perf_threads_want(const struct perf_threads *threads, int64_t begin_ns,
+                                     int64_t end_ns)
+{
+    return !threads->is_on_timeline_clock || timeline_wants(threads->timeline, begin_ns, end_ns);
+}
 
 void perf_threads_init(struct perf_threads *threads, struct timeline *timeline);
 void perf_threads_finish(struct perf_threads *threads);

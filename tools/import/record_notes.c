@@ -192,7 +192,7 @@ static void read_sleep(struct notes *notes, struct cursor *fields)
         sleep.sleep.file = read_timeline_string(notes, fields);
         sleep.sleep.is_untimed = fields->left && cursor_u8(fields);
     }
-    if (!fields->failed)
+    if (!fields->failed && timeline_wants(notes->timeline, sleep.time_ns, sleep.time_ns))
         vec_push(&notes->sleeps, sleep);
 }
 
@@ -204,7 +204,8 @@ static void read_wake(struct notes *notes, struct cursor *fields)
 
     event.thread = read_thread(notes, fields);
     event.waker = read_thread(notes, fields);
-    if (event.thread && !fields->failed)
+    if (event.thread && !fields->failed &&
+        timeline_wants(notes->timeline, event.time_ns, event.time_ns))
         vec_push(&schedule->events, event);
     schedule->has_wakers = true;
 }

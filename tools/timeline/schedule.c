@@ -67,7 +67,7 @@ static void add_state(struct schedule *schedule, struct thread_state state, bool
 /* A thread leaves a CPU only while it is on one, and enters one only while it is not. */
 static bool can_follow(enum thread_state_kind before, enum thread_state_kind after)
 {
-    if (after == THREAD_WOKEN)
+    if (after == THREAD_WOKEN || after == THREAD_UNKNOWN)
         return true;
     return (before == THREAD_RUNNING) != (after == THREAD_RUNNING);
 }

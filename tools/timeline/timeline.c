@@ -35,6 +35,7 @@ void timeline_finish(struct timeline *timeline)
     jit_finish(&timeline->jit);
     wine_ids_finish(&timeline->wine_ids);
     pid_namespaces_finish(&timeline->pid_namespaces);
+    vec_finish(&timeline->excerpt);
     map_finish(&timeline->process_ids);
     map_finish(&timeline->thread_ids);
     map_finish(&timeline->track_ids);
@@ -193,6 +194,7 @@ void timeline_add_omission(struct timeline *timeline, process_id process, int64_
         [OMITTED_STOPPED] = "stopped",
         [OMITTED_NO_HITCH] = "no hitch",
         [OMITTED_SIZE_CAP] = "size cap reached",
+        [OMITTED_UNREAD] = "not read",
     };
     struct slice slice = {
         .begin_ns = begin_ns,

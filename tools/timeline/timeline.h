@@ -14,6 +14,7 @@
 #include "timeline/pid_namespaces.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
+#include "timeline/spans.h"
 #include "timeline/wine_ids.h"
 #include "util/map.h"
 #include "util/strtab.h"
@@ -22,6 +23,7 @@
 struct process {
     int32_t pid;
     string_id name;
+    int64_t cut_off_ns; /* where its events end, if they end abruptly */
 };
 
 struct thread {
@@ -168,7 +170,16 @@ struct timeline {
     struct wine_ids wine_ids;
     struct pid_namespaces pid_namespaces;
     struct map process_ids, thread_ids, track_ids;
+
+    /* If this is set before reading, readers may skip all but frames outside the merged spans. */
+    bool is_excerpt;
+    span_list excerpt;
 };
+
+static inline bool timeline_wants(const struct timeline *timeline, int64_t begin_ns, int64_t end_ns)
+{
+    return !timeline->is_excerpt || spans_touch(&timeline->excerpt, begin_ns, end_ns);
+}
 
 void timeline_init(struct timeline *timeline);
 void timeline_finish(struct timeline *timeline);
@@ -211,6 +222,7 @@ enum omission {
     OMITTED_STOPPED,
     OMITTED_NO_HITCH,
     OMITTED_SIZE_CAP,
+    OMITTED_UNREAD,
 };
 
 /* Shows that a span's events were left out on purpose. Process 0 stands for the samples. */

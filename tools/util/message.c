@@ -5,10 +5,19 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+static bool muted;
+
+void message_mute(bool is_muted)
+{
+    muted = is_muted;
+}
+
 void message(const char *format, ...)
 {
     va_list args;
 
+    if (muted)
+        return;
     va_start(args, format);
     char *text = xvasprintf(format, args);
     va_end(args);

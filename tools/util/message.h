@@ -2,4 +2,9 @@
  * object and then the cause. Control characters in it are escaped. Any thread may call. */
 #pragma once
 
+#include <stdbool.h>
+
+/* Not while other threads run. */
+void message_mute(bool is_muted);
+
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));

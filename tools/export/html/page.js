@@ -250,12 +250,13 @@ function showTables({frames, other_frames, groups, gpu, critical, pipelines, lab
       {missing: ['', lack => lack.what], 'next time': ['', lack => lack.remedy]}));
 }
 
-function summary({frames, hitches}) {
+function summary({frames, hitches, freeze}) {
   if (!frames.mean_ms)
     return '';
   return `${frames.count} frames at ${(1000 / frames.mean_ms).toFixed(0)} fps; ` +
     `1% low ${frames.low_1_fps.toFixed(1)} fps, 0.1% low ${frames.low_01_fps.toFixed(1)} fps; ` +
-    `${frames.uneven ? 'uneven' : 'even'} pacing; hitches: ${hitches.length}`;
+    `${frames.uneven ? 'uneven' : 'even'} pacing; hitches: ${hitches.length}` +
+    (freeze ? `. It froze, with ${freeze.text}` : '');
 }
 
 function showProcess(index) {

@@ -119,7 +119,8 @@ static void show_batch(struct queue_view *view, struct batch *batch)
     } else if (batch->state == BATCH_UNTIMED && batch->timing != SB_UNTIMED_SPARSE) {
         slice.category = CATEGORY_GPU_UNTIMED;
         reason = reasons[reason_of(batch)];
-        view->untimed_counts[reason_of(batch)]++;
+        view->untimed_counts[reason_of(batch)] +=
+            !spans_touch(&recording->unread, batch->begin_ns, batch->begin_ns + NS_PER_S);
     }
     batch->slice = timeline_add_slice(recording->timeline, slice);
     describe_batch(recording, batch);

@@ -43,6 +43,7 @@ static void show_abrupt_end(struct recording *recording)
     message("%s: the program was killed, crashed, called exec or is still running; up to 50 ms may "
             "be missing at the end",
             recording->file->path);
+    recording->timeline->processes.items[recording->process].cut_off_ns = recording->end_ns;
     timeline_add_slice(recording->timeline,
                        (struct slice){
                            .begin_ns = recording->end_ns,
@@ -86,14 +87,6 @@ static void show_gap(struct recording *recording, const struct sb_gap *gap)
     free(why);
 }
 
-static void add_hole(span_list *holes, const struct sb_gap *gap)
-{
-    if (holes->count && vec_last(holes)->end_ns >= gap->begin_ns)
-        vec_last(holes)->end_ns = MAX(vec_last(holes)->end_ns, gap->end_ns);
-    else
-        vec_push(holes, (struct span){gap->begin_ns, gap->end_ns});
-}
-
 void recording_show_losses(struct recording *recording)
 {
     recording->state_lost_ns = NEVER;
@@ -104,10 +97,18 @@ void recording_show_losses(struct recording *recording)
         if (gap->stream == SB_STATE)
             recording->state_lost_ns = MIN(recording->state_lost_ns, gap->begin_ns);
         else
-            add_hole(&recording->holes, gap);
+            vec_push(&recording->holes, (struct span){gap->begin_ns, gap->end_ns});
         if (gap->stream != SB_STATE && gap->reason != SB_GAP_NO_HITCH)
-            add_hole(&recording->frame_holes, gap);
+            vec_push(&recording->frame_holes, (struct span){gap->begin_ns, gap->end_ns});
     }
+
+    vec_foreach (span, &recording->unread) {
+        timeline_add_omission(recording->timeline, recording->process, span->begin_ns, span->end_ns,
+                              OMITTED_UNREAD);
+        vec_push(&recording->holes, *span);
+    }
+    spans_merge(&recording->holes, 0);
+    spans_merge(&recording->frame_holes, 0);
 
     warn(recording, SB_GAP_RING_FULL, "; QPROF_BUFFER_KB sets its size");
     warn(recording, SB_GAP_WRITE_FAILED, "");

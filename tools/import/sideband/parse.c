@@ -6,10 +6,15 @@
 #include "util/message.h"
 #include "util/text.h"
 
+/* Of the file, how much may stay in memory behind the parser. */
+#define RELEASE_BYTES (16u << 20)
+
 struct parser {
     struct recording *recording;
     uint32_t next_sequence;
     size_t record_count, bad_count;
+    size_t released;
+    bool is_skipping; /* this chunk is outside the excerpt */
 };
 
 static bool is_span(int64_t begin_ns, int64_t end_ns)
@@ -288,6 +293,27 @@ static void find_process(struct recording *recording, struct cursor records)
     }
 }
 
+static bool bears_on_frames(uint16_t type, const union body *body, struct cursor tail)
+{
+    struct sb_itt_detail detail;
+
+    if (type == SB_CALL)
+        return body->call.call == SB_CALL_QueuePresentKHR ||
+               body->call.call == SB_CALL_WaitForPresentKHR ||
+               body->call.call == SB_CALL_WaitForPresent2KHR;
+    if (type == SB_ITT)
+        return (body->itt.kind == SB_ITT_SPAN_BEGIN || body->itt.kind == SB_ITT_SPAN_END) &&
+               cursor_read(&tail, &detail, sizeof(detail)) && detail.type == SB_SPAN_FRAME;
+    return type == SB_DISPLAY || type == SB_GAP || type == SB_CLOCKS || type == SB_CALIBRATION;
+}
+
+/* To read a few bytes of the file again would bring their neighbours back into memory. */
+static struct cursor copy_tail(struct recording *recording, struct cursor tail)
+{
+    vec_push(&recording->copies, xreallocarray(NULL, tail.left + 1, 1));
+    return cursor_over(memcpy(*vec_last(&recording->copies), tail.at, tail.left), tail.left);
+}
+
 static void read_records(struct parser *parser, struct cursor *records)
 {
     union body body;
@@ -296,6 +322,10 @@ static void read_records(struct parser *parser, struct cursor *records)
 
     while (next_record(records, &type, &body, &tail)) {
         parser->record_count++;
+        if (parser->is_skipping && !bears_on_frames(type, &body, tail))
+            continue;
+        if (parser->is_skipping && (type == SB_CALL || type == SB_ITT))
+            tail = copy_tail(parser->recording, tail);
         if (type != SB_PROCESS && !dispatch(parser->recording, type, &body, tail))
             parser->bad_count++;
     }
@@ -327,6 +357,26 @@ static void follow_sequence(struct parser *parser, const struct sb_chunk *chunk)
     recording->end_ns = MAX(recording->end_ns, chunk->written_ns);
 }
 
+static void follow_excerpt(struct parser *parser, const struct sb_chunk *chunk, const uint8_t *at)
+{
+    struct recording *recording = parser->recording;
+    struct span span = {MAX(recording->begin_ns, recording->end_ns), chunk->written_ns};
+    size_t offset = (size_t)(at - (const uint8_t *)recording->file->bytes);
+
+    parser->is_skipping = chunk->stream == SB_EVENTS && span.begin_ns <= span.end_ns &&
+                          !timeline_wants(recording->timeline, span.begin_ns, span.end_ns);
+    if (!parser->is_skipping)
+        return;
+    if (recording->unread.count && vec_last(&recording->unread)->end_ns == span.begin_ns)
+        vec_last(&recording->unread)->end_ns = span.end_ns;
+    else
+        vec_push(&recording->unread, span);
+    if (offset > parser->released + RELEASE_BYTES) {
+        input_file_release(recording->file, parser->released, offset);
+        parser->released = offset;
+    }
+}
+
 static void read_chunks(struct parser *parser, struct cursor file)
 {
     struct recording *recording = parser->recording;
@@ -339,6 +389,7 @@ static void read_chunks(struct parser *parser, struct cursor file)
 
         if (next_chunk(&file, &chunk, &records)) {
             bool whole = records.left == chunk.records_size;
+            follow_excerpt(parser, &chunk, file.at);
             follow_sequence(parser, &chunk);
             read_records(parser, &records);
             if (whole && !records.left)

@@ -34,6 +34,10 @@ void recording_finish(struct recording *recording)
     map_finish(&recording->itt_names);
     vec_finish(&recording->itt_records);
     vec_finish(&recording->code);
+    vec_foreach (copy, &recording->copies)
+        free(*copy);
+    vec_finish(&recording->copies);
+    vec_finish(&recording->unread);
     vec_finish(&recording->holes);
     vec_finish(&recording->frame_holes);
     vec_finish(&recording->batches);

@@ -48,22 +48,14 @@ struct batch *recording_batch(struct recording *recording, uint32_t id, uint64_t
     return batch->number == number ? batch : NULL;
 }
 
-static bool spans_overlap(const span_list *spans, int64_t begin_ns, int64_t end_ns)
-{
-    size_t at;
-
-    SEARCH_FIRST(at, spans->count, spans->items[at].end_ns >= begin_ns);
-    return at < spans->count && spans->items[at].begin_ns <= end_ns;
-}
-
 bool recording_lacks_frames(const struct recording *recording, int64_t begin_ns, int64_t end_ns)
 {
-    return spans_overlap(&recording->frame_holes, begin_ns, end_ns);
+    return spans_touch(&recording->frame_holes, begin_ns, end_ns);
 }
 
 bool recording_has_hole(const struct recording *recording, int64_t begin_ns, int64_t end_ns)
 {
-    return spans_overlap(&recording->holes, begin_ns, end_ns);
+    return spans_touch(&recording->holes, begin_ns, end_ns);
 }
 
 const struct object *recording_object(const struct recording *recording, const struct call *call,

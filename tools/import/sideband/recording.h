@@ -105,12 +105,6 @@ struct itt_record {
     struct cursor tail;
 };
 
-struct span {
-    int64_t begin_ns, end_ns;
-};
-
-typedef VEC(struct span) span_list;
-
 struct recording {
     struct timeline *timeline;
     const struct input_file *file;
@@ -139,6 +133,8 @@ struct recording {
     VEC(struct itt_record) itt_records;
     itt_code_list code;
 
+    span_list unread;      /* what an excerpt leaves out */
+    VEC(void *) copies;    /* of the tails that are kept from there */
     span_list holes;       /* where events are missing: in order, and apart */
     span_list frame_holes; /* of those, where frames are missing too */
     int64_t state_lost_ns;
