@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "formats/notes_format.h"
 #include "formats/perf_format.h"
 #include "record/bytes.h"
 
@@ -172,6 +173,94 @@ static void an_arm_stack_copy_is_unwound(void **state)
     assert_string_equal(stacks_of(&file), "5000\t;_start;middle;leaf;");
 }
 
+/* Converts it in 10 s and 512 MiB, and returns the warnings. */
+static const char *convert_capped(byte_buffer *bytes, const char *other)
+{
+#ifdef SANITIZER_RUNTIME
+    static const char script[] = "exec \"$@\"";
+#else
+    static const char script[] = "ulimit -t 10; ulimit -v 524288; exec \"$@\"";
+#endif
+    const char *path = scratch_write("perf.data", bytes->items, bytes->count);
+
+    vec_finish(bytes);
+    return SHELL(script, QPROF, "convert", "-o", "trace", path, other ? other : path)->err;
+}
+
+static void forks_of_many_mappings_take_bounded_memory(void **state)
+{
+    byte_buffer file = begin_pipe(plain_attr, PERF_ATTR_SIZE_VER5);
+
+    for (uint64_t i = 1; i <= 20000; i++)
+        put_record(&file, PERF_RECORD_MMAP, IN_USER, WORDS(PAIR(PID, PID), i << 16, 4096, 0),
+                   text("//anon"));
+    for (uint32_t child = PID + 1; child < PID + 20000; child++) {
+        put_record(&file, PERF_RECORD_FORK, 0, WORDS(PAIR(child, PID), PAIR(child, PID), 0),
+                   (struct cursor){0});
+        put_record(&file, PERF_RECORD_MMAP, IN_USER, WORDS(PAIR(child, child), 0, 4096, 0),
+                   text("//anon"));
+    }
+    put_sample(&file, PID, 5000, (struct cursor){0});
+    assert_contains(convert_capped(&file, NULL), "more mappings than qprof follows");
+}
+
+static void put_note(byte_buffer *out, enum note_type type, byte_buffer *fields)
+{
+    bytes_put(out, &(struct note_header){type, (uint32_t)fields->count},
+              sizeof(struct note_header));
+    bytes_put(out, fields->items, fields->count);
+    vec_finish(fields);
+}
+
+/* A module, and a place in it with 1,000 inlined functions. */
+static byte_buffer begin_notes(void)
+{
+    static const uint8_t zeros[1000 * 12];
+    byte_buffer out = {0}, fields = {0};
+
+    bytes_put(&out, NOTES_MAGIC, strlen(NOTES_MAGIC));
+    bytes_u64(&out, NOTES_VERSION);
+    bytes_put(&fields, zeros, 2 * 8 + 2 * 21);
+    bytes_string(&fields, "/gone/game");
+    put_note(&out, NOTE_MODULE, &fields);
+    bytes_u32(&fields, 1);
+    bytes_put(&fields, zeros, 8 + 1 + 8 + 8);
+    bytes_u32(&fields, 1000);
+    bytes_put(&fields, zeros, sizeof(zeros));
+    put_note(&out, NOTE_LOCATION, &fields);
+    return out;
+}
+
+static void put_caller(byte_buffer *notes, uint32_t caller, uint64_t offset)
+{
+    byte_buffer fields = {0};
+
+    bytes_u64(&fields, PAIR(caller, 1));
+    bytes_u64(&fields, offset);
+    put_note(notes, NOTE_CALLER, &fields);
+}
+
+static const char *convert_notes(byte_buffer *notes)
+{
+    byte_buffer file = begin_pipe(plain_attr, PERF_ATTR_SIZE_VER5);
+    const char *path = scratch_write("record.notes", notes->items, notes->count);
+
+    vec_finish(notes);
+    put_sample(&file, PID, 5000, (struct cursor){0});
+    return convert_capped(&file, path);
+}
+
+static void inlined_functions_cannot_multiply_stacks_without_end(void **state)
+{
+    byte_buffer notes = begin_notes();
+
+    for (uint32_t i = 0; i < 50000; i++) {
+        put_caller(&notes, 0, i + 1);
+        put_caller(&notes, 2 * i + 1, 0);
+    }
+    assert_contains(convert_notes(&notes), "more inlined functions than qprof keeps");
+}
+
 int main(int argc, char **argv)
 {
     static const struct arm arm64 = {"aarch64",  "aarch64-linux-gnu",
@@ -187,6 +276,8 @@ int main(int argc, char **argv)
         TEST(switches_need_not_name_their_cpu),
         TEST_WITH(an_arm_stack_copy_is_unwound, "64-bit", &arm64),
         TEST_WITH(an_arm_stack_copy_is_unwound, "32-bit", &arm32),
+        TEST(forks_of_many_mappings_take_bounded_memory),
+        TEST(inlined_functions_cannot_multiply_stacks_without_end),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -1,9 +1,15 @@
 #include "formats/perf_tasks.h"
 
 #include "util/alloc.h"
+#include "util/message.h"
 
 #define DELETED " (deleted)"
 #define MAX_IMAGE_HEADER_SIZE 0x10000
+/* A file could otherwise cost the square of its size: a fork's first mapping copies all its
+ * parent's, and any mapping moves those above it. */
+#define MAX_COPIED_MAPPINGS 4000000
+#define MAX_MOVED_MAPPINGS 1000000000
+#define MOVES_PER_CHANGE 10000
 
 void perf_tasks_init(struct perf_tasks *tasks, struct modules *modules)
 {
@@ -155,6 +161,29 @@ static struct mapping code_mapping(struct perf_tasks *tasks, const struct perf_r
     return mapping;
 }
 
+static bool is_affordable(struct perf_tasks *tasks, const struct address_space *space,
+                          uint64_t start)
+{
+    size_t below;
+
+    if (!space || tasks->is_live)
+        return true;
+    vec_partition(below, &space->mappings, old, old->start < start);
+    tasks->moved += space->mappings.count - below;
+    if (space->holders > 1 && (tasks->copied += space->mappings.count) > MAX_COPIED_MAPPINGS)
+        return false;
+    return tasks->moved <= MAX_MOVED_MAPPINGS + MOVES_PER_CHANGE * tasks->changes;
+}
+
+static void forget_mappings(struct perf_tasks *tasks, int32_t pid)
+{
+    if (!tasks->has_forgotten)
+        message("process %d: has more mappings than qprof follows, so some code has no names",
+                (int)pid);
+    tasks->has_forgotten = true;
+    replace_space(tasks, pid, NULL);
+}
+
 static struct module *map_user(struct perf_tasks *tasks, const struct perf_record *record)
 {
     struct address_space **space = space_slot(tasks, record->pid);
@@ -162,6 +191,8 @@ static struct module *map_user(struct perf_tasks *tasks, const struct perf_recor
     struct module *image = image_of(tasks, record);
     struct mapping mapping = {0};
 
+    if (!is_affordable(tasks, *space, start))
+        forget_mappings(tasks, record->pid);
     for (const struct mapping *old; (old = image_under(*space, &record->mapping));)
         address_space_map(space, (struct mapping){.start = old->start, .end = old->end});
     if (image)

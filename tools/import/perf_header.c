@@ -104,10 +104,13 @@ static void read_events(struct perf_header *header, const struct input_file *fil
 {
     struct cursor attrs = section_of(file, head->attrs);
     struct perf_section ids;
+    size_t unused = file->size; /* the lists of ids cannot overlap */
 
     while (head->attr_size >= PERF_ATTR_SIZE_VER0 + sizeof(ids) && attrs.left >= head->attr_size) {
         struct cursor attr = cursor_split(&attrs, head->attr_size - sizeof(ids));
         cursor_read(&attrs, &ids, sizeof(ids));
+        ids.size = MIN(ids.size, unused);
+        unused -= (size_t)ids.size;
         add_event(header, attr, section_of(file, ids));
     }
 }

@@ -5,10 +5,15 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
+/* Inlined functions multiply the nodes that an address adds to the tree of stacks. */
+#define FREE_NODES 1000000
+#define NODES_PER_PLACE 8
+
 void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
                         struct names *names)
 {
-    *builder = (struct stack_builder){.timeline = timeline, .names = names};
+    *builder =
+        (struct stack_builder){.timeline = timeline, .names = names, .nodes_left = FREE_NODES};
 }
 
 void stack_builder_finish(struct stack_builder *builder)
@@ -81,6 +86,13 @@ static void warn_of_other_build(struct stack_builder *builder, const struct modu
             module->key.path);
 }
 
+static void warn_of_inlining(struct stack_builder *builder)
+{
+    if (!map_get(&builder->warned, 0, 0))
+        message("the stacks have more inlined functions than qprof keeps, so some are left out");
+    map_put(&builder->warned, 0, 0, 1);
+}
+
 static uint32_t add_place(struct stack_builder *builder, struct code_place place)
 {
     struct location location = names_find(builder->names, place.module, place.offset);
@@ -97,12 +109,21 @@ static uint32_t add_place(struct stack_builder *builder, struct code_place place
 
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
 {
+    struct profile *profile = &builder->timeline->profile;
     uint32_t first = map_get(&builder->first_frames, place.offset, place.module->id);
 
     if (!first)
         first = add_place(builder, place);
-    for (const stack_frame_id *frame = &builder->frames.items[first - 1]; *frame; frame++)
-        caller = profile_push(&builder->timeline->profile, caller, *frame);
+    builder->nodes_left += NODES_PER_PLACE;
+    for (const stack_frame_id *frame = &builder->frames.items[first - 1]; *frame; frame++) {
+        if (!builder->nodes_left) {
+            warn_of_inlining(builder);
+            break;
+        }
+        size_t before = profile->stacks.count;
+        caller = profile_push(profile, caller, *frame);
+        builder->nodes_left -= profile->stacks.count - before;
+    }
     return caller;
 }
 

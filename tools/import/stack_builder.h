@@ -11,7 +11,8 @@ struct stack_builder {
     VEC(stack_frame_id) frames; /* for each place, its frames and then 0 */
     struct map first_frames;
     struct map copies, binary_ids; /* from the names' strings and modules to the timeline's */
-    struct map warned;
+    struct map warned;             /* by module, and 0 for the limit on nodes */
+    uint64_t nodes_left;
 };
 
 /* Borrows both. */

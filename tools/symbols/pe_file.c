@@ -10,17 +10,25 @@
 #include "symbols/regular_file.h"
 #include "util/alloc.h"
 
+#define MAX_SECTIONS 256
+/* Names can overlap, and each is copied. */
+#define MAX_NAME_SIZE 8192
+
 static struct cursor from_offset(struct cursor whole, uint64_t offset)
 {
     cursor_take(&whole, offset);
     return whole;
 }
 
+const char *pe_name(struct cursor bytes)
+{
+    bytes.left = MIN(bytes.left, MAX_NAME_SIZE);
+    return cursor_string(&bytes);
+}
+
 const char *pe_file_string(const struct pe_file *file, uint32_t offset)
 {
-    struct cursor rest = from_offset(file->strings, offset);
-
-    return cursor_string(&rest);
+    return pe_name(from_offset(file->strings, offset));
 }
 
 static void read_section(struct pe_file *file, struct cursor *table)
@@ -115,7 +123,8 @@ static bool read_headers(struct pe_file *file)
 
     cursor = from_offset(file->bytes, cursor_u32(&cursor));
     if (!cursor_read(&cursor, &header, sizeof(header)) ||
-        memcmp(header.magic, PE_MAGIC, sizeof(header.magic)) != 0)
+        memcmp(header.magic, PE_MAGIC, sizeof(header.magic)) != 0 ||
+        header.section_count > MAX_SECTIONS)
         return false;
     file->machine = header.machine == PE_MACHINE_X86_64 ? EM_X86_64
                     : header.machine == PE_MACHINE_I386 ? EM_386

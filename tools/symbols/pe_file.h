@@ -51,7 +51,8 @@ const struct pe_section *pe_file_section_at(const struct pe_file *file, uint64_t
 
 /* The bytes from `address` to the end of its section. */
 struct cursor pe_file_bytes(const struct pe_file *file, uint64_t address);
-/* A name in COFF's string table, or "". */
+/* The name that `bytes` start with, and one in COFF's string table; or "". */
+const char *pe_name(struct cursor bytes);
 const char *pe_file_string(const struct pe_file *file, uint32_t offset);
 
 /* Whether it names more than its exports. */

@@ -5,6 +5,7 @@
 
 /* A shorter sleep of no known cause is left to the thread's states. */
 #define MIN_SLEEP_NS 1000000
+#define MAX_STACK_TEXT_SIZE (32 << 10)
 
 static track_id track_under(struct timeline *timeline, thread_id thread, const char *name)
 {
@@ -26,11 +27,13 @@ static string_id stack_text(struct timeline *timeline, stack_id stack)
 {
     VEC(char) text = {0};
 
-    for (stack_id at = stack; at; at = profile_caller(&timeline->profile, at)) {
+    for (stack_id at = stack; at && text.count < MAX_STACK_TEXT_SIZE;
+         at = profile_caller(&timeline->profile, at)) {
         string_id name = profile_frame(&timeline->profile, at)->name;
         if (at != stack)
             vec_push(&text, '\n');
-        for (const char *letter = strtab_get(&timeline->strings, name); *letter; letter++)
+        for (const char *letter = strtab_get(&timeline->strings, name);
+             *letter && text.count < MAX_STACK_TEXT_SIZE; letter++)
             vec_push(&text, *letter);
     }
     string_id id = strtab_add_sized(&timeline->strings, text.items, text.count);
