@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool array_reserve(struct array *array, size_t extra)
+bool array_grow(struct array *array, size_t extra)
 {
-    if (extra <= array->capacity - array->size)
-        return true;
     if (extra > SIZE_MAX / 4 - array->size)
         return false;
 
@@ -18,14 +16,6 @@ bool array_reserve(struct array *array, size_t extra)
     array->bytes = bytes;
     array->capacity = capacity;
     return true;
-}
-
-void *array_take(struct array *array, size_t size)
-{
-    void *start = (char *)array->bytes + array->size;
-
-    array->size += size;
-    return start;
 }
 
 void array_put(struct array *array, const void *bytes, size_t size)

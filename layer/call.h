@@ -44,5 +44,5 @@ VkResult call_finish_wait(struct call *call, VkResult result, const struct call_
 
 static inline struct sb_operand operand(enum sb_role role, uint64_t handle, uint64_t value)
 {
-    return (struct sb_operand){.role = (uint16_t)role, .handle = handle, .value = value};
+    return (struct sb_operand){(uint16_t)role, 0, 0, handle, value};
 }

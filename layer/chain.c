@@ -41,15 +41,6 @@ static size_t known_size(VkStructureType type)
     return 0;
 }
 
-const void *chain_find(const void *chain, VkStructureType type)
-{
-    chain_foreach (item, chain) {
-        if (item->sType == type)
-            return item;
-    }
-    return NULL;
-}
-
 void *chain_copy_through(const void *chain, const void *last, struct chain_storage *storage)
 {
     VkBaseOutStructure *previous = NULL;

@@ -14,7 +14,14 @@ struct chain_storage {
     uint64_t words[192];
 };
 
-const void *chain_find(const void *chain, VkStructureType type);
+static inline const void *chain_find(const void *chain, VkStructureType type)
+{
+    chain_foreach (item, chain) {
+        if (item->sType == type)
+            return item;
+    }
+    return NULL;
+}
 
 /* Copies a chain up to and including `last`, and links the copy to the rest. Returns the copy of
  * `last`, with the new chain at the start of `storage`, or NULL if a structure on the way has a

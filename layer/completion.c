@@ -53,7 +53,7 @@ void completion_fence_shared(struct device *device, VkFence fence)
     exchange_claim(device, fence, 0);
 }
 
-/* The spacing grows with the work in flight, so that a few dozen fences cover any amount. */
+/* The spacing grows with the work in flight, so that two dozen fences cover any amount. */
 static bool needs_own_fence(const struct completion *completion, uint64_t position)
 {
     uint64_t proven = completion->position, covered = proven;
@@ -61,7 +61,7 @@ static bool needs_own_fence(const struct completion *completion, uint64_t positi
     if (completion->in_flight_count &&
         completion->fences[completion->in_flight_count - 1].position > covered)
         covered = completion->fences[completion->in_flight_count - 1].position;
-    return position >= covered + MIN_POSITIONS_PER_FENCE + (position - proven) / 8 &&
+    return position >= covered + MIN_POSITIONS_PER_FENCE + (position - proven) / 2 &&
            completion->in_flight_count < COMPLETION_MAX_FENCES;
 }
 

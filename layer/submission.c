@@ -9,7 +9,13 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     struct device *device = device_from(handle);
     struct queue *queue = queue_from(device, handle);
 
-    *submission = (struct submission){.locked = queue, .batch_count = batch_count};
+    /* Field by field: for the whole structure, compilers use a string instruction, which is slow.
+     */
+    submission->queue = NULL;
+    submission->locked = queue;
+    submission->batch_count = batch_count;
+    submission->first_batch = submission->first_position = 0;
+    submission->game_fence = submission->fence = VK_NULL_HANDLE;
     call_begin(&submission->call, device, id);
     if (!queue)
         return;
@@ -27,11 +33,6 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
         submission->queue = queue;
         submission->batches = submission_take(submission, batch_count * sizeof(struct sb_operand));
     }
-}
-
-void *submission_take(struct submission *submission, size_t size)
-{
-    return array_take(&submission->queue->scratch, SB_ALIGN(size));
 }
 
 /* Done before the submit, since the game may reset the buffers as soon as they have run. */
@@ -199,20 +200,22 @@ struct sb_operand *submission_end(struct submission *submission, VkResult result
         call_end(&submission->call, result,
                  operand_count + submission->batch_count + only_fence + !!submission->game_fence);
     if (out && only_fence)
-        *out++ = submission_batch_operand(submission, 0);
+        submission_put_batch(submission, 0, out++);
     return out;
 }
 
-struct sb_operand submission_batch_operand(const struct submission *submission, uint32_t index)
+void submission_put_batch(const struct submission *submission, uint32_t index,
+                          struct sb_operand *out)
 {
     if (submission->queue)
-        return submission->batches[index];
-    return (struct sb_operand){
-        .role = SB_OP_BATCH,
-        .flags = submission->batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY,
-        .index = submission->locked ? submission->locked->id : 0,
-        .value = submission->first_batch + index,
-    };
+        *out = submission->batches[index];
+    else
+        *out = (struct sb_operand){
+            .role = SB_OP_BATCH,
+            .flags = submission->batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY,
+            .index = submission->locked ? submission->locked->id : 0,
+            .value = submission->first_batch + index,
+        };
 }
 
 void submission_commit(struct submission *submission, struct sb_operand *out)

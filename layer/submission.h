@@ -28,7 +28,10 @@ struct submission {
  * pieces of sizes that SB_ALIGN() was applied to. */
 void submission_begin(struct submission *submission, VkQueue handle, enum sb_call_id id,
                       uint32_t batch_count, size_t buffer_count, size_t scratch_size);
-void *submission_take(struct submission *submission, size_t size);
+static inline void *submission_take(struct submission *submission, size_t size)
+{
+    return array_take(&submission->queue->scratch, SB_ALIGN(size));
+}
 
 /* The most command buffers that a batch of `count` can grow to. */
 static inline size_t submission_max_buffers(size_t count)
@@ -48,6 +51,7 @@ VkFence submission_fence(struct submission *submission, VkFence game_fence);
 /* Like call_end(). `operand_count` leaves out the batches' own operands and the fence's. */
 struct sb_operand *submission_end(struct submission *submission, VkResult result,
                                   size_t operand_count);
-struct sb_operand submission_batch_operand(const struct submission *submission, uint32_t index);
+void submission_put_batch(const struct submission *submission, uint32_t index,
+                          struct sb_operand *out);
 /* Call in any case, with the operand after the last that was filled, or NULL. */
 void submission_commit(struct submission *submission, struct sb_operand *out);

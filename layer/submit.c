@@ -87,7 +87,7 @@ VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *in
     struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
     for (uint32_t i = 0; out && i < count; i++) {
         const VkSubmitInfo *info = &infos[i];
-        *out++ = submission_batch_operand(&submission, i);
+        submission_put_batch(&submission, i, out++);
         out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
                              info->pWaitSemaphores, info->pNext);
         for (uint32_t j = 0; j < info->commandBufferCount; j++)
@@ -169,7 +169,7 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
     struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
     for (uint32_t i = 0; out && i < count; i++) {
         const VkSubmitInfo2 *info = &infos[i];
-        *out++ = submission_batch_operand(&submission, i);
+        submission_put_batch(&submission, i, out++);
         out = put_semaphores2(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreInfoCount,
                               info->pWaitSemaphoreInfos);
         for (uint32_t j = 0; j < info->commandBufferInfoCount; j++)
@@ -213,7 +213,7 @@ VkResult qprof_QueueBindSparse(VkQueue queue, uint32_t count, const VkBindSparse
     struct sb_operand *out = submission_end(&submission, result, semaphore_count);
     for (uint32_t i = 0; out && i < count; i++) {
         const VkBindSparseInfo *info = &infos[i];
-        *out++ = submission_batch_operand(&submission, i);
+        submission_put_batch(&submission, i, out++);
         out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
                              info->pWaitSemaphores, info->pNext);
         out = put_semaphores(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreCount,

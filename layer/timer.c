@@ -8,6 +8,8 @@
 #include "timer_commands.h"
 
 #define MAX_MARKS_IN_FLIGHT 65536
+#define MAX_NEW_SLOTS 64
+#define CHEAP_SLOTS 1024
 /* After running out of memory, do not slow every submit by trying again. */
 #define RETRY_AFTER_BATCHES 256
 
@@ -156,30 +158,51 @@ void timer_harvest(struct timer *timer, bool may_call_driver)
     atomic_store_explicit(&timer->harvesting, false, memory_order_release);
 }
 
-static void recycle(struct timer *timer)
+static void recycle(struct timer *timer, bool harvests)
 {
     /* Asking the driver is left to the monitor's thread, in case it blocks. */
-    timer_harvest(timer, false);
+    if (harvests)
+        timer_harvest(timer, false);
 
     uint64_t harvested = timer->harvested;
     completion_poll(timer->queue, harvested);
 
     uint64_t proven = timer->queue->completion.position;
-    for (; timer->recycled < harvested && timer->recycled < proven; timer->recycled++) {
-        uint16_t index = index_at(timer, timer->recycled);
-        timer->marks_tail = timer->tables->slots[index].marks_end;
-        timer->tables->free[timer->free_count++] = index;
-    }
+    uint64_t end = harvested < proven ? harvested : proven;
+    if (timer->recycled < end)
+        timer->marks_tail = timer->tables->slots[index_at(timer, end - 1)].marks_end;
+    while (timer->recycled < end)
+        timer->tables->free[timer->free_count++] = index_at(timer, timer->recycled++);
 }
 
-static enum sb_timing add_slot(struct timer *timer)
+/* Several at a time in a flood. One per submit would scatter them among the driver's own blocks for
+ * those submits, which then never merge again, and make each of its malloc() calls slow. */
+static enum sb_timing add_slots(struct timer *timer)
 {
+    uint32_t wanted = timer->slot_count + 1 + timer->slot_count / 2;
+
     if (timer->slot_count == TIMER_MAX_SLOTS)
         return SB_UNTIMED_NO_SLOT;
-    if (!timer_commands_allocate(timer, &timer->tables->slots[timer->slot_count]))
-        return SB_UNTIMED_NO_MEMORY;
-    timer->tables->free[timer->free_count++] = (uint16_t)timer->slot_count++;
-    return SB_TIMED;
+    while (timer->slot_count < wanted && timer->slot_count < TIMER_MAX_SLOTS &&
+           timer->free_count < MAX_NEW_SLOTS) {
+        struct timer_slot *slot = &timer->tables->slots[timer->slot_count];
+        if (!timer_commands_allocate(timer, slot))
+            break;
+        timer_commands_record(timer, slot, timer->slot_count, &(struct timer_part){0});
+        timer->tables->free[timer->free_count++] = (uint16_t)timer->slot_count++;
+    }
+    return timer->free_count ? SB_TIMED : SB_UNTIMED_NO_MEMORY;
+}
+
+/* Harvesting is left to the monitor's thread as long as a few more slots are the whole price. */
+static enum sb_timing find_slots(struct timer *timer)
+{
+    recycle(timer, timer->slot_count >= CHEAP_SLOTS);
+
+    enum sb_timing timing = timer->free_count ? SB_TIMED : add_slots(timer);
+    if (timing != SB_TIMED)
+        recycle(timer, true);
+    return timer->free_count ? SB_TIMED : timing;
 }
 
 /* A slot's marks are contiguous, so the end of the buffer may be skipped. Where they do not fit,
@@ -191,7 +214,7 @@ static void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t c
     if (first % MAX_MARKS_IN_FLIGHT + count > MAX_MARKS_IN_FLIGHT)
         first += MAX_MARKS_IN_FLIGHT - first % MAX_MARKS_IN_FLIGHT;
     if (count && first + count > timer->marks_tail + MAX_MARKS_IN_FLIGHT)
-        recycle(timer);
+        recycle(timer, true);
 
     slot->mark_count = 0;
     if (count && first + count <= timer->marks_tail + MAX_MARKS_IN_FLIGHT &&
@@ -210,9 +233,7 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
 {
     struct device *device = timer->queue->device;
 
-    if (!timer->free_count)
-        recycle(timer);
-    enum sb_timing timing = timer->free_count ? SB_TIMED : add_slot(timer);
+    enum sb_timing timing = timer->free_count ? SB_TIMED : find_slots(timer);
     if (timing != SB_TIMED)
         return timing;
 
@@ -233,6 +254,9 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
         readback_clear(&timer->results, 2u * index, 2);
     else
         device->ResetQueryPool(device->handle, timer->query_pool, 2u * index, 2);
+    /* With many batches in flight, a slot has left the cache by the time its turn comes. */
+    if (timer->free_count >= 2)
+        __builtin_prefetch(&timer->tables->slots[timer->tables->free[timer->free_count - 2]], 1);
     *taken = slot;
     return SB_TIMED;
 }

@@ -44,7 +44,7 @@ def beside_floor(
 @benchmark
 def submit(bench: Bench) -> Comparison:
     """CPU time of the submitting thread, in a flood of tiny submits"""
-    count = 40000
+    count = 20000
 
     def run(env: Variables) -> Figures:
         cpu_ns = bench.run([bench.program("flood"), str(count)], env).number("submit_cpu_ns")
@@ -62,7 +62,7 @@ def frame_cpu(bench: Bench) -> Comparison:
     unit = "µs per frame"
 
     def run(env: Variables) -> Figures:
-        return {unit: bench.run([bench.program("redraw"), "1000"], env).number("frame_cpu_us")}
+        return {unit: bench.run([bench.program("redraw"), "600"], env).number("frame_cpu_us")}
 
     def added(figures: Round, variant: str) -> float:
         return figures[variant][unit] - figures["no layer"][unit]
@@ -79,11 +79,18 @@ def frame_cpu(bench: Bench) -> Comparison:
     )
 
 
-def frame_time(bench: Bench, run: Callable[[Variables], Figures]) -> Comparison:
+def frame_time(bench: Bench, run: Callable[[Variables], Figures], has_labels: bool) -> Comparison:
+    unlabelled = {"QPROF_LABELS=0": lambda: run(bench.layer_on() | {"QPROF_LABELS": "0"})}
+    more = unlabelled if has_labels else {}
+
     return Comparison(
-        beside_floor(bench, run),
+        beside_floor(bench, run) | more,
         [
             Target("floor / no layer", ratio("floor", "no layer", "ms per frame")),
+            *(
+                Target(f"{name} / no layer", ratio(name, "no layer", "ms per frame"))
+                for name in more
+            ),
             Target("qprof / no layer", ratio("qprof", "no layer", "ms per frame"), at_most=1.01),
         ],
         rounds=31,
@@ -98,16 +105,22 @@ def layer_demo(bench: Bench) -> Comparison:
 
     bench.start_display()
     return frame_time(
-        bench, lambda env: {"ms per frame": bench.run(demo, env).wall_s * 1000 / count}
+        bench,
+        lambda env: {"ms per frame": bench.run(demo, env).wall_s * 1000 / count},
+        has_labels=True,
     )
 
 
 @benchmark
 def layer_dxvk(bench: Bench) -> Comparison:
     """frame time of a D3D11 game on DXVK and Wine under the layer"""
-    game = [*bench.install_game(), "frames=200"]
+    game = [*bench.install_game(), "frames=1000"]
 
-    return frame_time(bench, lambda env: {"ms per frame": bench.run(game, env).number("frame_ms")})
+    return frame_time(
+        bench,
+        lambda env: {"ms per frame": bench.run(game, env).number("frame_ms")},
+        has_labels=False,
+    )
 
 
 @benchmark

@@ -1,5 +1,5 @@
 /* flood COUNT: submits an empty command buffer COUNT times, and prints what a submit costs this
- * thread. It waits, untimed, after each burst. */
+ * thread. It waits, untimed, after each burst. The first few only warm up. */
 #include "cpu_time.h"
 #include "programs/common/gpu.h"
 
@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define BURST 500
+#define WARM_UP_SUBMITS 2000
 
 int main(int argc, char **argv)
 {
@@ -15,7 +16,7 @@ int main(int argc, char **argv)
 
     REQUIRE(argc == 2);
     long count = strtol(argv[1], NULL, 10);
-    REQUIRE(count > 0 && count % BURST == 0);
+    REQUIRE(count > WARM_UP_SUBMITS && count % BURST == 0);
     gpu_init(&gpu, NULL);
 
     struct gpu_queue *queue = &gpu.queues[0];
@@ -27,11 +28,12 @@ int main(int argc, char **argv)
         double begin_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         for (int i = 1; i <= BURST; i++)
             gpu_submit(queue, commands, i == BURST ? fence : VK_NULL_HANDLE);
-        cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
+        if (done >= WARM_UP_SUBMITS)
+            cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
         gpu_wait(&gpu, fence);
     }
 
-    printf("submit_cpu_ns=%.1f\n", cpu_ns / (double)count);
+    printf("submit_cpu_ns=%.1f\n", cpu_ns / (double)(count - WARM_UP_SUBMITS));
     vkDestroyFence(gpu.device, fence, NULL);
     gpu_finish(&gpu);
     return 0;

@@ -5,6 +5,8 @@
 
 /* Without a signal's time, a shorter delay may just be the driver's own. */
 #define MIN_INFERRED_WAIT_NS 500000
+/* A gap can begin this long before the last record that precedes it. */
+#define FLUSH_NS 20000000
 
 enum {
     REASON_RESULT_LOST = SB_UNTIMED_DEVICE_LOST + 1,
@@ -39,6 +41,18 @@ static size_t reason_of(const struct batch *batch)
         return batch->part_count ? REASON_IMPOSSIBLE : REASON_RESULT_LOST;
     return batch->timing <= SB_UNTIMED_DEVICE_LOST && reasons[batch->timing] ? batch->timing
                                                                              : REASON_UNKNOWN;
+}
+
+/* The last batches before a stop have their timestamps in what follows it. */
+static bool is_left_out(const struct recording *recording, const struct batch *batch)
+{
+    int64_t submitted_ns = recording->calls.items[batch->call].record.begin_ns;
+    size_t at;
+
+    SEARCH_FIRST(at, recording->gaps.count,
+                 recording->gaps.items[at].begin_ns >= submitted_ns - FLUSH_NS);
+    return reason_of(batch) == REASON_RESULT_LOST && at < recording->gaps.count &&
+           gap_is_deliberate(&recording->gaps.items[at]);
 }
 
 static int64_t last_known_ns(const struct queue_view *view)
@@ -120,7 +134,8 @@ static void show_batch(struct queue_view *view, struct batch *batch)
         slice.category = CATEGORY_GPU_UNTIMED;
         reason = reasons[reason_of(batch)];
         view->untimed_counts[reason_of(batch)] +=
-            !spans_touch(&recording->unread, batch->begin_ns, batch->begin_ns + NS_PER_S);
+            !spans_touch(&recording->unread, batch->begin_ns, batch->begin_ns + NS_PER_S) &&
+            !is_left_out(recording, batch);
     }
     batch->slice = timeline_add_slice(recording->timeline, slice);
     describe_batch(recording, batch);

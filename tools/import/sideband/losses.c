@@ -76,7 +76,7 @@ static void show_omission(struct recording *recording, const struct sb_gap *gap)
 
 static void show_gap(struct recording *recording, const struct sb_gap *gap)
 {
-    if (gap->reason >= SB_GAP_STOPPED && gap->reason <= SB_GAP_SIZE_CAP) {
+    if (gap_is_deliberate(gap)) {
         show_omission(recording, gap);
         return;
     }

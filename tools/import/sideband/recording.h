@@ -173,6 +173,11 @@ struct batch *recording_batch(struct recording *recording, uint32_t queue, uint6
 /* Of a batch that has its parts. */
 struct gpu_span batch_span(const struct recording *recording, const struct batch *batch);
 
+static inline bool gap_is_deliberate(const struct sb_gap *gap)
+{
+    return gap->reason >= SB_GAP_STOPPED && gap->reason <= SB_GAP_SIZE_CAP;
+}
+
 bool recording_lacks_frames(const struct recording *recording, int64_t begin_ns, int64_t end_ns);
 bool recording_has_hole(const struct recording *recording, int64_t begin_ns, int64_t end_ns);
 
