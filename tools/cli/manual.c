@@ -37,7 +37,7 @@ static const char ending[] =
     ".fi\n.RE\n.PP\n"
     "Record a game in Steam, with these launch options:\n"
     ".PP\n.RS\n.nf\n"
-    "qprof record \\-o \\(ti/cap \\-\\- %command%\n"
+    "qprof record \\-\\- %command%\n"
     ".fi\n.RE\n"
     ".SH SEE ALSO\n"
     ".BR perf (1)\n"

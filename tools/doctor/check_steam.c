@@ -28,7 +28,7 @@ static void check_native(struct doctor *doctor, const char *root)
     const char *self = findings_take(findings, realpath("/proc/self/exe", NULL));
 
     findings_add(findings, FINDING_OK, "Steam is in %s", root);
-    findings_add(findings, FINDING_OK, "launch options: %s record -o ~/cap -- %%command%%",
+    findings_add(findings, FINDING_OK, "launch options: %s record -- %%command%%",
                  findings_quote(findings, self ? self : "qprof"));
     if (doctor->layer_is_on_loader_path)
         findings_add(findings, FINDING_OK, "or, with no CPU samples: QPROF=1 %%command%%");

@@ -185,6 +185,7 @@ struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time
 {
     struct noted_sleep sleep = {.time_ns = time_ns, .cause = reading->reason.cause};
 
+    sleep.is_untimed = reading->reason.is_untimed;
     sleep.call = strtab_add(&notes->names.strings, reading->reason.call);
     sleep.file = strtab_add(&notes->names.strings, reading->reason.file);
     sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
@@ -203,6 +204,7 @@ void notes_add_sleep(struct notes_writer *notes, struct noted_thread thread,
     vec_push(&notes->fields, (uint8_t)sleep->cause);
     bytes_u32(&notes->fields, sleep->call);
     bytes_u32(&notes->fields, sleep->file);
+    vec_push(&notes->fields, (uint8_t)sleep->is_untimed);
     emit(notes, NOTE_SLEEP);
 }
 

@@ -47,6 +47,7 @@ struct noted_sleep {
     uint32_t caller;
     string_id call, file;
     enum noted_cause cause;
+    bool is_untimed;
 };
 
 /* Notes a sleep's stack, which other sleeps may share, but not yet the sleep. */

@@ -62,6 +62,8 @@ static void add_sleep(struct timeline *timeline, const struct thread_state *stat
     timeline_add_text_arg(timeline, "cause", sleep_cause_name(state->sleep.cause));
     timeline_add_text_arg(timeline, "syscall", strtab_get(&timeline->strings, state->sleep.call));
     timeline_add_text_arg(timeline, "file", strtab_get(&timeline->strings, state->sleep.file));
+    if (state->sleep.is_untimed)
+        timeline_add_arg(timeline, "untimed", ARG_BOOL, true);
     if (state->waker)
         timeline_add_arg(timeline, "waker_tid", ARG_INT,
                          (uint64_t)timeline->threads.items[state->waker].tid);
