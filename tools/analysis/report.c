@@ -3,6 +3,7 @@
 #include "analysis/frame_split.h"
 #include "analysis/lacks.h"
 #include "util/alloc.h"
+#include "util/progress.h"
 #include "util/time.h"
 
 static void walk_frames(struct process_report *process, struct walker *walker,
@@ -166,6 +167,7 @@ void report_init(struct report *report, struct timeline *timeline, struct scope 
     bool *has_graphics = xcalloc(timeline->processes.count, sizeof(*has_graphics));
     struct blamer blamer;
 
+    progress_step(0, "explaining the frames");
     *report = (struct report){0};
     walker_init(&report->walker, timeline, scope);
     blamer_init(&blamer, &report->walker);
@@ -185,6 +187,7 @@ void report_init(struct report *report, struct timeline *timeline, struct scope 
         add_busiest_process(report);
     vec_sort(&report->processes, compare_processes);
     lacks_find(report);
+    progress_end();
 }
 
 void report_finish(struct report *report)

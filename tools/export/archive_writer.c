@@ -8,6 +8,7 @@
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 #define STEP_SIZE (8 << 20)
 
@@ -34,12 +35,15 @@ static bool write_member(struct archive *archive, const char *folder,
     char *path = xasprintf("%s/%s", folder, member->name);
     bool written = write_header(archive, path, AE_IFREG | 0600, file->size);
 
+    progress_step(file->size, "packing %s", member->name);
     for (size_t at = 0; written && at < file->size; at += STEP_SIZE) {
         size_t size = MIN(file->size - at, STEP_SIZE);
         written =
             archive_write_data(archive, (const char *)file->bytes + at, size) == (la_ssize_t)size;
         input_file_release(file, at, at + size);
+        progress_set(at + size);
     }
+    progress_end();
     free(path);
     return written;
 }

@@ -6,6 +6,7 @@
 #include "timeline/sample_runs.h"
 #include "util/alloc.h"
 #include "util/json_writer.h"
+#include "util/progress.h"
 
 /* The format has only threads, so each other lane poses as one, with an id from here on. */
 #define FIRST_LANE_TID 20000000
@@ -155,6 +156,7 @@ static void write_flow_end(struct chrome_writer *writer, const struct flow_end *
 
 static void write_slices(struct chrome_writer *writer)
 {
+    progress_step(2 * writer->timeline->slices.count, "writing slices");
     lane_events events = lanes_lay_out(writer->timeline);
     flow_ends flows = lanes_place_flows(writer->timeline, &events);
     size_t next_flow = 0;
@@ -163,6 +165,7 @@ static void write_slices(struct chrome_writer *writer)
         const struct lane_event *event = &events.items[i];
         const struct slice *slice = &writer->timeline->slices.items[event->slice];
 
+        progress_set(i);
         if (!event->end)
             write_slice(writer, event->slice, event->lane);
         /* An arrow belongs to the slice that is open at its time, which one at its end is not. */
@@ -226,4 +229,5 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     json_end_object(&writer.json);
     map_finish(&writer.lane_tids);
     free(writer.tids);
+    progress_end();
 }

@@ -3,6 +3,7 @@
 #include "export/perfetto_samples.h"
 #include "export/perfetto_schedule.h"
 #include "export/perfetto_tracks.h"
+#include "util/progress.h"
 
 void perfetto_export(const struct timeline *timeline, FILE *out)
 {
@@ -13,4 +14,6 @@ void perfetto_export(const struct timeline *timeline, FILE *out)
     perfetto_write_samples(&writer);
     perfetto_write_schedule(&writer);
     perfetto_writer_finish(&writer);
+    fflush(out);
+    progress_end();
 }

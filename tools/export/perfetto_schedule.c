@@ -1,6 +1,7 @@
 #include "export/perfetto_schedule.h"
 
 #include "util/alloc.h"
+#include "util/progress.h"
 
 enum {
     PACKET_FTRACE_EVENTS = 1,
@@ -144,6 +145,7 @@ void perfetto_write_schedule(struct perfetto_writer *writer)
 {
     run_list runs = {0};
 
+    progress_step(0, "writing thread states");
     vec_foreach (state, &writer->timeline->schedule.states) {
         if (state->kind == THREAD_RUNNING)
             vec_push(&runs, state);

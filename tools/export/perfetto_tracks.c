@@ -5,6 +5,7 @@
 #include "export/lanes.h"
 #include "timeline/sample_runs.h"
 #include "util/alloc.h"
+#include "util/progress.h"
 
 enum {
     PACKET_TRACK_EVENT = 11,
@@ -253,6 +254,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         const struct slice *slice = &timeline->slices.items[event->slice];
         bool instant = slice->end_ns == slice->begin_ns;
 
+        progress_set(i);
         pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)(event->end ? slice->end_ns : slice->begin_ns));
         size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
         pb_uint(packet, EVENT_TYPE, event->end ? TYPE_END : instant ? TYPE_INSTANT : TYPE_BEGIN);
@@ -338,6 +340,7 @@ static void write_counter_value(struct perfetto_writer *writer, const struct cou
 
 void perfetto_write_tracks(struct perfetto_writer *writer)
 {
+    progress_step(2 * writer->timeline->slices.count, "writing slices");
     lane_events events = lanes_lay_out(writer->timeline);
 
     describe_tracks(writer, &events);

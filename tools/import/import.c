@@ -19,6 +19,7 @@
 #include "timeline/stack_slices.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
 /* Files are read in this order of formats, so that each finds what the earlier ones know: the
  * sideband needs the notes' ids for threads in containers, perf's times need the sideband's clock
@@ -57,9 +58,11 @@ static bool read_sources(struct timeline *timeline, const struct sources *source
             schedule_build(&timeline->schedule);
         }
         vec_foreach (source, &sources->list) {
-            if (source->reader == readers[i] && is_needed(timeline, readers[i]))
-                useful[source->input] |=
-                    source->is_repeat || source->reader->read(timeline, &source->file, options);
+            if (source->reader != readers[i] || !is_needed(timeline, readers[i]))
+                continue;
+            progress_step(source->file.size, "reading %s", basename(source->file.path));
+            useful[source->input] |=
+                source->is_repeat || source->reader->read(timeline, &source->file, options);
         }
     }
     for (size_t i = 0; i < sources->input_count; i++)
@@ -113,8 +116,10 @@ bool import_sources(struct timeline *timeline, const struct sources *sources,
 {
     bool ok = check_symbol_folders(options) && read_with_names(timeline, sources, *options);
 
+    progress_step(0, "joining the inputs");
     if (ok)
         join(timeline);
+    progress_end();
     return ok;
 }
 

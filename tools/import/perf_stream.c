@@ -4,6 +4,7 @@
 
 #include "import/unpacker.h"
 #include "util/alloc.h"
+#include "util/progress.h"
 
 /* Bounds the memory that a compressed file without rounds can take. */
 #define MAX_COPIED_BYTES (1ull << 30)
@@ -214,6 +215,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
         else
             take_user_record(&stream, head.type, record, &rest);
         stream.offset = (size_t)(rest.at - (const uint8_t *)file->bytes);
+        progress_set(stream.offset);
     }
     if (!stream.end.problem && stream.unpacked.count)
         stream.end.problem = "cut off";

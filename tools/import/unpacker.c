@@ -8,6 +8,7 @@
 
 #include "util/alloc.h"
 #include "util/cursor.h"
+#include "util/progress.h"
 
 #define RELEASE_STEP (8 << 20)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
@@ -115,6 +116,7 @@ size_t unpacker_read(struct unpacker *unpacker, void *out, size_t size)
     }
 
     size_t offset = unpacker->file->size - unpacker->in.left;
+    progress_set(offset);
     if (offset - unpacker->released >= RELEASE_STEP) {
         input_file_release(unpacker->file, unpacker->released, offset);
         unpacker->released = offset;

@@ -1,5 +1,6 @@
 #include "record/notes_writer.h"
 
+#include "util/progress.h"
 #include "util/time.h"
 
 #define CLOCK_ATTEMPTS 4
@@ -99,8 +100,12 @@ static void write_location(struct notes_writer *notes, struct code_place place)
 void notes_writer_finish(struct notes_writer *notes)
 {
     folder_file_flush(&notes->file);
-    vec_foreach (place, &notes->places)
-        write_location(notes, *place);
+    progress_step(notes->places.count, "naming the code");
+    for (size_t i = 0; i < notes->places.count; i++) {
+        progress_set(i);
+        write_location(notes, notes->places.items[i]);
+    }
+    progress_end();
     emit(notes, NOTE_END);
     folder_file_finish(&notes->file);
 

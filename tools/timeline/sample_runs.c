@@ -1,6 +1,7 @@
 #include "timeline/sample_runs.h"
 
 #include "util/alloc.h"
+#include "util/progress.h"
 
 /* Stacks that differ only in their lines are one here, and go by the lowest of their ids. */
 struct node {
@@ -139,6 +140,7 @@ void sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visi
         .user = user,
     };
 
+    progress_step(samples->count, "writing sampled stacks");
     for (size_t i = 1; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         if (is_one_run(timeline, sample - 1, sample))
@@ -147,6 +149,7 @@ void sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visi
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;
+        progress_set(i);
         if (track && runs.nodes[sample->stack].depth > runs.open.count)
             open_runs(&runs, i, track);
         for (; runs.open.count > runs.shared[i + 1]; runs.open.count--)

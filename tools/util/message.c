@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 static bool muted;
@@ -23,6 +24,7 @@ void message(const char *format, ...)
     va_end(args);
 
     flockfile(stderr);
+    progress_erase();
     fputs("qprof: ", stderr);
     text_print_terminal(stderr, text);
     putc('\n', stderr);

@@ -4,6 +4,7 @@
 #include "formats/sideband_walk.h"
 #include "import/sideband/recording.h"
 #include "util/message.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 /* Of the file, how much may stay in memory behind the parser. */
@@ -387,6 +388,7 @@ static void read_chunks(struct parser *parser, struct cursor file)
         struct cursor records = file;
         struct sb_chunk chunk = {0};
 
+        progress_set(recording->file->size - file.left);
         if (next_chunk(&file, &chunk, &records)) {
             bool whole = records.left == chunk.records_size;
             follow_excerpt(parser, &chunk, file.at);

@@ -1,0 +1,15 @@
+/* A bar on standard error, if that is a terminal, once work has gone on for a second. The work is a
+ * series of steps. Call from one thread. */
+#pragma once
+
+#include <stdint.h>
+
+/* Begins the next step, such as "reading perf.data". With a `total` of 0 it has no known length. */
+void progress_step(uint64_t total, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* How much of the step's total is done. Cheap. */
+void progress_set(uint64_t done);
+/* Removes the bar. Call before printing results. */
+void progress_end(void);
+
+/* Makes room for a line. The caller, which may be any thread, holds the lock of stderr. */
+void progress_erase(void);
