@@ -26,7 +26,8 @@ void assert_main_job_works(const char *const *launcher, const char *prefix)
     struct trace *trace = trace_open(path);
     assert_int_equal(trace_count(trace, "frame"), 30);
     assert_int_equal(trace_count(trace, "gpu"), 30);
-    assert_between(trace_int(trace, "select count(*) from perf_sample"), 10, INT32_MAX);
+    assert_between(trace_int(trace, "select count(*) from stack_profile_frame where name = 'main'"),
+                   1, INT32_MAX);
 }
 
 const char *make_package(const char *generator)

@@ -14,7 +14,7 @@ static const struct package_commands families[] = {
                      "sudo apt install libvulkan1:i386 mesa-vulkan-drivers:i386",
         .compiler_32 = "sudo apt install gcc-multilib",
         .upgrade = "sudo apt update && sudo apt upgrade",
-        .remove_qprof = "sudo apt remove qprof",
+        .remove_qprof = "sudo apt purge qprof",
     },
     {
         .family = "fedora",

@@ -14,7 +14,7 @@ add_custom_target(uninstall
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_STRIP_FILES ON)
+set(CPACK_QPROF_STRIP ${CMAKE_STRIP})
 set(CPACK_PACKAGE_FILE_NAME qprof-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "qprof contributors <qprof@localhost>" CACHE STRING
   "The maintainer that the .deb names")

@@ -7,6 +7,13 @@ string(REGEX REPLACE "/$" "" root "${root}")
 set(data "${root}/${CPACK_QPROF_DATADIR}")
 set(docs "${root}/${CPACK_QPROF_DOCDIR}")
 
+# The layer and the demo appear in users' stacks, so symbols stay, and the demo keeps its lines too.
+function(strip_debug_information)
+  file(GLOB_RECURSE binaries "${root}/*.so" "${root}/probe" "${root}/qprof")
+  list(FILTER binaries EXCLUDE REGEX "/completions/qprof$")
+  execute_process(COMMAND ${CPACK_QPROF_STRIP} --strip-debug ${binaries} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
 function(follow_debian_policy)
   file(REMOVE "${data}/qprof/uninstall" "${data}/qprof/installed-files")
   file(RENAME "${docs}/LICENSE" "${docs}/copyright")
@@ -48,6 +55,7 @@ function(bundle_libraries)
   add_to_file_list("${data}/qprof" "${added}" "${root}")
 endfunction()
 
+strip_debug_information()
 if(CPACK_GENERATOR STREQUAL DEB)
   follow_debian_policy()
 elseif(EXISTS "${root}/${CPACK_QPROF_BINDIR}/qprof")
