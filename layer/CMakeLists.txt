@@ -167,7 +167,9 @@ if(QPROF_BUILD_32 AND native_bits EQUAL 64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x
   set(CMAKE_REQUIRED_FLAGS -m32)
   check_c_source_compiles("#include <errno.h>\nint main(void) { return errno; }" HAVE_M32)
   if(HAVE_M32)
-    add_word_size(32 _32 lib32 ${QPROF_INSTALL_LIBDIR_32} -m32 -fno-sanitize=all -Wno-psabi)
+    # Old games call with a stack that is aligned to only 4 bytes.
+    add_word_size(32 _32 lib32 ${QPROF_INSTALL_LIBDIR_32}
+      -m32 -mstackrealign -fno-sanitize=all -Wno-psabi)
   else()
     message(NOTICE "Leaving out the layer for 32-bit programs: the compiler cannot build with -m32. "
       "On Debian, gcc-multilib adds that.")

@@ -22,6 +22,7 @@ static bool has_key;
 static uint32_t generation = 1;
 static _Atomic int pause_state;
 
+static struct settings settings; /* read at load, since that takes I/O and much stack */
 static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool start_tried, started;
 
@@ -39,11 +40,9 @@ static void beat(bool last)
 static bool start(void)
 {
     pthread_mutex_lock(&start_mutex);
-    if (!start_tried) {
-        struct settings settings = settings_read(NULL);
+    if (!start_tried)
         started =
             recorder_hold(&(struct recorder_client){&settings, beat, .has_large_state = true});
-    }
     start_tried = true;
     pthread_mutex_unlock(&start_mutex);
     return started;
@@ -187,6 +186,7 @@ static void reset_in_child(void)
 
 static __attribute__((constructor)) void on_load(void)
 {
+    settings = settings_read(NULL);
     has_key = !pthread_key_create(&key, free);
     pthread_atfork(NULL, NULL, reset_in_child);
 }

@@ -1,5 +1,7 @@
 qprof_unit_test(support)
 qprof_unit_test(cli)
+qprof_unit_test(clock_properties LIBS qprof_import)
+qprof_unit_test(edge_properties LIBS test_sideband)
 qprof_unit_test(gpu_clock LIBS qprof_import)
 qprof_unit_test(lanes LIBS qprof_export)
 qprof_unit_test(ring LIBS qprof_recorder)

@@ -77,6 +77,9 @@ static void link_host_waits(struct recording *recording, const struct call *call
         satisfied |= wait->satisfied;
         if (wait->signal)
             guessed |= !signal_time(recording, &recording->signals.items[wait->signal], &time_ns);
+        else
+            guessed |= !wait->object || wait_is_external(recording, wait) ||
+                       recording_has_hole(recording, wait->object->begin_ns, call->record.end_ns);
         if (time_ns < first_ns) {
             first = wait;
             first_ns = time_ns;

@@ -14,7 +14,7 @@
 /* How far a span may lie outside the host's times, and how many may do so. */
 #define TOLERANCE_NS 200e3
 #define MAX_CONTRADICTIONS 0.02
-/* An estimate takes the drift to be constant for this long. */
+/* The drift is taken to be constant for this long. Over more, a jump could pass for drift. */
 #define WINDOW_NS 4e9
 /* Keeps the estimated drift at zero unless the spans speak against that. */
 #define DRIFT_PENALTY 0.1
@@ -138,7 +138,7 @@ static void fit_pairs(struct gpu_clock *clock, gpu_pairs *pairs)
         double ticks = ticks_between(clock, previous.ticks, point.ticks, ns / period_ns);
         double slack_ns =
             MIN_JUMP_NS + MAX_DRIFT * ns + (double)(pair->error_ns + pair[-1].error_ns);
-        if (ticks <= 0 || fabs(ticks * period_ns - ns) > slack_ns) {
+        if (ticks <= 0 || ns > WINDOW_NS || fabs(ticks * period_ns - ns) > slack_ns) {
             start_run(clock, point, period_ns);
             continue;
         }
@@ -224,7 +224,7 @@ static void estimate(struct gpu_clock *clock, const gpu_spans *spans)
             limits = limits_of(clock, first, span);
             double age_ns = (double)(span->done_ns - first->done_ns);
             bool long_enough =
-                age_ns > WINDOW_NS && (double)(end[-1].done_ns - span->done_ns) > WINDOW_NS / 2;
+                age_ns > WINDOW_NS && (double)(end[-1].done_ns - first->done_ns) > 1.5 * WINDOW_NS;
 
             lowest_ns = fmax(lowest_ns, limits.lowest_ns);
             highest_ns = fmin(highest_ns, limits.highest_ns);
