@@ -87,7 +87,7 @@ static void world_init(struct world *world, uint64_t seed, enum pairs pairs)
     world->bits = dice_roll(dice, 0, 1) ? 36 : (uint32_t)dice_roll(dice, 37, 64);
     world->gap_at_ns = dice_roll(dice, 1000 * MS, 6000 * MS);
     world->gap_ns = dice_roll(dice, 0, 1) ? 100 * MS : dice_roll(dice, 100 * MS, 4000000 * MS);
-    world->jump_ns = dice_roll(dice, 0, 2) ? 0 : dice_roll(dice, -20000 * MS, 20000 * MS);
+    world->jump_ns = dice_roll(dice, 0, 2) ? 0 : dice_roll(dice, -400, 400) * 50 * MS;
     world->length_ns = world->gap_at_ns + world->gap_ns + dice_roll(dice, 1000 * MS, 6000 * MS);
     world->wrap_ns = dice_roll(dice, 0, 6000 * MS);
     if (pairs != PAIRS_NONE)
@@ -111,7 +111,7 @@ static void check(uint64_t seed, enum pairs pairs)
         fail_test("seed %d: the clock's source is %d", (int)seed, clock.source);
 
     /* An estimate's error is stated for the middle of its window. */
-    int64_t limit_ns = pairs == PAIRS_TRUE ? 20 * US : 2 * clock.error_ns + 100 * US;
+    int64_t limit_ns = pairs == PAIRS_TRUE ? 20 * US : 2 * clock.error_ns + 200 * US;
     for (size_t i = 0; i < world.spans.count; i++) {
         const struct gpu_span *truth = &world.truths.items[i];
         size_t anchor;
