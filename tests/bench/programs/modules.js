@@ -1,6 +1,7 @@
-// modules.js SECONDS
-// A program of many small modules, which are compiled as they get hot and call one another.
-const COUNT = 5000;
+// modules.js DEPTH SECONDS
+// A program of many small modules, which are compiled as they get hot. Each calls DEPTH others.
+const [DEPTH, SECONDS] = process.argv.slice(2).map(Number);
+const COUNT = 6000;
 const modules = [];
 
 function load(number) {
@@ -16,6 +17,6 @@ function load(number) {
 }
 
 for (let number = 0; number < COUNT; number++) modules.push(load(number));
-for (let turn = 0; process.cpuUsage().user < process.argv[2] * 1e6; turn++) {
-    for (let i = 0; i < 1000; i++) modules[(turn * 13) % COUNT](12);
+for (let turn = 0; process.cpuUsage().user < SECONDS * 1e6; turn++) {
+    for (let i = 0; i < 3000 / (DEPTH + 1); i++) modules[(turn * 13) % COUNT](DEPTH);
 }

@@ -1,0 +1,163 @@
+"""What sampling costs a game, and how fast recordings are read."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import (
+    DEPS,
+    TOP,
+    Bench,
+    BenchError,
+    Command,
+    Comparison,
+    Figures,
+    Target,
+    benchmark,
+    ratio,
+)
+
+PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
+# Times its arguments, and so leaves out a recorder's own start and end.
+TIMED = 'begin=$(date +%s%N); "$@"; echo "wall_ns=$(($(date +%s%N) - begin))"'
+
+
+def megabytes(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.iterdir()) / 1e6
+
+
+def recorders(bench: Bench, game: Command, key: str, to_ms: float) -> Comparison:
+    """`game` prints its frame time as `key`."""
+    unit = "ms per frame"
+
+    def run(recorder: Command) -> Figures:
+        folder = bench.fresh("capture")
+        folder.mkdir()
+        done = bench.run([*recorder, *game])
+        lost = re.search(r"([\d,]+) events were lost", done.err)
+        return {
+            unit: done.number(key) * to_ms,
+            "MB": megabytes(folder),
+            "lost": float(lost[1].replace(",", "")) if lost else 0,
+        }
+
+    perf = [*PERF_RECORD, "-F", "1000", "-o", "capture/perf.data"]
+    return Comparison(
+        {
+            "no profiler": lambda: {unit: run([])[unit]},
+            "perf, no stacks": lambda: {unit: run([*perf, "--switch-events", "--"])[unit]},
+            "perf": lambda: {
+                name: value
+                for name, value in run([*perf, "--call-graph", "dwarf", "--"]).items()
+                if name != "lost"
+            },
+            "qprof": lambda: run([bench.qprof, "record", "--no-verdict", "-o", "capture", "--"]),
+        },
+        [
+            Target("perf, no stacks / no profiler", ratio("perf, no stacks", "no profiler", unit)),
+            Target("perf / no profiler", ratio("perf", "no profiler", unit)),
+            Target("qprof / no profiler", ratio("qprof", "no profiler", unit), at_most=1.03),
+            Target("perf's size / qprof's", ratio("perf", "qprof", "MB"), at_least=20),
+            Target("events lost", lambda figures: figures["qprof"]["lost"], at_most=0),
+        ],
+        rounds=15,
+    )
+
+
+@benchmark
+def record_demo(bench: Bench) -> Comparison:
+    """frame time of the demo under `qprof record` at 1 kHz"""
+    count = 600
+    demo = [str(bench.build / "bin/qprof-demo"), "--steady", f"--frames={count}"]
+
+    bench.start_display()
+    return recorders(bench, ["sh", "-c", TIMED, "sh", *demo], "wall_ns", 1e-6 / count)
+
+
+def cost(bench: Bench, command: Command) -> Callable[[], Figures]:
+    def run() -> Figures:
+        done = bench.run(command, keep_output=False)
+        return {"s": done.wall_s, "CPU s": done.cpu_s, "MB": done.peak_mb}
+
+    return run
+
+
+def samply_import(*options: str) -> Command:
+    samply = DEPS / "samply/bin/samply"
+
+    if not samply.exists():
+        raise BenchError("samply is missing; `tests/fetch-deps samply` gets it")
+    return [samply, "import", "perf.data", "--save-only", "-o", "profile.json", *options]
+
+
+def convert(bench: Bench, recording: str = "perf.data") -> Command:
+    return [bench.qprof, "convert", recording, "-o", "trace.pftrace"]
+
+
+def require(bench: Bench, table: str, count: int) -> None:
+    found = bench.query(bench.work / "perf.data", f"select count(*) from {table}")
+
+    print(f"  {found:,.0f} of {table}")
+    if found < count:
+        raise BenchError(f"the recording needs at least {count:,}")
+
+
+def convert_node(bench: Bench, depth: int) -> Comparison:
+    node = ["node", "--perf-prof", str(TOP / "tests/bench/programs/modules.js"), str(depth), "13"]
+
+    bench.run([*PERF_RECORD, "-F", "20000", "-g", "--", *node])
+    require(bench, "perf_sample", 250_000)
+    require(bench, "slice where category = 'jit'", 10_000)
+    # Without this, which is not timed, perf script has no names for JIT code.
+    bench.run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data"])
+    return Comparison(
+        {
+            "perf script": cost(bench, ["perf", "script", "-i", "injected.data"]),
+            "samply import": cost(bench, samply_import()),
+            "qprof convert": cost(bench, convert(bench)),
+        },
+        [
+            Target("perf script / qprof", ratio("perf script", "qprof convert", "s"), at_least=10),
+            Target("samply / qprof", ratio("samply import", "qprof convert", "s"), at_least=5),
+            Target("memory, qprof / perf", ratio("qprof convert", "perf script", "MB"), at_most=1),
+        ],
+        rounds=7,
+    )
+
+
+@benchmark
+def node_loops(bench: Bench) -> Comparison:
+    """convert a recording of node, whose time goes to one loop after another"""
+    return convert_node(bench, 0)
+
+
+@benchmark
+def node_calls(bench: Bench) -> Comparison:
+    """the same, where each sample's innermost frames differ from the last one's"""
+    return convert_node(bench, 12)
+
+
+@benchmark
+def unwind(bench: Bench) -> Comparison:
+    """unwind a recording of the demo by `perf record --call-graph dwarf`"""
+    record = [*PERF_RECORD, "-F", "10000", "--call-graph", "dwarf"]
+    demo = [str(bench.build / "bin/qprof-demo"), "--steady"]
+
+    bench.start_display()
+    bench.run([*record, "--", *demo, "--frames=4000"])
+    bench.run([*record, "-o", "short.data", "--", *demo, "--frames=20"])
+    require(bench, "perf_sample", 40_000)
+    return Comparison(
+        {
+            "samply import": cost(bench, samply_import()),
+            "samply, with names": cost(bench, samply_import("--unstable-presymbolicate")),
+            "qprof convert": cost(bench, convert(bench)),
+            "qprof, 20 frames": cost(bench, convert(bench, "short.data")),
+        },
+        [
+            Target("samply / qprof", ratio("samply import", "qprof convert", "s"), at_least=3),
+            Target("samply with names / qprof", ratio("samply, with names", "qprof convert", "s")),
+            Target("samply / 20 frames", ratio("samply import", "qprof, 20 frames", "s")),
+        ],
+        rounds=7,
+    )
