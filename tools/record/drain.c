@@ -4,36 +4,42 @@
 #include "util/time.h"
 
 /* On a timer rather than when a ring fills, since a sleep must be seen while it lasts. */
-#define LONGEST_TICK_NS (2 * NS_PER_MS)
-#define TICKS_PER_RING 8
+#define TICK_NS (3 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (20 * NS_PER_MS)
+#define INTERVALS_PER_RING 4
 /* Past this the rings are left to overflow, and the kernel counts what is lost. */
 #define MAX_BACKLOG_BYTES (256u << 20)
 
-static long tick_ns(const struct event_set *set)
+static int64_t interval_ns(const struct event_set *set)
 {
     uint64_t samples_per_ring = set->rings.items[0].size / (set->attr.sample_stack_user + 512);
 
-    return (long)MIN(samples_per_ring * set->attr.sample_period / TICKS_PER_RING, LONGEST_TICK_NS);
+    return (int64_t)MIN(samples_per_ring * set->attr.sample_period / INTERVALS_PER_RING,
+                        LONGEST_INTERVAL_NS);
+}
+
+/* Needs the lock. */
+static void empty_rings(struct drain *drain)
+{
+    drain->drained_ns = time_now_ns(CLOCK_MONOTONIC);
+    event_set_drain(&drain->events->samples, &drain->batch.samples);
+    event_set_drain(&drain->events->wakes, &drain->batch.wakes);
 }
 
 static void *run(void *argument)
 {
     struct drain *drain = argument;
-    struct batch *batch = &drain->batch;
-    const struct timespec tick = {.tv_nsec = tick_ns(&drain->events->samples)};
+    const struct batch *batch = &drain->batch;
 
     pthread_setname_np(pthread_self(), "qprof-drain");
-    for (bool is_last = false; !is_last;) {
-        nanosleep(&tick, NULL);
+    while (!drain->stopping) {
         pthread_mutex_lock(&drain->lock);
-        is_last = batch->is_last = drain->stopping;
-        if (is_last || batch->samples.count + batch->wakes.count < MAX_BACKLOG_BYTES) {
-            batch->drained_ns = time_now_ns(CLOCK_MONOTONIC);
-            event_set_drain(&drain->events->samples, &batch->samples);
-            event_set_drain(&drain->events->wakes, &batch->wakes);
-        }
+        int64_t left_ns = drain->drained_ns + drain->interval_ns - time_now_ns(CLOCK_MONOTONIC);
+        if (left_ns <= 0 && batch->samples.count + batch->wakes.count < MAX_BACKLOG_BYTES)
+            empty_rings(drain);
         pthread_mutex_unlock(&drain->lock);
-        pthread_cond_signal(&drain->filled);
+        nanosleep(&(struct timespec){.tv_nsec = (long)(left_ns > 0 ? left_ns : drain->interval_ns)},
+                  NULL);
     }
     return NULL;
 }
@@ -43,16 +49,14 @@ int drain_init(struct drain *drain, const struct events *events)
     *drain = (struct drain){
         .events = events,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .filled = PTHREAD_COND_INITIALIZER,
+        .interval_ns = interval_ns(&events->samples),
     };
     return pthread_create(&drain->thread, NULL, run, drain);
 }
 
 void drain_stop(struct drain *drain)
 {
-    pthread_mutex_lock(&drain->lock);
     drain->stopping = true;
-    pthread_mutex_unlock(&drain->lock);
 }
 
 void drain_finish(struct drain *drain)
@@ -64,12 +68,19 @@ void drain_finish(struct drain *drain)
 void drain_take(struct drain *drain, struct batch *batch)
 {
     struct batch empty = {.samples = batch->samples, .wakes = batch->wakes};
+    int64_t left_ns =
+        batch->drained_ns + MIN(TICK_NS, drain->interval_ns) - time_now_ns(CLOCK_MONOTONIC);
 
+    if (left_ns > 0)
+        nanosleep(&(struct timespec){.tv_nsec = (long)left_ns}, NULL);
     empty.samples.count = empty.wakes.count = 0;
+
+    bool is_last = drain->stopping;
     pthread_mutex_lock(&drain->lock);
-    while (!drain->batch.drained_ns)
-        pthread_cond_wait(&drain->filled, &drain->lock);
+    empty_rings(drain);
     *batch = drain->batch;
+    batch->drained_ns = drain->drained_ns;
+    batch->is_last = is_last;
     drain->batch = empty;
     pthread_mutex_unlock(&drain->lock);
 }

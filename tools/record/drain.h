@@ -1,5 +1,5 @@
-/* The thread that does nothing but empty the kernel's rings, so that however long unwinding or the
- * disk takes, they do not overflow. One other thread takes what it gathers. */
+/* Empties the kernel's rings for one thread. A second thread steps in while that one is held up, so
+ * that however long unwinding or the disk takes, they do not overflow. */
 #pragma once
 
 #include <pthread.h>
@@ -17,9 +17,10 @@ struct drain {
     const struct events *events;
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t filled;
+    int64_t interval_ns; /* in which the rings must be emptied */
+    int64_t drained_ns;
     struct batch batch;
-    bool stopping;
+    _Atomic bool stopping;
 };
 
 /* Borrows `events`. Returns 0 or an errno. */

@@ -20,6 +20,7 @@
 /* A ring that holds fewer overflows when the drain waits for a CPU. */
 #define FEWEST_STACKS_PER_RING 16
 #define WAKE_RING (512u << 10)
+#define WORD sizeof(uint64_t)
 #define ATTACH_ATTEMPTS 8
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
@@ -289,17 +290,61 @@ int events_add_thread(struct events *events, pid_t tid)
     return 0;
 }
 
+static const uint8_t *ring_at(const struct ring *ring, uint64_t position)
+{
+    return (const uint8_t *)ring->control + ring->control->data_offset +
+           (position & (ring->size - 1));
+}
+
+/* Records are aligned, so a word does not wrap. */
+static uint64_t ring_word(const struct ring *ring, uint64_t position)
+{
+    uint64_t word;
+
+    memcpy(&word, ring_at(ring, position), sizeof(word));
+    return word;
+}
+
+static void ring_copy(const struct ring *ring, uint64_t begin, uint64_t end, byte_buffer *out)
+{
+    size_t size = (size_t)(end - begin);
+    size_t before_wrap = MIN(size, ring->size - (size_t)(begin & (ring->size - 1)));
+
+    bytes_put(out, ring_at(ring, begin), before_wrap);
+    bytes_put(out, ring_at(ring, 0), size - before_wrap);
+}
+
+/* A sample ends in the size of its room for the stack, that room, and how much of it is used. Most
+ * stacks take a small part, and the rest is left out. */
+static void copy_record(const struct ring *ring, uint64_t begin, struct perf_event_header header,
+                        uint64_t room, byte_buffer *out)
+{
+    uint64_t end = begin + header.size, stack = end - WORD - room;
+
+    if (header.type != PERF_RECORD_SAMPLE || !room || header.size <= room + 2 * WORD ||
+        ring_word(ring, stack - WORD) != room) {
+        ring_copy(ring, begin, end, out);
+        return;
+    }
+    uint64_t used = ring_word(ring, end - WORD), kept = MIN(used / WORD * WORD + WORD, room);
+    header.size = (uint16_t)(header.size - (room - kept));
+    bytes_put(out, &header, sizeof(header));
+    ring_copy(ring, begin + sizeof(header), stack - WORD, out);
+    bytes_u64(out, kept);
+    ring_copy(ring, stack, stack + kept, out);
+    bytes_u64(out, used);
+}
+
 void event_set_drain(const struct event_set *set, byte_buffer *out)
 {
     vec_foreach (ring, &set->rings) {
-        const uint8_t *data = (const uint8_t *)ring->control + page_size();
         uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-        size_t size = (size_t)(head - ring->control->data_tail);
-        size_t start = (size_t)(ring->control->data_tail & (ring->size - 1));
-        size_t before_wrap = MIN(size, ring->size - start);
+        struct perf_event_header header;
 
-        bytes_put(out, data + start, before_wrap);
-        bytes_put(out, data, size - before_wrap);
+        for (uint64_t at = ring->control->data_tail; at < head; at += header.size) {
+            memcpy(&header, ring_at(ring, at), sizeof(header));
+            copy_record(ring, at, header, set->attr.sample_stack_user, out);
+        }
         __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
     }
 }

@@ -79,7 +79,7 @@ static void unwind_live(struct live_stack *stack, struct unwind_input *input)
     }
 }
 
-bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t time_ns,
+bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int *call_fd, int64_t time_ns,
                      struct sleep_reading *reading)
 {
     struct unwind_input input = {
@@ -89,7 +89,9 @@ bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t tim
     };
     struct system_call call;
 
-    if (!system_call_read(&call, pid, tid)) {
+    if (*call_fd < 0)
+        *call_fd = system_call_open(pid, tid);
+    if (*call_fd < 0 || !system_call_read(&call, *call_fd)) {
         warn_if_forbidden(stack, pid, tid);
         return false;
     }

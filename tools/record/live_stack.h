@@ -29,6 +29,7 @@ void live_stack_init(struct live_stack *stack, const struct unwinder *unwinder,
                      struct perf_tasks *tasks);
 void live_stack_finish(struct live_stack *stack);
 
-/* Returns false if the thread is running or gone. Says so, once, if reading is forbidden. */
-bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int64_t time_ns,
+/* Returns false if the thread is running or gone. Says so, once, if reading is forbidden.
+ * `call_fd` is the thread's own, starts as -1, and is for the caller to close. */
+bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int *call_fd, int64_t time_ns,
                      struct sleep_reading *reading);

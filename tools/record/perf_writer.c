@@ -47,6 +47,7 @@ bool perf_writer_init(struct perf_writer *writer, const struct folder *folder,
         writer->attr.sample_max_stack = UINT16_MAX;
 
     return folder_file_init(&writer->file, folder, PERF_FILE_NAME) &&
+           !setvbuf(writer->file.stream, writer->buffer, _IOFBF, sizeof(writer->buffer)) &&
            folder_file_write(&writer->file, &header, sizeof(header)) &&
            folder_file_write(&writer->file, &writer->attr, PERF_ATTR_SIZE_VER5) &&
            folder_file_write(&writer->file, &no_ids, sizeof(no_ids)) &&

@@ -14,6 +14,7 @@ struct perf_writer {
     byte_buffer record;
     VEC(uint64_t) replacement_offsets;
     byte_buffer replacements; /* a record for each of those */
+    char buffer[128 << 10];
 };
 
 /* `attr` is what the kernel was given. Borrows `folder`. Prints why it failed; call finish either

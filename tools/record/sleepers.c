@@ -1,17 +1,24 @@
 #include "record/sleepers.h"
 
+#include <unistd.h>
+
 #include "util/time.h"
 
 /* With the drain's tick, this catches sleeps from about 5 ms on. */
-#define MIN_SLEEP_NS (3 * NS_PER_MS)
+#define MIN_SLEEP_NS (2 * NS_PER_MS)
 /* Sleeps begun within one tick. */
 #define RESTLESS_SLEEPS 2
+/* Between readings of such a thread, unless it was last seen to wait for a file. */
+#define RESTLESS_INTERVAL_NS (16 * NS_PER_MS)
 
 struct sleeper {
     struct noted_thread thread;
     int64_t since_ns; /* 0 unless it is asleep */
     bool was_read;    /* in this sleep */
+    bool is_guest;    /* one of qprof's own, whose sleeps are all alike */
     uint32_t recent_sleeps;
+    int64_t next_chance_ns;
+    int call_fd;
 
     /* When `reading` was taken, while it waits to be confirmed. Otherwise 0. */
     int64_t read_begin_ns, read_end_ns;
@@ -25,10 +32,17 @@ void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
     live_stack_init(&sleepers->stack, unwinder, tasks);
 }
 
+static void sleeper_finish(struct sleeper *sleeper)
+{
+    vec_finish(&sleeper->reading.places);
+    if (sleeper->call_fd >= 0)
+        close(sleeper->call_fd);
+}
+
 void sleepers_finish(struct sleepers *sleepers)
 {
     vec_foreach (sleeper, &sleepers->threads)
-        vec_finish(&sleeper->reading.places);
+        sleeper_finish(sleeper);
     vec_finish(&sleepers->threads);
     map_finish(&sleepers->indices);
     live_stack_finish(&sleepers->stack);
@@ -42,6 +56,9 @@ static void settle(struct sleepers *sleepers, struct sleeper *sleeper, int64_t u
     if (sleeper->since_ns && sleeper->since_ns <= sleeper->read_begin_ns) {
         history_add_sleep(sleepers->history, sleeper->since_ns, sleeper->thread, &sleeper->reading);
         sleeper->was_read = true;
+        if (sleeper->reading.reason.cause != NOTED_FILE &&
+            sleeper->reading.reason.cause != NOTED_PAGE_FAULT)
+            sleeper->next_chance_ns = sleeper->read_begin_ns + RESTLESS_INTERVAL_NS;
     }
     sleeper->read_begin_ns = 0;
 }
@@ -52,21 +69,28 @@ static void remove_thread(struct sleepers *sleepers, size_t index)
     struct sleeper *sleeper = &sleepers->threads.items[index];
     const struct sleeper *last = vec_last(&sleepers->threads);
 
-    vec_finish(&sleeper->reading.places);
+    sleeper_finish(sleeper);
     map_put(&sleepers->indices, (uint32_t)last->thread.tid, 0, (uint32_t)index + 1);
     map_put(&sleepers->indices, (uint32_t)sleeper->thread.tid, 0, 0);
     *sleeper = *last;
     sleepers->threads.count--;
 }
 
+static struct sleeper *find_or_add(struct sleepers *sleepers, const struct perf_record *record)
+{
+    uint32_t number = map_get(&sleepers->indices, (uint32_t)record->tid, 0);
+
+    if (number)
+        return &sleepers->threads.items[number - 1];
+    vec_push(&sleepers->threads,
+             (struct sleeper){.thread = {record->pid, record->tid}, .call_fd = -1});
+    map_put(&sleepers->indices, (uint32_t)record->tid, 0, (uint32_t)sleepers->threads.count);
+    return vec_last(&sleepers->threads);
+}
+
 static void apply_switch(struct sleepers *sleepers, const struct perf_record *record)
 {
-    if (!map_get(&sleepers->indices, (uint32_t)record->tid, 0)) {
-        vec_push(&sleepers->threads, (struct sleeper){.thread = {record->pid, record->tid}});
-        map_put(&sleepers->indices, (uint32_t)record->tid, 0, (uint32_t)sleepers->threads.count);
-    }
-    struct sleeper *sleeper =
-        &sleepers->threads.items[map_get(&sleepers->indices, (uint32_t)record->tid, 0) - 1];
+    struct sleeper *sleeper = find_or_add(sleepers, record);
     bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
     bool sleeps = leaves && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 
@@ -81,12 +105,13 @@ static void apply_switch(struct sleepers *sleepers, const struct perf_record *re
 
 void sleepers_apply(struct sleepers *sleepers, const struct perf_record *record)
 {
-    uint32_t number = map_get(&sleepers->indices, (uint32_t)record->tid, 0);
-
     if (record->type == PERF_RECORD_SWITCH)
         apply_switch(sleepers, record);
-    else if (record->type == PERF_RECORD_EXIT && number)
-        remove_thread(sleepers, number - 1);
+    else if (record->type == PERF_RECORD_COMM)
+        find_or_add(sleepers, record)->is_guest =
+            !strcmp(record->name, "qprof-writer") || !strcmp(record->name, "qprof-gpu");
+    else if (record->type == PERF_RECORD_EXIT)
+        remove_thread(sleepers, (size_t)(find_or_add(sleepers, record) - sleepers->threads.items));
     while (record->type == PERF_RECORD_LOST && sleepers->threads.count)
         remove_thread(sleepers, 0);
 }
@@ -101,8 +126,9 @@ static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
 {
     int64_t begin_ns = time_now_ns(CLOCK_MONOTONIC);
 
-    if (!live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid, begin_ns,
-                         &sleeper->reading))
+    if (sleeper->is_guest ||
+        !live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid,
+                         &sleeper->call_fd, begin_ns, &sleeper->reading))
         return;
     sleeper->read_begin_ns = begin_ns;
     sleeper->read_end_ns = time_now_ns(CLOCK_MONOTONIC);
@@ -110,12 +136,13 @@ static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
 
 /* A stall can be made of many short sleeps, as when a file is read in pieces. So each time, one of
  * the threads that do that is read on the chance that it is asleep. */
-static void read_one_restless(struct sleepers *sleepers)
+static void read_one_restless(struct sleepers *sleepers, int64_t now_ns)
 {
     for (size_t i = 0; i < sleepers->threads.count; i++) {
         sleepers->turn = (sleepers->turn + 1) % sleepers->threads.count;
         struct sleeper *sleeper = &sleepers->threads.items[sleepers->turn];
-        if (sleeper->recent_sleeps >= RESTLESS_SLEEPS && !sleeper->read_begin_ns) {
+        if (sleeper->recent_sleeps >= RESTLESS_SLEEPS && !sleeper->read_begin_ns &&
+            now_ns >= sleeper->next_chance_ns) {
             read_sleeper(sleepers, sleeper);
             return;
         }
@@ -126,7 +153,7 @@ void sleepers_read(struct sleepers *sleepers)
 {
     int64_t now_ns = time_now_ns(CLOCK_MONOTONIC);
 
-    read_one_restless(sleepers);
+    read_one_restless(sleepers, now_ns);
     vec_foreach (sleeper, &sleepers->threads) {
         sleeper->recent_sleeps = 0;
         if (sleeper->since_ns && now_ns - sleeper->since_ns >= MIN_SLEEP_NS && !sleeper->was_read &&

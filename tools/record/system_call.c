@@ -78,14 +78,22 @@ static const struct known_call {
     {"io_uring_enter", CALL_OTHER, 426, 426, 426},
 };
 
-/* The file reads "running", or the number, the arguments if it is in a call, and then sp and pc. */
-bool system_call_read(struct system_call *call, pid_t pid, pid_t tid)
+int system_call_open(pid_t pid, pid_t tid)
 {
-    char text[256], *at;
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", (int)pid, (int)tid);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The file reads "running", or the number, the arguments if it is in a call, and then sp and pc. */
+bool system_call_read(struct system_call *call, int fd)
+{
+    char text[256] = "", *at;
     uint64_t values[8];
     size_t count = 0;
 
-    if (proc_read(text, sizeof(text), "/proc/%d/task/%d/syscall", (int)pid, (int)tid) < 0)
+    if (pread(fd, text, sizeof(text) - 1, 0) < 0)
         return false;
     *call = (struct system_call){.number = strtol(text, &at, 10)};
     while (count < ARRAY_SIZE(values) && *at == ' ')

@@ -19,8 +19,10 @@ struct sleep_reason {
     char file[SYSTEM_CALL_FILE_SIZE]; /* empty unless the call is on a file or a device */
 };
 
+/* Opening the thread's file costs more than reading it, so keep it. -1 if that fails. */
+int system_call_open(pid_t pid, pid_t tid);
 /* Returns false if the thread is running, with errno 0, or if it cannot be read. */
-bool system_call_read(struct system_call *call, pid_t pid, pid_t tid);
+bool system_call_read(struct system_call *call, int fd);
 
 /* Numbers differ between the word sizes of one machine, so this needs the thread's `arch`. */
 void system_call_explain(const struct system_call *call, const struct unwind_arch *arch, pid_t pid,
