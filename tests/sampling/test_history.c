@@ -49,8 +49,8 @@ static void only_the_samples_around_a_hitch_are_kept(void **state)
                                overlapping),
                      0);
     assert_int_equal(trace_int(trace, "%s s.name = 'Frame 90' and state = 'N'", overlapping), 0);
-    assert_contains(run_ok(&(struct command){.argv = LIST(QPROF, "report", "capture")})->out,
-                    "stall");
+    assert_int_equal(
+        trace_slices(trace, "category = 'hitch' and dur > 5e8 and name not glob 'unknown*'"), 1);
 }
 
 static void save_keeps_the_past_of_a_paused_recording(void **state)

@@ -155,6 +155,21 @@ static void attaching_samples_a_running_process_and_its_sleepers(void **state)
     assert_stacks(trace, "leaf", "*;worker;spin;middle;leaf;*");
     assert_string_equal(
         trace_text(trace, "select syscall from sleep where stack glob '*;frozen;*'"), "pause");
+    assert_int_equal(
+        trace_int(trace, "select count(*) from thread_state join thread using (utid) "
+                         "join sleep using (tid) where state = 'S' and stack glob '*;frozen;*'"),
+        1);
+}
+
+static void attaching_works_once_the_first_thread_has_exited(void **state)
+{
+    struct process *game = process_start(
+        &(struct command){.argv = LIST(WORKLOAD, "leave", "60000"), .unprivileged = true});
+    const char *pid = scratch_printf("%d", game->pid);
+
+    SHELL("until grep -q zombie /proc/$1/status; do sleep 0.02; done", pid);
+    assert_stacks(convert(LIST(record(LIST("--duration", "300ms", "-p", pid))), NULL), "leaf",
+                  "*;worker;spin;middle;leaf;*");
 }
 
 static void attaching_takes_the_layers_file_along(void **state)
@@ -224,6 +239,7 @@ int main(int argc, char **argv)
         TEST(where_sampling_is_forbidden_the_vulkan_side_is_still_recorded),
         TEST(mistakes_are_explained_and_spoil_nothing),
         TEST(attaching_samples_a_running_process_and_its_sleepers),
+        TEST(attaching_works_once_the_first_thread_has_exited),
         TEST(attaching_takes_the_layers_file_along),
         TEST(the_capture_stands_alone_and_holds_no_more_than_it_needs),
         TEST(a_capture_of_version_1_still_opens),

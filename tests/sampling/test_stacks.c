@@ -136,6 +136,13 @@ static void the_default_stack_size_suits_the_lock_limit(void **state)
     assert_between(number_after(run_ok(&command)->err, "deeper than --stack-size "), 4096, 32768);
 }
 
+static void a_fibers_stack_is_whole(void **state)
+{
+    struct trace *trace = convert(LIST(record(LIST("--", WORKLOAD, "fiber", "60"))), NULL);
+
+    assert_stacks(trace, "leaf", ";[_l]*;spin;middle;leaf;*");
+}
+
 static void rules_that_come_late_are_applied_from_the_spool(void **state)
 {
     const char *capture = record(LIST("--", TEST_PROGRAM("workload_debug_frame"), "spin", "60"));
@@ -180,6 +187,7 @@ int main(int argc, char **argv)
         TEST(mappings_follow_fork_and_exec),
         TEST(a_stack_deeper_than_the_copy_is_marked_and_reported),
         TEST(the_default_stack_size_suits_the_lock_limit),
+        TEST(a_fibers_stack_is_whole),
         TEST(rules_that_come_late_are_applied_from_the_spool),
         TEST(with_no_stack_size_the_kernel_walks_frame_pointers),
         TEST(runs_of_samples_are_nested_slices_marked_as_inferred),

@@ -101,6 +101,8 @@ static void write_waking(struct perfetto_writer *writer, const struct thread_sta
 
 static uint32_t state_after(const struct schedule *schedule, const struct thread_state *run)
 {
+    if (run->kind == THREAD_ASLEEP)
+        return TASK_SLEEPING;
     if (run->exits)
         return TASK_DEAD;
     if (run == vec_last(&schedule->states) || run[1].thread != run->thread)
@@ -114,7 +116,18 @@ static int compare_runs(const void *a, const void *b)
 {
     const struct thread_state *const *left = a, *const *right = b;
 
-    return COMPARE((*left)->begin_ns, (*right)->begin_ns);
+    if ((*left)->begin_ns != (*right)->begin_ns)
+        return COMPARE((*left)->begin_ns, (*right)->begin_ns);
+    return COMPARE((*right)->kind, (*left)->kind); /* sleeps first, while their CPU is free */
+}
+
+/* Perfetto learns of a sleep only from a switch. A thread that was asleep when recording began, or
+ * began again, has none, and gets a run of no length. */
+static bool is_unannounced_sleep(const struct schedule *schedule, const struct thread_state *state)
+{
+    return state->kind == THREAD_ASLEEP &&
+           (state == schedule->states.items || state[-1].thread != state->thread ||
+            state[-1].kind == THREAD_UNKNOWN);
 }
 
 /* Perfetto wants each switch to leave the thread that the CPU's last one entered, so every run
@@ -134,9 +147,9 @@ static void write_runs(struct perfetto_writer *writer, const run_list *runs)
         if (begin_ns >= run->end_ns)
             continue;
         write_switch(writer, cpu, begin_ns, 0, TASK_RUNNABLE, run->thread);
-        write_switch(writer, cpu, run->end_ns, run->thread,
+        free_from_ns[cpu] = run->kind == THREAD_RUNNING ? run->end_ns : begin_ns;
+        write_switch(writer, cpu, free_from_ns[cpu], run->thread,
                      state_after(&writer->timeline->schedule, run), 0);
-        free_from_ns[cpu] = run->end_ns;
     }
     free(free_from_ns);
 }
@@ -147,7 +160,8 @@ void perfetto_write_schedule(struct perfetto_writer *writer)
 
     progress_step(0, "writing thread states");
     vec_foreach (state, &writer->timeline->schedule.states) {
-        if (state->kind == THREAD_RUNNING)
+        if (state->kind == THREAD_RUNNING ||
+            is_unannounced_sleep(&writer->timeline->schedule, state))
             vec_push(&runs, state);
         else if (state->kind == THREAD_WOKEN)
             write_waking(writer, state);

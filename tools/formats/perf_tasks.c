@@ -1,5 +1,8 @@
 #include "formats/perf_tasks.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -85,6 +88,15 @@ static struct module *file_module(struct modules *modules, const struct perf_map
     return module;
 }
 
+/* A thread through which /proc shows the process's files. Its first may have exited. */
+static pid_t live_thread(const struct perf_record *record)
+{
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/%d/root", (int)record->tid);
+    return access(path, F_OK) ? record->pid : record->tid;
+}
+
 static bool maps_data(const struct perf_record *record)
 {
     return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
@@ -102,8 +114,10 @@ static struct module *image_of(struct perf_tasks *tasks, const struct perf_recor
         return NULL;
     struct module *module = file_module(tasks->modules, from);
     module->same_kernel |= tasks->is_live;
-    return module_is_image(tasks->modules, module, tasks->is_live ? record->pid : 0) ? module
-                                                                                     : NULL;
+    return module_is_image(tasks->modules, module,
+                           tasks->is_live && !module->image_sought ? live_thread(record) : 0)
+               ? module
+               : NULL;
 }
 
 /* An image whose header `from` replaces, which is the only sign that it was unloaded. */
@@ -157,7 +171,7 @@ static struct mapping code_mapping(struct perf_tasks *tasks, const struct perf_r
     if (!strcmp(from->key.path, MODULE_PATH_VDSO))
         mapping.offset = 0; /* old kernels give its address here */
     if (tasks->is_live)
-        module_open_live(mapping.module, record->pid, mapping.start, mapping.end);
+        module_open_live(mapping.module, live_thread(record), mapping.start, mapping.end);
     return mapping;
 }
 

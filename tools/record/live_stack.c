@@ -59,7 +59,7 @@ static struct unwind_memory copy_stack(void *user, uint64_t sp)
     struct live_stack *stack = user;
     struct iovec local = {stack->copy, stack->wanted},
                  remote = {(void *)(uintptr_t)sp, stack->wanted};
-    ssize_t got = process_vm_readv(stack->pid, &local, 1, &remote, 1, 0);
+    ssize_t got = process_vm_readv(stack->tid, &local, 1, &remote, 1, 0);
 
     stack->copied = (size_t)MAX(got, 0);
     return (struct unwind_memory){sp, stack->copy, stack->copied};
@@ -67,7 +67,6 @@ static struct unwind_memory copy_stack(void *user, uint64_t sp)
 
 static void unwind_live(struct live_stack *stack, struct unwind_input *input)
 {
-    stack->pid = input->pid;
     input->read_stack = copy_stack;
     input->user = stack;
     for (stack->wanted = USUAL_STACK_SIZE; stack->wanted <= LARGEST_STACK_SIZE;
@@ -98,6 +97,7 @@ bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int *call_f
     input.arch = arch_at(input.space, call.pc);
     input.registers.pc = call.pc;
     unwind_registers_set(&input.registers, input.arch->sp, call.sp);
+    stack->tid = tid;
     unwind_live(stack, &input);
     system_call_explain(&call, input.arch, pid, tid, &reading->reason);
 

@@ -10,7 +10,7 @@ struct live_stack {
     const struct unwinder *unwinder;
     struct perf_tasks *tasks;
     struct unwound unwound;
-    pid_t pid; /* of the reading at hand */
+    pid_t tid; /* of the reading at hand */
     uint8_t *copy;
     size_t wanted, copied;
     pid_t stranger; /* a process that the program did not start, which Yama is bound to hide */

@@ -109,7 +109,7 @@ static bool parse_mapping(char *line, struct perf_mapping *mapping, bool *is_cod
 
 static void put_mappings(const struct origin *origin)
 {
-    char *path = xasprintf("/proc/%d/maps", (int)origin->pid), line[8192];
+    char *path = xasprintf("/proc/%d/maps", (int)origin->tid), line[8192];
     FILE *maps = fopen(path, "re");
     struct perf_mapping mapping;
 
@@ -158,6 +158,10 @@ void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid)
 
     vec_foreach (tid, &tids)
         put_name_and_state(&(struct origin){out, time_ns, pid, *tid, 0});
+    /* The first thread may have exited, and then has no mappings. */
+    size_t before = out->count;
     put_mappings(&(struct origin){out, time_ns, pid, pid, 0});
+    for (size_t i = 0; out->count == before && i < tids.count; i++)
+        put_mappings(&(struct origin){out, time_ns, pid, tids.items[i], 0});
     vec_finish(&tids);
 }

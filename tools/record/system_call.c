@@ -120,9 +120,9 @@ static const struct known_call *find_call(long number, const struct unwind_arch 
 }
 
 /* The file system may be the very thing that hangs, so it is asked for nothing but cached facts. */
-static enum noted_cause explain_descriptor(pid_t pid, int fd, struct sleep_reason *reason)
+static enum noted_cause explain_descriptor(pid_t tid, int fd, struct sleep_reason *reason)
 {
-    char *path = xasprintf("/proc/%d/fd/%d", (int)pid, fd);
+    char *path = xasprintf("/proc/%d/fd/%d", (int)tid, fd);
     struct statx status;
     bool exists = !statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status);
     ssize_t length = exists ? readlink(path, reason->file, sizeof(reason->file) - 1) : -1;
@@ -139,7 +139,7 @@ static enum noted_cause explain_descriptor(pid_t pid, int fd, struct sleep_reaso
     return NOTED_PIPE;
 }
 
-static enum noted_cause explain_call(const struct system_call *call, enum call_kind kind, pid_t pid,
+static enum noted_cause explain_call(const struct system_call *call, enum call_kind kind, pid_t tid,
                                      struct sleep_reason *reason)
 {
     switch (kind) {
@@ -156,9 +156,9 @@ static enum noted_cause explain_call(const struct system_call *call, enum call_k
     case CALL_SELECT:
         return (uint32_t)call->arguments[0] ? NOTED_POLL : NOTED_TIMER;
     case CALL_DESCRIPTOR:
-        return explain_descriptor(pid, (int)call->arguments[0], reason);
+        return explain_descriptor(tid, (int)call->arguments[0], reason);
     case CALL_IOCTL:
-        return explain_descriptor(pid, (int)call->arguments[0], reason) == NOTED_FILE
+        return explain_descriptor(tid, (int)call->arguments[0], reason) == NOTED_FILE
                    ? NOTED_FILE
                    : NOTED_DEVICE;
     case CALL_PATH:
@@ -184,5 +184,5 @@ void system_call_explain(const struct system_call *call, const struct unwind_arc
         snprintf(reason->call, sizeof(reason->call), "%s", known->name);
     else
         snprintf(reason->call, sizeof(reason->call), "syscall %d", (int)call->number);
-    reason->cause = explain_call(call, known ? known->kind : CALL_OTHER, pid, reason);
+    reason->cause = explain_call(call, known ? known->kind : CALL_OTHER, tid, reason);
 }

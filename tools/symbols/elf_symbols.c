@@ -1,9 +1,11 @@
 #include "symbols/elf_symbols.h"
 
 #include <lzma.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
+#define VERSION_HIDDEN 0x8000
 #define MAX_EMBEDDED_SIZE (512u << 20)
 
 static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
@@ -21,22 +23,38 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
            section.sh_flags & SHF_EXECINSTR;
 }
 
+/* .symtab spells the version out, and .dynsym has a table of them. */
+static bool is_obsolete(const char *name, Elf_Data *versions, int index)
+{
+    const char *at = strchr(name, '@');
+    GElf_Versym version;
+
+    return at ? at[1] != '@'
+              : gelf_getversym(versions, index, &version) && version & VERSION_HIDDEN;
+}
+
 static void add_section(symbol_table *table, const struct elf_file *file, Elf_Scn *section,
-                        size_t names)
+                        const GElf_Shdr *header)
 {
     /* The lowest bit marks Thumb code. */
     uint64_t mask = file->header.e_machine == EM_ARM ? ~1ull : ~0ull;
     Elf_Data *data = elf_getdata(section, NULL);
+    Elf_Data *versions = header->sh_type == SHT_DYNSYM
+                             ? elf_getdata(elf_file_section(file, ".gnu.version"), NULL)
+                             : NULL;
     GElf_Sym symbol;
 
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(file->elf, names, symbol.st_name);
+        const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name);
         int bind = GELF_ST_BIND(symbol.st_info);
         enum symbol_binding binding = bind == STB_WEAK    ? SYMBOL_WEAK
                                       : bind == STB_LOCAL ? SYMBOL_LOCAL
                                                           : SYMBOL_GLOBAL;
-        if (is_code(file, &symbol, name))
-            vec_push(table, (struct symbol){symbol.st_value & mask, symbol.st_size, name, binding});
+        if (!is_code(file, &symbol, name))
+            continue;
+        if (is_obsolete(name, versions, i))
+            binding = SYMBOL_OBSOLETE;
+        vec_push(table, (struct symbol){symbol.st_value & mask, symbol.st_size, name, binding});
     }
 }
 
@@ -47,7 +65,7 @@ void elf_symbols_add(symbol_table *table, const struct elf_file *file)
     for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
         if (gelf_getshdr(section, &header) &&
             (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            add_section(table, file, section, header.sh_link);
+            add_section(table, file, section, &header);
     }
 }
 

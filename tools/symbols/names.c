@@ -146,7 +146,7 @@ static const char *find_symbol(const symbol_table *symbols, struct location *loc
     const struct symbol *symbol = symbol_table_before(symbols, location->address);
 
     if (!symbol || (symbol->size ? location->address - symbol->address >= symbol->size
-                                 : symbol->address != location->function_start))
+                                 : symbol->address < location->function_start))
         return NULL;
     location->function_start = symbol->address;
     return symbol->name;

@@ -8,6 +8,7 @@
 
 /* In rising order of preference among names for one address. */
 enum symbol_binding {
+    SYMBOL_OBSOLETE, /* a version that only old programs get, such as cfree@GLIBC_2.2.5 */
     SYMBOL_WEAK,
     SYMBOL_LOCAL,
     SYMBOL_GLOBAL,

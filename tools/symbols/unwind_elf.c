@@ -8,6 +8,7 @@
 
 /* The loader's entry code has no table. It is shorter than this. */
 #define LOADER_ENTRY_SIZE 0x60
+#define ENDBR_SIZE 4
 
 /* libdw gives every rule as an expression. The usual ones are recognised, so that they need no
  * interpreter; the others stay in memory that lasts as long as the file. */
@@ -98,6 +99,18 @@ static bool is_loader_entry(const struct module *module, uint64_t address)
            address - module->binary->header.e_entry < LOADER_ENTRY_SIZE;
 }
 
+/* makecontext() has a fiber return to the first byte of glibc's __start_context, which goes on with
+ * `mov %rbx, %rsp`. `offset` is that of the byte before. */
+static bool is_fiber_root(const struct module *module, uint64_t offset)
+{
+    static const char opening[] = "\x48\x89\xdc\x48\x8b\x3c\x24";
+    const uint8_t *code = elf_file_bytes(module->binary, offset + 1, ENDBR_SIZE + strlen(opening));
+
+    return code && !strncmp(basename(module->key.path), "libc", strlen("libc")) &&
+           (!memcmp(code, opening, strlen(opening)) ||
+            !memcmp(code + ENDBR_SIZE, opening, strlen(opening)));
+}
+
 static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_place *place,
                                   uint64_t offset)
 {
@@ -110,6 +123,9 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
         return NULL;
     if (wine_is_dispatcher(module, address))
         return create_rule((struct unwind_rule){.is_wine_dispatcher = true}, NULL);
+
+    if (place->is_caller && is_fiber_root(module, offset))
+        return create_rule((struct unwind_rule){.is_outermost = true, .is_signal = true}, NULL);
 
     Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME
                            ? elf_file_eh_frame(binary)

@@ -17,6 +17,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -129,6 +130,26 @@ static FUNCTION void in_thread(void)
 
     pthread_create(&thread, NULL, worker, "worker");
     pthread_join(thread, NULL);
+}
+
+static FUNCTION void in_fiber(void)
+{
+    static char stack[64 << 10];
+    ucontext_t back, fiber;
+
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+    fiber.uc_link = &back;
+    makecontext(&fiber, spin, 0);
+    swapcontext(&back, &fiber);
+}
+
+static FUNCTION void leave_to_thread(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, worker, "worker");
+    pthread_exit(NULL);
 }
 
 static FUNCTION void share_one_cpu(void)
@@ -392,6 +413,8 @@ int main(int argc, char **argv)
         {"large", large_frame},
         {"huge", huge_frame},
         {"thread", in_thread},
+        {"fiber", in_fiber},
+        {"leave", leave_to_thread},
         {"share", share_one_cpu},
         {"fork", in_child},
         {"exec", run_other},
