@@ -63,6 +63,45 @@ static void sleep_beside_bystander(struct game *game)
               SLEEP_FUTEX, "");
 }
 
+static void start_worker(struct game *game)
+{
+    act_await(game->worker, game->main, game->main->now_ns);
+    act_run(game->worker, 80, "start;work;inflate_fast");
+    act_sleep(game->worker, 500, "start;await", SLEEP_FUTEX, "");
+}
+
+static void nap(struct game *game, int count)
+{
+    for (int i = 0; i < count; i++) {
+        act_sleep(game->main, 2, "main;update;poll_job;usleep" IN_LIBC, SLEEP_TIMER, "");
+        act_run(game->main, 0.01, "main;update;poll_job");
+    }
+}
+
+static void nap_until_worker_is_done(struct game *game)
+{
+    start_worker(game);
+    nap(game, 40);
+}
+
+static void nap_past_bystander(struct game *game)
+{
+    start_worker(game);
+    nap(game, 50);
+}
+
+static void spin_until_worker_is_done(struct game *game)
+{
+    start_worker(game);
+    act_run(game->main, 80.05, "main;update;poll_job;_mm_pause");
+}
+
+static void work_as_long_as_bystander(struct game *game)
+{
+    start_worker(game);
+    act_run(game->main, 80.05, "main;update;think");
+}
+
 static void draw_shadows(struct game *game)
 {
     game->extra_gpu_ms = 80;
@@ -195,6 +234,8 @@ static void without_samples_time_outside_vulkan_is_unknown(void **state)
     const struct hitch *hitch = only_hitch(game_report(plain_game(SAW_NOTHING, inflate)));
 
     assert_int_equal(hitch->cause, CAUSE_UNKNOWN);
+    assert_string_equal(hitch->culprit, "unknown");
+    assert_between(hitch->culprit_ms, 79, 81);
     assert_contains(hitch->note, "outside Vulkan");
 }
 
@@ -285,6 +326,10 @@ int main(int argc, char **argv)
         BLAMES(inflate_beside_bystander, CAUSE_CPU, "inflate_fast", "loader"),
         BLAMES(inflate_beside_compile, CAUSE_CPU, "inflate_fast", "main"),
         BLAMES(sleep_beside_bystander, CAUSE_BLOCKED, "wait_for_server", "main"),
+        BLAMES(nap_until_worker_is_done, CAUSE_CPU, "inflate_fast", "loader"),
+        BLAMES(spin_until_worker_is_done, CAUSE_CPU, "inflate_fast", "loader"),
+        BLAMES(nap_past_bystander, CAUSE_BLOCKED, "poll_job", "main"),
+        BLAMES(work_as_long_as_bystander, CAUSE_CPU, "think", "main"),
         BLAMES(draw_shadows, CAUSE_GPU, "shadows", "graphics", true),
         BLAMES(upload_on_other_queue, CAUSE_GPU, "upload", "transfer", true),
         BLAMES(draw_beside_other_queue, CAUSE_GPU, "shadows", "graphics", true),

@@ -25,6 +25,7 @@ qprof_module(analysis
   load.c
   lookup.c
   path.c
+  polling.c
   rankings.c
   report.c
   selection.c

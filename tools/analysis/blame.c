@@ -170,7 +170,8 @@ static enum cause main_cause(const double *shares, double least_work_share)
         if (cause != CAUSE_PREEMPTED && shares[cause] > shares[other])
             other = cause;
     }
-    bool is_work = other == CAUSE_CPU || other == CAUSE_COMPILE;
+    bool is_work =
+        other == CAUSE_CPU || other == CAUSE_COMPILE || other == CAUSE_IO || other == CAUSE_UNKNOWN;
     return largest == CAUSE_PREEMPTED && is_work && shares[other] >= least_work_share ? other
                                                                                       : largest;
 }

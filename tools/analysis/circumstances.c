@@ -46,7 +46,7 @@ static void find_subject(struct hitch *hitch, const struct lookup *lookup, const
     if (hitch->cause == CAUSE_COMPILE)
         hitch->compiles = (unsigned)subjects.sums.count;
 
-    string_id subject = vote_finish(&subjects, hitch->cause == CAUSE_IO ? half_ns(hitch) / 8 : 0);
+    string_id subject = vote_finish(&subjects, hitch->cause == CAUSE_IO ? half_ns(hitch) / 50 : 0);
     bool is_vulkan = hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_PRESENT ||
                      hitch->cause == CAUSE_SYNC;
     if (subject && (hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_IO))

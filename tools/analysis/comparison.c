@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/cost_changes.h"
+#include "analysis/load.h"
 #include "util/alloc.h"
 
 /* Frames in a row are alike, so the noise is judged from whole stretches of a run. */
@@ -14,6 +15,9 @@
 /* Two runs differ by more than either shows within itself. */
 #define LEAST_NOISE_SHARE 0.05
 #define LEAST_NOISE_MS 0.1
+
+/* Only some of the waiting for a CPU is seen: not that of a woken thread. */
+#define DISTURBANCE_FACTOR 2
 
 #define MOST_CHANCE 0.01
 /* One hitch of a new culprit is a change if it is this long. */
@@ -105,6 +109,8 @@ static void compare_metric(struct comparison *comparison, size_t index)
         reach_ms(&times[0], quantile, direction) + reach_ms(&times[1], quantile, -direction);
     vec_finish(&times[0]);
     vec_finish(&times[1]);
+    chance_ms = fmax(chance_ms, DISTURBANCE_FACTOR * comparison->disturbed_ms * metric->ms[0] /
+                                    comparison->metrics->ms[0]);
     metric->name = metrics[index].name;
     metric->noise_ms = fmax(fmax(STANDARD_ERRORS * sqrt(variance), chance_ms),
                             fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
@@ -201,6 +207,26 @@ static void compare_hitches(struct comparison *comparison)
         fmax(comparison->regression_percent, 100 * added_ms / comparison->metrics->ms[0]);
 }
 
+/* A window system that is starved makes presenting slow. */
+static double disturbed_ms(const struct side sides[2])
+{
+    double ms[2] = {0};
+    bool is_foreign = false;
+
+    for (int i = 0; i < 2; i++) {
+        const struct walker *walker = &sides[i].report->walker;
+        const struct series *series = sides[i].series;
+        const double *shares = sides[i].process->verdict.shares;
+
+        is_foreign |=
+            load_is_foreign(&walker->wakers.suspects.runs, &walker->lookup.timeline->schedule,
+                            series->rows.items->end_ns, vec_last(&series->rows)->end_ns);
+        ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) *
+                series->measures[MEASURE_FRAME].mean;
+    }
+    return is_foreign ? fabs(ms[1] - ms[0]) : 0;
+}
+
 static struct side side_of(struct report *report)
 {
     return (struct side){report, report->processes.items, report->processes.items->series.items};
@@ -209,6 +235,7 @@ static struct side side_of(struct report *report)
 void comparison_init(struct comparison *comparison, struct report *a, struct report *b)
 {
     *comparison = (struct comparison){.sides = {side_of(a), side_of(b)}};
+    comparison->disturbed_ms = disturbed_ms(comparison->sides);
     for (size_t i = 0; i < METRIC_COUNT; i++)
         compare_metric(comparison, i);
     compare_hitches(comparison);

@@ -46,6 +46,7 @@ typedef VEC(struct cost_change) cost_change_list;
 struct comparison {
     struct side sides[2];
     enum trend trend;
+    double disturbed_ms; /* per frame: how much more one run waited for a CPU, on a busy machine */
     double regression_percent; /* the largest slowdown that is not noise, or 0 */
     struct metric_change metrics[METRIC_COUNT];
     cost_change_list costs;           /* the largest first */

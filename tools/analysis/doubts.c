@@ -10,6 +10,15 @@ static void call_preempted(struct suspect *suspect, const char *note)
                                 .note = note};
 }
 
+static double io_ns(const struct costs *costs, struct place place)
+{
+    double ns = 0;
+
+    vec_foreach (cost, &costs->items)
+        ns += cost->cause == CAUSE_IO && place_equals(cost->place, place) ? cost->ns : 0;
+    return ns;
+}
+
 /* A thread can run and leave no samples: in the kernel, which an ordinary user may not sample, or
  * in a virtual machine whose host has taken the CPU away. */
 static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
@@ -19,6 +28,9 @@ static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
 
     if (!profile->samples.count) {
         suspect->note = "the capture has no samples";
+    } else if (io_ns(&inquiry->own, suspect->place) >
+               2 * io_ns(&inquiry->usual_path, suspect->place) + NS_PER_MS / 2) {
+        *suspect = (struct suspect){CAUSE_IO, suspect->place, suspect->ns, .inferred = true};
     } else if (culprit->is_unusual &&
                culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {
         if (functions_traits(&inquiry->walker->functions, culprit->hottest) & TRAIT_FILE_IO)
@@ -71,6 +83,11 @@ static void doubt_sleep(struct inquiry *inquiry, struct suspect *suspect)
 
 void doubt_suspect(struct inquiry *inquiry, struct suspect *suspect, double unsampled_ns)
 {
+    /* What little of the time has a stack says nothing about the rest. */
+    if (suspect->cause != CAUSE_CPU && suspect->cause != CAUSE_IO &&
+        unsampled_ns > 0.7 * suspect->ns)
+        suspect->culprit = (struct culprit){0};
+
     if (suspect->cause == CAUSE_CPU && unsampled_ns > 0.6 * suspect->ns)
         doubt_unsampled(inquiry, suspect);
     else if (suspect->cause == CAUSE_GPU)
@@ -79,13 +96,23 @@ void doubt_suspect(struct inquiry *inquiry, struct suspect *suspect, double unsa
         doubt_sleep(inquiry, suspect);
 }
 
-/* A read costs time in the kernel as well as the wait for the disk. */
+/* A read costs time in the kernel as well as the wait for the disk, and not all of its sleeps are
+ * read. */
+static bool is_part_of_read(const struct suspect *rest, const struct suspect *read)
+{
+    if (rest == read || read->cause != CAUSE_IO || read->ns <= 0 || rest->culprit.stack ||
+        !place_equals(read->place, rest->place))
+        return false;
+    return rest->cause == CAUSE_IO ||
+           ((rest->cause == CAUSE_UNKNOWN || rest->cause == CAUSE_BLOCKED) &&
+            read->ns > rest->ns / 8);
+}
+
 void doubt_suspects(struct inquiry *inquiry)
 {
     vec_foreach (read, &inquiry->suspects) {
         vec_foreach (rest, &inquiry->suspects) {
-            if (read->cause == CAUSE_IO && rest->cause == CAUSE_UNKNOWN &&
-                place_equals(read->place, rest->place) && read->ns > rest->ns / 8) {
+            if (is_part_of_read(rest, read)) {
                 read->inferred |= rest->ns > read->ns;
                 read->ns += rest->ns;
                 read->culprit.ns += rest->ns;

@@ -45,6 +45,10 @@ static const struct {
      PATTERNS("*cond_wait*", "*mutex_lock*", "*lll_lock*", "*_join*", "*sem_wait*",
               "*barrier_wait*", "*rwlock_??lock*", "*condition_variable::wait(*", "*::join(*",
               "*EnterCriticalSection", "*AcquireSRWLock*")},
+    {TRAIT_SPIN, true,
+     PATTERNS("_mm_pause", "*sched_yield*", "*spin_lock*", "std::*atomic*::load*",
+              "std::*atomic*::test*", "core::*spin_loop*", "core::*atomic_load*",
+              "NtYieldExecution", "SwitchToThread")},
     {TRAIT_TIMED_WAIT, true,
      PATTERNS("*timedwait*", "*clockwait*", "*timedlock*", "*clocklock*", "*wait_for*",
               "*wait_until*")},
@@ -122,6 +126,7 @@ unsigned functions_stack_traits(struct functions *functions, stack_id stack)
 stack_id functions_owner(struct functions *functions, stack_id stack)
 {
     const struct profile *profile = &functions->timeline->profile;
+    stack_id nameless = 0;
     unsigned inner = 0;
 
     for (stack_id at = stack; at; at = profile_caller(profile, at)) {
@@ -132,9 +137,11 @@ stack_id functions_owner(struct functions *functions, stack_id stack)
 
         if (!(traits & TRAIT_GENERIC) && !is_wrapper && !is_nameless)
             return at;
+        if (!nameless && !(traits & TRAIT_GENERIC))
+            nameless = at;
         inner |= traits;
     }
-    return stack;
+    return nameless ? nameless : stack;
 }
 
 void functions_finish(struct functions *functions)

@@ -15,6 +15,7 @@ enum function_trait {
     TRAIT_LAYER = 1 << 7, /* qprof's own */
     TRAIT_IN_LIBRARY = 1 << 8,
     TRAIT_SOFTWARE_GPU = 1 << 9, /* in a driver that renders on the CPU */
+    TRAIT_SPIN = 1 << 10,        /* what a thread does while it waits without sleeping */
 };
 
 /* Borrows the timeline. Initialise one as {.timeline = timeline}. */

@@ -83,8 +83,10 @@ static void add_track(struct ranking *ranking, const struct lookup *lookup, queu
     for (size_t i = 0; i < slices.count; i++) {
         const struct slice *slice = lookup_slice(lookup, slices.items[i].slice);
         struct ranked item = {.name = slice->name, .place.queue = queue, .cause = CAUSE_GPU};
+        bool is_timed =
+            slice->category != CATEGORY_GPU_UNFINISHED && slice->category != CATEGORY_GPU_UNTIMED;
 
-        if (lookup_is_inside(lookup, slice->begin_ns, slice->end_ns) &&
+        if (is_timed && lookup_is_inside(lookup, slice->begin_ns, slice->end_ns) &&
             strcmp(lookup_text(lookup, slice->name), UNNAMED_BATCH) != 0)
             add_span(ranking, item, slice->end_ns - slice->begin_ns);
     }

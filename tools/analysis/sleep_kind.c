@@ -12,7 +12,8 @@ static bool is_alike(const struct thread_state *a, const struct thread_state *b)
     int64_t a_ns = a->end_ns - a->begin_ns, b_ns = b->end_ns - b->begin_ns;
 
     /* A disk takes any time from one read to the next. */
-    if (a->sleep.cause == SLEEP_FILE && b_ns < LONGEST_UNREAD_NS)
+    if ((a->sleep.cause == SLEEP_FILE || a->sleep.cause == SLEEP_PAGE_FAULT) &&
+        b_ns < LONGEST_UNREAD_NS)
         return true;
     return a_ns < 4 * b_ns + NS_PER_MS && b_ns < 4 * a_ns + NS_PER_MS;
 }

@@ -28,11 +28,13 @@ void walker_init(struct walker *walker, struct timeline *timeline, struct scope 
     *walker = (struct walker){.functions.timeline = timeline};
     lookup_init(&walker->lookup, timeline, scope);
     wakers_init(&walker->wakers, &walker->lookup, &walker->functions);
+    polls_find(&walker->polls, &walker->lookup, &walker->functions);
 }
 
 void walker_finish(struct walker *walker)
 {
     wakers_finish(&walker->wakers);
+    vec_finish(&walker->polls);
     lookup_finish(&walker->lookup);
     functions_finish(&walker->functions);
     map_finish(&walker->call_stacks);
@@ -283,7 +285,12 @@ static bool walk_thread(struct move *move)
     int64_t since_ns;
     const struct indexed_slice *call =
         slice_index_before(&move->lookup->calls, at->thread, at->time_ns, &since_ns);
+    const struct poll *poll = polls_before(&move->walker->polls, at->thread, at->time_ns);
 
+    if (poll && at->time_ns <= poll->done_ns && !call)
+        return follow_to_thread(move, poll->awaited, true);
+    if (poll && at->time_ns > poll->done_ns)
+        since_ns = MAX(since_ns, poll->done_ns);
     /* Before its first state, a new thread was waiting to be made. */
     if (states.count && states.items->begin_ns == at->time_ns &&
         states.items->kind == THREAD_WOKEN && states.items->waker)

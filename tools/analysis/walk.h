@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/cause.h"
+#include "analysis/polling.h"
 #include "analysis/wakers.h"
 
 /* A moment of a thread, or of a batch and its wait for the queue. */
@@ -53,6 +54,7 @@ struct walker {
     struct lookup lookup;
     struct functions functions;
     struct wakers wakers;
+    poll_list polls;
     struct map call_stacks; /* by stack and call: the stack that shows that call */
 };
 

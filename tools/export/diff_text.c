@@ -90,6 +90,11 @@ void diff_text_write(FILE *out, const struct comparison *comparison, const char 
     terminal_end_line(&terminal);
     write_side(&terminal, &comparison->sides[0], 'A', names[0]);
     write_side(&terminal, &comparison->sides[1], 'B', names[1]);
+    if (comparison->disturbed_ms > 0) {
+        terminal_print(&terminal, STYLE_BAD,
+                       "Other programs kept the CPUs busy, which adds to the noise");
+        terminal_end_line(&terminal);
+    }
 
     write_heading(&terminal, "Frame time");
     for (size_t i = 0; i < METRIC_COUNT; i++)

@@ -9,6 +9,8 @@
 #define LONGEST_NAME 72
 /* A cause with less of the extra time goes unmentioned. */
 #define LEAST_SHARE 0.15
+#define CLEAR_SHARE 0.75
+#define STARVED_SHARE 0.25
 
 struct words_ms words_ms(double ms)
 {
@@ -103,10 +105,14 @@ const char *words_verdict(const struct report *report, const struct process_repo
         return "no frames and no GPU work";
     if (process->series.count && !process->series.items->measures[MEASURE_FRAME].count)
         return "too few frames to judge";
-    if (verdict->bound == BOUND_UNKNOWN || verdict->frame_share > 0.75)
-        return bound_words(report, verdict);
-    return words_printf(report, "%s, for %.0f%% of the time", bound_words(report, verdict),
-                        100 * verdict->frame_share);
+
+    const char *text = bound_words(report, verdict);
+    if (verdict->bound != BOUND_UNKNOWN && verdict->frame_share <= CLEAR_SHARE)
+        text = words_printf(report, "%s, for %.0f%% of the time", text, 100 * verdict->frame_share);
+    if (verdict->shares[CAUSE_PREEMPTED] >= STARVED_SHARE)
+        text = words_printf(report, "%s; %.0f%% of a frame is waiting for a free CPU", text,
+                            100 * verdict->shares[CAUSE_PREEMPTED]);
+    return text;
 }
 
 const char *words_device(const struct report *report, const struct device_names *device)
