@@ -84,19 +84,21 @@ static void add_loop(const struct finder *finder, thread_id thread, int64_t begi
         vec_push(finder->polls, poll);
 }
 
-static bool is_nap(const struct thread_state *state)
+static bool is_nap(const struct finder *finder, const struct thread_state *state)
 {
     enum sleep_cause cause = state->sleep.cause;
+    int64_t since_ns;
 
     return state->end_ns - state->begin_ns <= LONGEST_NAP_NS && !state->sleep.is_untimed &&
-           (cause == SLEEP_UNKNOWN || cause == SLEEP_TIMER || cause == SLEEP_FUTEX);
+           (cause == SLEEP_UNKNOWN || cause == SLEEP_TIMER || cause == SLEEP_FUTEX) &&
+           !slice_index_before(&finder->lookup->calls, state->thread, state->end_ns, &since_ns);
 }
 
 static bool is_like_nap(const struct finder *finder, const struct thread_state *sleep)
 {
     const struct thread_state *example = sleep_example(finder->lookup, sleep);
 
-    return example != sleep && is_nap(example);
+    return example != sleep && is_nap(finder, example);
 }
 
 static void find_nap_loops(const struct finder *finder, thread_id thread)
@@ -109,15 +111,16 @@ static void find_nap_loops(const struct finder *finder, thread_id thread)
 
     for (size_t i = 0; i < states.count; i++) {
         const struct thread_state *state = &states.items[i];
+        bool naps_now = state->kind == THREAD_ASLEEP && is_nap(finder, state);
 
         look_ns += state->kind == THREAD_RUNNING ? state->end_ns - state->begin_ns : 0;
-        if (look_ns > LONGEST_LOOK_NS || (state->kind == THREAD_ASLEEP && !is_nap(state))) {
+        if (look_ns > LONGEST_LOOK_NS || (state->kind == THREAD_ASLEEP && !naps_now)) {
             if (naps >= LEAST_TURNS && (timed_naps || is_like_nap(finder, last)))
                 add_loop(finder, thread, first->begin_ns,
                          (struct span){last->begin_ns, last->end_ns});
             naps = timed_naps = 0;
         }
-        if (state->kind == THREAD_ASLEEP && is_nap(state)) {
+        if (naps_now) {
             first = naps++ ? first : state;
             last = state;
             timed_naps += state->sleep.cause != SLEEP_UNKNOWN;
