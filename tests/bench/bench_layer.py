@@ -7,7 +7,6 @@ from harness import (
     BenchError,
     Comparison,
     Figures,
-    Round,
     Target,
     benchmark,
     difference,
@@ -56,27 +55,34 @@ def submit(bench: Bench) -> Comparison:
     return Comparison(beside_floor(bench, run), [target], rounds=21)
 
 
-@benchmark
-def frame_cpu(bench: Bench) -> Comparison:
-    """CPU time of all threads, in a program that records its buffers anew and presents"""
+def beside_overlay(bench: Bench, below: str | None) -> Comparison:
+    """The loader chains the floor and the fake GPU in no known order, so they stay apart."""
     unit = "µs per frame"
 
     def run(env: Variables) -> Figures:
+        layers = ":".join(filter(None, [env.get("VK_INSTANCE_LAYERS"), below]))
+        env = {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"}
         return {unit: bench.run([bench.program("redraw"), "600"], env).number("frame_cpu_us")}
 
-    def added(figures: Round, variant: str) -> float:
-        return figures[variant][unit] - figures["no layer"][unit]
-
     bench.start_display()
-    return Comparison(
-        beside_floor(bench, run) | {"Mesa's overlay": lambda: run(OVERLAY)},
-        [
-            Target("qprof adds", lambda figures: added(figures, "qprof")),
-            Target("the overlay adds", lambda figures: added(figures, "Mesa's overlay")),
-            Target("qprof - overlay", difference("qprof", "Mesa's overlay", unit), at_most=0),
-        ],
-        rounds=21,
-    )
+    variants = beside_floor(bench, run) | {"overlay": lambda: run(OVERLAY)}
+    if below:
+        del variants["floor"]
+    added = [Target(f"{name} adds", difference(name, "no layer", unit)) for name in variants]
+    less = Target("qprof - overlay", difference("qprof", "overlay", unit), at_most=0)
+    return Comparison(variants, [*added[1:], less], rounds=31)
+
+
+@benchmark
+def frame_cpu(bench: Bench) -> Comparison:
+    """CPU time of all threads, in a program that records its buffers anew and presents"""
+    return beside_overlay(bench, below=None)
+
+
+@benchmark
+def frame_cpu_own(bench: Bench) -> Comparison:
+    """the same on a fake GPU that runs no command, which leaves the layers' own work"""
+    return beside_overlay(bench, below="VK_LAYER_TEST_fake_gpu")
 
 
 def frame_time(bench: Bench, run: Callable[[Variables], Figures], has_labels: bool) -> Comparison:

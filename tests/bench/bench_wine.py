@@ -21,7 +21,10 @@ def fsync_log(bench: Bench) -> Comparison:
         return {"s": run.wall_s, "MB/s": megabytes / run.wall_s, "peak MB": run.peak_mb}
 
     return Comparison(
-        {"grep -c": lambda: {"s": bench.run(["grep", "-c", "fsync", log]).wall_s}, "qprof": convert},
+        {
+            "grep -c": lambda: {"s": bench.run(["grep", "-c", "fsync", log]).wall_s},
+            "qprof": convert,
+        },
         [
             Target("qprof / grep", ratio("qprof", "grep -c", "s"), at_most=10),
             Target("MB/s", lambda figures: figures["qprof"]["MB/s"], at_least=200),

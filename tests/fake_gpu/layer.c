@@ -214,8 +214,9 @@ static PFN_vkVoidFunction get_instance_proc(VkInstance handle, const char *name)
         return (PFN_vkVoidFunction)get_instance_proc;
     if (strcmp(name, "vkCreateInstance") == 0)
         return (PFN_vkVoidFunction)create_instance;
+    /* Mesa's overlay asks for this one without an instance. */
     if (!handle)
-        return NULL;
+        return strcmp(name, "vkCreateDevice") == 0 ? (PFN_vkVoidFunction)create_device : NULL;
 
     const struct hook *hook = find_hook(name);
     if (hook)

@@ -87,8 +87,8 @@ static VkResult get_results(VkDevice handle, VkQueryPool pool, uint32_t first, u
         return get_real_results(device, pool, first, count, size, data, stride, flags);
 
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t raw[2] = {0};
-        for (;;) {
+        uint64_t raw[2] = {monotonic_ns(), settings.instant};
+        while (!settings.instant) {
             if (device->lost)
                 return VK_ERROR_DEVICE_LOST;
             get_real_results(device, pool, first + i, 1, RAW_STRIDE, raw, RAW_STRIDE, RAW_FLAGS);
