@@ -134,6 +134,12 @@ static void describe(struct device *device, VkPhysicalDevice physical,
     mark_queries_init(&device->mark_queries);
 }
 
+static void before_flush(bool last)
+{
+    monitor_harvest();
+    threads_report(last);
+}
+
 static void free_device(struct device *device)
 {
     handle_map_finish(&device->fences);
@@ -168,7 +174,7 @@ VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo 
     }
 
     device->holds_recorder = recorder_hold(&(struct recorder_client){
-        .settings = &device->instance->settings, .before_flush = threads_report});
+        .settings = &device->instance->settings, .before_flush = before_flush});
     record_device(device, &properties);
     monitor_add(device);
     return VK_SUCCESS;

@@ -13,7 +13,7 @@
 #define CALIBRATION_ATTEMPTS 3
 #define GOOD_CALIBRATION_NS 5000
 
-static void tick(bool last);
+static int64_t tick(bool last);
 
 static struct worker worker = WORKER_INIT("qprof-gpu", tick);
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -93,19 +93,37 @@ static void watch(struct device *device, bool read_now)
 
     if (!may_call_driver || device->lost || (!read_now && now_ns() < device->next_reading_ns))
         return;
-    device->next_reading_ns = now_ns() + READING_INTERVAL_NS;
+    device->next_reading_ns = now_ns() + READING_INTERVAL_NS - WORKER_TICK_NS / 2;
     if (device->GetCalibratedTimestamps)
         calibrate(device);
     if (device->extras.memory_budget)
         read_budgets(device);
 }
 
-static void tick(bool last)
+static int64_t tick(bool last)
 {
+    int64_t interval_ns = READING_INTERVAL_NS;
+
     (void)last;
     pthread_mutex_lock(&mutex);
-    for (struct device *device = monitored; device; device = device->next_monitored)
+    for (struct device *device = monitored; device; device = device->next_monitored) {
         watch(device, false);
+        if (queues_need_driver_for_results(device))
+            interval_ns = WORKER_TICK_NS;
+    }
+    pthread_mutex_unlock(&mutex);
+    return interval_ns;
+}
+
+/* Whoever holds the lock is about to harvest, or has just done so. */
+void monitor_harvest(void)
+{
+    if (pthread_mutex_trylock(&mutex))
+        return;
+    for (struct device *device = monitored; device && !exiting; device = device->next_monitored) {
+        for (uint32_t i = 0; i < device->queue_count; i++)
+            timer_harvest(&device->queues[i].timer, false);
+    }
     pthread_mutex_unlock(&mutex);
 }
 

@@ -1,6 +1,6 @@
-/* The thread that watches the GPUs: it collects timestamps, and reads clocks and memory budgets.
- * It is not the writer's thread, so a slow driver and a slow disk do not hold each other up. Any
- * thread may call. */
+/* The thread that watches the GPUs: it reads clocks and memory budgets, and fetches the timestamps
+ * that only the driver can give. It is not the writer's thread, so a slow driver and a slow disk do
+ * not hold each other up. Any thread may call. */
 #pragma once
 
 struct device;
@@ -9,6 +9,10 @@ struct instance;
 /* Each takes a reading on the caller's thread, so that the readings enclose all GPU work. */
 void monitor_add(struct device *device);
 void monitor_remove(struct device *device);
+
+/* Collects the timestamps that are in mapped memory. It calls no driver and waits for nothing, so
+ * the writer's thread does this, and the monitor's can sleep. */
+void monitor_harvest(void);
 
 /* Stops watching the devices that the game left alive when it destroyed their instance. */
 void monitor_forget_instance(const struct instance *instance);

@@ -67,6 +67,16 @@ bool queues_need_host_reset(const struct device *device)
     return false;
 }
 
+bool queues_need_driver_for_results(const struct device *device)
+{
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        if (queue_timing(&device->queues[i]) == SB_TIMED &&
+            !queue_copies_queries(&device->queues[i]))
+            return true;
+    }
+    return false;
+}
+
 void queues_wait_for_own_fences(struct device *device)
 {
     for (uint32_t i = 0; i < device->queue_count; i++)

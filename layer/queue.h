@@ -28,6 +28,7 @@ struct queue {
 bool queues_init(struct device *device, const VkDeviceCreateInfo *info);
 bool queues_need_host_reset(const struct device *device);
 
+bool queues_need_driver_for_results(const struct device *device);
 void queues_wait_for_own_fences(struct device *device);
 void queues_finish(struct device *device);
 

@@ -194,7 +194,7 @@ static enum sb_timing add_slots(struct timer *timer)
     return timer->free_count ? SB_TIMED : SB_UNTIMED_NO_MEMORY;
 }
 
-/* Harvesting is left to the monitor's thread as long as a few more slots are the whole price. */
+/* Harvesting is left to the layer's own threads as long as a few more slots are the whole price. */
 static enum sb_timing find_slots(struct timer *timer)
 {
     recycle(timer, timer->slot_count >= CHEAP_SLOTS);

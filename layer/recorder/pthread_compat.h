@@ -28,6 +28,7 @@ USE_GLIBC_VERSION(pthread_create, GLIBC_FIRST_CREATE);
 USE_GLIBC_VERSION(pthread_detach, GLIBC_FIRST);
 USE_GLIBC_VERSION(pthread_getspecific, GLIBC_FIRST);
 USE_GLIBC_VERSION(pthread_key_create, GLIBC_FIRST);
+USE_GLIBC_VERSION(pthread_mutex_trylock, GLIBC_FIRST);
 USE_GLIBC_VERSION(pthread_setspecific, GLIBC_FIRST);
 USE_GLIBC_VERSION(pthread_sigmask, GLIBC_FIRST);
 #endif

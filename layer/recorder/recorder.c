@@ -13,6 +13,7 @@
 #define RELEASE_PATIENCE_NS (100 * NS_PER_MS)
 #define EXIT_PATIENCE_NS NS_PER_S
 
+#define FLOOD_TICK_NS (5 * NS_PER_MS)
 #define STATE_RING_SIZE (1u << 20)
 
 static const struct {
@@ -24,7 +25,7 @@ static const struct {
 #undef X
 };
 
-static void tick(bool last);
+static int64_t tick(bool last);
 
 static struct writer writer;
 static struct worker worker = WORKER_INIT("qprof-writer", tick);
@@ -45,12 +46,12 @@ static void describe_process(void)
     writer.described = true;
 }
 
-static void tick(bool last)
+static int64_t tick(bool last)
 {
     if (!writer.described)
         describe_process();
     client_before_flush(last);
-    writer_flush(&writer, last);
+    return writer_flush(&writer, last) ? FLOOD_TICK_NS : WORKER_TICK_NS;
 }
 
 static void reset_in_child(void)

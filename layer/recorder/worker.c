@@ -20,12 +20,12 @@ static void *run(void *data)
     prctl(PR_SET_NAME, worker->name);
     pthread_mutex_lock(&worker->mutex);
     for (;;) {
-        int64_t next_ns = now_ns() + WORKER_TICK_NS;
+        int64_t next_ns = now_ns();
         bool last = !worker->holders;
 
         worker->held_again = false;
         pthread_mutex_unlock(&worker->mutex);
-        worker->tick(last);
+        next_ns += worker->tick(last);
         pthread_mutex_lock(&worker->mutex);
 
         if (last && !worker->held_again)

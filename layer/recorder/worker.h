@@ -7,12 +7,13 @@
 
 #include "recorder/pthread_compat.h"
 
-/* Two of these, the GPU monitor's and then the writer's, are what a crash can lose. */
-#define WORKER_TICK_NS (10 * NS_PER_MS)
+/* What a crash can lose is one of these, or two for a queue whose results the monitor must fetch.
+ */
+#define WORKER_TICK_NS (20 * NS_PER_MS)
 
 struct worker {
     const char *name;
-    void (*tick)(bool last);
+    int64_t (*tick)(bool last); /* returns the time from its beginning to the next */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     unsigned holders;

@@ -275,10 +275,17 @@ static void stop_at_cap(struct writer *writer)
            writer->file.folder, (unsigned long long)(writer->gate.quota.max_bytes >> 10));
 }
 
-void writer_flush(struct writer *writer, bool last)
+static bool is_flooded(const struct ring *ring)
 {
+    return atomic_load(&ring->head) - atomic_load(&ring->tail) > ring->capacity / 32;
+}
+
+bool writer_flush(struct writer *writer, bool last)
+{
+    bool flooded = is_flooded(&writer->events.ring) || is_flooded(&writer->state.ring);
+
     if (writer->is_full)
-        return;
+        return false;
     if (last)
         gate_catch_up(&writer->gate);
     else
@@ -295,4 +302,5 @@ void writer_flush(struct writer *writer, bool last)
     if (quota_is_full(&writer->gate.quota))
         stop_at_cap(writer);
     update_header(writer, last);
+    return flooded && !writer->unwritten.reason;
 }

@@ -33,5 +33,6 @@ struct writer {
 bool writer_init(struct writer *writer, const struct settings *settings, uint32_t state_ring_size);
 void writer_reset_in_child(struct writer *writer);
 
-/* With `last`, marks the file as complete, until the next flush. */
-void writer_flush(struct writer *writer, bool last);
+/* With `last`, marks the file as complete, until the next flush. Returns whether a ring fills so
+ * fast that the next should come early. */
+bool writer_flush(struct writer *writer, bool last);

@@ -6,7 +6,7 @@
 /* Without a signal's time, a shorter delay may just be the driver's own. */
 #define MIN_INFERRED_WAIT_NS 500000
 /* A gap can begin this long before the last record that precedes it. */
-#define FLUSH_NS 20000000
+#define FLUSH_NS 50000000
 
 enum {
     REASON_RESULT_LOST = SB_UNTIMED_DEVICE_LOST + 1,
