@@ -6,6 +6,19 @@
 
 #define SLOW_FRAME 30
 
+const char *record_frames(const char *const *command)
+{
+#ifdef SANITIZER_RUNTIME
+    /* For the collector. Loaded any later, it finds its address space taken. V8 reads freed
+     * memory as it writes its dump. */
+    return record_jit(command, LIST(("LD_PRELOAD=" SANITIZER_RUNTIME),
+                                    "ASAN_OPTIONS=detect_leaks=0:poison_heap=0"))
+        .capture;
+#else
+    return record_jit(command, NULL).capture;
+#endif
+}
+
 static void release(void *json)
 {
     json_object_put(json);
@@ -31,7 +44,7 @@ json_object *find_slow_frame(const char *capture)
 
 void assert_compile_is_blamed(const char *const *command, const char *pattern, bool inferred)
 {
-    const char *capture = record_jit(command, NULL).capture;
+    const char *capture = record_frames(command);
     const char *report = run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out;
     json_object *hitch = find_slow_frame(capture);
 

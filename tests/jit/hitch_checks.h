@@ -6,6 +6,9 @@
 
 #define FRAME_LIBRARY (BUILD_DIR "/tests/lib/libframe.so")
 
+/* Returns the capture. */
+const char *record_frames(const char *const *command);
+
 /* Frame 30, among the report's hitches. */
 json_object *find_slow_frame(const char *capture);
 

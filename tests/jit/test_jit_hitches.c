@@ -24,7 +24,7 @@ static void a_name_from_a_map_is_marked_as_a_guess(void **state)
 
 static void slow_script_code_is_not_blamed_on_the_compiler(void **state)
 {
-    json_object *hitch = find_slow_frame(record_jit(LIST(NODE, "run"), NULL).capture);
+    json_object *hitch = find_slow_frame(record_frames(LIST(NODE, "run")));
 
     assert_null(member(hitch, "jit"));
     if (!strcmp(text_member(hitch, "cause"), "cpu"))

@@ -12,24 +12,25 @@
 /* What qprof promises for a GPU slice. */
 #define TOLERANCE_NS 100000
 
+/* A driver that uses ITT gives the process a second file, with no device in it. */
 static bool read_test(struct doctor *doctor, const char *capture, struct clock_test *test)
 {
     DIR *folder = opendir(capture);
-    const char *path = NULL;
-    struct input_file file;
+    bool found = false;
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (is_sideband_name(entry->d_name))
-            path = findings_text(doctor->findings, "%s/%s", capture, entry->d_name);
+    for (const struct dirent *entry; !found && folder && (entry = readdir(folder));) {
+        const char *path = findings_text(doctor->findings, "%s/%s", capture, entry->d_name);
+        struct input_file file;
+
+        if (!is_sideband_name(entry->d_name) || input_file_init(&file, path))
+            continue;
+        clock_test_finish(test);
+        found = clock_test_init(test, &file);
+        input_file_finish(&file);
     }
     if (folder)
         closedir(folder);
-    if (!path || input_file_init(&file, path))
-        return false;
-
-    bool read = clock_test_init(test, &file);
-    input_file_finish(&file);
-    return read;
+    return found;
 }
 
 static void judge_calibration(struct doctor *doctor, const struct clock_test *test)

@@ -64,7 +64,7 @@ void trials_finish(struct trials *trials)
 static void forget_settings(void)
 {
     static const char *const limiting[] = {"QPROF_KEEP_HITCHES", "QPROF_PAUSED", "QPROF_DELAY",
-                                           "QPROF_DURATION"};
+                                           "QPROF_DURATION", "QPROF_MAX_SIZE"};
 
     for (char **entry = environ; *entry;) {
         char *name = xasprintf("%.*s", (int)strcspn(*entry, "="), *entry);
@@ -131,8 +131,9 @@ void trial_init(struct trial *trial, struct trials *trials, bool recorded, const
     };
     char *log = xasprintf("%s.log", trial->capture);
     const char *alone[] = {probe, action, argument, NULL};
-    const char *under_record[] = {"/proc/self/exe", "record", "-o", trial->capture, "--", probe,
-                                  action,           argument, NULL};
+    const char *under_record[] = {"/proc/self/exe", "record", "--no-verdict", "-o",
+                                  trial->capture,   "--",     probe,          action,
+                                  argument,         NULL};
 
     pid_t pid = fork();
     if (!pid)
