@@ -8,6 +8,7 @@
 
 struct game {
     enum witness witness;
+    bool has_present_thread;
     const char *name;   /* "game" if NULL */
     unsigned frames;    /* GAME_FRAMES if 0 */
     unsigned in_flight; /* 2 if 0 */
@@ -15,11 +16,10 @@ struct game {
     double vsync_ms, limiter_ms; /* a present, or a sleep, lasts until the next multiple */
     double noise_ms;             /* at most this is added to each frame's CPU time */
     unsigned seed;
-    bool has_present_thread;
 
     /* Called in SLOW_FRAME, or else in every frame that is a multiple of `every`. */
-    void (*stutter)(struct game *game);
     unsigned every;
+    void (*stutter)(struct game *game);
 
     /* For the stutter. */
     struct story *story;

@@ -46,7 +46,7 @@ struct actor *story_actor(struct story *story, const char *name)
         timeline_thread(timeline, STORY_PID, STORY_PID + (int32_t)timeline->threads.count - 1);
 
     timeline->threads.items[id].name = strtab_add(&timeline->strings, name);
-    *actor = (struct actor){story, id, STORY_START_NS, NS_PER_MS / 2, false};
+    *actor = (struct actor){story, id, STORY_START_NS, NS_PER_MS / 2, (uint16_t)id, false};
     return actor;
 }
 
@@ -99,12 +99,10 @@ static stack_id parse_stack(struct timeline *timeline, const char *text)
     return stack;
 }
 
-/* Each thread has a CPU of its own. */
 static void pass(struct actor *actor, enum thread_state_kind kind, int64_t ns, thread_id waker)
 {
     struct story *story = actor->story;
-    struct schedule_event event = {actor->now_ns, actor->thread, waker, (uint16_t)actor->thread,
-                                   (uint8_t)kind};
+    struct schedule_event event = {actor->now_ns, actor->thread, waker, actor->cpu, (uint8_t)kind};
 
     if (story->witness != SAW_NOTHING && (kind != THREAD_RUNNING || !actor->is_running))
         vec_push(&story->timeline.schedule.events, event);

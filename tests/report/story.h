@@ -21,6 +21,7 @@ struct actor {
     struct story *story;
     thread_id thread;
     int64_t now_ns, next_sample_ns;
+    uint16_t cpu; /* one of its own, at first */
     bool is_running;
 };
 

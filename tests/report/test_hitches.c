@@ -141,6 +141,12 @@ static void read_file(struct game *game)
     act_sleep(game->main, 80, "main;update;load;read" IN_LIBC, SLEEP_FILE, "/data/level.pak");
 }
 
+static void read_mostly_in_kernel(struct game *game)
+{
+    act_sleep(game->main, 2, "main;update;load;read" IN_LIBC, SLEEP_FILE, "/data/level.pak");
+    act_run(game->main, 78, "");
+}
+
 static void lose_cpu(struct game *game)
 {
     act_preempted(game->main, 80);
@@ -255,6 +261,43 @@ static void several_causes_get_their_shares(void **state)
     assert_between(hitch->shares[CAUSE_COMPILE], 0.28, 0.32);
 }
 
+/* The thread gets a fifth of its CPU. */
+static void inflate_slowly(struct game *game, struct actor *rival)
+{
+    for (int i = 0; i < 20; i++) {
+        act_run(game->main, 1, "main;update;load;inflate_fast");
+        if (rival) {
+            act_preempted(rival, (double)(game->main->now_ns - rival->now_ns) / NS_PER_MS);
+            act_run(rival, 4, "start;mine");
+        }
+        act_preempted(game->main, 4);
+    }
+}
+
+static void inflate_beside_other_program(struct game *game)
+{
+    inflate_slowly(game, NULL);
+}
+
+static void inflate_beside_own_thread(struct game *game)
+{
+    game->worker->cpu = game->main->cpu;
+    inflate_slowly(game, game->worker);
+    act_sleep(game->worker, 1, "start", SLEEP_TIMER, "");
+}
+
+static void starved_work_is_blamed_unless_the_program_starved_itself(void **state)
+{
+    const struct hitch *hitch =
+        only_hitch(game_report(plain_game(SAW_SWITCHES, inflate_beside_other_program)));
+
+    assert_string_equal(hitch->culprit, "inflate_fast");
+    assert_between(hitch->shares[CAUSE_PREEMPTED], 0.78, 0.82);
+    hitch = only_hitch(game_report(plain_game(SAW_SWITCHES, inflate_beside_own_thread)));
+    assert_int_equal(hitch->cause, CAUSE_PREEMPTED);
+    assert_int_equal(hitch->rival, 2);
+}
+
 static void hitches_of_one_culprit_are_grouped_with_their_period(void **state)
 {
     struct game game = plain_game(SAW_SWITCHES, inflate);
@@ -336,12 +379,14 @@ int main(int argc, char **argv)
         BLAMES(compile, CAUSE_COMPILE, "water", "main", true),
         BLAMES(present_slowly, CAUSE_PRESENT, "vkQueuePresentKHR", "", true),
         BLAMES(read_file, CAUSE_IO, "/data/level.pak", "main"),
+        BLAMES(read_mostly_in_kernel, CAUSE_IO, "/data/level.pak", "main"),
         BLAMES(lose_cpu, CAUSE_PREEMPTED, "no free CPU", "main"),
         BLAMES(wait_for_outside, CAUSE_SYNC, "vkWaitSemaphores", "main", true),
         BLAMES(run_unsampled, CAUSE_UNKNOWN, "unknown", "main"),
         TEST(a_steady_run_has_no_hitches),
         TEST(a_waker_is_marked_inferred_unless_it_was_recorded),
         TEST(without_samples_time_outside_vulkan_is_unknown),
+        TEST(starved_work_is_blamed_unless_the_program_starved_itself),
         TEST(several_causes_get_their_shares),
         TEST(hitches_of_one_culprit_are_grouped_with_their_period),
         TEST(irregular_hitches_have_no_period),

@@ -29,8 +29,8 @@ static void stutter(struct game *game)
 
 static struct report *report_of(const char *name, void (*each_frame)(struct game *game))
 {
-    struct story *story = game_play((struct game){SAW_WAKERS, name, .cpu_ms = 6, .gpu_ms = 3,
-                                                  .stutter = each_frame, .every = 1});
+    struct story *story = game_play((struct game){SAW_WAKERS, .name = name, .cpu_ms = 6,
+                                                  .gpu_ms = 3, .stutter = each_frame, .every = 1});
 
     story_tell(story);
     return &story->report;

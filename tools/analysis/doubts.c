@@ -29,7 +29,7 @@ static void doubt_unsampled(struct inquiry *inquiry, struct suspect *suspect)
     if (!profile->samples.count) {
         suspect->note = "the capture has no samples";
     } else if (io_ns(&inquiry->own, suspect->place) >
-               2 * io_ns(&inquiry->usual_path, suspect->place) + NS_PER_MS / 2) {
+               2 * io_ns(&inquiry->usual_path, suspect->place) + 0.5 * NS_PER_MS) {
         *suspect = (struct suspect){CAUSE_IO, suspect->place, suspect->ns, .inferred = true};
     } else if (culprit->is_unusual &&
                culprit->ns > MAX(2.0 * profile->samples.items->weight_ns, 0.02 * suspect->ns)) {

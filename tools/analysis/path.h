@@ -23,5 +23,5 @@ void path_since(struct path *path, struct walker *walker, int64_t begin_ns, stru
 
 /* Visits each step, with `sign` +1 on the frame's own branch and -1 on the other. */
 #define path_foreach(step, sign, path)                                                             \
-    for (int sign = 1; (sign) >= -1; (sign) -= 2)                                                  \
+    for (int(sign) = 1; (sign) >= -1; (sign) -= 2)                                                 \
         vec_foreach (step, (sign) > 0 ? &(path)->steps : &(path)->shared)

@@ -287,7 +287,7 @@ static bool walk_thread(struct move *move)
         slice_index_before(&move->lookup->calls, at->thread, at->time_ns, &since_ns);
     const struct poll *poll = polls_before(&move->walker->polls, at->thread, at->time_ns);
 
-    if (poll && at->time_ns <= poll->done_ns && !call)
+    if (poll && at->time_ns == poll->done_ns)
         return follow_to_thread(move, poll->awaited, true);
     if (poll && at->time_ns > poll->done_ns)
         since_ns = MAX(since_ns, poll->done_ns);
