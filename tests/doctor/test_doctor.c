@@ -100,6 +100,18 @@ static void a_driver_that_fails_is_told_from_a_fault_of_ours(void **state)
     assert_contains(output, "PROBLEM  the test fails even without qprof: vkCreate");
 }
 
+static void a_driver_that_crashes_is_a_finding(void **state)
+{
+    write_text("driver.json", "{\"file_format_version\": \"1.0.0\", \"ICD\": {\"api_version\": "
+                              "\"1.3.0\", \"library_path\": \"./driver.so\"}}");
+    SHELL("echo \"$1\" | cc -shared -fPIC -o driver.so -x c -",
+          "void abort(void); __attribute__((constructor)) void load(void) { abort(); }");
+    const char *driver = scratch_printf("VK_ICD_FILENAMES=%s", scratch_path("driver.json"));
+
+    assert_contains(doctor((struct command){.env = LIST(driver)}, 1),
+                    "PROBLEM  Vulkan fails even without qprof: it crashed: Aborted");
+}
+
 static void a_variable_that_keeps_the_layer_off_is_named(void **state)
 {
     const char *output = doctor((struct command){.env = LIST("QPROF_DISABLE=1")}, 1);
@@ -215,6 +227,7 @@ int main(int argc, char **argv)
         TEST(with_no_driver_it_fails_and_checks_the_rest),
         TEST(a_missing_loader_gets_the_command_of_the_distribution),
         TEST(a_driver_that_fails_is_told_from_a_fault_of_ours),
+        TEST(a_driver_that_crashes_is_a_finding),
         TEST(a_variable_that_keeps_the_layer_off_is_named),
         TEST(forbidden_sampling_is_a_problem_but_no_failure),
         TEST(its_command_puts_the_layer_where_the_loader_looks),
