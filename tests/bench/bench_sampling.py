@@ -1,5 +1,6 @@
 """What sampling costs a game, and how fast recordings are read."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -94,22 +95,29 @@ def convert(bench: Bench, recording: str = "perf.data") -> Command:
     return [bench.qprof, "convert", recording, "-o", "trace.pftrace"]
 
 
-def require(bench: Bench, table: str, count: int) -> None:
-    found = bench.query(bench.work / "perf.data", f"select count(*) from {table}")
-
-    print(f"  {found:,.0f} of {table}")
+def require(what: str, found: int, count: int) -> None:
+    print(f"  {found:,} {what}")
     if found < count:
         raise BenchError(f"the recording needs at least {count:,}")
 
 
-def convert_node(bench: Bench, depth: int) -> Comparison:
-    node = ["node", "--perf-prof", str(TOP / "tests/bench/programs/modules.js"), str(depth), "13"]
+def record_samples(bench: Bench, command: Command, count: int) -> None:
+    written = re.search(r"(\d+) samples\)", bench.run(command).err)
 
-    bench.run([*PERF_RECORD, "-F", "20000", "-g", "--", *node])
-    require(bench, "perf_sample", 250_000)
-    require(bench, "slice where category = 'jit'", 10_000)
+    require("samples", int(written[1]) if written else 0, count)
+
+
+@benchmark
+def convert_node(bench: Bench) -> Comparison:
+    """convert a recording of node with 250,000 stacks and 10,000 JIT loads"""
+    node = ["node", "--perf-prof", str(TOP / "tests/bench/programs/modules.js"), "13"]
+
+    record_samples(bench, [*PERF_RECORD, "-F", "20000", "-g", "--", *node], 250_000)
+    listing = json.loads(bench.run([bench.qprof, "jit", "perf.data", "--json"]).out)
+    require("JIT loads", len(listing["processes"][0]["code"]), 10_000)
     # Without this, which is not timed, perf script has no names for JIT code.
-    bench.run(["perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data"])
+    inject = ["inject", "--jit", "-i", "perf.data", "-o", "injected.data"]
+    bench.run(["perf", "--buildid-dir", "/dev/null", *inject])
     return Comparison(
         {
             "perf script": cost(bench, ["perf", "script", "-i", "injected.data"]),
@@ -126,27 +134,14 @@ def convert_node(bench: Bench, depth: int) -> Comparison:
 
 
 @benchmark
-def node_loops(bench: Bench) -> Comparison:
-    """convert a recording of node, whose time goes to one loop after another"""
-    return convert_node(bench, 0)
-
-
-@benchmark
-def node_calls(bench: Bench) -> Comparison:
-    """the same, where each sample's innermost frames differ from the last one's"""
-    return convert_node(bench, 12)
-
-
-@benchmark
 def unwind(bench: Bench) -> Comparison:
     """unwind a recording of the demo by `perf record --call-graph dwarf`"""
     record = [*PERF_RECORD, "-F", "10000", "--call-graph", "dwarf"]
     demo = [str(bench.build / "bin/qprof-demo"), "--steady"]
 
     bench.start_display()
-    bench.run([*record, "--", *demo, "--frames=4000"])
+    record_samples(bench, [*record, "--", *demo, "--frames=4000"], 40_000)
     bench.run([*record, "-o", "short.data", "--", *demo, "--frames=20"])
-    require(bench, "perf_sample", 40_000)
     return Comparison(
         {
             "samply import": cost(bench, samply_import()),

@@ -181,6 +181,27 @@ static void script_text_may_have_awkward_names(void **state)
     assert_contains(trace->warnings, "skipped 1 line");
 }
 
+static void script_text_may_show_other_records(void **state)
+{
+    static const char text[] = "perf-exec     0     0.000000: PERF_RECORD_COMM: perf-exec:70/70\n"
+                               "game 70  5.000000: PERF_RECORD_COMM exec: game:70/70\n"
+                               "game 70  5.001000: PERF_RECORD_SWITCH IN         \n"
+                               "game 70  5.002000:    1000000 cpu-clock: \n"
+                               "\t    1010 leaf+0x1c (/opt/game)\n"
+                               "\tffffffffffffffff [unknown] ([unknown])\n"
+                               "\n"
+                               "game 70  5.003000: PERF_RECORD_SWITCH OUT preempt\n"
+                               "game 70  5.004000: PERF_RECORD_SWITCH IN         \n"
+                               "game 70  5.005000: PERF_RECORD_SWITCH OUT        \n"
+                               "game 70  5.006000: PERF_RECORD_SWITCH IN         \n";
+    struct trace *trace = convert(LIST(scratch_write("script", text, strlen(text))), NULL);
+
+    assert_string_equal(trace_text(trace, "select stack from sample"), ";[cut];leaf;");
+    assert_string_equal(trace_text(trace, "select state from thread_state join thread using (utid) "
+                                          "where tid = 70 order by ts"),
+                        "Running\nR+\nRunning\nS");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +220,7 @@ int main(int argc, char **argv)
         TEST(a_killed_or_cut_off_recording_keeps_its_samples),
         TEST(damage_never_crashes_the_readers),
         TEST(script_text_may_have_awkward_names),
+        TEST(script_text_may_show_other_records),
     };
 
     return RUN_TESTS(tests, NULL);

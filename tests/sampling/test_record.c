@@ -155,6 +155,7 @@ static void attaching_samples_a_running_process_and_its_sleepers(void **state)
     assert_stacks(trace, "leaf", "*;worker;spin;middle;leaf;*");
     assert_string_equal(
         trace_text(trace, "select syscall from sleep where stack glob '*;frozen;*'"), "pause");
+    assert_int_equal(trace_slices(trace, "category = 'sleep' and name = 'frozen'"), 1);
     assert_int_equal(
         trace_int(trace, "select count(*) from thread_state join thread using (utid) "
                          "join sleep using (tid) where state = 'S' and stack glob '*;frozen;*'"),

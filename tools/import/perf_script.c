@@ -13,6 +13,7 @@
 
 #define MAX_LINE_SIZE (64 << 10)
 #define LINES_TO_RECOGNISE 256
+#define RECORD_PREFIX "PERF_RECORD_"
 
 enum event_class {
     EVENT_OTHER,
@@ -91,6 +92,11 @@ static void finish_sample(struct script *script)
 
     if (!script->sample.thread)
         return;
+    /* perf ends a stack that it could not finish with this address. */
+    if (script->frames.count > 1 && vec_last(&script->frames)->address == UINT64_MAX) {
+        script->frames.count--;
+        stack = stack_builder_cut(script->timeline, stack);
+    }
     if (!script->frames.count)
         add_frame(script, &(struct script_frame){.function = "", .path = ""});
     for (size_t i = script->frames.count; i-- > 0;) {
@@ -156,6 +162,29 @@ static void begin_sample(struct script *script, const struct script_sample *pars
         add_frame(script, &frame);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* The line goes on with "IN", "OUT" or "OUT preempt". */
+static void add_switch(struct script *script, const struct script_sample *parsed)
+{
+    if (parsed->tid <= 0)
+        return;
+
+    struct schedule_event event = {
+        .time_ns = parsed->time_ns,
+        .thread = find_thread(script, parsed),
+        .cpu = perf_cpu_number(parsed->cpu),
+        .kind = strstr(parsed->rest, " OUT preempt") ? THREAD_PREEMPTED
+                : strstr(parsed->rest, " OUT")       ? THREAD_ASLEEP
+                                                     : THREAD_RUNNING,
+    };
+    vec_push(&script->timeline->schedule.events, event);
+    script->last_ns = MAX(script->last_ns, parsed->time_ns);
+}
+
 /* With --header, a line reads "# clockid: monotonic (1)". */
 static void read_comment(struct script *script, const char *line)
 {
@@ -172,7 +201,10 @@ static void read_line(struct script *script, char *line)
 
     if (script_parse_sample(line, &sample)) {
         finish_sample(script);
-        if (strncmp(sample.rest, "PERF_RECORD_", 12) != 0)
+        if (starts_with(sample.rest, RECORD_PREFIX "SWITCH"))
+            add_switch(script, &sample);
+        else if (!starts_with(sample.rest, RECORD_PREFIX) &&
+                 !starts_with(sample.event, RECORD_PREFIX))
             begin_sample(script, &sample);
     } else if (!*line || *line == '#') {
         finish_sample(script);

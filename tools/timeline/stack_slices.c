@@ -1,11 +1,19 @@
 #include "timeline/stack_slices.h"
 
+#include <string.h>
+
 #include "timeline/wine_helpers.h"
 #include "util/alloc.h"
 
 /* A shorter sleep of no known cause is left to the thread's states. */
 #define MIN_SLEEP_NS 1000000
 #define MAX_STACK_TEXT_SIZE (32 << 10)
+#define MAX_PLUMBING_DEPTH 64
+
+enum {
+    TEXT_NAME,
+    TEXT_STACK
+};
 
 static track_id track_under(struct timeline *timeline, thread_id thread, const char *name)
 {
@@ -41,24 +49,53 @@ static string_id stack_text(struct timeline *timeline, stack_id stack)
     return id;
 }
 
+static bool is_plumbing(const struct timeline *timeline, const struct stack_frame *frame)
+{
+    static const char *const libraries[] = {"libc.so", "libc-2", "libpthread",  "libstdc++",
+                                            "[vdso",   "ntdll.", "kernelbase.", "kernel32."};
+    const char *file = basename(
+        strtab_get(&timeline->strings, timeline->profile.binaries.items[frame->binary].path));
+
+    for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
+        if (!strncmp(file, libraries[i], strlen(libraries[i])))
+            return true;
+    }
+    return frame->in_kernel || !frame->binary;
+}
+
+/* All sleeps end in the same few functions, so one is named after the code that called those. */
+static string_id sleep_name(struct timeline *timeline, stack_id stack)
+{
+    const struct profile *profile = &timeline->profile;
+    stack_id at = stack;
+
+    for (int i = 0; at && i < MAX_PLUMBING_DEPTH; i++, at = profile_caller(profile, at)) {
+        if (!is_plumbing(timeline, profile_frame(profile, at)))
+            return profile_frame(profile, at)->name;
+    }
+    return stack ? profile_frame(profile, stack)->name : strtab_add(&timeline->strings, "asleep");
+}
+
 static void add_sleep(struct timeline *timeline, const struct thread_state *state,
                       struct map *stack_texts)
 {
+    if (!map_get(stack_texts, state->stack, TEXT_NAME)) {
+        map_put(stack_texts, state->stack, TEXT_NAME, sleep_name(timeline, state->stack));
+        map_put(stack_texts, state->stack, TEXT_STACK, stack_text(timeline, state->stack));
+    }
+
     struct slice slice = {
         .begin_ns = state->begin_ns,
         .end_ns = state->end_ns,
         .track = track_under(timeline, state->thread, "Sleeps"),
-        .name = state->stack ? profile_frame(&timeline->profile, state->stack)->name
-                             : strtab_add(&timeline->strings, "asleep"),
+        .name = map_get(stack_texts, state->stack, TEXT_NAME),
         .category = CATEGORY_SLEEP,
     };
 
     timeline_add_slice(timeline, slice);
-    if (state->stack) {
-        if (!map_get(stack_texts, state->stack, 0))
-            map_put(stack_texts, state->stack, 0, stack_text(timeline, state->stack));
-        timeline_add_arg(timeline, "stack", ARG_STRING, map_get(stack_texts, state->stack, 0));
-    }
+    if (state->stack)
+        timeline_add_arg(timeline, "stack", ARG_STRING,
+                         map_get(stack_texts, state->stack, TEXT_STACK));
     timeline_add_text_arg(timeline, "cause", sleep_cause_name(state->sleep.cause));
     timeline_add_text_arg(timeline, "syscall", strtab_get(&timeline->strings, state->sleep.call));
     timeline_add_text_arg(timeline, "file", strtab_get(&timeline->strings, state->sleep.file));

@@ -1,6 +1,7 @@
-// modules.js DEPTH SECONDS
+// modules.js SECONDS
 // A program of many small modules, which are compiled as they get hot. Each calls DEPTH others.
-const [DEPTH, SECONDS] = process.argv.slice(2).map(Number);
+const SECONDS = Number(process.argv[2]);
+const DEPTH = 12;
 const COUNT = 6000;
 const modules = [];
 
@@ -18,5 +19,5 @@ function load(number) {
 
 for (let number = 0; number < COUNT; number++) modules.push(load(number));
 for (let turn = 0; process.cpuUsage().user < SECONDS * 1e6; turn++) {
-    for (let i = 0; i < 3000 / (DEPTH + 1); i++) modules[(turn * 13) % COUNT](DEPTH);
+    for (let i = 0; i < 250; i++) modules[(turn * 13) % COUNT](DEPTH);
 }
