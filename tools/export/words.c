@@ -30,11 +30,8 @@ const char *words_printf(const struct report *report, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    char *text = xvasprintf(format, args);
+    string_id id = strtab_vprintf(strings, format, args);
     va_end(args);
-
-    string_id id = strtab_add(strings, text);
-    free(text);
     return strtab_get(strings, id);
 }
 

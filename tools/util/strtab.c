@@ -33,16 +33,22 @@ string_id strtab_add(struct strtab *table, const char *text)
     return strtab_add_sized(table, text, strlen(text));
 }
 
+string_id strtab_vprintf(struct strtab *table, const char *format, va_list args)
+{
+    char *text = xvasprintf(format, args);
+    string_id id = strtab_add(table, text);
+
+    free(text);
+    return id;
+}
+
 string_id strtab_printf(struct strtab *table, const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
-    char *text = xvasprintf(format, args);
+    string_id id = strtab_vprintf(table, format, args);
     va_end(args);
-
-    string_id id = strtab_add(table, text);
-    free(text);
     return id;
 }
 

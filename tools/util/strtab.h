@@ -3,6 +3,7 @@
  * thread-safe. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include "util/map.h"
@@ -20,5 +21,7 @@ string_id strtab_add(struct strtab *table, const char *text);
 string_id strtab_add_sized(struct strtab *table, const char *text, size_t size);
 string_id strtab_printf(struct strtab *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+string_id strtab_vprintf(struct strtab *table, const char *format, va_list args)
+    __attribute__((format(printf, 2, 0)));
 const char *strtab_get(const struct strtab *table, string_id id);
 void strtab_finish(struct strtab *table);

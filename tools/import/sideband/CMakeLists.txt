@@ -19,6 +19,7 @@ target_sources(qprof_import PRIVATE
   place.c
   reader.c
   recording.c
+  records.c
 )
 target_include_directories(qprof_import PRIVATE ${PROJECT_SOURCE_DIR}/layer)
 target_link_libraries(qprof_import PRIVATE Vulkan::Headers m)

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "formats/sideband_walk.h"
+#include "import/sideband/recording.h"
+
+/* Returns false if the record makes no sense. One of an unknown type is passed over. */
+bool recording_add_record(struct recording *recording, uint16_t type, const union body *body,
+                          struct cursor tail);
