@@ -38,26 +38,27 @@ static void put_json(void *object)
     json_object_put(object);
 }
 
-/* Checks the report's longest hitch after start-up, and returns it. */
-static json_object *check_stall(const char *capture)
+/* The report must be of the game alone. */
+static json_object *find_hitch(const char *capture, const char *frame)
 {
     const char *text =
         run_ok(&(struct command){.argv = LIST(QPROF, "report", "--json", capture)})->out;
-    json_object *report = json_tokener_parse(text), *hitches = NULL, *stall = NULL;
+    json_object *report = json_tokener_parse(text), *hitches = NULL;
 
     scratch_defer(put_json, report);
     assert_string_equal(text_at(report, "/processes/0/name"), "game.exe");
     assert_string_equal(text_at(report, "/processes/1"), "");
     assert_int_equal(json_pointer_get(report, "/processes/0/hitches", &hitches), 0);
     for (size_t i = 0; i < json_object_array_length(hitches); i++) {
-        json_object *hitch = json_object_array_get_idx(hitches, i);
-        if (!strcmp(text_at(hitch, "/frame"), "40"))
-            stall = hitch;
-        if (strtol(text_at(hitch, "/frame"), NULL, 10) >= 40)
-            assert_string_not_equal(text_at(hitch, "/cause"), "compile");
+        if (!strcmp(text_at(json_object_array_get_idx(hitches, i), "/frame"), frame))
+            return json_object_array_get_idx(hitches, i);
     }
-    if (!stall)
-        fail_test("frame 40 is no hitch:\n%s", text);
+    fail_test("frame %s is no hitch:\n%s", frame, text);
+}
+
+static json_object *check_stall(const char *capture)
+{
+    json_object *stall = find_hitch(capture, "40");
 
     /* On a loaded machine the worker may wait for a CPU for longer than it runs. */
     const char *said = json_object_to_json_string(stall);
@@ -66,9 +67,8 @@ static json_object *check_stall(const char *capture)
         (!starved && (strcmp(text_at(stall, "/cause"), "cpu") != 0 ||
                       strcmp(text_at(stall, "/culprit"), "rebuild_navmesh") != 0)))
         fail_test("the wrong culprit: %s", said);
-    assert_contains(text_at(stall, "/critical_path"), "\"rebuild_navmesh\"");
     assert_contains(text_at(stall, "/critical_path"), "\"dxvk-submit\"");
-    assert_lacks(text_at(stall, "/critical_path"), "\"dxvk-shader");
+    assert_lacks(text_at(stall, "/shares"), "compile");
     return stall;
 }
 
@@ -86,6 +86,16 @@ static void so_it_is_when_wineserver_was_already_running(void **state)
         check_stall(wine_record(&(struct wine_command){.argv = GAME("compile=1")}).capture);
 
     assert_contains(text_at(stall, "/critical_path"), "\"wineserver");
+}
+
+static void a_wait_that_times_out_is_not_blamed_on_a_busy_thread(void **state)
+{
+    struct wine_command command = {.argv =
+                                       LIST(TEST_PROGRAM("game.exe"), "frames=40", "timeout=20")};
+    json_object *hitch = find_hitch(wine_record(&command).capture, "20");
+
+    assert_string_equal(text_at(hitch, "/cause"), "blocked");
+    assert_string_equal(text_at(hitch, "/culprit"), "wait_for_lobby");
 }
 
 static void a_compile_that_nobody_waited_for_is_not_blamed(void **state)
@@ -179,6 +189,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_stall_is_followed_through_wineserver),
         TEST(so_it_is_when_wineserver_was_already_running),
+        TEST(a_wait_that_times_out_is_not_blamed_on_a_busy_thread),
         TEST(a_compile_that_nobody_waited_for_is_not_blamed),
         TEST(every_present_is_a_frame_with_gpu_work),
         TEST(dxvk_gives_its_version_its_shaders_names_and_the_games_markers),

@@ -56,6 +56,22 @@ static void inflate_beside_bystander(struct game *game)
     inflate_on_worker(game);
 }
 
+/* The main thread gets a CPU 15 ms after it was woken, just as the audio thread ends a round. */
+static void inflate_beside_ticker(struct game *game)
+{
+    struct actor *audio = story_actor(game->story, "audio");
+
+    act_await(game->worker, game->main, game->main->now_ns);
+    act_run(game->worker, 200, "start;work;inflate_fast");
+    act_await(game->main, game->worker,
+              game->worker->now_ns + (game->witness == SAW_WAKERS ? 0 : 15 * NS_PER_MS));
+    act_sleep(game->worker, 500, "start;await", SLEEP_FUTEX, "");
+    while (audio->now_ns < game->main->now_ns) {
+        act_sleep(audio, 3, "start;mix;usleep" IN_LIBC, SLEEP_TIMER, "");
+        act_run(audio, 1, "start;mix");
+    }
+}
+
 static void sleep_beside_bystander(struct game *game)
 {
     act_run(story_actor(game->story, "audio"), 2000, "start;mix");
@@ -367,6 +383,7 @@ int main(int argc, char **argv)
         BLAMES(do_more_physics, CAUSE_CPU, "physics", "main"),
         BLAMES(inflate_on_worker, CAUSE_CPU, "inflate_fast", "loader"),
         BLAMES(inflate_beside_bystander, CAUSE_CPU, "inflate_fast", "loader"),
+        BLAMES(inflate_beside_ticker, CAUSE_CPU, "inflate_fast", "loader"),
         BLAMES(inflate_beside_compile, CAUSE_CPU, "inflate_fast", "main"),
         BLAMES(sleep_beside_bystander, CAUSE_BLOCKED, "wait_for_server", "main"),
         BLAMES(nap_until_worker_is_done, CAUSE_CPU, "inflate_fast", "loader"),

@@ -16,6 +16,7 @@ enum function_trait {
     TRAIT_IN_LIBRARY = 1 << 8,
     TRAIT_SOFTWARE_GPU = 1 << 9, /* in a driver that renders on the CPU */
     TRAIT_SPIN = 1 << 10,        /* what a thread does while it waits without sleeping */
+    TRAIT_OBJECT_WAIT = 1 << 11, /* for Windows objects, which Wine may do by reading a pipe */
 };
 
 /* Borrows the timeline. Initialise one as {.timeline = timeline}. */

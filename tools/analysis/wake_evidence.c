@@ -8,6 +8,10 @@
 #define MAX_STATES 128
 #define MAX_START_STATES 16
 #define MAX_SAMPLES 256
+#define MAX_JOB_STATES 1024
+#define MAX_ASKED 4
+#define LONG_SLEEP_NS (20 * NS_PER_MS)
+#define SHORT_SLEEP_RATIO 16
 /* A shorter sleep has too few samples of its waker. */
 #define MIN_SAMPLED_SLEEP_NS (2 * NS_PER_MS)
 
@@ -23,7 +27,11 @@ static double closeness(int64_t distance_ns)
     static const struct {
         int64_t within_ns;
         double share;
-    } bands[] = {{60000, 0.45}, {300000, 0.25}, {1500000, 0.15}, {MAX_WAKE_LATENCY_NS, 0.15}};
+    } bands[] = {{60000, 0.4},
+                 {300000, 0.25},
+                 {1500000, 0.15},
+                 {MAX_WAKE_LATENCY_NS, 0.13},
+                 {MAX_STARVED_LATENCY_NS, 0.07}};
 
     for (size_t i = 0; i < ARRAY_SIZE(bands); i++) {
         if (llabs(distance_ns) < bands[i].within_ns)
@@ -101,6 +109,24 @@ static double request_evidence(const struct witness *witness, int64_t slept_ns)
     return evidence;
 }
 
+/* The same for a long sleep: it set to work at about that time, and has had no real rest since. */
+static bool worked_throughout(const struct witness *witness, const struct thread_state *sleep)
+{
+    int64_t length_ns = sleep->end_ns - sleep->begin_ns;
+    const struct thread_state *state = witness->run;
+
+    if (length_ns < LONG_SLEEP_NS)
+        return false;
+    for (int i = 0; i < MAX_JOB_STATES && state->begin_ns > sleep->begin_ns - length_ns / 8; i++) {
+        const struct thread_state *before = neighbour(witness->schedule, state, -1);
+        if (!before || (before->kind == THREAD_ASLEEP &&
+                        length_of(before) >= length_of(sleep) / SHORT_SLEEP_RATIO))
+            return state->begin_ns < sleep->begin_ns + length_ns / 8;
+        state = before;
+    }
+    return false;
+}
+
 static bool has_function(const struct profile *profile, stack_id stack, uint64_t function)
 {
     while (stack && function_key(profile, stack) != function)
@@ -126,33 +152,36 @@ static stack_id function_left(struct functions *functions, const struct sample *
     return left;
 }
 
-/* For a thread that runs on through the wake-up. */
+/* Whether it left a function that it had long been in. Time is counted in its samples, since it may
+ * have lost its CPU or made short calls to another thread on either side of the wake-up. */
 static double change_evidence(struct functions *functions, const struct witness *witness)
 {
     const struct profile *profile = &functions->timeline->profile;
     struct sample_range samples =
         profile_samples(profile, witness->run->thread, witness->woke_ns - LONGEST_GAP_NS,
-                        witness->woke_ns + MAX_WAKE_LATENCY_NS);
+                        witness->woke_ns + LONGEST_GAP_NS);
+    int64_t distance_ns = 0;
     double evidence = 0.08;
-    size_t seen = 0;
+    size_t after, seen = 0;
 
-    for (size_t i = MAX(samples.count, 2) - 2; i-- > 0;) {
+    /* The waker may be in that function for one sample more. */
+    vec_partition(after, &samples, sample, sample->time_ns < witness->woke_ns);
+    for (size_t i = MIN(after + 1, MAX(samples.count, 2) - 2);
+         i-- > 0 && distance_ns < MAX_WAKE_LATENCY_NS;) {
         const struct sample *sample = &samples.items[i];
-        int64_t distance_ns = witness->woke_ns - sample->time_ns, inside_ns = 0;
-        if (distance_ns > MAX_WAKE_LATENCY_NS)
-            break;
-        seen++;
-
         stack_id left = function_left(functions, sample);
+        int64_t inside_ns = 0;
+
         for (size_t back = 0;
              left && back <= MIN(i, MAX_SAMPLES) &&
              has_function(profile, (sample - back)->stack, function_key(profile, left));
              back++)
             inside_ns += (sample - back)->weight_ns;
-        /* A sample tells when the function ended only to within its period. */
-        if (left && distance_ns > -(int64_t)sample->weight_ns)
+        if (left)
             evidence = MAX(evidence,
                            0.3 + (double)inside_ns * 0.3 / (double)MAX(distance_ns, 2 * NS_PER_MS));
+        distance_ns += MAX(sample->weight_ns, 1);
+        seen++;
     }
     return seen < 3 ? MAX(evidence, 0.5) : evidence;
 }
@@ -180,13 +209,19 @@ struct wake_evidence wake_evidence(struct functions *functions, const struct thr
     const struct thread_state *start = stretch_start(&witness);
     const struct thread_state *next = neighbour(witness.schedule, run, +1);
     /* A thread can also start a job and then wait for something else, so this only tips a scale. */
-    double asked = MIN(0.8 + 0.2 * request_evidence(&witness, sleep->begin_ns), 4);
+    double asked = MIN(0.8 + 0.2 * request_evidence(&witness, sleep->begin_ns), MAX_ASKED);
+    if (worked_throughout(&witness, sleep))
+        asked = MAX_ASKED;
+
     struct wake_evidence evidence = {
         .event = asked * (0.5 * stop_evidence(&witness, start->begin_ns) +
                           0.25 * start_evidence(&witness, sleep)),
     };
 
-    if (run->end_ns >= sleep->end_ns || (next && next->kind == THREAD_PREEMPTED)) {
+    /* A short sleep, as for wineserver's answer, is no more of a stop than a preemption is. */
+    if (run->end_ns >= sleep->end_ns ||
+        (next && (next->kind == THREAD_PREEMPTED ||
+                  length_of(next) < length_of(sleep) / SHORT_SLEEP_RATIO))) {
         double through =
             length_of(sleep) < MIN_SAMPLED_SLEEP_NS ? 0.5 : change_evidence(functions, &witness);
         evidence.running = asked * (sleep->end_ns - run->end_ns < 300000 ? through : through / 3);

@@ -10,6 +10,8 @@
 
 /* How long a woken thread may have waited for a CPU, for its waker still to be found. */
 #define MAX_WAKE_LATENCY_NS 8000000
+/* The same for a long sleep, which a busy machine may have drawn out. */
+#define MAX_STARVED_LATENCY_NS 64000000
 
 /* Likelihood ratios, which add up: 1 says nothing. */
 struct wake_evidence {

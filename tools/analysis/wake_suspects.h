@@ -16,6 +16,7 @@ struct wake_suspect {
     double odds;       /* from what kind of thread and of sleep these are */
     double likelihood; /* of what was seen, if it was this one */
     bool had_event;    /* it began or stopped running just then, as it rarely does */
+    bool relays;       /* it is wineserver, which another suspect may have asked to */
     int64_t ran_ns;    /* when it last ran, up to the wake-up */
 };
 
@@ -28,6 +29,7 @@ struct wake_suspects {
     struct cpu_runs runs;
     uint8_t *roles; /* by thread */
     state_list nearby;
+    const struct thread_state **last_runs; /* by thread; NULL between calls */
 };
 
 void wake_suspects_init(struct wake_suspects *suspects, const struct lookup *lookup,

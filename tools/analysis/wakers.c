@@ -4,8 +4,14 @@
 #include "util/alloc.h"
 
 #define MIN_PROBABILITY 0.55
+/* Where it was surely some thread, the likeliest needs less. */
+#define MAX_NOBODY_SHARE 0.02
+#define MIN_PROBABILITY_AMONG_THREADS 0.4
 /* Of the likeliest suspect's weight. */
 #define MIN_CHAIN_SHARE 0.1
+/* A shorter sleep is part of one stretch of work. */
+#define LEAST_REST_NS 500000
+#define MIN_TIMEOUT_NS 1000000
 
 void wakers_init(struct wakers *wakers, const struct lookup *lookup, struct functions *functions)
 {
@@ -39,7 +45,8 @@ static struct activity activity_during(const struct wakers *wakers, thread_id th
     for (size_t i = 0; i < states.count; i++) {
         const struct thread_state *state = &states.items[i];
         if (state->kind == THREAD_ASLEEP)
-            activity.sleeps++;
+            activity.sleeps += state->end_ns - state->begin_ns >= LEAST_REST_NS &&
+                               state->begin_ns > sleep->begin_ns && state->end_ns < sleep->end_ns;
         else
             activity.awake_ns +=
                 MIN(state->end_ns, sleep->end_ns) - MAX(state->begin_ns, sleep->begin_ns);
@@ -50,6 +57,12 @@ static struct activity activity_during(const struct wakers *wakers, thread_id th
 static double weight_of(const struct wake_suspect *suspect)
 {
     return suspect->odds * suspect->likelihood;
+}
+
+static bool are_chained(const struct wake_suspect *best, const struct wake_suspect *other)
+{
+    return best->thread && other->thread && weight_of(other) >= MIN_CHAIN_SHARE * weight_of(best) &&
+           ((best->had_event && other->had_event) || best->relays || other->relays);
 }
 
 /* Threads that stir at the same moment mostly do so in a chain. The last of them is then the waker,
@@ -67,14 +80,16 @@ static const struct wake_suspect *choose(const wake_suspect_list *list)
 
     const struct wake_suspect *last = best;
     vec_foreach (suspect, list) {
-        if (suspect != best && !(best->had_event && suspect->had_event &&
-                                 weight_of(suspect) >= MIN_CHAIN_SHARE * weight_of(best)))
+        if (suspect != best && !are_chained(best, suspect))
             continue;
         chain += weight_of(suspect);
         if (suspect->ran_ns > last->ran_ns)
             last = suspect;
     }
-    return chain >= MIN_PROBABILITY * total ? last : list->items;
+    bool was_someone = weight_of(list->items) < MAX_NOBODY_SHARE * total;
+    return chain >= (was_someone ? MIN_PROBABILITY_AMONG_THREADS : MIN_PROBABILITY) * total
+               ? last
+               : list->items;
 }
 
 static thread_id infer_waker(struct wakers *wakers, const struct thread_state *sleep)
@@ -82,7 +97,9 @@ static thread_id infer_waker(struct wakers *wakers, const struct thread_state *s
     wakers->list.count = 0;
     wake_suspects_add(&wakers->suspects, sleep, &wakers->list);
     bool may_time_out = wakers->list.items->odds >= 1;
-    wake_habits_apply(&wakers->habits, &wakers->suspects, sleep, &wakers->list);
+    /* wineserver answers whoever asks. */
+    if (!(wakers->suspects.roles[sleep->thread] & THREAD_RELAYS))
+        wake_habits_apply(&wakers->habits, &wakers->suspects, sleep, &wakers->list);
 
     /* A thread that comes and goes had that many chances to meet a timeout by accident. */
     const struct wake_suspect *waker = choose(&wakers->list);
@@ -103,6 +120,25 @@ static bool is_worth_following(const struct wakers *wakers, const struct thread_
     return awake_ns > (sleep->end_ns - sleep->begin_ns) / 4;
 }
 
+/* wineserver also ends a wait whose time is up, and is then no more than the timer. */
+static bool relayed_nothing(struct wakers *wakers, const struct thread_state *sleep,
+                            thread_id relay)
+{
+    if (!(wakers->suspects.roles[relay] & THREAD_RELAYS) ||
+        wakers->suspects.roles[sleep->thread] & THREAD_RELAYS)
+        return false;
+
+    struct thread_state_range states =
+        schedule_states(&wakers->lookup->timeline->schedule, relay, sleep->begin_ns, sleep->end_ns);
+    for (size_t i = states.count; i-- > 0;) {
+        const struct thread_state *rest = &states.items[i];
+        if (rest->kind == THREAD_ASLEEP && rest->end_ns < sleep->end_ns)
+            return rest->end_ns - MAX(rest->begin_ns, sleep->begin_ns) >= MIN_TIMEOUT_NS &&
+                   !wakers_find(wakers, rest).waker;
+    }
+    return false;
+}
+
 static thread_id find_waker(struct wakers *wakers, const struct thread_state *sleep)
 {
     if (!sleep_can_have_waker(sleep_example(wakers->lookup, sleep)))
@@ -110,7 +146,10 @@ static thread_id find_waker(struct wakers *wakers, const struct thread_state *sl
 
     thread_id waker =
         wakers->lookup->timeline->schedule.has_wakers ? sleep->waker : infer_waker(wakers, sleep);
-    return waker && is_worth_following(wakers, sleep, waker) ? waker : 0;
+    return waker && is_worth_following(wakers, sleep, waker) &&
+                   !relayed_nothing(wakers, sleep, waker)
+               ? waker
+               : 0;
 }
 
 struct wake wakers_find(struct wakers *wakers, const struct thread_state *sleep)
@@ -121,10 +160,11 @@ struct wake wakers_find(struct wakers *wakers, const struct thread_state *sleep)
     if (!*answer)
         *answer = find_waker(wakers, sleep) + 1;
 
-    struct wake wake = {*answer - 1, sleep->end_ns, !schedule->has_wakers};
-    struct thread_state_range states =
-        schedule_states(schedule, wake.waker,
-                        MAX(sleep->begin_ns, sleep->end_ns - MAX_WAKE_LATENCY_NS), sleep->end_ns);
+    struct wake wake = {*answer - 1, sleep->end_ns, !schedule->has_wakers,
+                        wakers->suspects.roles[*answer - 1] & THREAD_RELAYS};
+    struct thread_state_range states = schedule_states(
+        schedule, wake.waker, MAX(sleep->begin_ns, sleep->end_ns - MAX_STARVED_LATENCY_NS),
+        sleep->end_ns);
 
     /* It can have done so no later than it last ran. */
     while (states.count && states.items[states.count - 1].kind != THREAD_RUNNING)

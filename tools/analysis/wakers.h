@@ -8,6 +8,7 @@ struct wake {
     thread_id waker; /* 0 for a timer, an interrupt, or a thread that is not known */
     int64_t time_ns;
     bool inferred;
+    bool relays; /* the waker is wineserver */
 };
 
 struct wakers {

@@ -50,7 +50,8 @@ static bool take_step(struct move *move, int64_t since_ns, enum step_kind kind, 
 
 static bool follow_to_thread(struct move *move, thread_id thread, bool inferred)
 {
-    *move->at = (struct point){move->at->time_ns, thread, 0, move->at->inferred || inferred};
+    *move->at = (struct point){
+        .time_ns = move->at->time_ns, .thread = thread, .inferred = move->at->inferred || inferred};
     return false;
 }
 
@@ -181,18 +182,36 @@ static bool walk_waking(struct move *move, int64_t signal_ns)
                      move->lookup->timeline->schedule.has_wakers ? CAUSE_UNKNOWN : CAUSE_PREEMPTED);
 }
 
+/* A thread that asks wineserver for anything but a wait depends on it only from then on, and on
+ * none of its other clients. */
+static bool follow_to_waker(struct move *move, const struct thread_state *sleep, struct wake wake)
+{
+    stack_id stack = wake.relays ? sleep_example(move->lookup, sleep)->stack : 0;
+
+    follow_to_thread(move, wake.waker, wake.inferred);
+    if (stack && !(functions_stack_traits(&move->walker->functions, stack) & TRAIT_OBJECT_WAIT))
+        move->at->request = sleep;
+    return false;
+}
+
 static bool walk_sleep(struct move *move, const struct thread_state *sleep)
 {
-    struct wake wake = wakers_find(&move->walker->wakers, sleep);
+    const struct thread_state *request = move->at->request;
 
+    if (request && sleep->begin_ns <= request->begin_ns &&
+        sleep->end_ns - request->begin_ns < MAX_STARVED_LATENCY_NS)
+        return walk_waking(move, request->begin_ns);
+
+    struct wake wake = wakers_find(&move->walker->wakers, sleep);
     if (wake.waker && move->at->time_ns <= wake.time_ns)
-        return follow_to_thread(move, wake.waker, wake.inferred);
+        return follow_to_waker(move, sleep, wake);
     if (wake.waker)
         return walk_waking(move, wake.time_ns);
 
     const struct thread_state *example = sleep_example(move->lookup, sleep);
     enum sleep_cause cause = example->sleep.cause;
-    bool in_read = functions_stack_traits(&move->walker->functions, example->stack) & TRAIT_FILE_IO;
+    unsigned traits = functions_stack_traits(&move->walker->functions, example->stack);
+    bool in_read = traits & TRAIT_FILE_IO && !(traits & TRAIT_OBJECT_WAIT);
     bool is_io = cause == SLEEP_FILE || cause == SLEEP_PAGE_FAULT ||
                  (in_read && (cause == SLEEP_UNKNOWN || cause == SLEEP_PIPE));
 
@@ -287,6 +306,10 @@ static bool walk_thread(struct move *move)
         slice_index_before(&move->lookup->calls, at->thread, at->time_ns, &since_ns);
     const struct poll *poll = polls_before(&move->walker->polls, at->thread, at->time_ns);
 
+    if (at->request && at->time_ns <= at->request->begin_ns)
+        return follow_to_thread(move, at->request->thread, false);
+    if (at->request)
+        since_ns = MAX(since_ns, at->request->begin_ns);
     if (poll && at->time_ns == poll->done_ns)
         return follow_to_thread(move, poll->awaited, true);
     if (poll && at->time_ns > poll->done_ns)

@@ -13,6 +13,8 @@ struct point {
     thread_id thread;
     slice_id batch;
     bool inferred; /* a link on the way here was */
+    /* On wineserver: the sleep of the thread whose request it is answering, or NULL. */
+    const struct thread_state *request;
 };
 
 /* A thread, or else a queue. */

@@ -1,13 +1,14 @@
 /*
  * A D3D11 game in small, with a stutter of known cause.
  *
- *     game.exe [frames=N] [stall=FRAME] [stall_ms=MS] [compile=1] [wait=address]
+ *     game.exe [frames=N] [stall=FRAME] [stall_ms=MS] [compile=1] [wait=address] [timeout=FRAME]
  *
  * Each frame the main thread wakes a worker, waits for it, draws and presents. The worker reads a
  * file and runs simulate(). In frame `stall` it also spends `stall_ms` of CPU time in
  * rebuild_navmesh(). With `compile`, a third thread makes shaders that nothing uses during the
  * stall. `wait=address` makes the main thread wait on a condition variable, which does not go
- * through wineserver, instead of a semaphore.
+ * through wineserver, instead of a semaphore. In frame `timeout` the main thread waits in vain for
+ * `stall_ms`, while a thread that nobody needs is busy throughout.
  *
  * It prints its Windows ids, QueryPerformanceCounter around the stall, and the mean time of all
  * but the first quarter of its frames, as KEY=VALUE.
@@ -30,9 +31,9 @@
 typedef HRESULT WINAPI describe_function(HANDLE thread, const WCHAR *name);
 
 static struct {
-    int frames, stall, stall_ms;
+    int frames, stall, stall_ms, timeout;
     bool compile, wait_on_address;
-} options = {.frames = 60, .stall = -1, .stall_ms = 300};
+} options = {.frames = 60, .stall = -1, .stall_ms = 300, .timeout = -1};
 
 static IDXGISwapChain *swapchain;
 static ID3D11Device *device;
@@ -191,6 +192,21 @@ static DWORD WINAPI streamer_main(void *unused)
     return 0;
 }
 
+static DWORD WINAPI mixer_main(void *unused)
+{
+    introduce_thread("mixer_tid", L"game-mixer");
+    for (;;)
+        simulate();
+    return 0;
+}
+
+__attribute__((noinline)) static void wait_for_lobby(void)
+{
+    if (WaitForSingleObject(CreateEventA(NULL, FALSE, FALSE, NULL), options.stall_ms) !=
+        WAIT_TIMEOUT)
+        exit(EXIT_FAILURE);
+}
+
 static void create_device(void)
 {
     ID3D11Resource *image;
@@ -253,6 +269,8 @@ static void parse_options(int argc, char **argv)
             options.stall = value;
         else if (!strncmp(argv[i], "stall_ms=", 9))
             options.stall_ms = value;
+        else if (!strncmp(argv[i], "timeout=", 8))
+            options.timeout = value;
         else if (!strcmp(argv[i], "compile=1"))
             options.compile = true;
         else if (!strcmp(argv[i], "wait=address"))
@@ -279,6 +297,8 @@ static void run_frames(void)
             DispatchMessageA(&message);
         SetEvent(start_work);
         wait_for_worker(frame);
+        if (frame == options.timeout)
+            wait_for_lobby();
 
         ID3DUserDefinedAnnotation_BeginEvent(markers, L"Draw the world");
         ID3D11DeviceContext_OMSetRenderTargets(context, 1, &target, NULL);
@@ -307,6 +327,8 @@ int main(int argc, char **argv)
         prepare_unused_shaders();
         CreateThread(NULL, 0, streamer_main, NULL, 0, NULL);
     }
+    if (options.timeout >= 0)
+        CreateThread(NULL, 0, mixer_main, NULL, 0, NULL);
     HANDLE worker = CreateThread(NULL, 0, worker_main, NULL, 0, NULL);
     run_frames();
     WaitForSingleObject(worker, INFINITE);
