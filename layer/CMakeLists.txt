@@ -25,6 +25,7 @@ set(recorder_sources
 )
 
 set(layer_sources
+  action.c
   array.c
   call.c
   chain.c

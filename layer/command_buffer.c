@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mark.h"
 #include "object.h"
 #include "queue.h"
 #include "render_pass.h"
@@ -127,13 +128,12 @@ void qprof_FreeCommandBuffers(VkDevice handle, VkCommandPool pool, uint32_t coun
 }
 
 /* A query must be reset between two writes. The layer can do that between two runs of a primary on
- * one queue, but not inside a primary, a suspended render pass, or against another queue. */
+ * one queue, but not inside a primary or against another queue. */
 static bool can_be_timed(const struct device *device, const struct command_buffer *buffer)
 {
     if (!buffer->pool->timed || device->lost_view_count)
         return false;
-    return !buffer->simultaneous ||
-           (!buffer->secondary && buffer->pool->single_queue && !device->suspends_passes);
+    return !buffer->simultaneous || (!buffer->secondary && buffer->pool->single_queue);
 }
 
 /* Every way to reset a buffer leads here before it can be submitted again. */
@@ -152,8 +152,13 @@ VkResult qprof_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferB
     return device->vk.BeginCommandBuffer(handle, info);
 }
 
-static void absorb(struct command_buffer *buffer, const struct command_buffer *secondary)
+static void absorb(struct device *device, struct command_buffer *buffer,
+                   const struct command_buffer *secondary)
 {
+    if (secondary->resumes)
+        marks_before_resume(buffer);
+    else if (!secondary->may_resume)
+        marks_before_action(device, buffer);
     if (array_reserve(&buffer->marks, secondary->marks.size) &&
         array_reserve(&buffer->queries, secondary->queries.size) &&
         array_reserve(&buffer->blocks, secondary->blocks.size)) {
@@ -161,6 +166,8 @@ static void absorb(struct command_buffer *buffer, const struct command_buffer *s
         array_put(&buffer->queries, secondary->queries.bytes, secondary->queries.size);
         array_put(&buffer->blocks, secondary->blocks.bytes, secondary->blocks.size);
     }
+    /* Its work, if it has any, is of a kind that the layer does not see. */
+    buffer->waiting_marks = buffer->marks.size;
     if (secondary->has_passes && !buffer->in_pass) {
         buffer->has_passes = true;
         buffer->suspended = secondary->suspended;
@@ -176,7 +183,7 @@ void qprof_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
     for (uint32_t i = 0; buffer && i < count; i++) {
         const struct command_buffer *secondary = command_buffer_from(device, secondaries[i]);
         if (secondary)
-            absorb(buffer, secondary);
+            absorb(device, buffer, secondary);
     }
     device->vk.CmdExecuteCommands(handle, count, secondaries);
 }

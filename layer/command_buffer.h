@@ -25,8 +25,11 @@ struct command_buffer {
     bool simultaneous;
 
     /* Where recording stands. */
-    bool has_passes; /* it has begun or continues a render pass */
-    bool suspended;  /* the latest one is suspended when it ends */
+    bool may_resume;      /* nothing so far rules out that it resumes a suspended render pass */
+    size_t waiting_marks; /* while it may, the offset of the marks that wait for a timestamp */
+    bool resumes;         /* it turned out to */
+    bool has_passes;      /* it has begun or continues a render pass */
+    bool suspended;       /* the latest one is suspended when it ends */
     bool in_pass;
     bool only_secondaries; /* the subpass takes no other command */
     uint32_t view_count;

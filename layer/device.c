@@ -117,6 +117,16 @@ static VkResult create_below(struct device *device, const VkDeviceCreateInfo *in
     return result;
 }
 
+static bool has_dynamic_rendering(const VkDeviceCreateInfo *info)
+{
+    const VkPhysicalDeviceVulkan13Features *core =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+    const VkPhysicalDeviceDynamicRenderingFeatures *own =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES);
+
+    return (core && core->dynamicRendering) || (own && own->dynamicRendering);
+}
+
 static void describe(struct device *device, VkPhysicalDevice physical,
                      const VkDeviceCreateInfo *info)
 {
@@ -129,6 +139,7 @@ static void describe(struct device *device, VkPhysicalDevice physical,
     device->instance = instance_from(physical);
     device->physical = physical;
     device->is_group = group && group->physicalDeviceCount > 1;
+    device->can_suspend_passes = has_dynamic_rendering(info);
     device->SetDeviceLoaderData = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
     device->instance->GetPhysicalDeviceMemoryProperties(physical, &device->memory);
     mark_queries_init(&device->mark_queries);

@@ -19,7 +19,8 @@ struct device {
     VkPhysicalDevice physical;
     VkPhysicalDeviceMemoryProperties memory;
     struct extras extras;
-    bool is_group; /* of several GPUs, whose clocks differ */
+    bool is_group;           /* of several GPUs, whose clocks differ */
+    bool can_suspend_passes; /* dynamic rendering is enabled */
     pid_t pid;
     bool holds_recorder;
 
@@ -27,7 +28,6 @@ struct device {
     uint32_t queue_count;
 
     atomic_bool lost;
-    atomic_bool suspends_passes; /* the game has suspended or resumed a render pass */
     atomic_bool lost_view_count; /* a multiview render pass could not be noted */
 
     struct handle_map fences;           /* see completion.c */

@@ -27,8 +27,46 @@
     X(QueueEndDebugUtilsLabelEXT)                                                                  \
     X(QueueInsertDebugUtilsLabelEXT)
 
+/* See action.c. */
+#define ACTION_HOOKS(X)                                                                            \
+    X(CmdBlitImage)                                                                                \
+    X(CmdBlitImage2)                                                                               \
+    X(CmdBlitImage2KHR)                                                                            \
+    X(CmdBuildAccelerationStructuresKHR)                                                           \
+    X(CmdClearColorImage)                                                                          \
+    X(CmdClearDepthStencilImage)                                                                   \
+    X(CmdCopyAccelerationStructureKHR)                                                             \
+    X(CmdCopyBuffer)                                                                               \
+    X(CmdCopyBuffer2)                                                                              \
+    X(CmdCopyBuffer2KHR)                                                                           \
+    X(CmdCopyBufferToImage)                                                                        \
+    X(CmdCopyBufferToImage2)                                                                       \
+    X(CmdCopyBufferToImage2KHR)                                                                    \
+    X(CmdCopyImage)                                                                                \
+    X(CmdCopyImage2)                                                                               \
+    X(CmdCopyImage2KHR)                                                                            \
+    X(CmdCopyImageToBuffer)                                                                        \
+    X(CmdCopyImageToBuffer2)                                                                       \
+    X(CmdCopyImageToBuffer2KHR)                                                                    \
+    X(CmdDispatch)                                                                                 \
+    X(CmdDispatchBase)                                                                             \
+    X(CmdDispatchBaseKHR)                                                                          \
+    X(CmdDispatchIndirect)                                                                         \
+    X(CmdFillBuffer)                                                                               \
+    X(CmdPipelineBarrier)                                                                          \
+    X(CmdPipelineBarrier2)                                                                         \
+    X(CmdPipelineBarrier2KHR)                                                                      \
+    X(CmdResolveImage)                                                                             \
+    X(CmdResolveImage2)                                                                            \
+    X(CmdResolveImage2KHR)                                                                         \
+    X(CmdTraceRaysIndirect2KHR)                                                                    \
+    X(CmdTraceRaysIndirectKHR)                                                                     \
+    X(CmdTraceRaysKHR)                                                                             \
+    X(CmdUpdateBuffer)
+
 /* Hooked only on a device whose command buffers can hold marks. */
 #define COMMAND_HOOKS(X)                                                                           \
+    ACTION_HOOKS(X)                                                                                \
     X(CreateCommandPool)                                                                           \
     X(DestroyCommandPool)                                                                          \
     X(AllocateCommandBuffers)                                                                      \
@@ -67,8 +105,7 @@
     X(EndCommandBuffer)                                                                            \
     X(CmdResetQueryPool)                                                                           \
     X(CmdWriteTimestamp)                                                                           \
-    X(CmdCopyQueryPoolResults)                                                                     \
-    X(CmdPipelineBarrier)
+    X(CmdCopyQueryPoolResults)
 
 /* Define X(name) first. */
 #define X_NUMBERED(number, name) X(name)

@@ -53,14 +53,31 @@ void mark_add(struct device *device, struct command_buffer *buffer, struct sb_ma
     array_put(&buffer->marks, &(uint64_t){0}, mark.text_size - length);
 }
 
-/* A label may stand where a timestamp may not: in a subpass of secondary buffers, and between the
- * halves of a suspended render pass (VUID-VkSubmitInfo-pCommandBuffers-06015). Before a buffer's
- * first pass, only the game's habits tell whether that one will resume another. */
-static bool allows_timestamp(const struct device *device, const struct command_buffer *buffer)
+void marks_before_action(struct device *device, struct command_buffer *buffer)
 {
-    if (buffer->in_pass)
-        return !buffer->only_secondaries;
-    return buffer->has_passes ? !buffer->suspended : !device->suspends_passes;
+    if (!buffer || !buffer->may_resume)
+        return;
+    buffer->may_resume = false;
+    for (size_t at = buffer->waiting_marks; buffer->timed && at < buffer->marks.size;) {
+        struct sb_mark *mark = (struct sb_mark *)((char *)buffer->marks.bytes + at);
+        mark->timed = write_timestamp(device, buffer);
+        at += sizeof(*mark) + mark->text_size;
+    }
+}
+
+/* If it comes twice inside one suspended pass, its queries cannot be reset in between. */
+void marks_before_resume(struct command_buffer *buffer)
+{
+    buffer->resumes |= buffer->may_resume;
+    buffer->timed &= !(buffer->may_resume && buffer->simultaneous);
+    buffer->may_resume = false;
+}
+
+/* A label may stand where a timestamp may not: in a subpass of secondary buffers, and between the
+ * halves of a suspended render pass. */
+static bool allows_timestamp(const struct command_buffer *buffer)
+{
+    return buffer->in_pass ? !buffer->only_secondaries : !buffer->may_resume && !buffer->suspended;
 }
 
 static struct device *add_label(VkCommandBuffer handle, enum sb_mark_kind kind, const char *text)
@@ -70,7 +87,11 @@ static struct device *add_label(VkCommandBuffer handle, enum sb_mark_kind kind, 
 
     if (buffer && device->instance->settings.labels)
         mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
-                 allows_timestamp(device, buffer));
+                 allows_timestamp(buffer));
+    /* The region may have held work that is not hooked, and a later timestamp would leave it out.
+     */
+    if (buffer && kind == SB_MARK_END_LABEL)
+        buffer->waiting_marks = buffer->marks.size;
     return device;
 }
 

@@ -6,3 +6,10 @@
 /* Adds a timestamp too, if `may_time` and Vulkan allows one here. `text` may be NULL. */
 void mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
               const char *text, bool may_time);
+
+/* No timestamp may come between the halves of a suspended render pass
+ * (VUID-VkSubmitInfo-pCommandBuffers-06015), and the second half may be recorded first. So the
+ * labels at a buffer's beginning get theirs only just before its first action, and none if that
+ * resumes a pass. `buffer` may be NULL in the first. */
+void marks_before_action(struct device *device, struct command_buffer *buffer);
+void marks_before_resume(struct command_buffer *buffer);

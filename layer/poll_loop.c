@@ -6,6 +6,10 @@
 /* Long enough for a loop that sleeps for a millisecond, and shorter than the time between the
  * checks of a game that looks once a frame. */
 #define MAX_PAUSE_NS (2 * NS_PER_MS)
+/* The same where it asks about the same object again, which a game does less often. */
+#define MAX_REPEAT_PAUSE_NS (4 * NS_PER_MS)
+/* Once it is plainly a loop, a longer pause is most likely its thread being preempted. */
+#define MAX_STREAK_PAUSE_NS (40 * NS_PER_MS)
 /* A wait with a longer timeout makes few enough records by itself. */
 #define MAX_TIMEOUT_NS (10 * NS_PER_MS)
 /* After this many polls in a row, different entry points are taken to be one loop. */
@@ -76,11 +80,17 @@ static bool merge_operands(struct poll_loop *loop, const struct sb_operand *oper
     return changed;
 }
 
+static int64_t repeat_pause_ns(const struct poll_loop *loop)
+{
+    return loop->streak >= MIXED_STREAK ? MAX_STREAK_PAUSE_NS : MAX_REPEAT_PAUSE_NS;
+}
+
 static bool continues(struct poll_loop *loop, const struct sb_call *call, uint64_t timeout_ns,
                       const struct sb_operand *operands, uint32_t count)
 {
     if (!is_open(loop) || call->tid != loop->call.tid || call->device != loop->call.device ||
-        call->begin_ns - loop->call.end_ns > MAX_PAUSE_NS) {
+        call->begin_ns - loop->call.end_ns >
+            (find_operand(loop, operands) ? repeat_pause_ns(loop) : MAX_PAUSE_NS)) {
         loop->streak = 0;
         return false;
     }
@@ -136,7 +146,7 @@ void poll_loop_report(struct poll_loop *loop, struct sb_open_call *open, bool la
     bool other_call = open->begin_ns > loop->call.end_ns && open->call != loop->call.call &&
                       open->seen_ns - open->begin_ns > MAX_PAUSE_NS;
 
-    if (last || other_call || next_poll_ns - loop->call.end_ns > MAX_PAUSE_NS) {
+    if (last || other_call || next_poll_ns - loop->call.end_ns > repeat_pause_ns(loop)) {
         flush(loop);
     } else if (is_open(loop)) {
         open->begin_ns = loop->call.begin_ns;

@@ -76,6 +76,9 @@ void render_pass_begin_buffer(struct device *device, struct command_buffer *buff
 
     buffer->has_passes = buffer->suspended = buffer->only_secondaries = false;
     buffer->in_pass = continues;
+    buffer->may_resume = device->can_suspend_passes && !continues;
+    buffer->resumes = false;
+    buffer->waiting_marks = 0;
     buffer->view_count = 1;
     if (!continues)
         return;
@@ -102,10 +105,12 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
         .render_pass = HANDLE_BITS(pass.handle),
     };
 
-    if ((pass.resumes || pass.suspends) && !device->suspends_passes)
-        device->suspends_passes = true;
     if (!buffer)
         return;
+    if (pass.resumes)
+        marks_before_resume(buffer);
+    else
+        marks_before_action(device, buffer);
     if (device->instance->settings.render_passes && !pass.resumes)
         mark_add(device, buffer, mark, NULL, true);
     buffer->has_passes = buffer->in_pass = true;

@@ -150,8 +150,11 @@ static bool ensure_open(struct capture_file *file)
     errno = file->last_errno;
     if (now_ns() < file->next_attempt_ns)
         return false;
-    file->next_attempt_ns = now_ns() + NS_PER_S;
-    return file->size ? owned_file_reopen(&file->out) : create(file);
+
+    bool is_open = file->size ? owned_file_reopen(&file->out) : create(file);
+    if (!is_open)
+        file->next_attempt_ns = now_ns() + NS_PER_S;
+    return is_open;
 }
 
 static bool write_parts(struct capture_file *file, const struct iovec *parts, int part_count)
@@ -192,6 +195,6 @@ bool capture_file_append(struct capture_file *file, const struct iovec *parts, i
 
 void capture_file_update_header(struct capture_file *file, struct sb_header status)
 {
-    if (owned_file_is_open(&file->out))
+    if (file->size && ensure_open(file))
         write_header(file, status);
 }

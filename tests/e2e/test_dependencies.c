@@ -60,6 +60,14 @@ static void a_polling_loop_is_one_slice(void **state)
         1);
 }
 
+static void a_loop_that_is_held_up_stays_one_slice_and_names_what_ended_it(void **state)
+{
+    struct trace *trace = SCENARIO("poll-sleeps", .layers = 0);
+
+    assert_between(trace_slices(trace, "name = 'vkGetFenceStatus'"), 1, 3);
+    assert_int_equal(trace_slices(trace, ARG("changed") " = " ARG("fence")), 1);
+}
+
 static void a_timeline_wait_follows_the_first_signal_that_reaches_it(void **state)
 {
     struct trace *trace = SCENARIO("timeline", .stack = *(enum stack *)*state);
@@ -256,6 +264,7 @@ int main(int argc, char **argv)
         TEST_WITH(a_polling_loop_is_one_slice, "short waits", "poll-short-wait"),
         TEST_WITH(a_polling_loop_is_one_slice, "counter", "poll-counter"),
         TEST_WITH(a_polling_loop_is_one_slice, "two entry points", "poll-turns"),
+        TEST(a_loop_that_is_held_up_stays_one_slice_and_names_what_ended_it),
         TEST_WITH(a_timeline_wait_follows_the_first_signal_that_reaches_it, "lavapipe 22", &debian),
         TEST_WITH(a_timeline_wait_follows_the_first_signal_that_reaches_it, "lavapipe 26", &conda),
         TEST(arrows_lead_across_queues_and_through_empty_batches),

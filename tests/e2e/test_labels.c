@@ -91,6 +91,17 @@ static void a_region_is_inferred_where_no_timestamp_may_go(void **state)
         "around a secondary\t0\t1\nin a secondary\t1\tNULL");
 }
 
+static void no_timestamp_comes_before_a_resume_that_was_recorded_first(void **state)
+{
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = LIST(TEST_PROGRAM("labels"), "resumed-first"), .stack = STACK_CONDA});
+
+    assert_string_equal(
+        trace_text(trace, "select name, " ARG(
+                              "inferred") " from slice where category = 'gpu.label' order by 1"),
+        "between\t1\nresumes\t1\nsuspends\t1\nthen work\tNULL\nwork alone\tNULL");
+}
+
 static void render_passes_are_timed_on_request(void **state)
 {
     struct trace *trace =
@@ -115,6 +126,7 @@ int main(int argc, char **argv)
         ON_BOTH(each_run_of_a_buffer_has_its_own_times),
         ON_BOTH(regions_are_timed_inside_any_kind_of_pass),
         TEST(a_region_is_inferred_where_no_timestamp_may_go),
+        TEST(no_timestamp_comes_before_a_resume_that_was_recorded_first),
         ON_BOTH(render_passes_are_timed_on_request),
     };
 

@@ -82,6 +82,18 @@ static void exec_keeps_what_came_before_it(void **state)
     assert_int_equal(trace_count(trace, "gpu"), 12);
 }
 
+static void closing_every_descriptor_loses_nothing_and_spoils_no_file(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){.argv = LIFETIME("close-all")});
+    size_t size;
+
+    assert_string_equal(trace->program->err, "");
+    assert_string_equal(trace->warnings, "");
+    assert_int_equal(trace_count(trace, "gpu"), 10);
+    scratch_read(scratch_path("own"), &size);
+    assert_int_equal(size, 0);
+}
+
 static void exit_without_cleanup_loses_nothing(void **state)
 {
     struct trace *trace = trace_validated(&(struct command){
@@ -210,6 +222,7 @@ int main(int argc, char **argv)
         TEST(exit_does_not_wait_for_a_batch_that_never_runs),
         TEST(calls_from_an_exit_handler_work_and_are_recorded),
         TEST(the_layer_calls_no_driver_whose_exit_handler_has_run),
+        TEST(closing_every_descriptor_loses_nothing_and_spoils_no_file),
         TEST(sigkill_loses_at_most_50_ms),
         TEST(a_crash_loses_at_most_50_ms),
         TEST(the_layer_handles_no_signal_and_its_threads_take_none),

@@ -8,6 +8,10 @@ static void start(void)
 {
     const VkPhysicalDeviceVulkan11Features features = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+        .pNext =
+            &(VkPhysicalDeviceVulkan13Features){
+                .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                .dynamicRendering = VK_TRUE},
         .multiview = VK_TRUE,
     };
 
@@ -157,6 +161,42 @@ static void passes(void)
     finish();
 }
 
+static VkCommandBuffer half_of_pass(const char *name, VkRenderingFlags flags)
+{
+    const VkRenderingInfo pass = {
+        VK_STRUCTURE_TYPE_RENDERING_INFO, NULL, flags, {.extent = {32, 16}}, .layerCount = 1};
+    VkCommandBuffer commands = gpu_begin(queue, 0);
+
+    vkCmdBeginDebugUtilsLabelEXT(commands, LABEL(name));
+    if (flags) {
+        vkCmdBeginRendering(commands, &pass);
+        vkCmdEndRendering(commands);
+    }
+    vkCmdEndDebugUtilsLabelEXT(commands);
+    if (flags & VK_RENDERING_RESUMING_BIT)
+        region(commands, "then work", 1);
+    CHECK(vkEndCommandBuffer(commands));
+    return commands;
+}
+
+/* Threads that record the parts of a pass at once finish in any order. */
+static void resumed_first(void)
+{
+    VkCommandBuffer parts[4];
+    const VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 4,
+                                .pCommandBuffers = parts};
+
+    start();
+    parts[2] = half_of_pass("resumes", VK_RENDERING_RESUMING_BIT);
+    parts[1] = half_of_pass("between", 0);
+    parts[0] = half_of_pass("suspends", VK_RENDERING_SUSPENDING_BIT);
+    parts[3] = gpu_begin(queue, 0);
+    region(parts[3], "work alone", 1);
+    CHECK(vkEndCommandBuffer(parts[3]));
+    CHECK(vkQueueSubmit(queue->handle, 1, &batch, VK_NULL_HANDLE));
+    finish();
+}
+
 /* Games do this, and older validation layers let them. */
 static void misplaced(void)
 {
@@ -169,7 +209,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"nested", nested}, {"spanning", spanning},   {"repeated", repeated},
-        {"passes", passes}, {"misplaced", misplaced},
+        {"passes", passes}, {"misplaced", misplaced}, {"resumed-first", resumed_first},
     };
 
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);

@@ -98,6 +98,20 @@ static void exit_without_cleanup(void)
     gpu_run(&gpu, queue, 5, 1);
 }
 
+/* It then opens a file of its own, which gets the lowest number. */
+static void close_all(void)
+{
+    exit_without_cleanup();
+    sleep_ms(100);
+    closefrom(STDERR_FILENO + 1);
+
+    FILE *own = fopen("own", "w");
+    REQUIRE(own);
+    gpu_run(&gpu, queue, 5, 1);
+    gpu_finish(&gpu);
+    fclose(own);
+}
+
 static void exit_with_work_pending(void)
 {
     exit_without_cleanup();
@@ -243,6 +257,7 @@ int main(int argc, char **argv)
         {"exit-handler", exit_handler},
         {"killed", killed},
         {"crash", crash},
+        {"close-all", close_all},
         {"signals", signals},
         {"many-submits", many_submits},
     };

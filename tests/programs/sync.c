@@ -177,6 +177,16 @@ static bool by_turns(VkFence fence, VkSemaphore done)
     return turn++ % 2 ? by_status(fence, done) : by_counter(fence, done);
 }
 
+static bool by_sleeps(VkFence fence, VkSemaphore done)
+{
+    static unsigned turn;
+
+    /* It is plainly a loop by the time that it is held up for longer. */
+    if (++turn > 20)
+        sleep_ms(turn % 4 ? 0 : 6);
+    return by_status(fence, done);
+}
+
 #define POLL_SCENARIO(how)                                                                         \
     static void poll_##how(void)                                                                   \
     {                                                                                              \
@@ -188,6 +198,7 @@ POLL_SCENARIO(by_status)
 POLL_SCENARIO(by_short_wait)
 POLL_SCENARIO(by_counter)
 POLL_SCENARIO(by_turns)
+POLL_SCENARIO(by_sleeps)
 
 static void timeline(void)
 {
@@ -379,6 +390,7 @@ int main(int argc, char **argv)
         {"poll-short-wait", poll_by_short_wait},
         {"poll-counter", poll_by_counter},
         {"poll-turns", poll_by_turns},
+        {"poll-sleeps", poll_by_sleeps},
         {"timeline", timeline},
         {"across-queues", across_queues},
         {"reuse", reuse},

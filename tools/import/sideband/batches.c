@@ -43,7 +43,7 @@ static size_t reason_of(const struct batch *batch)
                                                                              : REASON_UNKNOWN;
 }
 
-/* The last batches before a stop have their timestamps in what follows it. */
+/* The last batches before a stop or a crash have their timestamps in what follows it. */
 static bool is_left_out(const struct recording *recording, const struct batch *batch)
 {
     int64_t submitted_ns = recording->calls.items[batch->call].record.begin_ns;
@@ -51,8 +51,9 @@ static bool is_left_out(const struct recording *recording, const struct batch *b
 
     SEARCH_FIRST(at, recording->gaps.count,
                  recording->gaps.items[at].begin_ns >= submitted_ns - FLUSH_NS);
-    return reason_of(batch) == REASON_RESULT_LOST && at < recording->gaps.count &&
-           gap_is_deliberate(&recording->gaps.items[at]);
+    return reason_of(batch) == REASON_RESULT_LOST &&
+           (at < recording->gaps.count ? gap_is_deliberate(&recording->gaps.items[at])
+                                       : !recording->closed);
 }
 
 static int64_t last_known_ns(const struct queue_view *view)
@@ -292,7 +293,8 @@ void recording_show_batches(struct recording *recording)
         show_queues(recording, device, untimed_counts);
     for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
         if (untimed_counts[i])
-            message("%s: %s batches have no GPU times, because %s", recording->file->path,
-                    text_count(untimed_counts[i]).text, reasons[i]);
+            message("%s: %s %s no GPU times, because %s", recording->file->path,
+                    text_count(untimed_counts[i]).text,
+                    untimed_counts[i] == 1 ? "batch has" : "batches have", reasons[i]);
     }
 }

@@ -3,7 +3,7 @@
 #include "import/sideband/describe.h"
 
 struct ordinals {
-    unsigned batches, fences, semaphores, swapchains;
+    unsigned batches, fences, semaphores, swapchains, changes;
 };
 
 static void describe_swapchain(struct recording *recording, const struct call *call,
@@ -105,6 +105,13 @@ static void describe_operand(struct recording *recording, const struct call *cal
     }
 }
 
+static bool is_change(const struct sb_operand *operand)
+{
+    return operand->flags & SB_SYNC_CHANGED &&
+           (operand->role == SB_OP_WAIT_FENCE || operand->role == SB_OP_WAIT_SEMAPHORE ||
+            operand->role == SB_OP_READ_SEMAPHORE);
+}
+
 static void describe_call(struct recording *recording, const struct call *call)
 {
     const char *result = result_name(call->record.result);
@@ -119,6 +126,11 @@ static void describe_call(struct recording *recording, const struct call *call)
 
     for (struct cursor operands = call->operands; next_operand(&operands, &operand);) {
         describe_operand(recording, call, &operand, &seen);
+        if (is_change(&operand) && !seen.changes++)
+            describe_object(recording, call, "changed", 0,
+                            operand.role == SB_OP_WAIT_FENCE ? VK_OBJECT_TYPE_FENCE
+                                                             : VK_OBJECT_TYPE_SEMAPHORE,
+                            operand.handle);
         any |= (operand.role == SB_OP_WAIT_FENCE || operand.role == SB_OP_WAIT_SEMAPHORE) &&
                operand.flags & SB_SYNC_ANY;
     }
