@@ -32,7 +32,7 @@ static bool can_join(const struct joined *joined, const struct step *step, int64
     if (!longest || !place_equals(step->place, longest->place))
         return false;
     return weight_of(step) < least_ns || joined->leg.end_ns - joined->leg.begin_ns < least_ns ||
-           (step->cause == longest->cause && step->slice == longest->slice &&
+           (step->cause == longest->cause && (step->about || step->slice == longest->slice) &&
             step->about == longest->about);
 }
 
