@@ -186,7 +186,10 @@ static void reset_in_child(void)
 
 static __attribute__((constructor)) void on_load(void)
 {
+    int error = errno;
+
     settings = settings_read(NULL);
+    errno = error;
     has_key = !pthread_key_create(&key, free);
     pthread_atfork(NULL, NULL, reset_in_child);
 }

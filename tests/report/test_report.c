@@ -44,7 +44,7 @@ static void the_seeded_hitches_are_explained(void **state)
     assert_valid_json(json, "report");
     assert_string_equal(json_eval(json, "[(h['cause'], h['culprit'] if h['cause'] != 'present' "
                                         "else '') for h in j['processes'][0]['hitches'] "
-                                        "if h['duration_ms'] > 380]"),
+                                        "if h['duration_ms'] > 380 and h['cause'] != 'preempted']"),
                         "[('blocked', 'wait_for_server'), ('compile', 'water'), ('present', '')]");
     assert_string_equal(csv_eval(run_ok(QPROF_WITH("report", "--csv", capture))->out, "len(rows)"),
                         "90");

@@ -94,7 +94,7 @@ void guests_enable_itt(void)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
-        char *path = guests_library(collectors[i].bits, "libqprof_itt.so");
+        char *path = guests_library(collectors[i].bits, GUESTS_ITT_LIBRARY);
         for (size_t j = 0; path && j < ARRAY_SIZE(collectors[i].variables); j++)
             setenv(collectors[i].variables[j], path, 1);
         free(path);

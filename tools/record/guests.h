@@ -5,6 +5,8 @@
 
 #include "control/gate.h"
 
+#define GUESTS_ITT_LIBRARY "libqprof_itt.so"
+
 #define GUESTS_NATIVE_BITS (8 * __SIZEOF_POINTER__)
 
 /* qprof's `share`, and a file among its libraries of one word size. The caller frees the path,

@@ -5,6 +5,7 @@
 
 #include "jit/itt_code.h"
 #include "jit/jitdump.h"
+#include "record/guests.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/time.h"
@@ -89,6 +90,7 @@ void jit_rules_finish(struct jit_rules *rules)
         vec_finish(&dump->unread);
     }
     vec_finish(&rules->dumps);
+    map_finish(&rules->itt_users);
     unwind_jit_finish(&rules->unwind);
     jit_finish(&rules->jit);
 }
@@ -103,6 +105,9 @@ void jit_rules_apply(struct jit_rules *rules, const struct perf_record *record)
         };
         vec_push(&rules->dumps, (struct followed_dump){.parser = parser});
     }
+    if (record->type == PERF_RECORD_MMAP2 &&
+        !strcmp(basename(record->mapping.key.path), GUESTS_ITT_LIBRARY))
+        map_put(&rules->itt_users, (uint32_t)record->pid, 0, 1);
     if (record->type != PERF_RECORD_FORK || record->pid == record->parent.pid)
         return;
     for (size_t i = 0; i < rules->dumps.count; i++) {
@@ -118,7 +123,7 @@ bool jit_rules_may_come(const struct jit_rules *rules, int32_t pid)
         if (dump->parser.pid == pid && !is_up_to_date(dump))
             return true;
     }
-    return false;
+    return map_get(&rules->itt_users, (uint32_t)pid, 0);
 }
 
 static void load_itt_modules(struct jit *jit, const char *folder)

@@ -1,6 +1,8 @@
 qprof_test_program(annotated LIBS ittapi::ittnotify)
 qprof_test_program(onednn LIBS ittapi::ittnotify dnnl)
 qprof_test_program(runtime LIBS ittapi::ittnotify)
+# These lead past the module's frames to a stack that looks whole.
+target_compile_options(program_runtime PRIVATE -fno-omit-frame-pointer)
 
 # What `runtime` loads. It is built the same way whatever the sanitizers are.
 set(module ${PROJECT_BINARY_DIR}/tests/libexec/module.o)

@@ -54,6 +54,8 @@ static void on_thread(void *(*function)(void *))
 
 static void tasks(void)
 {
+    /* Loads the collector, which is up to ittapi, but does not start it. */
+    __itt_get_timestamp();
     errno = EDOM;
     begin("outer");
     REQUIRE(errno == EDOM);
