@@ -12,5 +12,5 @@ foreach(name jit_command jit_hitches jit_names jit_python jit_runtimes)
 endforeach()
 qprof_long_test(jit_more_runtimes LIBS test_jit)
 
-add_dependencies(e2e_jit_runtimes jit_callback)
+add_dependencies(e2e_jit_runtimes jit_callback program_onednn)
 target_compile_definitions(e2e_jit_runtimes PRIVATE CALLBACK_OBJECT="$<TARGET_OBJECTS:jit_callback>")

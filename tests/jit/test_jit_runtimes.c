@@ -94,6 +94,22 @@ static void jitlink_code_unwinds_without_frame_pointers(void **state)
     assert_string_equal(trace->warnings, "");
 }
 
+/* A load that is placed too late would leave the kernel's first samples without a name. */
+static void the_tsc_times_of_onednn_are_converted(void **state)
+{
+    const char *capture = record_jit(LIST("env", "-u", "INTEL_JIT_PROFILER64",
+                                          "ASAN_OPTIONS=detect_leaks=0", TEST_PROGRAM("onednn")),
+                                     LIST("DNNL_JIT_PROFILE=12", "OMP_NUM_THREADS=1"))
+                              .capture;
+    struct trace *trace = convert(LIST(capture), NULL);
+    json_object *kernel = hottest_code(jit_process(LIST(capture)), "*");
+
+    assert_between(int_member(kernel, "samples"), 10, INT32_MAX);
+    assert_between(int_member(kernel, "loaded_ns"), trace_int(trace, "select min(ts) from sample"),
+                   int_member(kernel, "first_seen_ns"));
+    assert_int_equal(samples_in(trace, "*;[[]anon]+0x????????????;"), 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +118,7 @@ int main(int argc, char **argv)
         TEST(perf_inject_gives_the_same_names),
         TEST(cling_is_named_from_its_map),
         TEST(jitlink_code_unwinds_without_frame_pointers),
+        TEST(the_tsc_times_of_onednn_are_converted),
     };
     return RUN_TESTS(tests, NULL);
 }
