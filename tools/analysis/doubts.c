@@ -2,6 +2,8 @@
 #include "util/alloc.h"
 #include "util/time.h"
 
+/* How long a woken thread can wait for a CPU: on any machine, and on a busy one. */
+#define USUAL_WAKING_NS (20 * NS_PER_MS)
 #define LONGEST_WAKING_NS (50 * NS_PER_MS)
 
 static void call_preempted(struct suspect *suspect, const char *note)
@@ -63,8 +65,8 @@ static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
 
     /* Its threads also read as asleep from when they are woken until they run. */
     double lost_ns = extra.preempted_ns + extra.running_ns - extra.sampled_ns;
-    bool was_starved =
-        inquiry->is_machine_busy || lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns);
+    bool was_starved = inquiry->is_machine_busy || suspect->ns < USUAL_WAKING_NS ||
+                       lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns);
     if (gpu->threads.count && was_starved &&
         extra.sampled_ns < (suspect->culprit.is_unusual ? 0.1 : 0.4) * suspect->ns)
         call_preempted(suspect, "this GPU is threads on the CPU");

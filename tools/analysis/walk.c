@@ -217,8 +217,8 @@ static bool walk_sleep(struct move *move, const struct thread_state *sleep)
 
     move->step.state = example;
     move->step.about = example->sleep.file;
-    /* Such a wait had a waker, though it was not found. */
-    move->step.inferred |= example != sleep || example->sleep.is_untimed;
+    /* An untimed wait had a waker, though it was not found, and a pipe may have had one. */
+    move->step.inferred |= example != sleep || example->sleep.is_untimed || cause == SLEEP_PIPE;
     return take_step(move, 0, STEP_ASLEEP, is_io ? CAUSE_IO : CAUSE_BLOCKED);
 }
 
