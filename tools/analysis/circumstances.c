@@ -164,6 +164,8 @@ static const char *why_unknown(const struct hitch *hitch, const struct lookup *l
         return "events were lost";
     if (hitch->place.queue)
         return "a batch began late, with nothing in the capture to hold it";
+    if (lookup->timeline->schedule.states.count)
+        return "it was outside Vulkan, and what the thread did then is not known";
     return "it was outside Vulkan, and the capture has no context switches";
 }
 

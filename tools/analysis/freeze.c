@@ -29,6 +29,11 @@ void freeze_find(struct freeze *freeze, struct walker *walker, const series_list
     costs_add_path(&costs, walker, &path, 1);
     ranking_of_costs(&freeze->costs, walker, &costs);
     freeze->ms = (double)(end_ns - last->end_ns) / NS_PER_MS;
+
+    double inferred_ns = 0;
+    vec_foreach (cost, &costs.items)
+        inferred_ns += cost->inferred_ns;
+    freeze->inferred = inferred_ns > freeze->ms * NS_PER_MS / 2;
     path_finish(&path);
     costs_finish(&costs);
 }

@@ -7,6 +7,7 @@
 /* A zeroed one is none. */
 struct freeze {
     double ms;
+    bool inferred;
     struct ranking costs; /* of the presenting thread's path, since its last frame */
 };
 

@@ -100,7 +100,7 @@ static void check_omissions(struct report *report, const struct series *series)
         text_count(count).text, timeline->is_excerpt ? "read" : "kept");
     add(report, "frames_in_part", report_text(report, what),
         timeline->is_excerpt ? "choose others with --frames, or raise --read-limit"
-                             : "record without --keep-hitches for all");
+                             : "the trace's \"Not recorded\" track shows the rest");
 }
 
 static void check_process(struct report *report, const struct process_report *process)
@@ -129,7 +129,7 @@ void lacks_find(struct report *report)
 
     if (!timeline->graphics.queues.count && !timeline->graphics.frames.count)
         add(report, "vulkan", "No Vulkan work was recorded",
-            "run the program under `qprof record`, or with QPROF=1");
+            "run a Vulkan program under `qprof record` or QPROF=1, past any --delay or pause");
     check_slices(report, timeline);
     check_sampling(report, timeline);
     vec_foreach (process, &report->processes)

@@ -139,9 +139,19 @@ static bool relayed_nothing(struct wakers *wakers, const struct thread_state *sl
     return false;
 }
 
+/* A sleep that lasts past the process's last event was ended by its death, or not at all. */
+static bool outlasts_process(const struct lookup *lookup, const struct thread_state *sleep)
+{
+    int64_t cut_off_ns =
+        lookup->timeline->processes.items[lookup_process_of(lookup, sleep->thread)].cut_off_ns;
+
+    return sleep->begin_ns < cut_off_ns && cut_off_ns <= sleep->end_ns;
+}
+
 static thread_id find_waker(struct wakers *wakers, const struct thread_state *sleep)
 {
-    if (!sleep_can_have_waker(sleep_example(wakers->lookup, sleep)))
+    if (!sleep_can_have_waker(sleep_example(wakers->lookup, sleep)) ||
+        outlasts_process(wakers->lookup, sleep))
         return 0;
 
     thread_id waker =

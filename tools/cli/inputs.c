@@ -162,6 +162,8 @@ bool inputs_find_frame(const struct inputs *inputs, uint32_t number, struct foun
 {
     *frame = report_find_frame(&inputs->report, number);
     if (!frame->row)
-        message("--frame %u: the capture has no such frame", number);
+        message("--frame %u: %s has no such frame", number,
+                inputs->window.begin_ns || inputs->window.end_ns < MAX_TIME_NS ? "the chosen part"
+                                                                               : "the capture");
     return frame->row;
 }

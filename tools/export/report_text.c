@@ -43,7 +43,8 @@ static const char *count_words(const struct report *report, const struct process
         extra_ms += group->extra_ms;
 
     const char *frames =
-        words_printf(report, "%s frames in %s, %.0f fps", text_count(series->rows.count).text,
+        words_printf(report, "%s %s in %s, %.0f fps", text_count(series->rows.count).text,
+                     series->rows.count == 1 ? "frame" : "frames",
                      words_ms(times->mean * (double)times->count).text, 1000 / times->mean);
     return hitches
                ? words_printf(report, "%s; %s %s %s", frames, text_count(hitches).text,

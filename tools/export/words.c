@@ -62,7 +62,8 @@ static const char *thread_words(const struct report *report, thread_id thread)
     return words_place(report, (struct place){.thread = thread});
 }
 
-static const char *bound_words(const struct report *report, const struct verdict *verdict)
+static const char *bound_words(const struct report *report, const struct verdict *verdict,
+                               bool presents)
 {
     const char *place = words_place(report, verdict->place);
     const char *culprit = words_name(report, verdict->culprit ? verdict->culprit : "");
@@ -82,9 +83,11 @@ static const char *bound_words(const struct report *report, const struct verdict
                             "(CPU %.0f%%, on thread %s; GPU %.0f%%)",
                             cpu, place, gpu);
     case BOUND_PRESENT:
-        return words_printf(report, "bound by presenting: %s%s%s",
-                            verdict->is_limiter ? "a frame limiter sleeps"
-                                                : "it waits for vsync or the window system",
+        return words_printf(report, "bound by %s%s%s",
+                            !verdict->is_limiter
+                                ? "presenting: it waits for vsync or the window system"
+                            : presents ? "presenting: a frame limiter sleeps"
+                                       : "its own pace: it sleeps",
                             in, culprit);
     case BOUND_WAITING:
         return words_printf(report, "bound by neither the CPU nor the GPU: %s waits%s%s", place, in,
@@ -100,10 +103,12 @@ const char *words_verdict(const struct report *report, const struct process_repo
 
     if (!process->series.count && !process->gpu.queues.count)
         return "no frames and no GPU work";
-    if (process->series.count && !process->series.items->measures[MEASURE_FRAME].count)
-        return "too few frames to judge";
+    if (process->series.count && verdict->frame_share <= 0)
+        return "no ordinary frames to judge";
 
-    const char *text = bound_words(report, verdict);
+    const char *text =
+        bound_words(report, verdict,
+                    process->series.count && process->series.items->rows.items->frame->present);
     if (verdict->bound != BOUND_UNKNOWN && verdict->frame_share <= CLEAR_SHARE)
         text = words_printf(report, "%s, for %.0f%% of the time", text, 100 * verdict->frame_share);
     if (verdict->shares[CAUSE_PREEMPTED] >= STARVED_SHARE)
@@ -250,7 +255,8 @@ const char *words_freeze(const struct report *report, const struct freeze *freez
 
     if (!freeze->costs.items.count)
         return "";
-    return words_printf(report, "no frame in its last %s: %s, %s %s", words_ms(freeze->ms).text,
+    return words_printf(report, "no frame in its last %s: %s, %s%s %s%s", words_ms(freeze->ms).text,
                         cause_name(chief->cause), words_ms(chief->ms).text,
-                        words_ranked(report, chief));
+                        chief->name ? " in" : "", words_ranked(report, chief),
+                        freeze->inferred ? " (inferred)" : "");
 }
