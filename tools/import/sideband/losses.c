@@ -87,6 +87,21 @@ static void show_gap(struct recording *recording, const struct sb_gap *gap)
     free(why);
 }
 
+/* The other inputs lack all that is outside the excerpt, though a chunk may reach past its edge. */
+static void show_unread(struct recording *recording)
+{
+    const span_list *excerpt = &recording->timeline->excerpt;
+
+    for (size_t i = 0; i <= excerpt->count; i++) {
+        int64_t begin_ns = MAX(i ? excerpt->items[i - 1].end_ns : 0, recording->begin_ns);
+        int64_t end_ns =
+            MIN(i < excerpt->count ? excerpt->items[i].begin_ns : NEVER, recording->end_ns);
+        if (begin_ns < end_ns)
+            timeline_add_omission(recording->timeline, recording->process, begin_ns, end_ns,
+                                  OMITTED_UNREAD);
+    }
+}
+
 void recording_show_losses(struct recording *recording)
 {
     recording->state_lost_ns = NEVER;
@@ -102,11 +117,10 @@ void recording_show_losses(struct recording *recording)
             vec_push(&recording->frame_holes, (struct span){gap->begin_ns, gap->end_ns});
     }
 
-    vec_foreach (span, &recording->unread) {
-        timeline_add_omission(recording->timeline, recording->process, span->begin_ns, span->end_ns,
-                              OMITTED_UNREAD);
+    if (recording->timeline->is_excerpt)
+        show_unread(recording);
+    vec_foreach (span, &recording->unread)
         vec_push(&recording->holes, *span);
-    }
     spans_merge(&recording->holes, 0);
     spans_merge(&recording->frame_holes, 0);
 
