@@ -25,13 +25,23 @@ static char *trim(char *text)
     return text + strspn(text, SPACE);
 }
 
+static char *unquote(char *text)
+{
+    size_t length = strlen(text);
+
+    if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
 static void apply_line(struct settings *settings, const char *path, char *line)
 {
     line[strcspn(line, "#")] = '\0';
 
     char *key = trim(strsep(&line, "="));
     if (line && !strncmp(key, KEY_PREFIX, strlen(KEY_PREFIX)))
-        settings_set(settings, path, key + strlen(KEY_PREFIX), trim(line));
+        settings_set(settings, path, key + strlen(KEY_PREFIX), unquote(trim(line)));
 }
 
 static void apply_text(struct settings *settings, const char *path, int fd, size_t size)

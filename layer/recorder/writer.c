@@ -33,21 +33,21 @@ void writer_reset_in_child(struct writer *writer)
     writer->state.ring = writer->events.ring = writer->backlog.ring = (struct ring){0};
 }
 
-/* The first of the four parts is filled in here. */
 static bool write_chunk(struct writer *writer, enum sb_stream kind, int64_t time_ns,
-                        struct iovec parts[static 4])
+                        const struct preamble *gaps, struct iovec head, struct iovec records)
 {
     struct writer_stream *stream = kind == SB_STATE ? &writer->state : &writer->events;
     struct sb_chunk chunk = {
         .magic = SB_CHUNK_MAGIC,
         .header_size = sizeof(chunk),
         .stream = (uint16_t)kind,
-        .records_size = (uint32_t)(parts[1].iov_len + parts[2].iov_len + parts[3].iov_len),
+        .records_size = (uint32_t)(head.iov_len + gaps->size + records.iov_len),
         .sequence = stream->sequence,
         .written_ns = time_ns,
     };
+    struct iovec parts[] = {
+        {&chunk, sizeof(chunk)}, head, {(void *)gaps->bytes, gaps->size}, records};
 
-    parts[0] = (struct iovec){&chunk, sizeof(chunk)};
     if (!capture_file_append(&writer->file, parts, 4))
         return false;
     stream->sequence++;
@@ -85,8 +85,7 @@ static void write_events(struct writer *writer, const struct held_chunk *chunk, 
 
     preamble_add_gap(&gaps, &writer->unwritten);
     preamble_add_gap(&gaps, &writer->omitted);
-    if (has_state && write_chunk(writer, SB_EVENTS, chunk->until_ns,
-                                 (struct iovec[]){{0}, head, {gaps.bytes, gaps.size}, records}))
+    if (has_state && write_chunk(writer, SB_EVENTS, chunk->until_ns, &gaps, head, records))
         writer->unwritten = writer->omitted = (struct sb_gap){0};
     else
         note_unwritten(writer, chunk);
@@ -204,9 +203,8 @@ static bool flush_state(struct writer *writer)
         preamble_add_gap(&gap, &writer->state.overflow);
         if (!span.size && !gap.size)
             break;
-        if (!write_chunk(
-                writer, SB_STATE, now_ns(),
-                (struct iovec[]){{0}, {gap.bytes, gap.size}, {span.bytes, span.size}, {0}}))
+        if (!write_chunk(writer, SB_STATE, now_ns(), &gap, (struct iovec){0},
+                         (struct iovec){span.bytes, span.size}))
             return false;
         writer->state.overflow = (struct sb_gap){0};
         ring_consume(&writer->state.ring, span);

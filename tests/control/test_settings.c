@@ -27,7 +27,7 @@ static const char *used_folders(void)
 
 static void each_source_overrides_the_one_before(void **state)
 {
-    write_text("vk_layer_settings.txt", "\xef\xbb\xbfqprof.dir = beside it \t# why\r\n"
+    write_text("vk_layer_settings.txt", "\xef\xbb\xbfqprof.dir = 'beside it' \t# why\r\n"
                                         "#qprof.dir = no\r\nother.dir = no\r\nqprof.dir\r\n");
     assert_string_equal(run_game(LIST("QPROF=1"))->err, "");
     assert_string_equal(used_folders(), "beside it\n");

@@ -5,7 +5,8 @@
 #define QPROF_WITH(...) (&(struct command){.argv = LIST(QPROF, __VA_ARGS__)})
 #define MAIN "(p := j['processes'][0])"
 #define LONG_HITCHES                                                                               \
-    "[(h['frame'], h['cause'], h['culprit'], h['usual_ms']) for h in j['processes'][0]['hitches'] " \
+    "[(h['frame'], h['cause'], h['culprit'], h['usual_ms']) for h in "                             \
+    "j['processes'][0]['hitches'] "                                                                \
     "if h['duration_ms'] > 280]"
 
 static const char *capture, *whole_report;
@@ -16,9 +17,10 @@ static int record_demos(void **state)
 {
     capture = scratch_path("capture");
     run_ok(&(struct command){
-        .argv = LIST(QPROF, "record", "--no-verdict", "-o", capture, "--", "sh", "-c",
-                     "\"$0\" --frames=120 --causes=blocked --least-ms=300; sleep 1; \"$0\" --frames=9",
-                     QPROF_DEMO),
+        .argv =
+            LIST(QPROF, "record", "--no-verdict", "-o", capture, "--", "sh", "-c",
+                 "\"$0\" --frames=120 --causes=blocked --least-ms=300; sleep 1; \"$0\" --frames=9",
+                 QPROF_DEMO),
         .display = true,
         .foreign = true,
     });
@@ -44,9 +46,10 @@ static void a_report_of_some_frames_agrees_with_the_whole(void **state)
 {
     assert_string_equal(report("--frames=90-110", MAIN "['frames']['count']"), "21");
     assert_string_equal(report("--frames=-4", MAIN "['frames']['count']"), "5");
-    assert_string_equal(report("--frames=98", LONG_HITCHES), json_eval(whole_report, LONG_HITCHES "[1:]"));
-    assert_string_equal(report("--frames=100-109", "9 <= " MAIN "['gpu']['queues'][0]['batches'] <= 12"),
-                        "True");
+    assert_string_equal(report("--frames=98", LONG_HITCHES),
+                        json_eval(whole_report, LONG_HITCHES "[1:]"));
+    assert_string_equal(
+        report("--frames=100-109", "9 <= " MAIN "['gpu']['queues'][0]['batches'] <= 12"), "True");
 }
 
 #define WORK                                                                                       \
@@ -64,7 +67,8 @@ static void check_window(struct trace *part, long long begin_ns, long long end_n
     assert_string_equal(trace_text(part, FLOWS, begin_ns, end_ns, begin_ns, end_ns),
                         trace_text(whole, FLOWS, begin_ns, end_ns, begin_ns, end_ns));
     assert_int_equal(trace_int(part, "select count(*) from perf_sample"),
-                     trace_int(whole, "select count(*) from perf_sample where ts between %lld and %lld",
+                     trace_int(whole,
+                               "select count(*) from perf_sample where ts between %lld and %lld",
                                begin_ns, end_ns));
 }
 
@@ -73,7 +77,8 @@ static void slices_and_flows_at_a_windows_edge_stay_whole(void **state)
     struct trace *part = convert("--frames=30-39", *state);
 
     assert_int_equal(trace_count(part, "frame"), 10);
-    assert_int_equal(trace_slices(part, "name = 'blocked: wait_for_server' and category = 'hitch'"), 1);
+    assert_int_equal(trace_slices(part, "name = 'blocked: wait_for_server' and category = 'hitch'"),
+                     1);
     check_window(part, trace_int(whole, "select ts from slice where name = 'Frame 30'"),
                  trace_int(whole, "select ts + dur from slice where name = 'Frame 39'"));
 }
@@ -81,7 +86,8 @@ static void slices_and_flows_at_a_windows_edge_stay_whole(void **state)
 static void time_counts_from_the_start_of_the_trace(void **state)
 {
     long long start_ns = trace_int(whole, "select start_ts from trace_bounds");
-    long long ms = (trace_int(whole, "select ts from slice where name = 'Frame 50'") - start_ns) / 1000000;
+    long long ms =
+        (trace_int(whole, "select ts from slice where name = 'Frame 50'") - start_ns) / 1000000;
 
     check_window(convert(scratch_printf("--time=%lldms-%lldms", ms, ms + 40), NULL),
                  start_ns + ms * 1000000, start_ns + (ms + 40) * 1000000);
@@ -108,7 +114,8 @@ static void around_hitches_leaves_the_rest_out(void **state)
 
     assert_int_equal(trace_slices(part, "name in ('Frame 33', 'Frame 98')"), 2);
     assert_true(trace_count(part, "frame") < trace_count(whole, "frame"));
-    assert_string_equal(report("--around-hitches", LONG_HITCHES), json_eval(whole_report, LONG_HITCHES));
+    assert_string_equal(report("--around-hitches", LONG_HITCHES),
+                        json_eval(whole_report, LONG_HITCHES));
 }
 
 static void past_the_read_limit_every_frame_still_counts(void **state)
@@ -127,8 +134,9 @@ static void past_the_read_limit_every_frame_still_counts(void **state)
 
 static void a_range_that_is_wrong_or_empty_is_refused(void **state)
 {
-    static const char *const wrong[] = {"--frames=5-2", "--frames=a-b", "--frames=1.5-2", "--frames=-",
-                                        "--time=3",     "--time=1--2",  "--read-limit=0", "--pid=0"};
+    static const char *const wrong[] = {"--frames=5-2",   "--frames=a-b", "--frames=1.5-2",
+                                        "--frames=-",     "--time=3",     "--time=1--2",
+                                        "--read-limit=0", "--pid=0"};
     static const char *const empty[] = {"--frames=500-", "--time=1h-", "--pid=1"};
 
     for (size_t i = 0; i < sizeof(wrong) / sizeof(*wrong); i++)
@@ -157,7 +165,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_report_of_some_frames_agrees_with_the_whole),
         TEST(slices_and_flows_at_a_windows_edge_stay_whole),
-        TEST_WITH(slices_and_flows_at_a_windows_edge_stay_whole, "in two passes", "--read-limit=1K"),
+        TEST_WITH(slices_and_flows_at_a_windows_edge_stay_whole, "in two passes",
+                  "--read-limit=1K"),
         TEST(time_counts_from_the_start_of_the_trace),
         TEST(one_process_can_be_chosen),
         TEST(around_hitches_leaves_the_rest_out),

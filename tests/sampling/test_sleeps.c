@@ -41,9 +41,9 @@ static void a_32_bit_sleep_has_them_too(void **state)
 
     assert_causes(trace32);
     assert_string_equal(sleep_in(trace32, "in_thread"), "futex\tfutex\tNULL");
-    assert_true(trace_slices(trace32, "extract_arg(arg_set_id, 'debug.untimed') and "
-                                      "extract_arg(arg_set_id, 'debug.stack') glob '*in_thread*'") >
-                0);
+    assert_true(trace_slices(trace32,
+                             "extract_arg(arg_set_id, 'debug.untimed') and "
+                             "extract_arg(arg_set_id, 'debug.stack') glob '*in_thread*'") > 0);
 }
 
 static void a_sleep_is_a_thread_state_of_its_length_with_no_sample_slice(void **state)
