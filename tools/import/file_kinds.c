@@ -32,7 +32,7 @@ static const struct {
 static bool is_text(const unsigned char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
-        if (bytes[i] < ' ' && !memchr("\t\n\r\033", bytes[i], 4))
+        if (!bytes[i] || (bytes[i] < ' ' && !strchr("\t\n\r\033", bytes[i])))
             return false;
     }
     return true;

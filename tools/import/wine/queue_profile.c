@@ -88,13 +88,15 @@ static uint32_t find_row(struct queue_profile *profile, const struct profile_eve
 {
     string_id pid = strtab_add(&profile->timeline->strings, event->pid);
     string_id tid = strtab_add(&profile->timeline->strings, event->tid);
+    uint32_t number = map_get(&profile->row_numbers, pid, tid);
 
-    if (!map_get(&profile->row_numbers, pid, tid)) {
-        struct row row = describe_row(profile, event);
-        vec_push(&profile->rows, row);
-        map_put(&profile->row_numbers, pid, tid, (uint32_t)profile->rows.count);
-    }
-    return map_get(&profile->row_numbers, pid, tid) - 1;
+    if (number && profile->rows.items)
+        return number - 1;
+
+    struct row row = describe_row(profile, event);
+    vec_push(&profile->rows, row);
+    map_put(&profile->row_numbers, pid, tid, (uint32_t)profile->rows.count);
+    return (uint32_t)profile->rows.count - 1;
 }
 
 static void add_event(struct queue_profile *profile, const struct profile_event *event)
