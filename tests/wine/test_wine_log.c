@@ -212,6 +212,32 @@ static void a_call_on_two_channels_is_one_slice(void **state)
         "Wine thread 0128: Wait for 0x4 100-300 success <- 200\n");
 }
 
+static void a_long_log_loses_nothing_between_its_batches(void **state)
+{
+    static const char round[] = WAIT(100, 0128) SET(100, 012c) WOKEN(100, 0128);
+    enum {
+        ROUNDS = 30000
+    };
+    char *text = scratch_alloc(ROUNDS * sizeof(round)), *end = text;
+
+    for (int i = 0; i < ROUNDS; i++)
+        end = stpcpy(end, round);
+
+    const struct timeline *timeline = &reading_add_text(NULL, text)->timeline;
+    assert_int_equal(timeline->edges.count, ROUNDS);
+    vec_foreach (edge, &timeline->edges)
+        assert_int_equal(edge->to, edge->from + 1);
+}
+
+static void wineservers_own_lines_give_linux_ids(void **state)
+{
+    struct reading *log = reading_create();
+
+    reading_add_thread(log, 501, "main");
+    reading_add_text(log, "0128: init_thread( unix_tid=501, reply_fd=9 )\n" SET(100, 0128));
+    assert_string_equal(reading_slices(log), "main: Set event 0x4 100-100\n");
+}
+
 /* On the wrong clock, the four signals would come from inside a Vulkan call. */
 static struct reading *read_beside_capture(int64_t raw_ahead_ns, int64_t boottime_ahead_ns)
 {
@@ -278,6 +304,8 @@ int main(int argc, char **argv)
         TEST(a_handle_belongs_to_its_process_unless_fsync_shares_it),
         TEST(a_polling_loop_is_one_slice),
         TEST(a_call_on_two_channels_is_one_slice),
+        TEST(a_long_log_loses_nothing_between_its_batches),
+        TEST(wineservers_own_lines_give_linux_ids),
         TEST(the_clock_is_the_one_that_agrees_with_the_capture),
         TEST(a_clock_in_doubt_is_reported),
         TEST(a_thread_without_its_wine_id_is_found_by_name),

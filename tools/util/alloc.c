@@ -1,8 +1,15 @@
 #include "util/alloc.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* From this size on, glibc always gives an allocation a mapping of its own. */
+#define HUGE_SIZE (32 << 20)
 
 static void *checked(void *memory)
 {
@@ -13,14 +20,25 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* This saves a long conversion most of its page faults. The advice must cover the whole mapping, or
+ * realloc() could no longer move it without a copy. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+    if (size >= HUGE_SIZE) {
+        size_t offset = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - offset, offset + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), size));
+    return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, MAX(count, 1), size));
+    return with_huge_pages(checked(reallocarray(old, MAX(count, 1), size)), count * size);
 }
 
 char *xstrdup(const char *text)

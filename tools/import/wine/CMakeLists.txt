@@ -1,6 +1,7 @@
 target_sources(qprof_import PRIVATE
   clock.c
   event.c
+  feed.c
   line.c
   log.c
   objects.c
@@ -14,4 +15,4 @@ target_sources(qprof_import PRIVATE
 )
 
 pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15)
-target_link_libraries(qprof_import PRIVATE PkgConfig::JSON_C)
+target_link_libraries(qprof_import PRIVATE PkgConfig::JSON_C Threads::Threads)

@@ -68,6 +68,12 @@ struct wine_wait {
     uint32_t handles[WINE_MAX_HANDLES];
 };
 
+/* Without the handles that it does not use. */
+static inline size_t wine_wait_size(const struct wine_wait *wait)
+{
+    return offsetof(struct wine_wait, handles) + wait->count * sizeof(*wait->handles);
+}
+
 struct wine_event {
     enum wine_event_kind kind;
     bool inner; /* fsync's or esync's account of a call that the sync channel may have shown too */

@@ -2,8 +2,8 @@
 
 #include "formats/wine_channels.h"
 #include "import/text_stream.h"
+#include "import/wine/feed.h"
 #include "import/wine/scan.h"
-#include "import/wine/tracker.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -24,13 +24,13 @@ static const struct {
 
 struct log {
     struct timeline *timeline;
-    struct wine_tracker *tracker;
+    struct wine_feed *feed;
     int64_t now_ns, wrapped_ns;
     VEC(uint8_t) held; /* a line whose time leaps, until the next shows whether to believe it */
     int64_t held_ns;
     uint64_t timed, untimed, other, damaged;
     bool has_new_sync; /* the sync channel is that of Wine 10.16 or later */
-    string_id versions[ARRAY_SIZE(versions)];
+    char versions[ARRAY_SIZE(versions)][MAX_VERSION_LENGTH + 1];
 };
 
 static bool recognises(const struct input_file *file)
@@ -54,14 +54,13 @@ static void read_version(struct log *log, struct cursor text)
     for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
         size_t size = strlen(versions[i].marker);
         const uint8_t *at =
-            log->versions[i] ? NULL : memmem(text.at, text.left, versions[i].marker, size);
+            *log->versions[i] ? NULL : memmem(text.at, text.left, versions[i].marker, size);
         if (!at || (!i && at != text.at))
             continue;
 
         size_t length = text.left - size - (size_t)(at - text.at);
         length -= length && at[size + length - 1] == '.';
-        log->versions[i] = strtab_add_sized(&log->timeline->strings, (const char *)at + size,
-                                            MIN(length, MAX_VERSION_LENGTH));
+        memcpy(log->versions[i], at + size, MIN(length, MAX_VERSION_LENGTH));
     }
 }
 
@@ -79,7 +78,7 @@ static void read_server_line(struct log *log, struct cursor text)
     scan_text(&text, "unix_tid=");
     uint32_t unix_tid = scan_decimal(&text);
     if (!text.failed && MAX(unix_pid, unix_tid) < WINE_STAND_IN_BASE)
-        wine_tracker_announce(log->tracker, tid, (int32_t)unix_pid, (int32_t)unix_tid);
+        wine_feed_announce(log->feed, tid, (int32_t)unix_pid, (int32_t)unix_tid);
 }
 
 static void take_event(struct log *log, const struct wine_line *line,
@@ -88,7 +87,7 @@ static void take_event(struct log *log, const struct wine_line *line,
     log->now_ns = line->time_ns;
     log->has_new_sync |= event->kind == WINE_WAIT && !event->inner && event->wait.count;
     if (event->kind != WINE_IGNORED)
-        wine_tracker_add(log->tracker, line, event);
+        wine_feed_add(log->feed, line, event);
 }
 
 /* A quiet log leaps forwards and stays there. So does one with another run appended, which may also
@@ -102,7 +101,7 @@ static void settle_held(struct log *log, int64_t next_ns)
         log->damaged++;
     } else if (wine_line_find(cursor_over(log->held.items, log->held.count), 0, &line)) {
         if (log->held_ns < log->now_ns)
-            wine_tracker_end_run(log->tracker, log->now_ns);
+            wine_feed_end_run(log->feed, log->now_ns);
         line.time_ns = log->held_ns;
         wine_event_parse(&line, &event);
         take_event(log, &line, &event);
@@ -189,8 +188,7 @@ static void add_summary(const struct log *log, const char *path, const struct wi
     timeline_add_arg(timeline, "damaged_lines", ARG_UINT, log->damaged);
     timeline_add_arg(timeline, "helper_lines", ARG_UINT, totals->helper_events);
     for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
-        timeline_add_text_arg(timeline, versions[i].key,
-                              strtab_get(&timeline->strings, log->versions[i]));
+        timeline_add_text_arg(timeline, versions[i].key, log->versions[i]);
 }
 
 static void report(const struct log *log, const char *path, const struct wine_totals *totals)
@@ -212,7 +210,8 @@ static void report(const struct log *log, const char *path, const struct wine_to
 static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
-    struct log log = {.timeline = timeline, .tracker = wine_tracker_create(timeline)};
+    struct wine_tracker *tracker = wine_tracker_create(timeline);
+    struct log log = {.timeline = timeline, .feed = wine_feed_create(tracker)};
     struct text_stream *stream = text_stream_create(file);
     struct cursor text;
 
@@ -223,14 +222,15 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     text_stream_destroy(stream);
     if (log.held.count)
         settle_held(&log, MAX(log.held_ns, log.now_ns));
-    wine_tracker_end_run(log.tracker, log.now_ns);
+    wine_feed_end_run(log.feed, log.now_ns);
+    wine_feed_destroy(log.feed);
 
     struct wine_totals totals =
-        wine_tracker_place(log.tracker, log.has_new_sync ? HOST_BOOTTIME : HOST_MONOTONIC_RAW);
+        wine_tracker_place(tracker, log.has_new_sync ? HOST_BOOTTIME : HOST_MONOTONIC_RAW);
     report(&log, file->path, &totals);
     if (totals.slices)
         add_summary(&log, file->path, &totals);
-    wine_tracker_destroy(log.tracker);
+    wine_tracker_destroy(tracker);
     vec_finish(&log.held);
     return totals.slices;
 }

@@ -127,11 +127,6 @@ static struct wine_span span_of(const struct thread_log *thread, int64_t begin_n
     return (struct wine_span){begin_ns, end_ns, thread->number, flags, thread->coarse};
 }
 
-static size_t wait_size(const struct wine_wait *wait)
-{
-    return offsetof(struct wine_wait, handles) + wait->count * sizeof(*wait->handles);
-}
-
 static void end_polls(struct wine_tracker *tracker, struct thread_log *thread)
 {
     struct polls *polls = &thread->polls;
@@ -150,11 +145,11 @@ static void add_poll(struct wine_tracker *tracker, struct thread_log *thread)
     struct polls *polls = &thread->polls;
 
     if (thread->begin_ns - polls->end_ns > MAX_POLL_GAP_NS || polls->count == UINT32_MAX ||
-        memcmp(&polls->wait, &thread->wait, wait_size(&thread->wait)) != 0)
+        memcmp(&polls->wait, &thread->wait, wine_wait_size(&thread->wait)) != 0)
         end_polls(tracker, thread);
     if (!polls->count++) {
         polls->begin_ns = thread->begin_ns;
-        memcpy(&polls->wait, &thread->wait, wait_size(&thread->wait));
+        memcpy(&polls->wait, &thread->wait, wine_wait_size(&thread->wait));
     }
     polls->end_ns = thread->now_ns;
 }
@@ -289,7 +284,7 @@ static void begin_wait(struct wine_tracker *tracker, struct thread_log *thread,
 {
     if (!(event->inner && thread->outer && thread->activity == WAITING))
         begin(tracker, thread, WAITING);
-    memcpy(&thread->wait, &event->wait, wait_size(&event->wait));
+    memcpy(&thread->wait, &event->wait, wine_wait_size(&event->wait));
     if (!event->wait.count && thread->address) {
         thread->wait.address = thread->address;
         thread->wait.unended = false;
