@@ -27,6 +27,7 @@ static const struct {
 
 struct shell {
     const char *name, *set_up;
+    bool is_bare; /* it does not know how to complete another program's arguments */
 };
 
 /* The qprof that the shell runs only writes down its arguments. */
@@ -36,6 +37,8 @@ static void tab_completes_commands_options_and_values(void **state)
     const char *keys = scratch_printf("%s\n", shell->set_up), *expected = "";
 
     for (size_t i = 0; i < sizeof(lines) / sizeof(lines[0]); i++) {
+        if (shell->is_bare && strstr(lines[i].typed, "-- qprof jit"))
+            continue;
         keys = scratch_printf("%sqprof %s\n", keys, lines[i].typed);
         expected = scratch_printf("%s%s\n", expected, lines[i].completed);
     }
@@ -83,6 +86,8 @@ static void the_manual_has_every_command_and_option_of_the_help(void **state)
 int main(int argc, char **argv)
 {
     static const struct shell bash = {"bash", ". /usr/share/bash-completion/bash_completion"};
+    static const struct shell bare_bash = {"bash --norc",
+                                           ". <(" BUILD_DIR "/bin/qprof completions bash)", true};
     static const struct shell zsh = {"zsh", "fpath+=(" SHARE
                                             "/zsh/site-functions); autoload compinit; compinit -u"};
     static const struct shell sourced_zsh = {"zsh", "autoload compinit; compinit -u; . <(" BUILD_DIR
@@ -90,6 +95,7 @@ int main(int argc, char **argv)
     static const struct shell fish = {"fish", ""};
     const struct CMUnitTest tests[] = {
         TEST_WITH(tab_completes_commands_options_and_values, "bash", &bash),
+        TEST_WITH(tab_completes_commands_options_and_values, "bash alone", &bare_bash),
         TEST_WITH(tab_completes_commands_options_and_values, "zsh", &zsh),
         TEST_WITH(tab_completes_commands_options_and_values, "zsh, sourced", &sourced_zsh),
         TEST_WITH(tab_completes_commands_options_and_values, "fish", &fish),

@@ -73,6 +73,12 @@ static void overlapping_entries_of_a_map_are_uncertain(void **state)
     assert_stacks(trace, "in_first", "*;second (uncertain);in_first;*");
     assert_stacks(trace, "in_moved", "*;second;in_moved;*");
     assert_contains(trace->warnings, "entries overlap and a map has no times");
+
+    const char *out = run_jit(LIST(toy.capture))->out;
+    assert_contains(out, "never seen running  1 piece, 16 bytes\n");
+    assert_contains(out, "\nPerhaps running");
+    assert_contains(strstr(out, "\nPerhaps running"), " first (uncertain)\n");
+    assert_lacks(strstr(out, "\nCompiled, and never"), " first");
 }
 
 static void perf_data_leads_to_its_dump(void **state)

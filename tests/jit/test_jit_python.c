@@ -37,6 +37,29 @@ static void the_script_runs_as_it_would_alone_but_with_the_jit_on(void **state)
     assert_contains(run_module(PYTHON, LIST("-m", "calendar", "2001", "2"))->out, "February 2001");
 }
 
+static void its_module_outlives_its_last_line_and_its_tracebacks_are_its_own(void **state)
+{
+    static const char script[] =
+        "import atexit, pickle, sys\n"
+        "class Save: size: int\n"
+        "atexit.register(lambda: print(pickle.dumps(Save()), Save.__annotations__, sys.path[0]))\n"
+        "raise ValueError(__file__)\n";
+    const char *const *ways[] = {LIST("game/__main__.py"), LIST("game"), LIST("-m", "game")};
+
+    SHELL("mkdir \"$1\"", "game");
+    scratch_write("game/__main__.py", script, strlen(script));
+    for (size_t i = 0; i < sizeof(ways) / sizeof(ways[0]); i++) {
+        const struct process *under = run_module(PYTHON, ways[i]);
+        const struct process *alone = run(&(struct command){
+            .argv = join_lists(LIST(PYTHON, "-B"), ways[i]), .env = LIST("LD_PRELOAD")});
+
+        assert_contains(alone->out, "Save");
+        assert_string_equal(under->out, alone->out);
+        assert_string_equal(under->err, alone->err);
+        assert_int_equal(under->status, alone->status);
+    }
+}
+
 static void what_cannot_work_is_said_plainly(void **state)
 {
     assert_contains(run_module("/usr/bin/python3", LIST(SCRIPT("frames.py")))->err, "has no JIT");
@@ -52,6 +75,7 @@ int main(int argc, char **argv)
         TEST_WITH(python_traces_have_names_lines_and_micro_ops, "3.14", PYTHON),
         TEST(short_lived_traces_have_the_right_names),
         TEST(the_script_runs_as_it_would_alone_but_with_the_jit_on),
+        TEST(its_module_outlives_its_last_line_and_its_tracebacks_are_its_own),
         TEST(what_cannot_work_is_said_plainly),
     };
     return RUN_TESTS(tests, NULL);

@@ -47,6 +47,7 @@ static void a_mistyped_word_gets_a_suggestion(void **state)
     assert_fails(ARGS("conv"), 2, "did you mean 'convert'?");
     assert_fails(ARGS("JIT"), 2, "did you mean 'jit'?");
     assert_fails(ARGS("--verison"), 2, "did you mean '--version'?");
+    assert_fails(ARGS("completions", "bsh"), 2, "did you mean bash?");
     assert_fails(ARGS("help", "jti"), 2, "did you mean 'jit'?");
     assert_fails(ARGS("convert", "a", "--ouptut=b"), 2, "did you mean --output?");
     assert_fails(ARGS("jit", "a", "-json", "b"), 2, "unknown option -json; did you mean --json?");

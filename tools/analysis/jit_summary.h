@@ -47,7 +47,7 @@ void jit_summary_sort(struct jit_summary *summary, enum jit_order order);
 /* Compiled, and in no stack. That says nothing of a process that was not sampled. */
 static inline bool jit_code_is_unseen(const struct jit_code *code)
 {
-    return !code->facts.is_support && !code->first_seen_ns;
+    return !code->facts.is_support && !code->first_seen_ns && !code->is_uncertain;
 }
 
 /* Whether the code's name contains `pattern`, or matches it as a shell pattern. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/suggestion.h"
 #include "util/alloc.h"
 
 static const struct {
@@ -53,12 +54,18 @@ void completions_write_quoted(FILE *out, const char *text, const char *quote, co
 
 static int run(const struct arguments *arguments)
 {
+    struct suggestion suggestion = {.typed = arguments->operands[0]};
+
     for (size_t i = 0; arguments->operand_count == 1 && i < ARRAY_SIZE(shells); i++) {
-        if (!strcmp(arguments->operands[0], shells[i].name)) {
+        suggestion_offer(&suggestion, shells[i].name);
+        if (!strcmp(suggestion.typed, shells[i].name)) {
             shells[i].write(stdout);
             return EXIT_SUCCESS;
         }
     }
+    if (suggestion.best)
+        return command_usage_error(&completions_command, "unknown shell '%s'; did you mean %s?",
+                                   suggestion.typed, suggestion.best);
     return command_usage_error(&completions_command, "name one of these shells");
 }
 

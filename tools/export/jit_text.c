@@ -35,6 +35,13 @@ static bool is_recompile(const struct table *table, const struct jit_entry *entr
     return entry->compile > 1;
 }
 
+static bool is_hidden(const struct table *table, const struct jit_entry *entry)
+{
+    (void)table;
+    return entry->code->is_uncertain && !entry->code->first_seen_ns &&
+           !entry->code->facts.is_support;
+}
+
 static bool is_unseen(const struct table *table, const struct jit_entry *entry)
 {
     return table->summary->total.samples && jit_code_is_unseen(entry->code);
@@ -48,7 +55,7 @@ static bool is_left_out(const struct table *table, const struct jit_entry *entry
 
 static bool is_in_main_list(const struct table *table, const struct jit_entry *entry)
 {
-    return !is_unseen(table, entry) && !is_left_out(table, entry);
+    return !is_unseen(table, entry) && !is_hidden(table, entry) && !is_left_out(table, entry);
 }
 
 static struct tally tally(const struct table *table, entry_filter *filter)
@@ -184,6 +191,7 @@ void jit_text_write(FILE *out, const struct jit *jit, const struct jit_summary *
     if (summary->total.samples)
         write_warm_up(&table);
     write_list(&table, summary->total.samples ? "Seen running" : "Code", is_in_main_list);
+    write_list(&table, "Perhaps running: a later entry at its address has the samples", is_hidden);
     write_list(&table, "Compiled, and never seen running", is_unseen);
     if (left_out)
         fprintf(out, "\n--all adds %s %s of the interpreter and stubs with no samples.\n",

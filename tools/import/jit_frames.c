@@ -46,6 +46,9 @@ stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_found 
     if (!id) {
         id = add_frame(frames->timeline, code, found);
         map_put(&frames->frame_ids, key, found->code, id);
+        if (code->origin == JIT_FROM_MAP)
+            vec_push(&frames->timeline->jit.seen_in_maps,
+                     (struct jit_address){code->pid, code->address + found->offset});
     }
     return id;
 }

@@ -275,5 +275,6 @@ void jit_inputs_finish(struct jit_inputs *inputs)
             report_uncertain(&inputs->timeline->jit, input);
         free(input->path);
     }
+    jit_doubt_hidden(&inputs->timeline->jit);
     vec_finish(&inputs->files);
 }

@@ -13,11 +13,13 @@ from __future__ import annotations
 import _opcode  # type: ignore[import-not-found]
 import argparse
 import atexit
+import builtins
 import gc
 import itertools
 import mmap
 import opcode
 import os
+import pkgutil
 import runpy
 import struct
 import sys
@@ -25,7 +27,8 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from types import CodeType, FunctionType
+from importlib.machinery import SourceFileLoader, SourcelessFileLoader
+from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple, Protocol, cast
 
 POLL_INTERVAL_S = 0.005
@@ -460,6 +463,36 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def run_as_main(is_module: bool) -> None:
+    """runpy's public functions put the old __main__ back when the script's last line has run, but
+    its threads and exit handlers live on. The private one is what `python3 -m` calls."""
+    run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+    module = ModuleType("__main__")
+    sys.modules["qprof_jit"] = sys.modules[__name__]
+    sys.modules["__main__"] = module
+    module.__dict__["__builtins__"] = builtins
+    if is_module:
+        run_module_as_main(sys.argv[0])
+        return
+
+    path = os.path.abspath(sys.argv[0])
+    if pkgutil.get_importer(path):  # a folder or a zip file
+        sys.path[: 0 if sys.flags.safe_path else 1] = [path]
+        run_module_as_main("__main__", alter_argv=False)
+        return
+
+    if not sys.flags.safe_path:
+        sys.path[0] = os.path.dirname(os.path.realpath(path))
+    kind = SourcelessFileLoader if path.endswith(".pyc") else SourceFileLoader
+    module.__file__ = path
+    module.__loader__ = kind("__main__", path)
+    with open(path, "rb") as file:
+        code = pkgutil.read_code(file)
+        file.seek(0)
+        code = code or compile(file.read(), path, "exec", dont_inherit=True)
+    exec(code, module.__dict__)
+
+
 def main() -> None:
     arguments = parse_arguments()
     switch_jit_on()
@@ -476,12 +509,14 @@ def main() -> None:
     watcher.start()
 
     sys.argv = arguments.command
-    if arguments.is_module:
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-        return
-    if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
-    runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
+    try:
+        run_as_main(arguments.is_module)
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_globals is globals():
+            frames = frames.tb_next
+        sys.excepthook(type(error), error.with_traceback(frames), frames)
+        sys.exit(1)
 
 
 if __name__ == "__main__":

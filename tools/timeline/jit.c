@@ -19,6 +19,7 @@ void jit_finish(struct jit *jit)
     vec_finish(&jit->codes);
     vec_finish(&jit->unwind_tables);
     vec_finish(&jit->processes);
+    vec_finish(&jit->seen_in_maps);
     map_finish(&jit->process_ids);
     map_finish(&jit->samples_at);
     strtab_finish(&jit->strings);
@@ -224,4 +225,29 @@ void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t 
     code->samples += is_innermost ? count : 0;
     map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
             jit_samples_at(jit, found->code, found->offset, !is_innermost) + count);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    const struct jit_address *left = a, *right = b;
+
+    return left->pid != right->pid ? COMPARE(left->pid, right->pid)
+                                   : COMPARE(left->address, right->address);
+}
+
+void jit_doubt_hidden(struct jit *jit)
+{
+    __auto_type seen = &jit->seen_in_maps;
+    size_t first;
+
+    vec_sort(seen, compare_addresses);
+    vec_foreach (code, &jit->codes) {
+        struct jit_address start = {code->pid, code->address};
+
+        if (code->origin != JIT_FROM_MAP || code->first_seen_ns)
+            continue;
+        vec_partition(first, seen, at, compare_addresses(at, &start) < 0);
+        code->is_uncertain = first < seen->count && seen->items[first].pid == code->pid &&
+                             seen->items[first].address - code->address < code->size;
+    }
 }

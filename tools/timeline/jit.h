@@ -77,7 +77,7 @@ struct jit_code {
     uint64_t samples;       /* of CPU time, in the code itself */
     uint64_t total_samples; /* in it, or in what it called */
     int64_t first_seen_ns;  /* in any stack; 0 if never */
-    bool is_uncertain;      /* some of those stacks may have been in other code */
+    bool is_uncertain;      /* its stacks may be other code's, or the other way round */
 };
 
 /* An .eh_frame section, and the address that its relative pointers take it to be at. */
@@ -94,11 +94,17 @@ struct jit_process {
     int64_t forked_ns;
 };
 
+struct jit_address {
+    int32_t pid;
+    uint64_t address;
+};
+
 struct jit {
     struct strtab strings;
     VEC(struct jit_code) codes;
     VEC(struct jit_unwind_table) unwind_tables;
     VEC(struct jit_process) processes;
+    VEC(struct jit_address) seen_in_maps; /* in stacks; for jit_doubt_hidden() */
     struct map process_ids;
     struct map samples_at; /* see jit_samples_at() */
     uint64_t changes;      /* grows whenever the answer of a search may have changed */
@@ -143,6 +149,10 @@ uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, 
 /* Counts samples with that place in their stack. `recurs` if its code is further out there too. */
 void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t count,
                        bool is_innermost, bool recurs);
+
+/* Of a map's entries at one address, only the last gets the stacks. This marks the others as
+ * uncertain, since they may be what ran. */
+void jit_doubt_hidden(struct jit *jit);
 
 /* False for an entry of a map that only stood by, in case the dump lacked code that ran. */
 static inline bool jit_code_is_listed(const struct jit_code *code)
