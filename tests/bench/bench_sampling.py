@@ -123,10 +123,12 @@ def convert_node(bench: Bench) -> Comparison:
             "perf script": cost(bench, ["perf", "script", "-i", "injected.data"]),
             "samply import": cost(bench, samply_import()),
             "qprof convert": cost(bench, convert(bench)),
+            "qprof jit, no trace": cost(bench, [bench.qprof, "jit", "perf.data"]),
         },
         [
             Target("perf script / qprof", ratio("perf script", "qprof convert", "s"), at_least=10),
             Target("samply / qprof", ratio("samply import", "qprof convert", "s"), at_least=5),
+            Target("samply / no trace", ratio("samply import", "qprof jit, no trace", "s")),
             Target("memory, qprof / perf", ratio("qprof convert", "perf script", "MB"), at_most=1),
         ],
         rounds=7,
