@@ -42,26 +42,30 @@ def recorders(bench: Bench, game: Command, key: str, to_ms: float) -> Comparison
             "lost": float(lost[1].replace(",", "")) if lost else 0,
         }
 
-    perf = [*PERF_RECORD, "-F", "1000", "-o", "capture/perf.data"]
+    def run_perf() -> Figures:
+        options = ["-F", "1000", "--call-graph", "dwarf", "-o", "capture/perf.data"]
+        figures = run([*PERF_RECORD, *options, "--"])
+        return {unit: figures[unit], "MB": figures["MB"]}
+
+    def run_layer() -> Figures:
+        figures = run(["env", "QPROF=1", "QPROF_DIR=capture"])
+        return {unit: figures[unit], "MB": figures["MB"]}
+
     return Comparison(
         {
             "no profiler": lambda: {unit: run([])[unit]},
-            "perf, no stacks": lambda: {unit: run([*perf, "--switch-events", "--"])[unit]},
-            "perf": lambda: {
-                name: value
-                for name, value in run([*perf, "--call-graph", "dwarf", "--"]).items()
-                if name != "lost"
-            },
+            "perf": run_perf,
+            "the layer alone": run_layer,
             "qprof": lambda: run([bench.qprof, "record", "--no-verdict", "-o", "capture", "--"]),
         },
         [
-            Target("perf, no stacks / no profiler", ratio("perf, no stacks", "no profiler", unit)),
             Target("perf / no profiler", ratio("perf", "no profiler", unit)),
             Target("qprof / no profiler", ratio("qprof", "no profiler", unit), at_most=1.03),
+            Target("qprof / the layer alone", ratio("qprof", "the layer alone", unit)),
             Target("perf's size / qprof's", ratio("perf", "qprof", "MB"), at_least=20),
             Target("events lost", lambda figures: figures["qprof"]["lost"], at_most=0),
         ],
-        rounds=15,
+        rounds=11,
     )
 
 
@@ -73,6 +77,15 @@ def record_demo(bench: Bench) -> Comparison:
 
     bench.start_display()
     return recorders(bench, ["sh", "-c", TIMED, "sh", *demo], "wall_ns", 1e-6 / count)
+
+
+@benchmark
+def record_busy(bench: Bench) -> Comparison:
+    """the same for a game whose frames are mostly work on one thread"""
+    game = [bench.program("busy_frames"), "100"]
+
+    bench.start_display()
+    return recorders(bench, game, "frame_ms", 1)
 
 
 def cost(bench: Bench, command: Command) -> Callable[[], Figures]:

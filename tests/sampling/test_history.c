@@ -115,6 +115,16 @@ static void a_duration_ends_a_recording_that_attached(void **state)
     assert_true(process_is_running(game));
 }
 
+static void a_running_capture_is_not_called_cut_off(void **state)
+{
+    static const char script[] =
+        "\"$0\" spin 400; \"$QPROF_BIN\" convert capture -o early.pftrace 2>warnings";
+
+    record_game(LIST("sh", "-c"), LIST(script, WORKLOAD));
+    assert_contains(scratch_read(scratch_path("warnings"), NULL), "still being recorded");
+    assert_lacks(scratch_read(scratch_path("warnings"), NULL), "cut off");
+}
+
 static void a_wrong_time_or_size_is_refused(void **state)
 {
     for (const char *const *option =
@@ -136,6 +146,7 @@ int main(int argc, char **argv)
         TEST(a_sleep_that_began_before_the_delay_has_its_stack),
         TEST(sampling_stops_at_the_cap),
         TEST(a_duration_ends_a_recording_that_attached),
+        TEST(a_running_capture_is_not_called_cut_off),
         TEST(a_wrong_time_or_size_is_refused),
     };
 

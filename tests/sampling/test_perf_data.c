@@ -141,6 +141,26 @@ static void a_killed_or_cut_off_recording_keeps_its_samples(void **state)
     assert_true(samples_in(killed, "*leaf*") > all / 2);
 }
 
+static void reading_goes_on_after_a_hole(void **state)
+{
+    SHELL("cp \"$1\" game", WORKLOAD);
+    const char *capture = record(LIST("--", "./game", "doze", "300", "spin", "300"));
+    int64_t all = samples_in(convert(LIST(capture), NULL), "*");
+
+    SHELL(
+        "rm game; cd \"$1\"; zero() { dd if=/dev/zero of=$1 bs=1 seek=$2 count=$3 conv=notrunc; };"
+        "zero perf.data $(($(stat -c %s perf.data) / 2)) 1000; "
+        "zero record.notes $(($(grep -abom1 clock_nanosleep record.notes | sed 's/:.*//;q') - 8)) "
+        "16",
+        capture);
+    struct trace *trace = convert(LIST(capture), NULL);
+    assert_between(samples_in(trace, "*"), all - 15, all);
+    assert_stacks(trace, "leaf", "*;middle;leaf;burn;*");
+    assert_contains(trace->warnings, "perf.data: damaged at byte");
+    assert_contains(trace->warnings, "record.notes: damaged at byte");
+    assert_int_equal(trace_count(trace, "lost"), 1);
+}
+
 static void damage_never_crashes_the_readers(void **state)
 {
     const char *capture = record(LIST("--", WORKLOAD, "spin", "5", "nap", "20"));
@@ -218,6 +238,7 @@ int main(int argc, char **argv)
         TEST(an_unstated_clock_is_marked_inferred),
         TEST(an_unstated_clock_is_placed_by_the_samples_inside_vulkan_calls),
         TEST(a_killed_or_cut_off_recording_keeps_its_samples),
+        TEST(reading_goes_on_after_a_hole),
         TEST(damage_never_crashes_the_readers),
         TEST(script_text_may_have_awkward_names),
         TEST(script_text_may_show_other_records),

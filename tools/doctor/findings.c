@@ -76,15 +76,5 @@ const char *findings_text(struct findings *findings, const char *format, ...)
 
 const char *findings_quote(struct findings *findings, const char *word)
 {
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-./:,@";
-
-    if (*word && !word[strspn(word, plain)])
-        return word;
-
-    char *quoted = xcalloc(4 * strlen(word) + sizeof("''"), 1), *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-    *end = '\'';
-    return findings_take(findings, quoted);
+    return findings_take(findings, text_for_shell(word));
 }

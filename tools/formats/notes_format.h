@@ -4,7 +4,8 @@
  * little-endian, strings end in a NUL, and nothing is aligned. Readers skip types that they don't
  * know and bytes after the fields that they do, so add either freely. The version changes only if
  * old readers would go wrong. Modules, strings and callers each count up from 1 in file order, and
- * come before their first use. Times are CLOCK_MONOTONIC nanoseconds. */
+ * come before their first use. Each also ends in that number, a u32, for a reader that has had to
+ * skip damage. Times are CLOCK_MONOTONIC nanoseconds. */
 #pragma once
 
 #include <stdint.h>

@@ -232,12 +232,32 @@ static void place_in_time(struct importer *importer, const char *path)
         message("%s: %s events were lost while it was recorded", path, text_count(lost).text);
 }
 
-static void report_damage(const struct importer *importer, const struct input_file *file,
+static void report_holes(struct importer *importer, const char *path, struct perf_stream_end *end)
+{
+    if (end->holes.count)
+        message("%s: damaged at byte %zu%s; went on at the next sound record", path,
+                end->holes.items->offset, end->holes.count > 1 ? " and later" : "");
+    vec_foreach (hole, &end->holes) {
+        struct schedule_gap gap = {hole->before_ns ? MIN(hole->before_ns, hole->after_ns)
+                                                   : hole->after_ns,
+                                   hole->after_ns};
+        vec_push(&importer->timeline->schedule.gaps, gap);
+        vec_push(&importer->losses,
+                 (struct loss){gap.begin_ns, gap.end_ns, 0,
+                               "CPU samples and switches lost: the file is damaged"});
+    }
+    vec_finish(&end->holes);
+}
+
+static void report_damage(struct importer *importer, const struct input_file *file,
                           struct perf_stream_end end)
 {
     const struct cursor *records = &importer->header.records;
     size_t offset = file->size;
 
+    report_holes(importer, file->path, &end);
+    if (end.problem && input_file_is_growing(file))
+        end.problem = NULL;
     if (end.problem)
         offset = (size_t)(records->at - (const uint8_t *)file->bytes) + records->left - end.left;
     if (end.problem || importer->header.cut_off)
@@ -247,7 +267,8 @@ static void report_damage(const struct importer *importer, const struct input_fi
     else if (!importer->settled)
         message("%s: holds no records", file->path);
     if (end.skipped)
-        message("%s: skipped %s damaged records", file->path, text_count(end.skipped).text);
+        message("%s: skipped %s damaged record%s", file->path, text_count(end.skipped).text,
+                end.skipped == 1 ? "" : "s");
 }
 
 static void read_records(struct importer *importer, const struct input_file *file,

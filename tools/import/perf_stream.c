@@ -8,6 +8,9 @@
 
 /* Bounds the memory that a compressed file without rounds can take. */
 #define MAX_COPIED_BYTES (1ull << 30)
+/* After damage, this many sound records in a row show where to go on. */
+#define SOUND_RUN 4
+#define LAST_KERNEL_TYPE 31
 #define RELEASE_BYTES (4u << 20)
 /* Copies of an idle stack shrink to almost nothing, but each record has a time of its own. */
 #define MAX_PACKED_RATIO 10000
@@ -199,6 +202,51 @@ static void take_user_record(struct stream *stream, uint32_t type, struct cursor
     perf_header_add_record(stream->header, record, trailing);
 }
 
+/* The time of the first of a run of sound records at `bytes`, or 0 if there is none. */
+static int64_t sound_run_time(const struct stream *stream, struct cursor bytes)
+{
+    struct perf_event_header head;
+    struct perf_record record;
+    struct cursor one;
+    int64_t first_ns = 0;
+
+    for (int i = 0; i < SOUND_RUN && bytes.left; i++) {
+        if (!perf_record_next(&bytes, &head, &one) || !head.type || head.size % sizeof(uint64_t))
+            return 0;
+        if (i && head.type == PERF_USER_FINISHED_ROUND)
+            continue;
+
+        const struct perf_event *event = perf_header_event(stream->header, one);
+        if (head.type > LAST_KERNEL_TYPE || !event ||
+            !perf_record_decode(&record, &event->attr, one) || !record.time_ns)
+            return 0;
+        first_ns = i ? first_ns : record.time_ns;
+    }
+    return first_ns;
+}
+
+/* What is compressed cannot be taken up again in the middle. */
+static bool skip_damage(struct stream *stream, struct cursor *rest)
+{
+    struct perf_hole hole = {(size_t)(rest->at - (const uint8_t *)stream->file->bytes),
+                             stream->latest_ns, 0};
+    struct cursor later = *rest;
+
+    while (!stream->zstd && !hole.after_ns && cursor_take(&later, sizeof(uint32_t)))
+        hole.after_ns = sound_run_time(stream, later);
+    if (!hole.after_ns)
+        return false;
+
+    /* The damage most likely began in the record before. */
+    if (stream->queue.count &&
+        (const uint8_t *)vec_last(&stream->queue)->bytes + vec_last(&stream->queue)->size ==
+            rest->at)
+        stream->queue.count--;
+    vec_push(&stream->end.holes, hole);
+    *rest = later;
+    return true;
+}
+
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handler, void *user)
 {
@@ -207,10 +255,15 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
     struct perf_event_header head;
 
     while (!stream.end.problem && (stream.end.left = rest.left)) {
-        if (!perf_record_next(&rest, &head, &record))
-            stream.end.problem =
-                rest.left >= sizeof(head) && head.size < sizeof(head) ? "damaged" : "cut off";
-        else if (head.type < PERF_USER_FIRST)
+        struct cursor after = rest;
+        if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {
+            bool is_cut = rest.left < sizeof(head) || head.size > rest.left;
+            if (!skip_damage(&stream, &rest))
+                stream.end.problem = is_cut ? "cut off" : "damaged";
+            continue;
+        }
+        rest = after;
+        if (head.type < PERF_USER_FIRST)
             enqueue(&stream, record, false);
         else
             take_user_record(&stream, head.type, record, &rest);

@@ -6,10 +6,17 @@
 typedef void perf_record_handler(void *user, const struct perf_event *event,
                                  const struct perf_record *record);
 
+struct perf_hole {
+    size_t offset;
+    int64_t before_ns, after_ns;
+};
+
 struct perf_stream_end {
     const char *problem; /* why it stopped early, or NULL */
     size_t left;         /* of the header's `records`, where it stopped */
-    uint64_t skipped;    /* records that made no sense */
+    /* Where it went on after damage, which the caller frees. */
+    VEC(struct perf_hole) holes;
+    uint64_t skipped; /* records that made no sense */
 };
 
 /* Adds to the header what a pipe says of itself on the way. */

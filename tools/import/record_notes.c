@@ -7,6 +7,9 @@
 #include "util/time.h"
 
 #define MAX_INLINE_DEPTH 1024
+/* After damage, this many sound headers in a row show where to go on. */
+#define SOUND_RUN 4
+#define MAX_TYPE 63
 
 struct caller {
     uint32_t caller;
@@ -36,6 +39,8 @@ struct notes {
     VEC(struct omitted) omissions;
     int64_t start_ns, end_ns;
     bool ended;
+    const uint8_t *first_damage;
+    size_t size, skipped_bytes;
 };
 
 static bool recognises(const struct input_file *file)
@@ -60,6 +65,28 @@ static uint32_t read_number(struct cursor *fields, size_t count)
     fields->failed |= number >= count;
     return fields->failed ? 0 : number;
 }
+
+/* How many of the kind, of which `count` are known, were lost to damage just before this one. */
+static size_t count_missing(struct notes *notes, struct cursor *fields, size_t count)
+{
+    if (!fields->left && !notes->first_damage)
+        return 0;
+
+    size_t missing = cursor_u32(fields) - count;
+    fields->failed |= missing > notes->skipped_bytes / sizeof(struct note_header) ||
+                      count + missing > notes->size / sizeof(struct note_header) + 1;
+    return fields->failed ? 0 : missing;
+}
+
+/* Adds a module, a string or a caller under its own number, with blanks for any that are missing.
+ */
+#define ADD_NUMBERED(notes, fields, vec, item, blank)                                              \
+    do {                                                                                           \
+        for (size_t missing = count_missing(notes, fields, (vec)->count); missing; missing--)      \
+            vec_push(vec, blank);                                                                  \
+        if (!(fields)->failed)                                                                     \
+            vec_push(vec, item);                                                                   \
+    } while (0)
 
 static thread_id read_thread(struct notes *notes, struct cursor *fields)
 {
@@ -123,12 +150,14 @@ static void read_module(struct notes *notes, struct cursor *fields)
         module->image_size = cursor_u32(fields);
     if (!module->build_id.size)
         module->build_id = build_id;
-    vec_push(&notes->modules, module);
+    ADD_NUMBERED(notes, fields, &notes->modules, module, NULL);
 }
 
 static void read_string(struct notes *notes, struct cursor *fields)
 {
-    vec_push(&notes->strings, strtab_add(&notes->names->strings, cursor_string(fields)));
+    string_id id = strtab_add(&notes->names->strings, cursor_string(fields));
+
+    ADD_NUMBERED(notes, fields, &notes->strings, id, 0);
 }
 
 static void read_location(struct notes *notes, struct cursor *fields)
@@ -156,7 +185,7 @@ static void read_caller(struct notes *notes, struct cursor *fields)
     struct caller caller = {.caller = read_number(fields, notes->callers.count)};
 
     caller.place = read_place(notes, fields);
-    vec_push(&notes->callers, caller);
+    ADD_NUMBERED(notes, fields, &notes->callers, caller, (struct caller){0});
 }
 
 static string_id read_timeline_string(struct notes *notes, struct cursor *fields)
@@ -262,6 +291,44 @@ static void read_end(struct notes *notes, struct cursor *fields)
     notes->ended = true;
 }
 
+static bool next_note(struct cursor *cursor, uint32_t *type, struct cursor *fields)
+{
+    struct note_header header;
+
+    cursor_read(cursor, &header, sizeof(header));
+    *type = header.type;
+    *fields = cursor_split(cursor, header.size);
+    return !fields->failed && header.type && header.type <= MAX_TYPE;
+}
+
+static bool is_sound(struct cursor cursor)
+{
+    struct cursor fields;
+    uint32_t type = 0;
+
+    for (int i = 0; i < SOUND_RUN && type != NOTE_END; i++) {
+        if (!next_note(&cursor, &type, &fields) ||
+            (type == NOTE_END) != (!fields.left && !cursor.left))
+            return false;
+    }
+    return true;
+}
+
+static bool skip_damage(struct notes *notes, struct cursor *cursor)
+{
+    struct cursor later = *cursor;
+
+    while (cursor_take(&later, 1) && !is_sound(later))
+        continue;
+    if (later.failed)
+        return false;
+    if (!notes->first_damage)
+        notes->first_damage = cursor->at;
+    notes->skipped_bytes += cursor->left - later.left;
+    *cursor = later;
+    return true;
+}
+
 /* Returns NULL, or what is wrong where `cursor` is left. */
 static const char *read_notes(struct notes *notes, struct cursor *cursor)
 {
@@ -280,19 +347,17 @@ static const char *read_notes(struct notes *notes, struct cursor *cursor)
         [NOTE_INNER_ID] = read_inner_id,
         [NOTE_WINE_IDS] = read_wine_ids,
     };
-    struct note_header header;
 
     while (cursor->left) {
-        struct cursor rest = *cursor;
-        cursor_read(&rest, &header, sizeof(header));
-        struct cursor fields = cursor_split(&rest, header.size);
-        if (fields.failed)
-            return "cut off";
-        if (header.type < ARRAY_SIZE(handlers) && handlers[header.type])
-            handlers[header.type](notes, &fields);
-        if (fields.failed)
-            return "damaged";
-        *cursor = rest;
+        struct cursor rest = *cursor, fields;
+        uint32_t type;
+        bool is_note = next_note(&rest, &type, &fields);
+        if (is_note && type < ARRAY_SIZE(handlers) && handlers[type])
+            handlers[type](notes, &fields);
+        if (is_note && !fields.failed)
+            *cursor = rest;
+        else if (!skip_damage(notes, cursor))
+            return rest.failed ? "cut off" : "damaged";
     }
     return notes->ended ? NULL : "cut off";
 }
@@ -365,7 +430,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
     struct cursor cursor = cursor_over(file->bytes, file->size);
-    struct notes notes = {.timeline = timeline, .names = options->names};
+    struct notes notes = {.timeline = timeline, .names = options->names, .size = file->size};
     struct notes_header header;
 
     if (!cursor_read(&cursor, &header, sizeof(header))) {
@@ -382,7 +447,12 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     vec_push(&notes.callers, (struct caller){0});
 
     const char *problem = read_notes(&notes, &cursor);
-    if (problem)
+    if (notes.first_damage)
+        message("%s: damaged at byte %zu; went on at the next sound note", file->path,
+                (size_t)(notes.first_damage - (const uint8_t *)file->bytes));
+    if (problem && input_file_is_growing(file))
+        message("%s: is still being recorded, so names are looked for on this machine", file->path);
+    else if (problem)
         message("%s: %s at byte %zu; names that it lacks are looked for on this machine",
                 file->path, problem, file->size - cursor.left);
     add_sleeps(&notes);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -83,6 +84,15 @@ static void make_default(struct folder *folder, const char *program)
     free(stem);
 }
 
+static void warn_if_shared(const struct folder *folder)
+{
+    struct stat status;
+
+    if (!stat(folder->path, &status) && status.st_mode & S_IWOTH)
+        message("%s: any user can add files to this capture; name a new folder to keep it private",
+                folder->name);
+}
+
 bool folder_init(struct folder *folder, const char *name, const char *program, const char *expected)
 {
     *folder = (struct folder){0};
@@ -99,8 +109,10 @@ bool folder_init(struct folder *folder, const char *name, const char *program, c
     else if (holds_no_capture(folder->name, expected) &&
              !(folder->path = realpath(folder->name, NULL)))
         message("%s: %s", folder->name, strerror(errno));
-    if (folder->path)
+    if (folder->path) {
+        warn_if_shared(folder);
         return true;
+    }
     folder_finish(folder);
     return false;
 }
@@ -138,6 +150,8 @@ bool folder_file_init(struct folder_file *file, const struct folder *folder, con
     *file = (struct folder_file){.path = xasprintf("%s/%s", folder->path, name)};
 
     int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        flock(fd, LOCK_EX | LOCK_NB); /* for input_file_is_growing() */
     file->stream = fd < 0 ? NULL : fdopen(fd, "r+");
     return check(file, file->stream);
 }

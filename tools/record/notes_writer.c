@@ -40,6 +40,7 @@ static uint32_t module_number(struct notes_writer *notes, const struct module *m
         put_build_id(notes, &module->build_id);
         bytes_string(&notes->fields, module->key.path);
         bytes_u32(&notes->fields, module->image_size);
+        bytes_u32(&notes->fields, (uint32_t)notes->module_numbers.count + 1);
         emit(notes, NOTE_MODULE);
         map_put(&notes->module_numbers, module->id, 0, (uint32_t)notes->module_numbers.count + 1);
     }
@@ -69,6 +70,7 @@ static void write_new_strings(struct notes_writer *notes)
 
     while (notes->strings_written < strings->strings.count) {
         bytes_string(&notes->fields, strtab_get(strings, ++notes->strings_written));
+        bytes_u32(&notes->fields, notes->strings_written);
         emit(notes, NOTE_STRING);
     }
 }
@@ -173,6 +175,7 @@ static uint32_t caller_number(struct notes_writer *notes, uint32_t caller, struc
         bytes_u32(&notes->fields, caller);
         bytes_u32(&notes->fields, module);
         bytes_u64(&notes->fields, place.offset);
+        bytes_u32(&notes->fields, (uint32_t)notes->caller_numbers.count + 1);
         emit(notes, NOTE_CALLER);
         map_put(&notes->caller_numbers, caller, key, (uint32_t)notes->caller_numbers.count + 1);
     }

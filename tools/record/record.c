@@ -78,8 +78,11 @@ static void report(const struct recording *recording, struct sampler_totals tota
                 text_count(totals.too_deep).text, totals.stack_size);
     if (recording->options->summarise)
         recording->options->summarise(name);
+
+    char *quoted = text_for_shell(name);
     message("%s: recorded, with %s CPU samples; next: qprof report %s", name,
-            text_count(totals.samples).text, name);
+            text_count(totals.samples).text, quoted);
+    free(quoted);
 }
 
 static void end(struct recording *recording, bool keep, struct attached *process)

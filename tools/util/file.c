@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,6 +55,18 @@ void input_file_finish(struct input_file *file)
     if (file->mapped)
         munmap((void *)file->bytes, file->size);
     *file = (struct input_file){0};
+}
+
+bool input_file_is_growing(const struct input_file *file)
+{
+    bool has_path = file->mapped && !file->unpack_budget;
+    int fd = has_path ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+
+    if (fd < 0)
+        return false;
+    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+    close(fd);
+    return is_locked;
 }
 
 void input_file_release(const struct input_file *file, size_t begin, size_t end)

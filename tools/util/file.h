@@ -21,6 +21,8 @@ const char *input_file_init(struct input_file *file, const char *path);
 /* The same for a file that is open already, and may be closed afterwards. */
 const char *input_file_init_open(struct input_file *file, const char *path, int fd);
 void input_file_finish(struct input_file *file);
+/* Whether `qprof record` is still writing it. */
+bool input_file_is_growing(const struct input_file *file);
 /* Takes the bytes from `begin` to `end` out of the process's memory, until they are read again. */
 void input_file_release(const struct input_file *file, size_t begin, size_t end);
 

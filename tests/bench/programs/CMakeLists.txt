@@ -1,6 +1,7 @@
 qprof_test_program(flood)
 qprof_test_program(fsync_log)
 qprof_test_program(tasks LIBS ittapi::ittnotify)
+qprof_sketch_program(busy_frames)
 qprof_sketch_program(redraw)
 
 add_library(VkLayer_floor MODULE floor_layer.c)
