@@ -157,6 +157,11 @@ static struct sb_operand pipeline_operand(const struct pipeline *pipeline, uint6
     return made;
 }
 
+static void put_operand(struct array *operands, struct sb_operand value)
+{
+    array_put(operands, &value, sizeof(value));
+}
+
 static void add_operands(struct array *operands, const struct pipeline *pipeline,
                          struct sb_operand made)
 {
@@ -168,12 +173,12 @@ static void add_operands(struct array *operands, const struct pipeline *pipeline
     if (!array_reserve(operands, size))
         return;
 
-    struct sb_operand *out = array_take(operands, size);
-    *out++ = made;
+    put_operand(operands, made);
     for (uint32_t i = 0; i < stage_count; i++)
-        *out++ = shader_stage_operand(&pipeline->stages[i]);
+        put_operand(operands, shader_stage_operand(&pipeline->stages[i]));
     for (uint32_t i = 0; i < library_count; i++)
-        *out++ = operand(SB_OP_LIBRARY, HANDLE_BITS(pipeline->libraries->pLibraries[i]), 0);
+        put_operand(operands,
+                    operand(SB_OP_LIBRARY, HANDLE_BITS(pipeline->libraries->pLibraries[i]), 0));
 }
 
 /* Unless the work was deferred, each handle is a pipeline or VK_NULL_HANDLE, on failure too. */

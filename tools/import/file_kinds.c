@@ -32,7 +32,8 @@ static const struct {
 static bool is_text(const unsigned char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
-        if (!bytes[i] || (bytes[i] < ' ' && !strchr("\t\n\r\033", bytes[i])))
+        if (bytes[i] < ' ' && bytes[i] != '\t' && bytes[i] != '\n' && bytes[i] != '\r' &&
+            bytes[i] != '\033')
             return false;
     }
     return true;

@@ -55,7 +55,7 @@ static void draw(int64_t elapsed_ns)
     /* A line that wraps cannot be erased, so it is kept to what takes one column for a byte. */
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     for (char *at = line; *at; at++)
-        *at = *at >= ' ' && *at <= '~' ? *at : '?';
+        *at = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
     flockfile(stderr);
     fprintf(stderr, ERASE_LINE "%.*s", (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1, line);
     bar.is_drawn = true;

@@ -117,7 +117,8 @@ static bool get_time(const struct json_object *object, const char *key, int64_t 
 
     if (!json_object_is_type(value, json_type_double) && !json_object_is_type(value, json_type_int))
         return false;
-    if (!(fabs(ns) < (double)MAX_TIME_NS / 4))
+    const int64_t limit_ns = MAX_TIME_NS / 4;
+    if (!(fabs(ns) < (double)limit_ns))
         return false;
     *time_ns = ns > 0 ? llround(ns) : 0;
     return true;
