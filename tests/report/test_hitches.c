@@ -32,6 +32,11 @@ static void spin_on_clock(struct game *game)
     act_run(game->main, 80, "main;update;think;now_ns;clock_gettime" IN_LIBC);
 }
 
+static void nap_in_main(struct game *game)
+{
+    act_sleep(game->main, 80, "main;nap;nanosleep" IN_LIBC, SLEEP_TIMER, "");
+}
+
 static void reuse_helper(struct game *game)
 {
     act_run(game->main, 80, "main;update;bake_poses;lerp");
@@ -261,6 +266,37 @@ static void without_samples_time_outside_vulkan_is_unknown(void **state)
     assert_contains(hitch->note, "outside Vulkan");
 }
 
+static slice_id log_coarsely(struct actor *actor, enum category category, int64_t begin_ns,
+                             int64_t end_ns)
+{
+    struct timeline *timeline = &actor->story->timeline;
+
+    return timeline_add_slice(
+        timeline, (struct slice){begin_ns, end_ns, timeline_thread_track(timeline, actor->thread),
+                                 .category = category, .flags = SLICE_INFERRED});
+}
+
+/* The holder runs on in the same function, so nothing but the log points to it. */
+static void wait_for_logged_lock(struct game *game)
+{
+    int64_t begin_ns = game->main->now_ns;
+
+    act_run(game->worker, 2000, "start;work;hold_lock");
+    act_sleep(game->main, 80, "main;update;lock;pthread_cond_timedwait" IN_LIBC, SLEEP_FUTEX, "");
+
+    int64_t end_ns = game->main->now_ns - 7 * NS_PER_MS;
+    slice_id signal = log_coarsely(game->worker, CATEGORY_WINE_SIGNAL, end_ns, end_ns);
+    slice_id wait = log_coarsely(game->main, CATEGORY_WINE_WAIT, begin_ns, end_ns);
+    timeline_add_edge(&game->story->timeline, (struct edge){signal, wait, EDGE_WAKE});
+}
+
+static void a_coarse_log_names_the_waker_that_switches_do_not(void **state)
+{
+    assert_string_equal(
+        only_hitch(game_report(plain_game(SAW_SWITCHES, wait_for_logged_lock)))->culprit,
+        "hold_lock");
+}
+
 static void compile_then_inflate(struct game *game)
 {
     act_call(game->main, 30, "vkCreateGraphicsPipelines", ROLE_COMPILE, "water");
@@ -379,6 +415,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         BLAMES(inflate, CAUSE_CPU, "inflate_fast", "main"),
         BLAMES(spin_on_clock, CAUSE_CPU, "think", "main"),
+        BLAMES(nap_in_main, CAUSE_BLOCKED, "nap", "main"),
         BLAMES(reuse_helper, CAUSE_CPU, "bake_poses", "main"),
         BLAMES(do_more_physics, CAUSE_CPU, "physics", "main"),
         BLAMES(inflate_on_worker, CAUSE_CPU, "inflate_fast", "loader"),
@@ -404,6 +441,7 @@ int main(int argc, char **argv)
         TEST(a_waker_is_marked_inferred_unless_it_was_recorded),
         TEST(without_samples_time_outside_vulkan_is_unknown),
         TEST(starved_work_is_blamed_unless_the_program_starved_itself),
+        TEST(a_coarse_log_names_the_waker_that_switches_do_not),
         TEST(several_causes_get_their_shares),
         TEST(hitches_of_one_culprit_are_grouped_with_their_period),
         TEST(irregular_hitches_have_no_period),

@@ -228,8 +228,13 @@ static stack_id choose(struct search *search, stack_id spine)
 {
     stack_id innermost = next_candidate(search, spine), chosen = innermost;
 
-    while (chosen && says_nothing(search, chosen))
-        chosen = candidate_above(search, chosen);
+    while (chosen && says_nothing(search, chosen)) {
+        stack_id caller = candidate_above(search, chosen);
+        if (caller && is_entry(search, caller) &&
+            functions_traits(search->functions, chosen) & TRAIT_PASSES_TIME)
+            return chosen;
+        chosen = caller;
+    }
     if (!chosen)
         return innermost ? innermost : spine;
     for (stack_id caller; (caller = better_caller(search, chosen));)

@@ -24,7 +24,7 @@ static const char *const *const generic_names = PATTERNS(
     "__tmainCRTStartup", "*ainCRTStartup", "pthread_*", "\\[unknown]");
 
 static const struct {
-    enum function_trait trait;
+    unsigned trait;
     bool generic; /* applies to generic functions, or else to the others */
     const char *const *patterns;
 } rules[] = {
@@ -34,9 +34,10 @@ static const struct {
     {TRAIT_NAMED_FOR_TIME, false,
      PATTERNS("now", "now[_(]*", "*[_:]now", "*[_:]now[_(]*", "*clock*", "*time*_[mnu]s", "*_time",
               "*gettime*", "time*", "*ticks*", "*seconds*", "*millis*", "*nanos*", "*elapsed*",
-              "mono*", "*cpu_[mnu]s", "sleep_[mnu]s*", "sleep_for*", "[mnu]sleep", "nap",
-              "SDL_Delay*", "spin", "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*",
-              "burn", "burn_[mnu]s*")},
+              "mono*", "*cpu_[mnu]s")},
+    {TRAIT_NAMED_FOR_TIME | TRAIT_PASSES_TIME, false,
+     PATTERNS("sleep_[mnu]s*", "sleep_for*", "[mnu]sleep", "nap", "SDL_Delay*", "spin",
+              "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*", "burn", "burn_[mnu]s*")},
     {TRAIT_FILE_IO, true,
      PATTERNS("read", "*_read", "*pread*", "*readv*", "*fread*", "*pwrite*", "*fsync*",
               "*fdatasync*", "*page_fault*", "handle_mm_fault", "io_schedule*", "*ReadFile*",

@@ -17,6 +17,7 @@ enum function_trait {
     TRAIT_SOFTWARE_GPU = 1 << 9, /* in a driver that renders on the CPU */
     TRAIT_SPIN = 1 << 10,        /* what a thread does while it waits without sleeping */
     TRAIT_OBJECT_WAIT = 1 << 11, /* for Windows objects, which Wine may do by reading a pipe */
+    TRAIT_PASSES_TIME = 1 << 12, /* named for that, as sleep_ms is */
 };
 
 /* Borrows the timeline. Initialise one as {.timeline = timeline}. */

@@ -56,8 +56,10 @@ static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_bat
     case CATEGORY_WINE_IO:
         /* A log's coarse times say less than context switches do. */
         if (slice->flags & SLICE_INFERRED &&
-            schedule_state_at(&timeline->schedule, thread, slice->begin_ns))
+            schedule_state_at(&timeline->schedule, thread, slice->begin_ns)) {
+            slice_index_add(&lookup->coarse_waits, timeline, thread, id);
             break;
+        }
         /* fall through */
     case CATEGORY_VULKAN:
         slice_index_add(&lookup->calls, timeline, thread, id);
@@ -138,6 +140,7 @@ void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope 
     free(latest_batches);
 
     slice_index_sort(&lookup->calls);
+    slice_index_sort(&lookup->coarse_waits);
     slice_index_sort(&lookup->tasks);
     slice_index_sort(&lookup->jit_loads);
     slice_index_sort(&lookup->gpu);
@@ -156,6 +159,7 @@ void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope 
 void lookup_finish(struct lookup *lookup)
 {
     vec_finish(&lookup->calls);
+    vec_finish(&lookup->coarse_waits);
     vec_finish(&lookup->tasks);
     vec_finish(&lookup->jit_loads);
     vec_finish(&lookup->gpu);

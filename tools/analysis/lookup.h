@@ -16,12 +16,13 @@ struct edge_range {
 struct lookup {
     struct timeline *timeline;
     struct scope scope;
-    slice_index calls;     /* by thread: Vulkan calls, and Wine's waits and reads */
-    slice_index tasks;     /* by thread */
-    slice_index jit_loads; /* by thread */
-    slice_index gpu;       /* by track: batches, their waits and their labels */
-    slice_index losses;    /* by process; omissions too */
-    slice_index omissions; /* by process */
+    slice_index calls;        /* by thread: Vulkan calls, and Wine's waits and reads */
+    slice_index coarse_waits; /* by thread: those of Wine's that are not among the calls */
+    slice_index tasks;        /* by thread */
+    slice_index jit_loads;    /* by thread */
+    slice_index gpu;          /* by track: batches, their waits and their labels */
+    slice_index losses;       /* by process; omissions too */
+    slice_index omissions;    /* by process */
     VEC(struct edge) edges;
     VEC(struct presented_batch) presented;
     VEC(struct compile) compiles;

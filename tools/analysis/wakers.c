@@ -3,6 +3,8 @@
 #include "analysis/sleep_kind.h"
 #include "util/alloc.h"
 
+/* Wine's tick count can be this old. */
+#define LOG_TICK_NS (30 * NS_PER_MS)
 #define MIN_PROBABILITY 0.55
 /* Where it was surely some thread, the likeliest needs less. */
 #define MAX_NOBODY_SHARE 0.02
@@ -148,18 +150,37 @@ static bool outlasts_process(const struct lookup *lookup, const struct thread_st
     return sleep->begin_ns < cut_off_ns && cut_off_ns <= sleep->end_ns;
 }
 
+/* A log's coarse times cannot place a wake-up, but it names who signalled a long wait. */
+static thread_id logged_waker(const struct lookup *lookup, const struct thread_state *sleep)
+{
+    int64_t length_ns = sleep->end_ns - sleep->begin_ns, since_ns;
+    const struct indexed_slice *wait = slice_index_before(
+        &lookup->coarse_waits, sleep->thread, sleep->begin_ns + length_ns / 2, &since_ns);
+
+    if (!wait || length_ns < LOG_TICK_NS / 2 || llabs(wait->end_ns - sleep->end_ns) > LOG_TICK_NS)
+        return 0;
+
+    struct edge_range edges = lookup_edges_to(lookup, wait->slice);
+    const struct slice *signal = lookup_slice(lookup, edges.count ? edges.items->from : 0);
+    thread_id waker = timeline_track_thread(lookup->timeline, signal->track);
+    return waker != sleep->thread && signal->end_ns > sleep->begin_ns ? waker : 0;
+}
+
 static thread_id find_waker(struct wakers *wakers, const struct thread_state *sleep)
 {
     if (!sleep_can_have_waker(sleep_example(wakers->lookup, sleep)) ||
         outlasts_process(wakers->lookup, sleep))
         return 0;
 
-    thread_id waker =
-        wakers->lookup->timeline->schedule.has_wakers ? sleep->waker : infer_waker(wakers, sleep);
-    return waker && is_worth_following(wakers, sleep, waker) &&
-                   !relayed_nothing(wakers, sleep, waker)
-               ? waker
-               : 0;
+    bool was_recorded = wakers->lookup->timeline->schedule.has_wakers;
+    thread_id waker = was_recorded ? sleep->waker : infer_waker(wakers, sleep);
+    if (waker && relayed_nothing(wakers, sleep, waker))
+        waker = 0;
+    if (!was_recorded && !(wakers->suspects.roles[waker] & THREAD_RELAYS)) {
+        thread_id logged = logged_waker(wakers->lookup, sleep);
+        waker = logged ? logged : waker;
+    }
+    return waker && is_worth_following(wakers, sleep, waker) ? waker : 0;
 }
 
 struct wake wakers_find(struct wakers *wakers, const struct thread_state *sleep)

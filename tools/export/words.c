@@ -57,9 +57,16 @@ const char *words_place(const struct report *report, struct place place)
     return place.thread ? words_printf(report, "\"%s\"", name) : name;
 }
 
-static const char *thread_words(const struct report *report, thread_id thread)
+/* A thread that was given no name has that of its maker. */
+static const char *other_thread_words(const struct report *report, const struct hitch *hitch,
+                                      thread_id thread)
 {
-    return words_place(report, (struct place){.thread = thread});
+    const char *name = words_place(report, (struct place){.thread = thread});
+
+    if (strcmp(name, words_place(report, hitch->place)) != 0)
+        return name;
+    return words_printf(report, "another %s (tid %d)", name,
+                        (int)report->walker.lookup.timeline->threads.items[thread].tid);
 }
 
 static const char *bound_words(const struct report *report, const struct verdict *verdict,
@@ -187,10 +194,11 @@ const char *words_hitch(const struct report *report, const struct hitch *hitch)
                             hitch->jit_inferred ? "probably " : "",
                             *hitch->jit ? words_name(report, hitch->jit) : "code");
     if (hitch->rival)
-        text = words_printf(report, "%s while %s ran", text, thread_words(report, hitch->rival));
+        text = words_printf(report, "%s while %s ran", text,
+                            other_thread_words(report, hitch, hitch->rival));
     if (hitch->waiter)
-        text =
-            words_printf(report, "%s; %s waited for it", text, thread_words(report, hitch->waiter));
+        text = words_printf(report, "%s; %s waited for it", text,
+                            other_thread_words(report, hitch, hitch->waiter));
     text = add_shares(report, text, hitch);
     if (hitch->heap)
         text = words_printf(report, "%s; heap %u was %s its memory budget (%.0f%%)", text,
