@@ -129,6 +129,16 @@ static void deep_json_costs_only_its_own_event(void **state)
     assert_string_equal(shell_ok(script)->out, "8\n");
 }
 
+static void a_damaged_process_record_costs_only_the_name(void **state)
+{
+    const char *script =
+        "cp $0/*.qprof .; for at in 50 75; do cp *.qprof 7.bad\n"
+        "head -c 8 /dev/zero | tr '\\0' '\\377' | dd of=7.bad bs=1 seek=$at conv=notrunc\n"
+        "qprof report --json 7.bad | grep -q '\"p50_ms\": [0-9]'; done";
+
+    assert_contains(shell_ok(script)->err, "7.bad: its process's record is damaged");
+}
+
 static void a_wrong_file_is_told_what_it_is(void **state)
 {
     assert_refused("qprof report /bin/sh", "it is a program");
@@ -145,6 +155,9 @@ static void no_output_replaces_a_capture(void **state)
     assert_refused("qprof convert cap -o cap/perf.data", "cap/perf.data: holds a capture");
     assert_refused("qprof convert -o log cap", "log: holds a capture");
     assert_refused("qprof report cap --html cap.tar.gz", "cap.tar.gz: holds a capture");
+    assert_refused("qprof convert cap -o mine", "mine: is no earlier trace");
+    shell_ok("for i in 1 2; do qprof convert cap -o t; qprof convert cap -o t.json; qprof report "
+             "cap --html p; done; qprof convert cap -o - | cmp - t");
     assert_refused("qprof pack cap", "cap.tar.gz: is there already");
     shell_ok("diff -r $0 cap; cmp $1 log; cmp before cap.tar.gz\n"
              "qprof convert cap -o link; grep -qx mine mine\n"
@@ -154,15 +167,15 @@ static void no_output_replaces_a_capture(void **state)
 static void a_write_that_fails_or_is_killed_leaves_nothing(void **state)
 {
     const char *script =
-        "mkdir out; cd out; echo old >trace\n"
+        "mkdir out; cd out; echo old >t.pftrace\n"
         "for signal in - ''; do\n"
-        "    for command in \"convert $0 -o trace\" \"pack $0\" \"report $0 --html page\"; do\n"
+        "    for command in \"convert $0 -o t.pftrace\" \"pack $0\" \"report $0 --html page\"; do\n"
         "        if (trap \"$signal\" XFSZ; ulimit -c 0 -f 1; qprof $command 2>/dev/null); then "
         "exit 1; fi\n"
         "    done\n"
-        "done; ls -A; cat trace";
+        "done; ls -A; cat t.pftrace";
 
-    assert_string_equal(shell_ok(script)->out, "trace\nold\n");
+    assert_string_equal(shell_ok(script)->out, "t.pftrace\nold\n");
 }
 
 static void replace_all(char *bytes, size_t size, const char *name, const char *hostile)
@@ -248,6 +261,7 @@ int main(int argc, char **argv)
         TEST(what_unpacks_without_end_is_refused),
         TEST(too_many_members_and_nested_archives_are_refused),
         TEST(deep_json_costs_only_its_own_event),
+        TEST(a_damaged_process_record_costs_only_the_name),
         TEST(a_wrong_file_is_told_what_it_is),
         TEST(no_output_replaces_a_capture),
         TEST(a_write_that_fails_or_is_killed_leaves_nothing),

@@ -93,7 +93,7 @@ static void an_output_that_cannot_be_written_is_a_failure(void **state)
 
 static void a_failure_leaves_an_earlier_output_alone(void **state)
 {
-    const char *path = scratch_write("kept", "earlier", 7);
+    const char *path = scratch_write("kept.pftrace", "earlier", 7);
 
     assert_fails(ARGS("convert", "absent", "-o", path), 1, "absent");
     assert_string_equal(scratch_read(path, NULL), "earlier");

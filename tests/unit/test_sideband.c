@@ -188,7 +188,7 @@ static void a_record_that_makes_no_sense_is_counted(void **state)
     add_call(file, SB_CALL_ResetFences, -500, NULL, 0);
     struct sideband_result *result = read_file(file);
 
-    assert_contains(result->messages, "skipped 1 records");
+    assert_contains(result->messages, "makes no sense; skipped 1 of that kind");
     assert_string_equal(sideband_slices(result, CATEGORY_VULKAN), "vkQueueSubmit 50-60\n");
 }
 

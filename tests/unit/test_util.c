@@ -123,6 +123,8 @@ static const char *printed(void (*print)(FILE *, const char *), const char *text
 
 static void text_cannot_command_a_terminal(void **state)
 {
+    assert_string_equal(printed(text_print_terminal, (char[]){'\xe2', '\x80', '\xae', 0}),
+                        "\\xe2\\x80\\xae");
     assert_string_equal(printed(text_print_terminal, "\xc3\xa9\x1b[2J\n\x7f\xc2\x9b\xff"),
                         "\xc3\xa9\\x1b[2J\\x0a\\x7f\\xc2\\x9b\\xff");
 }

@@ -49,8 +49,7 @@ static void damage_costs_only_the_event_that_it_is_in(void **state)
     for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++) {
         struct reading *profile = reading_add_filtered(NULL, PROFILE, filters[i]);
         assert_string_equal(reading_slices(profile), profile_slices);
-        assert_contains(profile->messages,
-                        "skipped 1 damaged or unfinished events, the first in line 4");
+        assert_contains(profile->messages, "line 4 is damaged or unfinished; skipped 1 of");
     }
     assert_contains(reading_add_filtered(NULL, PROFILE, "head -c -20")->messages, "in line 10");
 }

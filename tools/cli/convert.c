@@ -41,6 +41,8 @@ static int run(const struct arguments *arguments)
     if (!output || !*output)
         return command_usage_error(&convert_command, "name the trace to write with -o FILE");
 
+    if (strstr(output, ".json.gz") || strstr(output, ".json.zst"))
+        return command_usage_error(&convert_command, "Chrome JSON is written plain; name it .json");
     if (!import_may_replace(output))
         return EXIT_FAILURE;
 

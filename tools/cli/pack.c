@@ -26,9 +26,24 @@ static char *name_of(const char *input)
 {
     char *path = realpath(input, NULL);
     char *name = xstrdup(path && *basename(path) ? basename(path) : "capture");
+    size_t length = strlen(name), stem = length - MIN(length, strlen(SUFFIX));
 
+    if (stem && !strcmp(name + stem, SUFFIX))
+        name[stem] = '\0';
     free(path);
     return name;
+}
+
+static bool is_other_archive(const char *path)
+{
+    static const char *const suffixes[] = {".zip", ".7z", ".rar", ".tar", ".xz", ".zst", ".bz2"};
+    const char *suffix = strrchr(path, '.');
+
+    for (size_t i = 0; suffix && i < ARRAY_SIZE(suffixes); i++) {
+        if (!strcasecmp(suffix, suffixes[i]))
+            return true;
+    }
+    return false;
 }
 
 static bool list_members(const struct sources *sources, member_list *members)
@@ -84,6 +99,10 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&pack_command, "name a capture to pack");
     if (output && !*output)
         return command_usage_error(&pack_command, "the archive's name is empty");
+
+    if (output && is_other_archive(output))
+        return command_usage_error(&pack_command, "%s: the archive is a " SUFFIX ", so name it one",
+                                   output);
 
     char *name = name_of(arguments->operands[0]), *usual = xasprintf("%s" SUFFIX, name);
     for (size_t i = 0; i < arguments->operand_count; i++)

@@ -52,3 +52,13 @@ const char *file_kind(const struct input_file *file)
     /* The tag of Trace.packet. */
     return bytes[0] == '\n' ? "most likely a finished Perfetto trace" : "";
 }
+
+bool file_is_own_output(const struct input_file *file)
+{
+    const unsigned char *bytes = file->bytes;
+    size_t size = MIN(file->size, TEXT_SAMPLE_SIZE);
+
+    return (bytes[0] == '\n' && !is_text(bytes, size)) ||
+           memmem(bytes, size, MAGIC("{\n  \"displayTimeUnit\": \"ns\"")) ||
+           memmem(bytes, size, MAGIC("<title>qprof</title>"));
+}

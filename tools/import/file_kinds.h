@@ -5,3 +5,6 @@
 
 /* Such as "a program or a library", or "" if it is none of them. */
 const char *file_kind(const struct input_file *file);
+
+/* Whether it begins as the traces and pages that qprof writes do. */
+bool file_is_own_output(const struct input_file *file);

@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "import/archive_reader.h"
+#include "import/file_kinds.h"
 #include "import/jit_inputs.h"
 #include "import/perf_data.h"
 #include "import/perf_script.h"
@@ -137,13 +139,21 @@ bool import_inputs(struct timeline *timeline, const struct import_options *optio
 
 bool import_may_replace(const char *path)
 {
+    const char *suffix = strrchr(path, '.'), *problem = NULL;
     struct input_file file;
-    bool is_input = !input_file_init(&file, path) && file.size &&
-                    (archive_recognises(&file) || import_find_reader(&file));
+    struct stat status;
 
+    /* Of a link, only the link is lost. */
+    if (!strcmp(path, "-") || lstat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+        return true;
+    if (input_file_init(&file, path) || !(status.st_mode & S_IWUSR))
+        problem = "is protected";
+    else if (archive_recognises(&file) || import_find_reader(&file))
+        problem = "holds a capture, a log or an archive, which would be lost";
+    else if (!file_is_own_output(&file) && !(suffix && !strcmp(suffix, ".pftrace")))
+        problem = "is no earlier trace or page of qprof's, and would be lost";
     input_file_finish(&file);
-    if (is_input)
-        message("%s: holds a capture, a log or an archive, which would be lost; name another file",
-                path);
-    return !is_input;
+    if (problem)
+        message("%s: %s; remove it, or name another file", path, problem);
+    return !problem;
 }

@@ -106,6 +106,7 @@ static void add_folder(struct sources *sources, const char *path)
     const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
     size_t first = sources->list.count;
     struct dirent **entries;
+    bool has_folders = false;
 
     int count = scandir(path, &entries, NULL, versionsort);
     if (count < 0) {
@@ -115,12 +116,14 @@ static void add_folder(struct sources *sources, const char *path)
     for (int i = 0; i < count; i++) {
         char *file_path = xasprintf("%s%s%s", path, separator, entries[i]->d_name);
         add_file(sources, file_path, true);
+        has_folders |= entries[i]->d_type == DT_DIR && *entries[i]->d_name != '.';
         free(file_path);
         free(entries[i]);
     }
     free(entries);
     if (sources->list.count == first)
-        message("%s: no capture in this folder", path);
+        message("%s: no capture in this folder%s", path,
+                has_folders ? "; if it is in a folder inside, name that one" : "");
 }
 
 bool sources_add(struct sources *sources, const char *path)

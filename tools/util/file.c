@@ -110,7 +110,9 @@ static bool give_name(const struct output_file *file)
 bool output_file_init(struct output_file *file, const char *path)
 {
     *file = (struct output_file){.path = path};
-    if (is_stream(path)) {
+    if (!strcmp(path, "-")) {
+        file->stream = fdopen(dup(STDOUT_FILENO), "w");
+    } else if (is_stream(path)) {
         file->stream = fopen(path, "we");
     } else {
         file->temporary_path = xasprintf("%s.%d.tmp", path, (int)getpid());

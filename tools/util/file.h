@@ -27,7 +27,8 @@ bool input_file_is_growing(const struct input_file *file);
 void input_file_release(const struct input_file *file, size_t begin, size_t end);
 
 /* A file that takes its name only once it is whole. It replaces a link to a file rather than write
- * through it. A pipe or a device is written directly. It borrows `path`. */
+ * through it. A pipe, a device or "-", for standard output, is written directly. It borrows `path`.
+ */
 struct output_file {
     const char *path;
     char *temporary_path;

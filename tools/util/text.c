@@ -43,6 +43,10 @@ static bool is_control(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
 
+    /* The embeddings, overrides and isolates that would reorder the rest of a line. */
+    if (bytes[0] == 0xe2)
+        return (bytes[1] == 0x80 && bytes[2] >= 0xaa && bytes[2] <= 0xae) ||
+               (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9);
     return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 

@@ -12,7 +12,7 @@
 struct parser {
     struct recording *recording;
     uint32_t next_sequence;
-    size_t record_count, bad_count;
+    size_t record_count, bad_count, first_bad_end;
     size_t released;
     bool is_skipping; /* this chunk is outside the excerpt */
 };
@@ -51,6 +51,13 @@ static struct cursor copy_tail(struct recording *recording, struct cursor tail)
     return cursor_over(memcpy(*vec_last(&recording->copies), tail.at, tail.left), tail.left);
 }
 
+static void note_bad_record(struct parser *parser, const struct cursor *rest)
+{
+    if (!parser->bad_count++)
+        parser->first_bad_end =
+            (size_t)(rest->at - (const uint8_t *)parser->recording->file->bytes);
+}
+
 static void read_records(struct parser *parser, struct cursor *records)
 {
     union body body;
@@ -64,7 +71,7 @@ static void read_records(struct parser *parser, struct cursor *records)
         if (parser->is_skipping && (type == SB_CALL || type == SB_ITT))
             tail = copy_tail(parser->recording, tail);
         if (type != SB_PROCESS && !recording_add_record(parser->recording, type, &body, tail))
-            parser->bad_count++;
+            note_bad_record(parser, records);
     }
 }
 
@@ -197,6 +204,32 @@ static int compare_calls(const void *a, const void *b)
     return COMPARE((uintptr_t)left->operands.at, (uintptr_t)right->operands.at);
 }
 
+/* The layer names a file after its process, so the events need not be lost with that one record. */
+static void make_up_process(struct recording *recording, struct cursor file)
+{
+    long pid = strtol(basename(recording->file->path), NULL, 10);
+    struct cursor records;
+    struct sb_chunk chunk;
+    size_t offset = recording->file->size - file.left;
+
+    while (!recording->process && file.left) {
+        const uint8_t *start = file.at;
+        if (!next_chunk(&file, &chunk, &records)) {
+            if (!resynchronise(&file, start + 1))
+                break;
+            continue;
+        }
+
+        union body body = {.process = {.time_ns = chunk.written_ns,
+                                       .pid = pid > 0 && pid < INT32_MAX ? (int32_t)pid : 1}};
+        if (chunk.stream == SB_EVENTS && records.left)
+            recording_add_record(recording, SB_PROCESS, &body, cursor_over("", 1));
+    }
+    if (recording->process)
+        message("%s: its process's record is damaged, after byte %zu; taking the pid to be %d",
+                recording->file->path, offset, recording->pid);
+}
+
 bool recording_parse(struct recording *recording)
 {
     struct cursor file = cursor_over(recording->file->bytes, recording->file->size), records;
@@ -208,6 +241,8 @@ bool recording_parse(struct recording *recording)
         return false;
     for (struct cursor rest = file; !recording->process && next_chunk(&rest, &chunk, &records);)
         find_process(recording, records);
+    if (!recording->process)
+        make_up_process(recording, file);
     if (!recording->process) {
         message("%s: holds no process%s%s", recording->file->path,
                 header.write_errno ? "; the layer could not write: " : "",
@@ -219,8 +254,8 @@ bool recording_parse(struct recording *recording)
     read_chunks(&parser, file);
     recording->end_ns = MAX(recording->end_ns, recording->begin_ns);
     if (parser.bad_count)
-        message("%s: skipped %s records that make no sense", recording->file->path,
-                text_count(parser.bad_count).text);
+        message("%s: a record before byte %zu makes no sense; skipped %s of that kind",
+                recording->file->path, parser.first_bad_end, text_count(parser.bad_count).text);
     add_last_gap(recording, &header);
     recording->closed = header.closed;
 

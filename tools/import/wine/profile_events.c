@@ -162,6 +162,7 @@ void profile_events_report(const struct profile_events *events)
 {
     text_stream_report(events->stream);
     if (events->damaged)
-        message("%s: skipped %s damaged or unfinished events, the first in line %" PRIu64,
-                events->path, text_count(events->damaged).text, events->first_damaged_line);
+        message("%s: an event in line %" PRIu64
+                " is damaged or unfinished; skipped %s of that kind",
+                events->path, events->first_damaged_line, text_count(events->damaged).text);
 }
