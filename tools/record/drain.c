@@ -69,7 +69,7 @@ void drain_take(struct drain *drain, struct batch *batch)
 {
     struct batch empty = {.samples = batch->samples, .wakes = batch->wakes};
     int64_t left_ns =
-        batch->drained_ns + MIN(TICK_NS, drain->interval_ns) - time_now_ns(CLOCK_MONOTONIC);
+        batch->drained_ns + MIN(TICK_NS, drain->interval_ns / 2) - time_now_ns(CLOCK_MONOTONIC);
 
     if (left_ns > 0)
         nanosleep(&(struct timespec){.tv_nsec = (long)left_ns}, NULL);
