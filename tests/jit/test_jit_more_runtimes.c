@@ -136,7 +136,8 @@ static void a_java_thread_that_waits_for_the_compiler_blames_it(void **state)
 {
     SHELL("\"$1\" \"$2\"", RUNTIME("java/bin/javac"), expand(SCRIPT("Hitch.java"), "300"));
     assert_compile_is_blamed(LIST(RUNTIME("java/bin/java"), "-Xbatch", "-XX:-TieredCompilation",
-                                  "-XX:CompileThreshold=1000", "Hitch", FRAME_LIBRARY),
+                                  "-XX:CompileThreshold=1000", "-XX:-UseOnStackReplacement",
+                                  "Hitch", FRAME_LIBRARY),
                              "long Hitch.heavy(long)", true);
 }
 

@@ -16,7 +16,7 @@ endfunction()
 
 function(follow_debian_policy)
   file(REMOVE "${data}/qprof/uninstall" "${data}/qprof/installed-files")
-  file(RENAME "${docs}/LICENSE" "${docs}/copyright")
+  configure_file("${docs}/LICENSE" "${docs}/copyright" COPYONLY)
   set(manual "${root}/${CPACK_QPROF_MANDIR}/man1/qprof.1")
   if(EXISTS "${manual}")
     execute_process(COMMAND gzip -9n "${manual}" COMMAND_ERROR_IS_FATAL ANY)
