@@ -88,8 +88,10 @@ static void watch(struct device *device, bool read_now)
     /* Drivers and other layers may be half torn down once exit handlers run. */
     bool may_call_driver = !exiting;
 
-    for (uint32_t i = 0; i < device->queue_count; i++)
-        timer_harvest(&device->queues[i].timer, may_call_driver);
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        if (read_now || !may_call_driver || !queue_copies_queries(&device->queues[i]))
+            timer_harvest(&device->queues[i].timer, may_call_driver);
+    }
 
     if (!may_call_driver || device->lost || (!read_now && now_ns() < device->next_reading_ns))
         return;
@@ -122,7 +124,7 @@ void monitor_harvest(void)
         return;
     for (struct device *device = monitored; device && !exiting; device = device->next_monitored) {
         for (uint32_t i = 0; i < device->queue_count; i++)
-            timer_harvest(&device->queues[i].timer, false);
+            timer_tick(&device->queues[i].timer);
     }
     pthread_mutex_unlock(&mutex);
 }

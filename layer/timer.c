@@ -158,6 +158,15 @@ void timer_harvest(struct timer *timer, bool may_call_driver)
     atomic_store_explicit(&timer->harvesting, false, memory_order_release);
 }
 
+void timer_tick(struct timer *timer)
+{
+    uint64_t submitted = timer->submitted;
+
+    if (submitted - timer->submitted_at_tick < CHEAP_SLOTS)
+        timer_harvest(timer, false);
+    timer->submitted_at_tick = submitted;
+}
+
 static void recycle(struct timer *timer, bool harvests)
 {
     /* Asking the driver is left to the monitor's thread, in case it blocks. */
@@ -179,7 +188,8 @@ static void recycle(struct timer *timer, bool harvests)
  * those submits, which then never merge again, and make each of its malloc() calls slow. */
 static enum sb_timing add_slots(struct timer *timer)
 {
-    uint32_t wanted = timer->slot_count + 1 + timer->slot_count / 2;
+    uint32_t wanted =
+        timer->slot_count + 1 + (timer->slot_count < CHEAP_SLOTS ? timer->slot_count / 2 : 0);
 
     if (timer->slot_count == TIMER_MAX_SLOTS)
         return SB_UNTIMED_NO_SLOT;

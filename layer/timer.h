@@ -5,7 +5,8 @@
  * They are made as needed, so their number follows the work in flight. When none can be had the
  * batch goes untimed.
  *
- * timer_harvest() may be called from any thread. The rest need the queue's lock. */
+ * timer_harvest() and timer_tick() may be called from any thread. The rest need the queue's lock.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -40,6 +41,7 @@ struct timer {
     uint64_t taken, recycled;
     _Atomic uint64_t submitted, harvested;
     atomic_bool harvesting;
+    uint64_t submitted_at_tick; /* under the monitor's lock */
 };
 
 /* The command buffers of the game's that one slot goes around. */
@@ -62,5 +64,8 @@ void timer_submitted(struct timer *timer);
 
 /* Records the batches that have finished. Does nothing if another thread is at it. */
 void timer_harvest(struct timer *timer, bool may_call_driver);
+/* For each tick of the writer. In a flood it leaves the harvest to the submitting thread, which
+ * would have to make slots for as long as the writer was preempted in the middle of one. */
+void timer_tick(struct timer *timer);
 
 void timer_finish(struct timer *timer);
