@@ -80,6 +80,8 @@ lint_packages=(
     shellcheck
 )
 
+apt_options=()
+
 die() {
     echo "$0: $*" >&2
     exit 1
@@ -108,7 +110,7 @@ install_packages() {
     # One unreachable source fails the update, though Debian's own may have answered.
     "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+        apt-get install -y -qq --no-install-recommends "${apt_options[@]}" "${missing[@]}"
 }
 
 # build DIR [CMAKE-OPTION...], from the top of the source. A folder keeps the generator that it has.

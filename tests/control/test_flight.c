@@ -58,18 +58,19 @@ static void a_freeze_that_ends_in_a_kill_is_kept(void **state)
                    1.2e9, 3e9);
 }
 
+/* The first second or so is kept whatever happens, so the rush comes after it. */
 static void what_overflows_its_memory_is_left_out_rather_than_lost(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
-        .argv = SCRIPTED("rush=1000", "stall=500", "rush=1"),
+        .argv = SCRIPTED("frames=60", "rush=2000", "stall=500", "rush=1"),
         .env = LIST(KEEP_HITCHES, "QPROF_BUFFER_KB=256"),
         .stack = STACK_CONDA,
     });
 
     assert_string_equal(omissions(trace), "no hitch");
-    assert_true(has_events_of_frame(trace, 999));
-    /* Four buffers of 256 KiB hold fewer than 900 such frames. */
-    assert_between(trace_count(trace, "gpu"), 4, 4 * 900);
+    assert_true(has_events_of_frame(trace, 2059));
+    /* Four buffers of 256 KiB hold about 1,000 such frames. */
+    assert_between(trace_count(trace, "gpu"), 4, 4 * 1500);
 }
 
 static void itt_frames_serve_a_program_that_never_presents(void **state)

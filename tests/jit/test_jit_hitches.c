@@ -6,12 +6,12 @@
 
 static void a_lazy_compile_is_named_among_the_frames_other_loads(void **state)
 {
-    assert_compile_is_blamed(LIST(NODE, "lazy"), "JS:~heavy *", false);
+    assert_compile_is_blamed(LIST(NODE, "lazy"), "*:~heavy *", false);
 }
 
 static void an_optimising_compile_is_named_with_its_tier(void **state)
 {
-    assert_compile_is_blamed(LIST(NODE, "optimize"), "JS:[*]heavy *", false);
+    assert_compile_is_blamed(LIST(NODE, "optimize"), "*:[*]heavy *", false);
 }
 
 static void a_name_from_a_map_is_marked_as_a_guess(void **state)

@@ -3,19 +3,19 @@
 
 #define CHURN "node", "--expose-gc", "--allow-natives-syntax", "--no-compilation-cache"
 
+/* node 20 begins a name with "JS:", and Debian's node 18 with "LazyCompile:". */
 static void node_stacks_go_through_native_code_and_back(void **state)
 {
     const char *capture = record_jit(LIST("node", SCRIPT("frames.js")), NULL).capture;
     struct trace *trace = convert(LIST(capture), NULL);
     json_object *process = jit_process(LIST(capture));
-    json_object *spin = hottest_code(process, "JS:[*]spin *");
+    json_object *spin = hottest_code(process, "*:[*]spin *");
 
-    assert_stack_share(trace, "*;JS:[*]spin *", ";_start;*;JS:~main *;JS:?revive *;JS:[*]spin *",
-                       0.98);
-    assert_string_equal(hottest_line(trace, "JS:[*]spin *"), SCRIPT("frames.js:6"));
-    assert_contains(trace_text(trace, "select stack from sleep where stack glob '*JS:*'"
+    assert_stack_share(trace, "*:[*]spin *", ";_start;*:~main *:?revive *:[*]spin *", 0.98);
+    assert_string_equal(hottest_line(trace, "*:[*]spin *"), SCRIPT("frames.js:6"));
+    assert_contains(trace_text(trace, "select stack from sleep where stack glob '*frames.js*'"
                                       " order by dur desc limit 1"),
-                    ";JS:~nap ");
+                    ":~nap ");
     assert_int_equal(trace_count(trace, "jit"), json_object_array_length(member(process, "code")));
     assert_string_equal(trace->warnings, "");
 
@@ -23,7 +23,7 @@ static void node_stacks_go_through_native_code_and_back(void **state)
     assert_between(int_member(spin, "compiles"), 2, 20);
     assert_between(int_member(spin, "samples"), int_member(process, "compiled_samples") / 4.0,
                    int_member(process, "compiled_samples"));
-    assert_contains(run_jit(LIST(capture, "--dump", "JS:*spin"))->out,
+    assert_contains(run_jit(LIST(capture, "--dump", ":*spin"))->out,
                     "; frames.js:6  for (let i = 0; i < 200000; i++)");
 }
 
@@ -33,7 +33,7 @@ static size_t count_reused_addresses(json_object *process)
     size_t count = 0;
 
     json_foreach (code, member(process, "code")) {
-        if (strncmp(text_member(code, "name"), "JS:*turn", 8) != 0)
+        if (!strstr(text_member(code, "name"), ":*turn"))
             continue;
         count += json_object_object_get_ex(seen, text_member(code, "address"), NULL);
         json_object_object_add(seen, text_member(code, "address"), NULL);
@@ -48,7 +48,7 @@ static void node_samples_get_the_code_of_their_time(void **state)
 
     assert_between(count_reused_addresses(jit_process(LIST(node.capture))), 30, 120);
     assert_between(
-        share_named_right(convert(LIST(node.capture), NULL), node.process->out, "JS:?", " *"), 0.99,
+        share_named_right(convert(LIST(node.capture), NULL), node.process->out, "*:?", " *"), 0.99,
         1);
 }
 
@@ -61,7 +61,7 @@ static void perf_inject_gives_the_same_names(void **state)
               CHURN, "--perf-prof", SCRIPT("churn.js"))
             ->out;
 
-    assert_between(share_named_right(convert(LIST("perf.data"), NULL), turns, "JS:?", " *"), 0.99,
+    assert_between(share_named_right(convert(LIST("perf.data"), NULL), turns, "*:?", " *"), 0.99,
                    1);
 }
 

@@ -6,6 +6,8 @@
 #define ELF_HEADER_SIZE 0x40
 #define V8_PADDING 0xdeadbeef
 #define RECORD_ALIGNMENT 8
+/* perf's own format for "the same file as before". */
+#define SAME_FILE "\xff"
 
 /* The file's name follows. */
 struct entry {
@@ -74,23 +76,43 @@ static size_t find_stride(const struct jit_code *code, struct cursor entries, ui
     return 0;
 }
 
+/* node 18 writes the first name from memory that it has freed, and "as before" for the others.
+ * Returns the size of the first entry, or 0. */
+static size_t find_first_size(const struct jit_code *code, struct cursor entries, uint64_t count,
+                              uint64_t start)
+{
+    const size_t stride = sizeof(struct entry) + sizeof(SAME_FILE);
+
+    if (!code->facts.file || count > entries.left / stride)
+        return 0;
+    for (size_t padding = 0; padding < RECORD_ALIGNMENT; padding++) {
+        size_t size = entries.left - (size_t)(count - 1) * stride - padding;
+        struct cursor rest = entries;
+
+        cursor_take(&rest, size);
+        if (size > sizeof(struct entry) && has_stride(rest, count - 1, stride, start, code->size))
+            return size;
+    }
+    return 0;
+}
+
 void jitdump_lines_add(struct jit *jit, struct cursor fields, uint32_t bias)
 {
     const struct jit_code *code = vec_last(&jit->codes);
     uint64_t start = cursor_u64(&fields) + bias;
     uint64_t count = cursor_u64(&fields);
     const char *file = strtab_get(&jit->strings, code->facts.file);
-    size_t stride =
-        count && !is_well_formed(fields, count) ? find_stride(code, fields, count, start) : 0;
+    bool is_garbled = count && !is_well_formed(fields, count);
+    size_t stride = is_garbled ? find_stride(code, fields, count, start) : 0;
+    size_t first_size = is_garbled && !stride ? find_first_size(code, fields, count, start) : 0;
     struct entry entry;
 
     for (uint64_t i = 0; i < count && cursor_read(&fields, &entry, sizeof(entry)); i++) {
-        if (stride) {
-            cursor_take(&fields, stride - sizeof(entry));
+        if (stride || (first_size && !i)) {
+            cursor_take(&fields, MAX(stride, first_size) - sizeof(entry));
         } else {
-            /* perf's own format for "the same file as before". */
             const char *name = cursor_string(&fields);
-            file = strcmp(name, "\xff") != 0 ? name : file;
+            file = strcmp(name, SAME_FILE) != 0 ? name : file;
         }
         if (fields.failed || !is_text(file))
             return;
