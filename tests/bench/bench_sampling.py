@@ -82,7 +82,7 @@ def record_demo(bench: Bench) -> Comparison:
 @benchmark
 def record_busy(bench: Bench) -> Comparison:
     """the same for a game whose frames are mostly work on one thread"""
-    game = [bench.program("busy_frames"), "100"]
+    game: Command = [bench.program("busy_frames"), "100"]
 
     bench.start_display()
     return recorders(bench, game, "frame_ms", 1)

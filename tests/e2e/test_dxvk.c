@@ -176,12 +176,14 @@ static void chrome_json_holds_the_same_slices_and_flows(void **state)
     const char *path = scratch_path("trace.json");
     static const char time[] = "select avg(ts + dur) from slice";
 
-    run_ok(&(struct command){.argv = LIST(QPROF, "convert", game.capture, "-o", path)});
+    /* Wine's helpers outlive the game, and go on writing to its log. */
+    run_ok(&(struct command){.argv = LIST("cp", "-r", game.capture, "copy")});
+    run_ok(&(struct command){.argv = LIST(QPROF, "convert", "copy", "-o", path)});
     assert_contains(scratch_read(path, NULL), "\"traceEvents\": [");
 
-    struct trace *json = trace_open(path);
-    assert_string_equal(trace_text(json, "%s", totals), trace_text(trace, "%s", totals));
-    assert_between(trace_real(json, "%s", time) - trace_real(trace, "%s", time), -100, 100);
+    struct trace *json = trace_open(path), *native = trace_convert(scratch_path("copy"));
+    assert_string_equal(trace_text(json, "%s", totals), trace_text(native, "%s", totals));
+    assert_between(trace_real(json, "%s", time) - trace_real(native, "%s", time), -100, 100);
 }
 
 int main(int argc, char **argv)
