@@ -24,6 +24,7 @@ struct text_stream {
     uint64_t line_count;
     size_t begin, end; /* the text in `buffer` that is still to be given */
     uint32_t last_unit;
+    bool ended_in_return; /* the last chunk did, and that has ended a line */
     uint8_t buffer[TEXT_STREAM_MAX_LINE + 2 * CHUNK_SIZE];
     uint8_t units[CHUNK_SIZE];
 };
@@ -88,6 +89,19 @@ static void end_lines_at_lone_returns(uint8_t *text, size_t size)
     }
 }
 
+/* Returns the size of a chunk without the rest of a line end that the one before it began. */
+static size_t drop_split_line_end(uint8_t *text, size_t size)
+{
+    size_t returns = 0;
+
+    while (returns < size && text[returns] == '\r')
+        returns++;
+    if (returns == size || text[returns] != '\n')
+        return size;
+    memmove(text, text + returns + 1, size - returns - 1);
+    return size - returns - 1;
+}
+
 /* Only the last chunk is short, so none splits a UTF-16 unit. */
 static bool refill(struct text_stream *stream)
 {
@@ -101,6 +115,9 @@ static bool refill(struct text_stream *stream)
         read_encoding(stream, size);
     if (stream->encoding != ENCODING_BYTES)
         size = convert_utf16(stream, chunk, size);
+    if (stream->ended_in_return)
+        size = drop_split_line_end(chunk, size);
+    stream->ended_in_return = size && chunk[size - 1] == '\r';
     end_lines_at_lone_returns(chunk, size);
     stream->end += size;
     return size;
