@@ -72,8 +72,8 @@ static void record_timing(struct device *device, VkSwapchainKHR swapchain,
     VkSwapchainCalibratedTimestampInfoEXT local = {
         .sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT,
         .swapchain = swapchain,
-        .presentStage =
-            timing->timeDomain == VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT ? stage->stage : 0,
+        /* VUID-VkSwapchainCalibratedTimestampInfoEXT-presentStage-requiredbitmask */
+        .presentStage = stage->stage,
         .timeDomainId = timing->timeDomainId,
     };
     VkCalibratedTimestampInfoEXT clock = {VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT, &local,

@@ -56,6 +56,8 @@ static uint64_t read_local_clock(const VkCalibratedTimestampInfoKHR *info)
     if (!local || local->timeDomainId != FAKE_GPU_TIME_DOMAIN_ID(info->timeDomain) ||
         !object_find(OBJECT_SWAPCHAIN, local->swapchain))
         fatal("a swapchain's time domain needs the swapchain and the domain's id");
+    if (!local->presentStage)
+        fatal("presentStage must not be 0");
     return clock_in_domain(monotonic_ns(), info->timeDomain, local->presentStage);
 }
 
