@@ -11,8 +11,8 @@ static void a_line_end_counts_once_wherever_a_chunk_ends(void **state)
     char *text = scratch_alloc(LINES * size);
     struct cursor line;
 
-    for (size_t i = 0; i < LINES; i++)
-        memcpy(text + i * size, pattern, size);
+    for (size_t i = 0; i < LINES * size; i++)
+        text[i] = pattern[i % size];
 
     const struct input_file file = {.path = "text", .bytes = text, .size = LINES * size};
     struct text_stream *stream = text_stream_create(&file);
