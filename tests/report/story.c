@@ -38,16 +38,31 @@ struct story *story_create(enum witness witness, const char *name)
     return story;
 }
 
-struct actor *story_actor(struct story *story, const char *name)
+static struct actor *add_actor(struct story *story, int32_t pid, int32_t tid, const char *name)
 {
     struct timeline *timeline = &story->timeline;
     struct actor *actor = scratch_alloc(sizeof(*actor));
-    thread_id id =
-        timeline_thread(timeline, STORY_PID, STORY_PID + (int32_t)timeline->threads.count - 1);
+    thread_id id = timeline_thread(timeline, pid, tid);
 
     timeline->threads.items[id].name = strtab_add(&timeline->strings, name);
     *actor = (struct actor){story, id, STORY_START_NS, NS_PER_MS / 2, (uint16_t)id, false};
     return actor;
+}
+
+struct actor *story_actor(struct story *story, const char *name)
+{
+    return add_actor(story, STORY_PID, STORY_PID + (int32_t)story->timeline.threads.count - 1,
+                     name);
+}
+
+struct actor *story_process(struct story *story, const char *name)
+{
+    struct timeline *timeline = &story->timeline;
+    int32_t pid = STORY_PID + (int32_t)timeline->threads.count - 1;
+    process_id id = timeline_process(timeline, pid);
+
+    timeline->processes.items[id].name = strtab_add(&timeline->strings, name);
+    return add_actor(story, pid, pid, name);
 }
 
 struct queue *story_queue(struct story *story, const char *name)
@@ -147,15 +162,20 @@ void act_sleep(struct actor *actor, double ms, const char *stack, enum sleep_cau
     pass(actor, THREAD_ASLEEP, to_ns(ms), 0);
 }
 
+void act_woken(struct actor *actor, const struct actor *waker)
+{
+    if (actor->story->witness == SAW_WAKERS)
+        pass(actor, THREAD_WOKEN, 0, waker->thread);
+    actor->now_ns += WAKE_NS;
+}
+
 void act_await(struct actor *actor, const struct actor *waker, int64_t time_ns)
 {
     if (time_ns <= actor->now_ns)
         return;
     act_sleep(actor, (double)(time_ns - actor->now_ns) / NS_PER_MS,
               "start;await;pthread_cond_wait@libc.so.6", SLEEP_FUTEX, "");
-    if (actor->story->witness == SAW_WAKERS)
-        pass(actor, THREAD_WOKEN, 0, waker->thread);
-    actor->now_ns += WAKE_NS;
+    act_woken(actor, waker);
     act_run(actor, CALL_MS, "start;await");
 }
 

@@ -44,6 +44,8 @@ struct story {
 
 struct story *story_create(enum witness witness, const char *name);
 struct actor *story_actor(struct story *story, const char *name);
+/* The one thread of another process. */
+struct actor *story_process(struct story *story, const char *name);
 struct queue *story_queue(struct story *story, const char *name);
 /* Ends the story, and analyses it. Gives the first process. */
 const struct process_report *story_tell(struct story *story);
@@ -52,6 +54,8 @@ void act_run(struct actor *actor, double ms, const char *stack);
 void act_preempted(struct actor *actor, double ms);
 void act_sleep(struct actor *actor, double ms, const char *stack, enum sleep_cause cause,
                const char *file);
+/* Says who ended the sleep just before. */
+void act_woken(struct actor *actor, const struct actor *waker);
 /* Sleeps until `waker` has come to `time_ns`, unless that has passed. */
 void act_await(struct actor *actor, const struct actor *waker, int64_t time_ns);
 /* A Vulkan call that sleeps, or for ROLE_COMPILE makes the pipeline `about`. */

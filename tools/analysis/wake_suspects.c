@@ -94,6 +94,22 @@ static size_t count_rounds(const struct wake_suspects *suspects, const struct th
     return ticks ? rounds : 0;
 }
 
+/* Inside a Vulkan call a thread is in the driver, which never talks to wineserver. Nor can it have
+ * got there since it asked, for it has had no answer yet. */
+static bool is_ruled_out(const struct wake_suspects *suspects, const struct thread_state *sleep,
+                         const struct thread_state *run)
+{
+    int64_t since_ns;
+
+    if (!(suspects->roles[sleep->thread] & THREAD_RELAYS))
+        return false;
+
+    const struct indexed_slice *call = slice_index_before(
+        &suspects->lookup->calls, run->thread, MIN(run->end_ns, sleep->end_ns), &since_ns);
+    return call && lookup_slice(suspects->lookup, call->slice)->category == CATEGORY_VULKAN &&
+           lookup_slice(suspects->lookup, call->slice)->role != ROLE_POLL;
+}
+
 static struct wake_suspect suspect_for(struct wake_suspects *suspects,
                                        const struct thread_state *sleep, enum sleep_cause cause,
                                        const struct thread_state *run)
@@ -171,7 +187,8 @@ void wake_suspects_add(struct wake_suspects *suspects, const struct thread_state
         if (suspects->last_runs[thread] != *run)
             continue;
         suspects->last_runs[thread] = NULL;
-        if (thread != sleep->thread && !(suspects->roles[thread] & THREAD_WATCHES))
+        if (thread != sleep->thread && !(suspects->roles[thread] & THREAD_WATCHES) &&
+            !is_ruled_out(suspects, sleep, *run))
             vec_push(list, suspect_for(suspects, sleep, example->sleep.cause, *run));
     }
     keep_to_relay(suspects, example, list->items + first, list->count - first);

@@ -182,14 +182,28 @@ static bool walk_waking(struct move *move, int64_t signal_ns)
                      move->lookup->timeline->schedule.has_wakers ? CAUSE_UNKNOWN : CAUSE_PREEMPTED);
 }
 
+/* Few short sleeps are read, so their shape must tell. A wait follows right upon the request that
+ * begins it, and one that is over as soon as a request is has hardly held the thread up. */
+static bool is_request(struct move *move, const struct thread_state *sleep)
+{
+    const struct thread_state *run =
+        schedule_state_at(&move->lookup->timeline->schedule, sleep->thread, sleep->begin_ns - 1);
+    bool follows_work =
+        run && run->kind == THREAD_RUNNING && run->end_ns - run->begin_ns > PROMPT_NS;
+
+    if (!sleep_was_read(sleep) && (follows_work || sleep->end_ns - sleep->begin_ns < PROMPT_NS))
+        return true;
+
+    stack_id stack = sleep_example(move->lookup, sleep)->stack;
+    return stack && !(functions_stack_traits(&move->walker->functions, stack) & TRAIT_OBJECT_WAIT);
+}
+
 /* A thread that asks wineserver for anything but a wait depends on it only from then on, and on
  * none of its other clients. */
 static bool follow_to_waker(struct move *move, const struct thread_state *sleep, struct wake wake)
 {
-    stack_id stack = wake.relays ? sleep_example(move->lookup, sleep)->stack : 0;
-
     follow_to_thread(move, wake.waker, wake.inferred);
-    if (stack && !(functions_stack_traits(&move->walker->functions, stack) & TRAIT_OBJECT_WAIT))
+    if (wake.relays && is_request(move, sleep))
         move->at->request = sleep;
     return false;
 }
