@@ -45,24 +45,32 @@ static bool enable(struct builder *builder, const char *name, const char *functi
     return true;
 }
 
+static bool domains_contain(const VkTimeDomainEXT *domains, uint32_t count, VkTimeDomainEXT domain)
+{
+    while (count && domains[count - 1] != domain)
+        count--;
+    return count;
+}
+
 static bool try_calibration(struct builder *builder, const char *extension, const char *function,
                             PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT get_domains)
 {
     VkTimeDomainEXT domains[16];
     uint32_t count = ARRAY_SIZE(domains);
-    bool device = false, monotonic = false;
+    struct extras *extras = &builder->extras;
 
     if (!get_domains || !is_available(builder, extension) ||
-        get_domains(builder->physical, &count, domains) < 0)
+        get_domains(builder->physical, &count, domains) < 0 ||
+        !domains_contain(domains, count, VK_TIME_DOMAIN_DEVICE_EXT) ||
+        !enable(builder, extension, function))
         return false;
-    for (uint32_t i = 0; i < count; i++) {
-        device |= domains[i] == VK_TIME_DOMAIN_DEVICE_EXT;
-        monotonic |= domains[i] == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT;
-    }
-    if (!device || !enable(builder, extension, function))
-        return false;
-    builder->extras.calibrate_function = function;
-    builder->extras.calibrates_monotonic = monotonic;
+    extras->calibrate_function = function;
+    extras->calibrates_monotonic =
+        domains_contain(domains, count, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT);
+    extras->calibrates_present_stage =
+        domains_contain(domains, count, VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT);
+    extras->calibrates_swapchain =
+        domains_contain(domains, count, VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT);
     return true;
 }
 

@@ -10,7 +10,7 @@
 struct extras {
     const char *calibrate_function; /* its name, or NULL */
     const char *host_reset_function;
-    bool calibrates_monotonic;
+    bool calibrates_monotonic, calibrates_present_stage, calibrates_swapchain;
     bool memory_budget;
     bool pipeline_feedback;
     bool driver_properties;

@@ -41,6 +41,13 @@ static const VkPresentStageTimeEXT *find_stage(const VkPastPresentationTimingEXT
     return NULL;
 }
 
+/* VUID-VkCalibratedTimestampInfoKHR-timeDomain-02354: a swapchain's clock need not be on offer. */
+static bool offers_local_clock(const struct extras *extras, VkTimeDomainEXT domain)
+{
+    return (domain == VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT && extras->calibrates_present_stage) ||
+           (domain == VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT && extras->calibrates_swapchain);
+}
+
 /* Returns 0 if the clock cannot be read. */
 static uint64_t read_clock(struct device *device, const VkCalibratedTimestampInfoEXT *clock)
 {
@@ -50,12 +57,12 @@ static uint64_t read_clock(struct device *device, const VkCalibratedTimestampInf
         return (uint64_t)now_ns();
     if (clock->timeDomain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT)
         return (uint64_t)clock_read_ns(CLOCK_MONOTONIC_RAW);
-    if ((clock->timeDomain != VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT &&
-         clock->timeDomain != VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT) ||
-        !device->GetCalibratedTimestamps ||
-        device->GetCalibratedTimestamps(device->handle, 1, clock, &value, &deviation_ns))
+    if (!offers_local_clock(&device->extras, clock->timeDomain) || !device->GetCalibratedTimestamps)
         return 0;
-    return value;
+
+    VkResult result =
+        device->GetCalibratedTimestamps(device->handle, 1, clock, &value, &deviation_ns);
+    return device_check(device, result) == VK_SUCCESS ? value : 0;
 }
 
 static void record_timing(struct device *device, VkSwapchainKHR swapchain,

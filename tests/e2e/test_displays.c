@@ -6,10 +6,11 @@
 #define FRAMES 5
 #define DISPLAYED "extract_arg(f.arg_set_id, 'debug.displayed_ns')"
 
-static struct trace *trace_presents(const char *scenario)
+static struct trace *trace_presents(const char *scenario, const char *setting)
 {
     struct trace *trace = trace_command(&(struct command){
         .argv = LIST(TEST_PROGRAM("present"), scenario),
+        .env = LIST(setting),
         .stack = STACK_CONDA,
         .layers = LAYER_FAKE_GPU,
     });
@@ -21,7 +22,7 @@ static struct trace *trace_presents(const char *scenario)
 
 static void a_frame_has_the_display_time_that_the_program_read(void **state)
 {
-    struct trace *trace = trace_presents(*state);
+    struct trace *trace = trace_presents(*state, NULL);
     char *rest = (char *)trace->program->out;
 
     for (int i = 0; i < FRAMES; i++) {
@@ -37,12 +38,21 @@ static void a_frame_has_the_display_time_that_the_program_read(void **state)
 static void a_stage_before_the_display_is_no_display_time(void **state)
 {
     assert_int_equal(
-        trace_int(trace_presents("early-stages"), "select count(" DISPLAYED ") from slice f"), 0);
+        trace_int(trace_presents("early-stages", NULL), "select count(" DISPLAYED ") from slice f"),
+        0);
+}
+
+/* The fake GPU aborts if it is asked for the other clock. */
+static void a_clock_that_the_device_does_not_offer_is_not_read(void **state)
+{
+    struct trace *trace = trace_presents("swapchain-local", "FAKE_GPU_LOCAL_CLOCKS=stage");
+
+    assert_int_equal(trace_int(trace, "select count(" DISPLAYED ") from slice f"), 0);
 }
 
 static void a_present_wait_that_blocks_gives_the_display_time(void **state)
 {
-    struct trace *trace = trace_presents("waits");
+    struct trace *trace = trace_presents("waits", NULL);
     int64_t blocked = trace_slices(trace, "name = 'vkWaitForPresentKHR' and dur >= 50000");
 
     assert_between(blocked, 1, FRAMES);
@@ -61,6 +71,7 @@ int main(int argc, char **argv)
         TEST_WITH(a_frame_has_the_display_time_that_the_program_read, "swapchain",
                   "swapchain-local"),
         TEST(a_stage_before_the_display_is_no_display_time),
+        TEST(a_clock_that_the_device_does_not_offer_is_not_read),
         TEST(a_present_wait_that_blocks_gives_the_display_time),
     };
 

@@ -48,6 +48,15 @@ uint64_t clock_in_domain(uint64_t ns, VkTimeDomainKHR domain, VkPresentStageFlag
     return domain == VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT ? ns + 3 * epoch_ns : ns;
 }
 
+bool clock_offers(VkTimeDomainKHR domain)
+{
+    return domain == VK_TIME_DOMAIN_DEVICE_EXT ||
+           domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT ||
+           (domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT && !settings.raw_clock_only) ||
+           (domain == VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT && settings.stage_clock) ||
+           (domain == VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT && settings.swapchain_clock);
+}
+
 static uint64_t read_local_clock(const VkCalibratedTimestampInfoKHR *info)
 {
     const VkSwapchainCalibratedTimestampInfoEXT *local =
@@ -70,16 +79,16 @@ static VkResult get_calibrated_timestamps(VkDevice handle, uint32_t count,
     uint64_t begin_ns = monotonic_ns();
     for (uint32_t i = 0; i < count; i++) {
         VkTimeDomainEXT domain = infos[i].timeDomain;
+        if (!clock_offers(domain))
+            fatal("time domain %d is not on offer", domain);
         if (domain == VK_TIME_DOMAIN_DEVICE_EXT)
             out[i] = clock_ticks(monotonic_ns() + (uint64_t)(int64_t)(settings.skew_s * 1e9));
         else if (domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT)
             out[i] = read_clock(CLOCK_MONOTONIC_RAW);
-        else if (domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT && !settings.raw_clock_only)
+        else if (domain == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT)
             out[i] = monotonic_ns();
-        else if (domain >= VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT)
-            out[i] = read_local_clock(&infos[i]);
         else
-            fatal("time domain %d is not on offer", domain);
+            out[i] = read_local_clock(&infos[i]);
     }
     *deviation_ns =
         monotonic_ns() - begin_ns + (uint64_t)settings.period_ns + settings.deviation_ns;

@@ -86,6 +86,7 @@ struct settings {
     uint64_t epoch_ticks, deviation_ns, fail_from, fail_only;
     uint32_t valid_bits;
     bool ext_calibration, khr_calibration, raw_clock_only, instant, exit_handler, refuse_extras;
+    bool stage_clock, swapchain_clock;
     uint32_t family_count;
     VkQueueFamilyProperties families[MAX_FAMILIES];
 };
@@ -192,6 +193,7 @@ void clock_start(void);
 uint64_t monotonic_ns(void);
 uint64_t deadline_after(uint64_t timeout_ns);
 uint64_t clock_ticks(uint64_t ns);
+bool clock_offers(VkTimeDomainKHR domain);
 
 /* A time of CLOCK_MONOTONIC in one of a swapchain's time domains. */
 uint64_t clock_in_domain(uint64_t ns, VkTimeDomainKHR domain, VkPresentStageFlagsEXT stage);

@@ -151,12 +151,18 @@ static VkResult get_surface_support(VkPhysicalDevice physical, uint32_t family,
 static VkResult get_time_domains(VkPhysicalDevice physical, uint32_t *count, VkTimeDomainEXT *out)
 {
     static const VkTimeDomainEXT domains[] = {
-        VK_TIME_DOMAIN_DEVICE_EXT,
-        VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT,
-        VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT,
+        VK_TIME_DOMAIN_DEVICE_EXT,          VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT,
+        VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT, VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT,
+        VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT,
     };
+    VkTimeDomainEXT offered[COUNT(domains)];
+    uint32_t total = 0;
 
-    return enumerate(domains, settings.raw_clock_only ? 2 : 3, sizeof(*out), count, out);
+    for (size_t i = 0; i < COUNT(domains); i++) {
+        if (clock_offers(domains[i]))
+            offered[total++] = domains[i];
+    }
+    return enumerate(offered, total, sizeof(*out), count, out);
 }
 
 static void get_external_semaphore(VkPhysicalDevice physical,

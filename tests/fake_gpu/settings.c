@@ -67,6 +67,7 @@ static void read_families(char *rest)
 void settings_read(void)
 {
     const char *calibration = text("FAKE_GPU_CALIBRATION", "ext,khr");
+    const char *local_clocks = text("FAKE_GPU_LOCAL_CLOCKS", "stage,swapchain");
 
     settings = (struct settings){
         .period_ns = (float)number("FAKE_GPU_PERIOD_NS", "1"),
@@ -77,6 +78,8 @@ void settings_read(void)
         .ext_calibration = strstr(calibration, "ext"),
         .khr_calibration = strstr(calibration, "khr"),
         .raw_clock_only = number("FAKE_GPU_RAW_CLOCK_ONLY", "0") != 0,
+        .stage_clock = strstr(local_clocks, "stage"),
+        .swapchain_clock = strstr(local_clocks, "swapchain"),
         .skew_s = number("FAKE_GPU_SKEW_S", "0"),
         .deviation_ns = (uint64_t)number("FAKE_GPU_DEVIATION_NS", "0"),
         .fill_us = number("FAKE_GPU_FILL_US", "0"),

@@ -55,6 +55,20 @@ static void present_with_google_timing(VkPresentInfoKHR info, uint64_t id)
     printf("%" PRIu64 "\n", timing.actualPresentTime);
 }
 
+static bool domain_is_calibrateable(void)
+{
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR get =
+        (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR)vkGetInstanceProcAddr(
+            gpu.instance, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
+    VkTimeDomainKHR domains[8];
+    uint32_t count = COUNT(domains);
+
+    CHECK(get(gpu.physical, &count, domains));
+    while (count && domains[count - 1] != domain)
+        count--;
+    return count;
+}
+
 /* The tightest of many readings. */
 static uint64_t domain_offset_ns(VkSwapchainKHR swapchain, VkPresentStageFlagsEXT stage)
 {
@@ -101,7 +115,8 @@ static void present_with_timing(VkPresentInfoKHR info, uint64_t id)
     CHECK(LOAD(vkGetPastPresentationTimingEXT)(gpu.device, &query, &properties));
 
     const VkPresentStageTimeEXT *last = &times[timing.presentStageCount - 1];
-    printf("%" PRIu64 "\n", last->time - domain_offset_ns(query.swapchain, last->stage));
+    if (domain_is_calibrateable())
+        printf("%" PRIu64 "\n", last->time - domain_offset_ns(query.swapchain, last->stage));
 }
 
 static void draw_frame(VkSwapchainKHR swapchain, uint64_t id)
