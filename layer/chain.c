@@ -11,6 +11,8 @@
     X(PROTECTED_SUBMIT_INFO, VkProtectedSubmitInfo)                                                \
     X(TIMELINE_SEMAPHORE_SUBMIT_INFO, VkTimelineSemaphoreSubmitInfo)                               \
     X(PERFORMANCE_QUERY_SUBMIT_INFO_KHR, VkPerformanceQuerySubmitInfoKHR)                          \
+    X(FRAME_BOUNDARY_EXT, VkFrameBoundaryEXT)                                                      \
+    X(LATENCY_SUBMISSION_PRESENT_ID_NV, VkLatencySubmissionPresentIdNV)                            \
     X(LOADER_DEVICE_CREATE_INFO, VkLayerDeviceCreateInfo)                                          \
     X(DEVICE_GROUP_DEVICE_CREATE_INFO, VkDeviceGroupDeviceCreateInfo)                              \
     X(PHYSICAL_DEVICE_FEATURES_2, VkPhysicalDeviceFeatures2)                                       \

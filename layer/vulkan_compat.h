@@ -104,6 +104,32 @@ typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const VkShaderCre
 typedef void (*PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT, const VkAllocationCallbacks *);
 #endif
 
+#ifndef VK_EXT_frame_boundary
+#define VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT ((VkStructureType)1000375001)
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    uint64_t frameID;
+    uint32_t imageCount;
+    const VkImage *pImages;
+    uint32_t bufferCount;
+    const VkBuffer *pBuffers;
+    uint64_t tagName;
+    size_t tagSize;
+    const void *pTag;
+} VkFrameBoundaryEXT;
+#endif
+
+#ifndef VK_NV_low_latency2
+#define VK_STRUCTURE_TYPE_LATENCY_SUBMISSION_PRESENT_ID_NV ((VkStructureType)1000505005)
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint64_t presentID;
+} VkLatencySubmissionPresentIdNV;
+#endif
+
 #ifndef VK_KHR_present_id2
 #define VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR ((VkStructureType)1000479001)
 typedef VkPresentIdKHR VkPresentId2KHR;

@@ -71,6 +71,13 @@ static void device_group_masks_grow_with_the_command_buffers(void **state)
     assert_int_equal(trace_count(trace, "gpu"), 2);
 }
 
+static void a_frame_boundary_or_a_latency_id_may_precede_the_masks(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){.argv = BATCHES("tagged-device-group")});
+
+    assert_int_equal(trace_count(trace, "gpu"), 1);
+}
+
 static void unknown_and_read_only_structures_pass_through(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
@@ -164,6 +171,7 @@ int main(int argc, char **argv)
         TEST_ON_BOTH_STACKS(a_batch_that_waits_before_the_signal_begins_after_it),
         TEST(with_no_free_slot_batches_go_untimed_and_timing_resumes),
         TEST_ON_BOTH_STACKS(device_group_masks_grow_with_the_command_buffers),
+        TEST(a_frame_boundary_or_a_latency_id_may_precede_the_masks),
         TEST(unknown_and_read_only_structures_pass_through),
         TEST_ON_BOTH_STACKS(host_query_reset_is_enabled_without_a_clash_of_features),
         TEST(without_host_query_reset_a_transfer_queue_goes_untimed),

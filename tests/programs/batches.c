@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 
 #define UNKNOWN_TYPE ((VkStructureType)1999999000)
+/* Newer than Debian 12's headers. */
+#define FRAME_BOUNDARY_TYPE ((VkStructureType)1000375001)
+#define LATENCY_TYPE ((VkStructureType)1000505005)
 
 static struct gpu gpu;
 static struct gpu_queue *const queue = &gpu.queues[0];
@@ -107,15 +110,15 @@ static const void *read_only(const void *data, size_t size)
 
 #define READ_ONLY(type, ...) ((void *)read_only(&(type){__VA_ARGS__}, sizeof(type)))
 
+struct any_structure {
+    VkStructureType type;
+    void *next;
+    uint64_t payload[40];
+};
+
 static void *unknown_structure(void *next)
 {
-    struct unknown {
-        VkStructureType type;
-        void *next;
-        uint64_t payload[40];
-    };
-
-    return READ_ONLY(struct unknown, UNKNOWN_TYPE, next, {1, 2, 3});
+    return READ_ONLY(struct any_structure, UNKNOWN_TYPE, next, {1, 2, 3});
 }
 
 static void *device_group_info(void)
@@ -135,6 +138,17 @@ static void device_group(void)
     submit_chained(READ_ONLY(VkProtectedSubmitInfo, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO,
                              .pNext = device_group_info()),
                    2, commands);
+    finish();
+}
+
+/* What frame pacing and capture tools put into each batch. */
+static void tagged_device_group(void)
+{
+    gpu_init(&gpu, NULL);
+    const VkCommandBuffer commands[] = {gpu_commands(queue, 1), gpu_commands(queue, 1)};
+    void *latency = READ_ONLY(struct any_structure, LATENCY_TYPE, device_group_info());
+
+    submit_chained(READ_ONLY(struct any_structure, FRAME_BOUNDARY_TYPE, latency), 2, commands);
     finish();
 }
 
@@ -321,6 +335,7 @@ int main(int argc, char **argv)
         {"wait-before-signal", wait_before_signal},
         {"flood", flood},
         {"device-group", device_group},
+        {"tagged-device-group", tagged_device_group},
         {"unknown-structures", unknown_structures},
         {"features", features},
         {"features-out-of-reach", features_out_of_reach},
