@@ -1,6 +1,7 @@
 #include "command_buffer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "mark.h"
 #include "object.h"
@@ -10,29 +11,59 @@
 struct command_pool {
     struct command_buffer *buffers;
     bool timed;
+    bool video;
     bool single_queue; /* the device has one queue of this family */
 };
+
+static bool settle_secondary_resets(struct device *device, enum secondary_resets wanted)
+{
+    enum secondary_resets settled = device->secondary_resets;
+
+    if (settled == SECONDARY_RESETS_UNSETTLED)
+        atomic_compare_exchange_strong(&device->secondary_resets, &settled, wanted);
+    return device->secondary_resets == wanted;
+}
+
+/* No submit could find the secondaries of a buffer that the layer has no memory to note. So they
+ * must all reset their own queries, and if it is too late for that, the buffer cannot be made. */
+static bool may_go_unnoted(struct device *device)
+{
+    return settle_secondary_resets(device, SECONDARY_RESETS_OWN);
+}
+
+static bool create_pool(struct device *device, const VkCommandPoolCreateInfo *info,
+                        VkCommandPool handle)
+{
+    struct command_pool *pool = calloc(1, sizeof(*pool));
+    uint32_t queue_count = 0;
+
+    if (!pool || !handle_map_set(&device->command_pools, HANDLE_BITS(handle), POINTER_BITS(pool))) {
+        free(pool);
+        return false;
+    }
+    for (const struct queue *queue = device->queues; queue < device->queues + device->queue_count;
+         queue++) {
+        if (queue->family != info->queueFamilyIndex || queue_count++)
+            continue;
+        pool->timed = queue_copies_queries(queue) && queue_timing(queue) == SB_TIMED &&
+                      !(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
+        pool->video =
+            queue->capabilities & (VK_QUEUE_VIDEO_DECODE_BIT_KHR | QUEUE_VIDEO_ENCODE_BIT);
+    }
+    pool->single_queue = queue_count == 1;
+    return true;
+}
 
 VkResult qprof_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *info,
                                  const VkAllocationCallbacks *allocator, VkCommandPool *made)
 {
     struct device *device = device_from(handle);
     VkResult result = device->vk.CreateCommandPool(handle, info, allocator, made);
-    struct command_pool *pool = result == VK_SUCCESS ? calloc(1, sizeof(*pool)) : NULL;
-    uint32_t queue_count = 0;
 
-    if (!pool)
+    if (result != VK_SUCCESS || create_pool(device, info, *made) || may_go_unnoted(device))
         return result;
-    for (const struct queue *queue = device->queues; queue < device->queues + device->queue_count;
-         queue++) {
-        if (queue->family == info->queueFamilyIndex && !queue_count++)
-            pool->timed = queue_copies_queries(queue) && queue_timing(queue) == SB_TIMED &&
-                          !(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
-    }
-    pool->single_queue = queue_count == 1;
-    if (!handle_map_set(&device->command_pools, HANDLE_BITS(*made), POINTER_BITS(pool)))
-        free(pool);
-    return result;
+    device->vk.DestroyCommandPool(handle, *made, allocator);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
 static void destroy_buffer(struct device *device, struct command_buffer *buffer)
@@ -52,7 +83,6 @@ static void destroy_buffer(struct device *device, struct command_buffer *buffer)
                         array_count(&buffer->own_blocks, uint32_t));
     array_finish(&buffer->marks);
     array_finish(&buffer->queries);
-    array_finish(&buffer->blocks);
     array_finish(&buffer->own_blocks);
     free(buffer);
 }
@@ -85,7 +115,7 @@ void qprof_DestroyCommandPool(VkDevice handle, VkCommandPool pool,
     device->vk.DestroyCommandPool(handle, pool, allocator);
 }
 
-static void create_buffer(struct device *device, struct command_pool *pool, VkCommandBuffer handle,
+static bool create_buffer(struct device *device, struct command_pool *pool, VkCommandBuffer handle,
                           VkCommandBufferLevel level)
 {
     struct command_buffer *buffer = calloc(1, sizeof(*buffer));
@@ -93,7 +123,7 @@ static void create_buffer(struct device *device, struct command_pool *pool, VkCo
     if (!buffer ||
         !handle_map_set(&device->command_buffers, POINTER_BITS(handle), POINTER_BITS(buffer))) {
         free(buffer);
-        return;
+        return false;
     }
     buffer->pool = pool;
     buffer->handle = handle;
@@ -102,6 +132,7 @@ static void create_buffer(struct device *device, struct command_pool *pool, VkCo
     if (buffer->next)
         buffer->next->previous = buffer;
     pool->buffers = buffer;
+    return true;
 }
 
 VkResult qprof_AllocateCommandBuffers(VkDevice handle, const VkCommandBufferAllocateInfo *info,
@@ -112,8 +143,13 @@ VkResult qprof_AllocateCommandBuffers(VkDevice handle, const VkCommandBufferAllo
         handle_map_get(&device->command_pools, HANDLE_BITS(info->commandPool));
     VkResult result = device->vk.AllocateCommandBuffers(handle, info, buffers);
 
-    for (uint32_t i = 0; pool && result == VK_SUCCESS && i < info->commandBufferCount; i++)
-        create_buffer(device, pool, buffers[i], info->level);
+    for (uint32_t i = 0; pool && result == VK_SUCCESS && i < info->commandBufferCount; i++) {
+        if (create_buffer(device, pool, buffers[i], info->level) || may_go_unnoted(device))
+            continue;
+        qprof_FreeCommandBuffers(handle, info->commandPool, info->commandBufferCount, buffers);
+        memset(buffers, 0, info->commandBufferCount * sizeof(*buffers));
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
     return result;
 }
 
@@ -127,11 +163,19 @@ void qprof_FreeCommandBuffers(VkDevice handle, VkCommandPool pool, uint32_t coun
     device->vk.FreeCommandBuffers(handle, pool, count, buffers);
 }
 
-/* A query must be reset between two writes. The layer can do that between two runs of a primary on
- * one queue, but not inside a primary or against another queue. */
-static bool can_be_timed(const struct device *device, const struct command_buffer *buffer)
+/* VUID-vkResetQueryPool-firstQuery-02741: a simultaneous buffer may still be running. */
+static bool submit_can_reset(struct device *device, const struct command_buffer *buffer)
 {
-    if (!buffer->pool->timed || device->lost_view_count)
+    return device->ResetQueryPool && !buffer->simultaneous &&
+           (!buffer->secondary || settle_secondary_resets(device, SECONDARY_RESETS_AT_SUBMIT));
+}
+
+/* A result must be copied before its query is reset. The layer can do that between two runs of a
+ * primary on one queue, but not inside a primary or against another queue. No reset may be in a
+ * video coding scope, and the layer does not follow those. */
+static bool can_be_timed(const struct command_buffer *buffer)
+{
+    if (!buffer->pool->timed || (buffer->resets_itself && buffer->pool->video))
         return false;
     return !buffer->simultaneous || (!buffer->secondary && buffer->pool->single_queue);
 }
@@ -143,10 +187,13 @@ VkResult qprof_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferB
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
     if (buffer) {
-        buffer->marks.size = buffer->queries.size = buffer->blocks.size = 0;
-        buffer->own_blocks_used = buffer->next_query = buffer->block_end = 0;
+        buffer->marks.size = buffer->queries.size = 0;
+        buffer->own_blocks_ready = buffer->own_blocks_used = 0;
+        buffer->next_query = buffer->block_end = 0;
+        buffer->to_reset = (struct block_list){0};
         buffer->simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
-        buffer->timed = can_be_timed(device, buffer);
+        buffer->resets_itself = !submit_can_reset(device, buffer);
+        buffer->timed = can_be_timed(buffer);
         render_pass_begin_buffer(device, buffer, info);
     }
     return device->vk.BeginCommandBuffer(handle, info);
@@ -160,12 +207,13 @@ static void absorb(struct device *device, struct command_buffer *buffer,
     else if (!secondary->may_resume)
         marks_before_action(device, buffer);
     if (array_reserve(&buffer->marks, secondary->marks.size) &&
-        array_reserve(&buffer->queries, secondary->queries.size) &&
-        array_reserve(&buffer->blocks, secondary->blocks.size)) {
+        array_reserve(&buffer->queries, secondary->queries.size)) {
         array_put(&buffer->marks, secondary->marks.bytes, secondary->marks.size);
         array_put(&buffer->queries, secondary->queries.bytes, secondary->queries.size);
-        array_put(&buffer->blocks, secondary->blocks.bytes, secondary->blocks.size);
     }
+    /* A secondary with any to reset is not simultaneous, so it is in no other valid buffer, and
+     * this one cannot be submitted while it runs (VUID-vkQueueSubmit-pCommandBuffers-00073). */
+    block_list_join(&device->mark_queries, &buffer->to_reset, secondary->to_reset);
     /* Its work, if it has any, is of a kind that the layer does not see. */
     buffer->waiting_marks = buffer->marks.size;
     if (secondary->has_passes && !buffer->in_pass) {
@@ -184,6 +232,8 @@ void qprof_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
         const struct command_buffer *secondary = command_buffer_from(device, secondaries[i]);
         if (secondary)
             absorb(device, buffer, secondary);
+        else /* It may suspend a pass. */
+            buffer->timed = false;
     }
     device->vk.CmdExecuteCommands(handle, count, secondaries);
 }
@@ -193,17 +243,7 @@ void command_buffers_reset_queries(struct device *device, const VkCommandBuffer 
 {
     for (uint32_t i = 0; i < count; i++) {
         const struct command_buffer *buffer = command_buffer_from(device, buffers[i]);
-        size_t block_count = buffer ? array_count(&buffer->blocks, uint32_t) : 0;
-
-        for (size_t j = 0; j < block_count; j++) {
-            struct mark_query block =
-                mark_queries_locate(&device->mark_queries, ((uint32_t *)buffer->blocks.bytes)[j]);
-            /* VUID-vkResetQueryPool-firstQuery-02741: a simultaneous buffer may still be running.
-             */
-            if (commands)
-                device->vk.CmdResetQueryPool(commands, block.pool, block.index, MARK_BLOCK_SIZE);
-            else if (device->ResetQueryPool && !buffer->simultaneous)
-                device->ResetQueryPool(device->handle, block.pool, block.index, MARK_BLOCK_SIZE);
-        }
+        if (buffer)
+            block_list_reset(device, buffer->to_reset, commands);
     }
 }

@@ -1,7 +1,13 @@
 /* The layer's side of the game's command buffers, which exists only for their marks: the labels
  * and render pass boundaries in them. A mark's timestamp is written from inside the buffer. Its
- * query is reset, and its result copied, by the timer slot around each submission, so a buffer can
- * be submitted many times. Vulkan's rules for the buffer and its pool are the only locking. */
+ * result is copied by the timer slot around each submission, so a buffer can be submitted many
+ * times. Vulkan's rules for the buffer and its pool are the only locking.
+ *
+ * Each query is reset before each run (VUID-vkCmdWriteTimestamp-None-00830), in one of two ways:
+ * - At the submit, by the timer slot, or by the host if the batch gets none. That needs host query
+ *   reset, and a buffer that cannot still be running.
+ * - Otherwise by the buffer itself. It cannot do that inside a render pass, so there it has only
+ *   the queries that it reset beforehand. */
 #pragma once
 
 #include "array.h"
@@ -15,13 +21,15 @@ struct command_buffer {
     bool named;
 
     /* Kept from one recording to the next, so that recording allocates nothing. */
-    struct array marks;      /* as in an SB_BATCH_MARKS record */
-    struct array queries;    /* uint32_t: that of each timed mark */
-    struct array blocks;     /* uint32_t: those that the queries are in, secondaries' included */
-    struct array own_blocks; /* uint32_t */
+    struct array marks;        /* as in an SB_BATCH_MARKS record */
+    struct array queries;      /* uint32_t: that of each timed mark */
+    struct array own_blocks;   /* uint32_t */
+    uint32_t own_blocks_ready; /* whose reset is seen to */
     uint32_t own_blocks_used, next_query, block_end;
+    struct block_list to_reset; /* at the submit; its secondaries' blocks too */
 
     bool timed;
+    bool resets_itself;
     bool simultaneous;
 
     /* Where recording stands. */
@@ -49,6 +57,6 @@ static inline uint32_t command_buffer_timed_marks(const struct command_buffer *b
 /* Frees what is left of the pools that the game did not destroy. */
 void command_pools_finish(struct device *device);
 
-/* Resets the buffers' queries, by recording into `commands`, or from the host if that is NULL. */
+/* Does the submit's part, by recording into `commands`, or from the host if that is NULL. */
 void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
                                    uint32_t count, VkCommandBuffer commands);

@@ -7,6 +7,13 @@
 #include "hooks.h"
 #include "mark_queries.h"
 
+/* Who resets the queries of secondary command buffers. It is settled once: see command_buffer.c. */
+enum secondary_resets {
+    SECONDARY_RESETS_UNSETTLED,
+    SECONDARY_RESETS_AT_SUBMIT,
+    SECONDARY_RESETS_OWN,
+};
+
 struct device {
     VkDevice handle;
     uint32_t id;
@@ -29,6 +36,7 @@ struct device {
 
     atomic_bool lost;
     atomic_bool lost_view_count; /* a multiview render pass could not be noted */
+    _Atomic enum secondary_resets secondary_resets;
 
     struct handle_map fences;           /* see completion.c */
     struct handle_map swapchains;       /* to the number of the next frame */

@@ -2,23 +2,37 @@
 
 #include "recorder/recorder.h"
 
-static bool start_block(struct device *device, struct command_buffer *buffer)
+/* How many unused blocks a buffer that resets its own takes into a render pass. */
+#define BLOCKS_FOR_PASS 2
+
+/* The only way to a query, so that none is written without its reset. */
+static bool ready_block(struct device *device, struct command_buffer *buffer)
 {
     uint32_t block;
 
-    if (!array_reserve(&buffer->blocks, sizeof(block)))
+    if (buffer->resets_itself && buffer->in_pass)
         return false;
-    if (buffer->own_blocks_used == array_count(&buffer->own_blocks, uint32_t)) {
+    if (buffer->own_blocks_ready == array_count(&buffer->own_blocks, uint32_t)) {
         if (!array_reserve(&buffer->own_blocks, sizeof(block)) ||
             !mark_queries_borrow(&device->mark_queries, device, &block))
             return false;
         array_put(&buffer->own_blocks, &block, sizeof(block));
     }
 
-    block = ((uint32_t *)buffer->own_blocks.bytes)[buffer->own_blocks_used++];
-    array_put(&buffer->blocks, &block, sizeof(block));
-    buffer->next_query = block;
-    buffer->block_end = block + MARK_BLOCK_SIZE;
+    block = ((uint32_t *)buffer->own_blocks.bytes)[buffer->own_blocks_ready++];
+    if (buffer->resets_itself)
+        block_reset(device, block, buffer->handle);
+    else
+        block_list_add(&device->mark_queries, &buffer->to_reset, block);
+    return true;
+}
+
+static bool start_block(struct device *device, struct command_buffer *buffer)
+{
+    if (buffer->own_blocks_used == buffer->own_blocks_ready && !ready_block(device, buffer))
+        return false;
+    buffer->next_query = ((uint32_t *)buffer->own_blocks.bytes)[buffer->own_blocks_used++];
+    buffer->block_end = buffer->next_query + MARK_BLOCK_SIZE;
     return true;
 }
 
@@ -65,7 +79,20 @@ void marks_before_action(struct device *device, struct command_buffer *buffer)
     }
 }
 
-/* If it comes twice inside one suspended pass, its queries cannot be reset in between. */
+void marks_before_pass(struct device *device, struct command_buffer *buffer)
+{
+    const struct instance *instance = device->instance;
+
+    marks_before_action(device, buffer);
+    if (!buffer->timed || !buffer->resets_itself || !instance->debug_utils ||
+        !instance->settings.labels)
+        return;
+    while (buffer->own_blocks_ready < buffer->own_blocks_used + BLOCKS_FOR_PASS &&
+           ready_block(device, buffer))
+        continue;
+}
+
+/* If it comes twice inside one suspended pass, its results cannot be copied in between. */
 void marks_before_resume(struct command_buffer *buffer)
 {
     buffer->resumes |= buffer->may_resume;

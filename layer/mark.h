@@ -13,3 +13,6 @@ void mark_add(struct device *device, struct command_buffer *buffer, struct sb_ma
  * resumes a pass. `buffer` may be NULL in the first. */
 void marks_before_action(struct device *device, struct command_buffer *buffer);
 void marks_before_resume(struct command_buffer *buffer);
+
+/* For a pass that resumes none. It counts as an action. */
+void marks_before_pass(struct device *device, struct command_buffer *buffer);

@@ -56,3 +56,41 @@ void mark_queries_return(struct mark_queries *queries, const uint32_t *blocks, s
         queries->free_blocks[queries->free_count++] = (uint16_t)(blocks[--count] / MARK_BLOCK_SIZE);
     pthread_mutex_unlock(&queries->mutex);
 }
+
+void block_list_add(struct mark_queries *queries, struct block_list *list, uint32_t block)
+{
+    uint16_t index = (uint16_t)(block / MARK_BLOCK_SIZE);
+
+    block_list_join(queries, list, (struct block_list){index, index, 1});
+}
+
+void block_list_join(struct mark_queries *queries, struct block_list *list, struct block_list part)
+{
+    if (!part.count)
+        return;
+    if (list->count)
+        queries->next_block[list->last] = part.first;
+    else
+        list->first = part.first;
+    list->last = part.last;
+    list->count += part.count;
+}
+
+void block_reset(struct device *device, uint32_t block, VkCommandBuffer commands)
+{
+    struct mark_query first = mark_queries_locate(&device->mark_queries, block);
+
+    if (commands)
+        device->vk.CmdResetQueryPool(commands, first.pool, first.index, MARK_BLOCK_SIZE);
+    else
+        device->ResetQueryPool(device->handle, first.pool, first.index, MARK_BLOCK_SIZE);
+}
+
+void block_list_reset(struct device *device, struct block_list list, VkCommandBuffer commands)
+{
+    for (uint32_t i = 0, index = list.first; i < list.count; i++) {
+        if (i)
+            index = device->mark_queries.next_block[index];
+        block_reset(device, index * MARK_BLOCK_SIZE, commands);
+    }
+}

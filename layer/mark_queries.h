@@ -11,6 +11,7 @@
 #define MARK_BLOCK_SIZE 32
 #define MARK_POOL_SIZE 4096
 #define MARK_MAX_POOLS 64
+#define MARK_MAX_BLOCKS (MARK_MAX_POOLS * MARK_POOL_SIZE / MARK_BLOCK_SIZE)
 
 struct device;
 
@@ -18,8 +19,15 @@ struct mark_queries {
     pthread_mutex_t mutex;
     VkQueryPool pools[MARK_MAX_POOLS];
     uint32_t pool_count;
-    uint16_t free_blocks[MARK_MAX_POOLS * MARK_POOL_SIZE / MARK_BLOCK_SIZE];
+    uint16_t free_blocks[MARK_MAX_BLOCKS];
     uint32_t free_count;
+    uint16_t next_block[MARK_MAX_BLOCKS]; /* in a list, and under whatever guards that */
+};
+
+/* Its links are in the supply, so that adding to it cannot fail. A zeroed one is empty. */
+struct block_list {
+    uint16_t first, last;
+    uint32_t count;
 };
 
 struct mark_query {
@@ -34,6 +42,15 @@ void mark_queries_finish(struct mark_queries *queries, struct device *device);
 /* A block goes by the number of its first query. */
 bool mark_queries_borrow(struct mark_queries *queries, struct device *device, uint32_t *block);
 void mark_queries_return(struct mark_queries *queries, const uint32_t *blocks, size_t count);
+
+/* A block is in one list at a time. `part` stays valid, and can be joined to another list when this
+ * one is no longer used. */
+void block_list_add(struct mark_queries *queries, struct block_list *list, uint32_t block);
+void block_list_join(struct mark_queries *queries, struct block_list *list, struct block_list part);
+
+/* By recording into `commands`, or from the host if that is NULL. */
+void block_reset(struct device *device, uint32_t block, VkCommandBuffer commands);
+void block_list_reset(struct device *device, struct block_list list, VkCommandBuffer commands);
 
 static inline struct mark_query mark_queries_locate(const struct mark_queries *queries,
                                                     uint32_t number)

@@ -17,11 +17,12 @@ static uint32_t most_views(uint32_t so_far, uint32_t view_mask)
     return views > so_far ? views : so_far;
 }
 
+/* Too many views only waste queries. Too few would have two timestamps write the same one. */
 static uint32_t views_of(struct device *device, VkRenderPass pass)
 {
     _Atomic uint64_t *views = handle_map_find(&device->multiview_passes, HANDLE_BITS(pass));
 
-    return views ? (uint32_t)*views : 1;
+    return views ? (uint32_t)*views : device->lost_view_count ? MARK_BLOCK_SIZE : 1;
 }
 
 /* The entry is left at destruction: a driver may give equal passes the same handle. */
@@ -110,7 +111,7 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
     if (pass.resumes)
         marks_before_resume(buffer);
     else
-        marks_before_action(device, buffer);
+        marks_before_pass(device, buffer);
     if (device->instance->settings.render_passes && !pass.resumes)
         mark_add(device, buffer, mark, NULL, true);
     buffer->has_passes = buffer->in_pass = true;

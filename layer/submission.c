@@ -35,15 +35,20 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     }
 }
 
-/* Done before the submit, since the game may reset the buffers as soon as they have run. */
+/* Done before the submit, since the game may reset the buffers as soon as they have run. Returns
+ * whether they hold anything of the layer's. */
 static bool record_marks(const struct queue *queue, uint64_t batch, const VkCommandBuffer *buffers,
                          uint32_t count)
 {
     size_t size = 0;
+    uint32_t block_count = 0;
 
     for (uint32_t i = 0; i < count; i++) {
         const struct command_buffer *buffer = command_buffer_from(queue->device, buffers[i]);
-        size += buffer ? buffer->marks.size : 0;
+        if (buffer) {
+            size += buffer->marks.size;
+            block_count += buffer->to_reset.count;
+        }
     }
 
     struct sb_batch_marks *record = size ? recorder_reserve(SB_BATCH_MARKS, size) : NULL;
@@ -57,7 +62,7 @@ static bool record_marks(const struct queue *queue, uint64_t batch, const VkComm
         }
         recorder_commit(record);
     }
-    return size;
+    return size || block_count;
 }
 
 static bool is_among(VkCommandBuffer buffer, const VkCommandBuffer *others, uint32_t count)
@@ -67,13 +72,14 @@ static bool is_among(VkCommandBuffer buffer, const VkCommandBuffer *others, uint
     return count;
 }
 
-/* A buffer that comes again would write its queries again, so there a new part begins, which
- * resets them. Nothing may go between the halves of a suspended render pass, though. */
+/* A buffer that comes again would write its queries again, so there a part ends, which
+ * copies them. Nothing may go between the halves of a suspended render pass, though. */
 static void find_part(struct device *device, struct timer_part *part, uint32_t remaining)
 {
     bool suspended = false;
 
     part->mark_count = 0;
+    part->needs_commands = false;
     for (part->buffer_count = 0; part->buffer_count < remaining; part->buffer_count++) {
         VkCommandBuffer handle = part->buffers[part->buffer_count];
         const struct command_buffer *buffer = command_buffer_from(device, handle);
@@ -85,6 +91,7 @@ static void find_part(struct device *device, struct timer_part *part, uint32_t r
             is_among(handle, part->buffers, part->buffer_count))
             break;
         part->mark_count += marks;
+        part->needs_commands |= marks || buffer->to_reset.count;
         suspended = buffer->has_passes ? buffer->suspended : suspended;
     }
 }
@@ -164,6 +171,12 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
 
     batch->flags = (uint16_t)timing;
     return timing == SB_TIMED;
+}
+
+void submission_skip_buffers(const struct submission *submission, const VkCommandBuffer *buffers,
+                             uint32_t count)
+{
+    command_buffers_reset_queries(submission->call.device, buffers, count, NULL);
 }
 
 VkFence submission_fence(struct submission *submission, VkFence game_fence)

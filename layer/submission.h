@@ -45,6 +45,10 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
                           const VkCommandBuffer *buffers, uint32_t count, enum sb_timing obstacle,
                           struct bracketed *out);
 
+/* Call instead if `queue` is not set, for all the command buffers that go down. */
+void submission_skip_buffers(const struct submission *submission, const VkCommandBuffer *buffers,
+                             uint32_t count);
+
 /* Returns the fence to pass down. */
 VkFence submission_fence(struct submission *submission, VkFence game_fence);
 

@@ -80,6 +80,10 @@ VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *in
         passed = memcpy(own, infos, count * sizeof(*own));
         for (uint32_t i = 0; i < count; i++)
             bracket_batch(&submission, i, &own[i]);
+    } else {
+        for (uint32_t i = 0; i < count; i++)
+            submission_skip_buffers(&submission, infos[i].pCommandBuffers,
+                                    infos[i].commandBufferCount);
     }
     VkResult result = submission.call.device->vk.QueueSubmit(queue, count, passed,
                                                              submission_fence(&submission, fence));
@@ -161,6 +165,12 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
         passed = memcpy(own, infos, count * sizeof(*own));
         for (uint32_t i = 0; i < count; i++)
             bracket_batch2(&submission, i, &own[i]);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            for (uint32_t j = 0; j < infos[i].commandBufferInfoCount; j++)
+                submission_skip_buffers(&submission, &infos[i].pCommandBufferInfos[j].commandBuffer,
+                                        1);
+        }
     }
     const struct device_dispatch *vk = &submission.call.device->vk;
     PFN_vkQueueSubmit2 next = id == SB_CALL_QueueSubmit2 ? vk->QueueSubmit2 : vk->QueueSubmit2KHR;

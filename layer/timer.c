@@ -255,7 +255,7 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
     slot->part_count = part->count;
     place_marks(timer, slot, part->mark_count);
 
-    if ((part->mark_count || !slot->recorded_plain) &&
+    if ((part->needs_commands || !slot->recorded_plain) &&
         !timer_commands_record(timer, slot, index, part)) {
         timer_untake(timer, timer->taken - 1);
         return SB_UNTIMED_NO_MEMORY;

@@ -51,6 +51,7 @@ struct timer_part {
     const VkCommandBuffer *buffers;
     uint32_t buffer_count;
     uint32_t mark_count; /* timed marks in them */
+    bool needs_commands; /* they have marks to copy or queries to reset */
 };
 
 /* Call before the first timer_take() of a submit. Returns SB_TIMED, or why not. */

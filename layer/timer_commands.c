@@ -70,7 +70,7 @@ bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_
     slot->recorded_plain = false;
     if (vk->BeginCommandBuffer(slot->begin, &info))
         return false;
-    if (part->mark_count)
+    if (part->needs_commands)
         command_buffers_reset_queries(device, part->buffers, part->buffer_count, slot->begin);
     if (copies)
         vk->CmdResetQueryPool(slot->begin, timer->query_pool, 2 * index, 2);
@@ -88,6 +88,6 @@ bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_
     }
     if (vk->EndCommandBuffer(slot->end))
         return false;
-    slot->recorded_plain = !part->mark_count;
+    slot->recorded_plain = !part->needs_commands;
     return true;
 }

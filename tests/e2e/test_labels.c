@@ -114,6 +114,32 @@ static void render_passes_are_timed_on_request(void **state)
         "gpu.pass\trender pass 32x16\t1\ngpu.pass\tboth eyes\t1\ngpu.pass\trender pass 32x16\t1");
 }
 
+/* Only the newer validation layers follow each query's state. */
+static struct trace *trace_resets(const char *scenario)
+{
+    return trace_validated(
+        &(struct command){.argv = LIST(TEST_PROGRAM("resets"), scenario), .stack = STACK_CONDA});
+}
+
+static void queries_are_reset_in_an_untimed_batch(void **state)
+{
+    assert_int_equal(trace_count(trace_resets(*state), "gpu.untimed"), 6);
+}
+
+static void queries_are_reset_though_the_layer_could_not_note_their_use(void **state)
+{
+    assert_int_equal(trace_count(trace_resets("unnoted"), "gpu"), 6);
+}
+
+static void without_host_query_reset_only_some_labels_inside_a_pass_are_inferred(void **state)
+{
+    assert_string_equal(trace_text(trace_resets("no-host-reset"),
+                                   "select name, count(*), count(" ARG(
+                                       "inferred") ") from slice"
+                                                   " where category = 'gpu.label' group by 1"),
+                        "inside\t80\t16\noutside\t80\t0\nsecondary\t80\t80");
+}
+
 #define ON_BOTH(test)                                                                              \
     TEST_WITH(test, "lavapipe 22", &debian), TEST_WITH(test, "lavapipe 26", &conda)
 
@@ -128,6 +154,11 @@ int main(int argc, char **argv)
         TEST(a_region_is_inferred_where_no_timestamp_may_go),
         TEST(no_timestamp_comes_before_a_resume_that_was_recorded_first),
         ON_BOTH(render_passes_are_timed_on_request),
+        TEST_WITH(queries_are_reset_in_an_untimed_batch, "no timer", "no-timer"),
+        TEST_WITH(queries_are_reset_in_an_untimed_batch, "no scratch", "no-scratch"),
+        TEST_WITH(queries_are_reset_in_an_untimed_batch, "no host reset", "no-timer-or-host-reset"),
+        TEST(queries_are_reset_though_the_layer_could_not_note_their_use),
+        TEST(without_host_query_reset_only_some_labels_inside_a_pass_are_inferred),
     };
 
     return RUN_TESTS(tests, NULL);

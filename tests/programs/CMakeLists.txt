@@ -18,6 +18,7 @@ qprof_test_program(queues)
 qprof_test_program(threads)
 qprof_test_program(timestamps)
 qprof_test_program(labels)
+qprof_test_program(resets SOURCES common/starve.c)
 qprof_test_program(present LIBS new_vulkan_headers)
 qprof_test_program(sync)
 
