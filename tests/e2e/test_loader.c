@@ -62,6 +62,17 @@ static void switched_off_it_is_not_even_loaded(void **state)
     assert_contains(run_ok(&command)->err, LIBRARY);
 }
 
+/* LLP_LAYER_18 */
+static void the_program_is_given_the_same_device_functions(void **state)
+{
+    struct command command = {.argv = LIST(TEST_PROGRAM("functions")), .stack = stack_of(state)};
+    const char *without = run_ok(&command)->out;
+
+    command.capture = scratch_path("capture");
+    assert_contains(without, "vkResetQueryPoolEXT 0\nvkQueueSubmit 1\n");
+    assert_string_equal(run_ok(&command)->out, without);
+}
+
 static void without_qprof_dir_it_records_under_home_and_says_so_once(void **state)
 {
     struct process *program = run_ok(&(struct command){
@@ -188,6 +199,7 @@ int main(int argc, char **argv)
         TEST_ON_BOTH_STACKS(vk_instance_layers_switches_it_on),
         TEST_ON_BOTH_STACKS(both_switches_together_chain_it_once),
         TEST_ON_BOTH_STACKS(switched_off_it_is_not_even_loaded),
+        TEST_ON_BOTH_STACKS(the_program_is_given_the_same_device_functions),
         TEST(without_qprof_dir_it_records_under_home_and_says_so_once),
         TEST_ON_BOTH_STACKS(the_loader_finds_an_installed_layer),
         TEST(an_installed_qprof_records_the_installed_demo_with_no_set_up),
