@@ -9,10 +9,10 @@ build_packages=(
     libc6-dev
     libcapstone-dev
     libdebuginfod-dev
-    libdeflate-dev
     libdw-dev
     libelf-dev
     libiberty-dev
+    libisal-dev
     libjs-dygraphs
     libjson-c-dev
     liblzma-dev

@@ -1,4 +1,4 @@
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 qprof_module(export
   archive_writer.c
@@ -25,7 +25,7 @@ qprof_module(export
   terminal.c
   words.c
 )
-target_link_libraries(qprof_export PUBLIC qprof_analysis PRIVATE PkgConfig::DEFLATE Threads::Threads)
+target_link_libraries(qprof_export PUBLIC qprof_analysis PRIVATE PkgConfig::ISAL)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/json/ DESTINATION ${CMAKE_INSTALL_DATADIR}/qprof
   FILES_MATCHING PATTERN *.schema.json)

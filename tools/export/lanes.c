@@ -1,6 +1,7 @@
 #include "export/lanes.h"
 
 #include "util/merge_sort.h"
+#include "util/task.h"
 
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
@@ -72,28 +73,50 @@ static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list 
     return lanes;
 }
 
-lane_events lanes_lay_out(const struct timeline *timeline)
-{
-    const struct slice *slices = timeline->slices.items;
-    slice_list beginnings = {0}, ends = {0};
-    lane_events events = {0};
+struct ending {
+    const struct timeline *timeline;
+    slice_list ends;
+};
 
-    for (slice_id id = 1; id < timeline->slices.count; id++) {
-        vec_push(&beginnings, id);
+static void list_ends(void *argument)
+{
+    struct ending *ending = argument;
+    const struct slice *slices = ending->timeline->slices.items;
+    slice_list ends = {0};
+
+    for (slice_id id = 1; id < ending->timeline->slices.count; id++) {
         if (slices[id].end_ns > slices[id].begin_ns)
             vec_push(&ends, id);
     }
-    vec_merge_sort(&beginnings, begins_before, slices);
     vec_merge_sort(&ends, ends_before, slices);
+    ending->ends = ends;
+}
+
+lane_events lanes_lay_out(const struct timeline *timeline)
+{
+    const struct slice *slices = timeline->slices.items;
+    struct ending ending = {.timeline = timeline};
+    slice_list beginnings = {0};
+    lane_events events = {0};
+    struct task task;
+
+    task_start(&task, list_ends, &ending);
+    vec_reserve(&beginnings, timeline->slices.count);
+    for (slice_id id = 1; id < timeline->slices.count; id++)
+        vec_push(&beginnings, id);
+    vec_merge_sort(&beginnings, begins_before, slices);
 
     uint32_t *lanes = assign_lanes(timeline, &beginnings);
+    task_wait(&task);
+
+    slice_list ends = ending.ends;
     vec_reserve(&events, beginnings.count + ends.count);
     for (size_t begun = 0, ended = 0; begun < beginnings.count || ended < ends.count;) {
         bool is_end = begun == beginnings.count ||
                       (ended < ends.count && slices[ends.items[ended]].end_ns <=
                                                  slices[beginnings.items[begun]].begin_ns);
         slice_id id = is_end ? ends.items[ended++] : beginnings.items[begun++];
-        vec_push(&events, (struct lane_event){id, lanes[id], is_end});
+        vec_push(&events, (struct lane_event){id, lanes[id] & INT32_MAX, is_end});
     }
 
     free(lanes);
@@ -111,22 +134,22 @@ static inline bool flow_end_is_before(const void *a, const void *b, const void *
 flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events)
 {
     struct {
-        size_t begin, end;
+        uint32_t begin, end;
     } *places = xcalloc(timeline->slices.count, sizeof(*places));
     flow_ends ends = {0};
 
-    for (size_t i = 0; i < events->count; i++) {
+    for (uint32_t i = 0; i < events->count; i++) {
         places[events->items[i].slice].end = i;
         if (!events->items[i].end)
             places[events->items[i].slice].begin = i;
     }
     for (uint32_t i = 0; i < timeline->edges.count; i++) {
         const struct edge *edge = &timeline->edges.items[i];
-        size_t from = places[edge->from].begin;
-        size_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
+        uint32_t from = places[edge->from].begin;
+        uint32_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
         if (to > from) {
-            vec_push(&ends, (struct flow_end){from, i + 1, false});
-            vec_push(&ends, (struct flow_end){to, i + 1, true});
+            vec_push(&ends, (struct flow_end){from, (i + 1) & INT32_MAX, false});
+            vec_push(&ends, (struct flow_end){to, (i + 1) & INT32_MAX, true});
         }
     }
     free(places);

@@ -9,8 +9,8 @@
 
 struct lane_event {
     slice_id slice;
-    uint32_t lane; /* within the slice's track; 0 is the track itself */
-    bool end;      /* an instant has only its beginning */
+    uint32_t lane : 31; /* within the slice's track; 0 is the track itself */
+    bool end : 1;       /* an instant has only its beginning */
 };
 
 /* Beginnings and ends in order of time. At one time, within a lane, ends come before beginnings,
@@ -22,9 +22,9 @@ lane_events lanes_lay_out(const struct timeline *timeline);
 
 /* One end of a flow, on the event that carries it. */
 struct flow_end {
-    size_t event;
-    uint32_t flow;
-    bool terminating;
+    uint32_t event;
+    uint32_t flow : 31;
+    bool terminating : 1;
 };
 
 typedef VEC(struct flow_end) flow_ends;

@@ -2,11 +2,10 @@
  * while the next is made. Initialise one as {.out = stream}. One thread at a time may call. */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "export/protobuf.h"
+#include "util/task.h"
 
 #define PERFETTO_TRACE_PACKET 1
 /* Perfetto asks that a compressed packet be under 512 KiB. */
@@ -17,9 +16,8 @@ struct perfetto_packer {
     FILE *out;
     struct packer_job {
         pb_buffer plain, deflated, packet;
-        struct libdeflate_compressor *compressor;
-        pthread_t thread;
-        bool has_thread;
+        struct compressor *compressor;
+        struct task task;
     } jobs[PERFETTO_PACKER_JOBS];
     size_t next;
 };

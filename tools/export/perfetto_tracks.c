@@ -156,14 +156,30 @@ static void describe_tracks(struct perfetto_writer *writer, const lane_events *e
     map_finish(&described);
 }
 
-static inline void put_annotation(pb_buffer *packet, uint64_t name_iid, uint32_t field,
-                                  uint64_t value)
+PB_INLINE uint8_t *put_annotation(uint8_t *out, uint64_t name_iid, uint32_t field, uint64_t value)
 {
-    size_t annotation = pb_begin(packet, EVENT_ANNOTATION);
+    uint8_t *annotation = pb_put_begin(out, EVENT_ANNOTATION);
 
-    pb_uint(packet, ANNOTATION_NAME_IID, name_iid);
-    pb_uint(packet, field, value);
-    pb_end(packet, annotation);
+    out = pb_put_uint(pb_put_uint(annotation, ANNOTATION_NAME_IID, name_iid), field, value);
+    pb_put_end(annotation, out);
+    return out;
+}
+
+/* Returns what to pass to end_event(). */
+PB_INLINE size_t begin_event(pb_buffer *packet, int64_t time_ns, uint32_t type, uint64_t track)
+{
+    uint8_t *out = pb_put_uint(pb_room(packet, 4), PACKET_TIMESTAMP, (uint64_t)time_ns);
+    uint8_t *fields = pb_put_begin(out, PACKET_TRACK_EVENT);
+    size_t start = (size_t)(fields - packet->items);
+
+    pb_commit(packet, pb_put_uint(pb_put_uint(fields, EVENT_TYPE, type), EVENT_TRACK, track));
+    return start;
+}
+
+PB_INLINE void end_event(struct perfetto_writer *writer, size_t start)
+{
+    pb_end(&writer->packet, start);
+    perfetto_writer_emit(writer);
 }
 
 static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char *key,
@@ -180,7 +196,8 @@ static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char 
         const char *text = strtab_get(&writer->timeline->strings, (string_id)value);
         value = perfetto_writer_intern(writer, INTERNED_ANNOTATION_STRINGS, (string_id)value, text);
     }
-    put_annotation(&writer->packet, name_iid, fields[type], value);
+    pb_commit(&writer->packet,
+              put_annotation(pb_room(&writer->packet, 3), name_iid, fields[type], value));
 }
 
 static void put_slice_details(struct perfetto_writer *writer, const struct slice *slice)
@@ -255,18 +272,18 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         bool instant = slice->end_ns == slice->begin_ns;
 
         progress_set(i);
-        pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)(event->end ? slice->end_ns : slice->begin_ns));
-        size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
-        pb_uint(packet, EVENT_TYPE, event->end ? TYPE_END : instant ? TYPE_INSTANT : TYPE_BEGIN);
-        pb_uint(packet, EVENT_TRACK, track_uuid(timeline, slice->track, event->lane));
+        size_t fields = begin_event(packet, event->end ? slice->end_ns : slice->begin_ns,
+                                    event->end ? TYPE_END
+                                    : instant  ? TYPE_INSTANT
+                                               : TYPE_BEGIN,
+                                    track_uuid(timeline, slice->track, event->lane));
         if (!event->end)
             put_cached_details(writer, cache, slice);
         for (; next_flow < flows.count && flows.items[next_flow].event == i; next_flow++) {
             const struct flow_end *end = &flows.items[next_flow];
             pb_fixed64(packet, end->terminating ? EVENT_TERMINATING_FLOW : EVENT_FLOW, end->flow);
         }
-        pb_end(packet, fields);
-        perfetto_writer_emit(writer);
+        end_event(writer, fields);
     }
     free(cache);
     vec_finish(&flows);
@@ -275,20 +292,24 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
 struct run_writer {
     struct perfetto_writer *writer;
     uint64_t category_iid, samples_iid, inferred_iid;
+    uint32_t *name_iids; /* by string */
     struct map described;
 };
 
 static void put_run_details(const struct run_writer *runs, const struct sample_run *run)
 {
     struct perfetto_writer *writer = runs->writer;
-    pb_buffer *packet = &writer->packet;
+    uint32_t *name_iid = &runs->name_iids[run->name];
 
-    pb_uint(packet, EVENT_CATEGORY_IID, runs->category_iid);
-    pb_uint(packet, EVENT_NAME_IID,
-            perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, run->name,
-                                   strtab_get(&writer->timeline->strings, run->name)));
-    put_annotation(packet, runs->samples_iid, ANNOTATION_UINT, run->sample_count);
-    put_annotation(packet, runs->inferred_iid, ANNOTATION_BOOL, true);
+    if (!*name_iid)
+        *name_iid =
+            (uint32_t)perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, run->name,
+                                             strtab_get(&writer->timeline->strings, run->name));
+
+    uint8_t *out = pb_put_uint(pb_room(&writer->packet, 8), EVENT_CATEGORY_IID, runs->category_iid);
+    out = pb_put_uint(out, EVENT_NAME_IID, *name_iid);
+    out = put_annotation(out, runs->samples_iid, ANNOTATION_UINT, run->sample_count);
+    pb_commit(&writer->packet, put_annotation(out, runs->inferred_iid, ANNOTATION_BOOL, true));
 }
 
 static void write_run_event(void *user, const struct sample_run *run, bool at_end)
@@ -301,19 +322,20 @@ static void write_run_event(void *user, const struct sample_run *run, bool at_en
         map_put(&runs->described, run->track, lane, 1);
         describe_lane(runs->writer, run->track, lane);
     }
-    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)(at_end ? run->end_ns : run->begin_ns));
-    size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
-    pb_uint(packet, EVENT_TYPE, at_end ? TYPE_END : TYPE_BEGIN);
-    pb_uint(packet, EVENT_TRACK, track_uuid(runs->writer->timeline, run->track, lane));
+    size_t fields =
+        begin_event(packet, at_end ? run->end_ns : run->begin_ns, at_end ? TYPE_END : TYPE_BEGIN,
+                    track_uuid(runs->writer->timeline, run->track, lane));
     if (!at_end)
         put_run_details(runs, run);
-    pb_end(packet, fields);
-    perfetto_writer_emit(runs->writer);
+    end_event(runs->writer, fields);
 }
 
 static void write_sample_runs(struct perfetto_writer *writer)
 {
-    struct run_writer runs = {.writer = writer};
+    struct run_writer runs = {
+        .writer = writer,
+        .name_iids = xcalloc(writer->timeline->strings.strings.count + 1, sizeof(*runs.name_iids)),
+    };
 
     runs.category_iid = perfetto_writer_intern(writer, INTERNED_CATEGORIES, CATEGORY_SAMPLE,
                                                category_name(CATEGORY_SAMPLE));
@@ -323,19 +345,16 @@ static void write_sample_runs(struct perfetto_writer *writer)
         perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_INFERRED, "inferred");
     sample_runs_visit(writer->timeline, write_run_event, &runs);
     map_finish(&runs.described);
+    free(runs.name_iids);
 }
 
 static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
 {
-    pb_buffer *packet = &writer->packet;
+    size_t fields = begin_event(&writer->packet, value->time_ns, TYPE_COUNTER,
+                                track_uuid(writer->timeline, value->track, 0));
 
-    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)value->time_ns);
-    size_t fields = pb_begin(packet, PACKET_TRACK_EVENT);
-    pb_uint(packet, EVENT_TYPE, TYPE_COUNTER);
-    pb_uint(packet, EVENT_TRACK, track_uuid(writer->timeline, value->track, 0));
-    pb_double(packet, EVENT_DOUBLE_COUNTER, value->value);
-    pb_end(packet, fields);
-    perfetto_writer_emit(writer);
+    pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
+    end_event(writer, fields);
 }
 
 void perfetto_write_tracks(struct perfetto_writer *writer)

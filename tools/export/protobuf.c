@@ -13,14 +13,6 @@ static void put_bytes(pb_buffer *buffer, const void *bytes, size_t size)
     buffer->count += size;
 }
 
-void pb_fixed64(pb_buffer *buffer, uint32_t field, uint64_t value)
-{
-    uint8_t tag[PB_MAX_VARINT_SIZE];
-
-    put_bytes(buffer, tag, (size_t)(pb_encode_varint(tag, field << 3 | PB_FIXED64) - tag));
-    put_bytes(buffer, &value, sizeof(value));
-}
-
 void pb_double(pb_buffer *buffer, uint32_t field, double value)
 {
     uint64_t bits;

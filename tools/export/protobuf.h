@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "util/vec.h"
 
@@ -27,13 +28,43 @@ static inline uint8_t *pb_encode_varint(uint8_t *out, uint64_t value)
     return out;
 }
 
+/* A message of known greatest size is quicker to write through a pointer: take the room, put the
+ * fields, each of which returns its end, and pass the last end to pb_commit(). */
+PB_INLINE uint8_t *pb_room(pb_buffer *buffer, size_t field_count)
+{
+    vec_reserve(buffer, field_count * 2 * PB_MAX_VARINT_SIZE);
+    return buffer->items + buffer->count;
+}
+
+PB_INLINE uint8_t *pb_put_tagged(uint8_t *out, uint32_t tag, uint64_t value)
+{
+    return pb_encode_varint(pb_encode_varint(out, tag), value);
+}
+
+PB_INLINE uint8_t *pb_put_uint(uint8_t *out, uint32_t field, uint64_t value)
+{
+    return pb_put_tagged(out, field << 3 | PB_VARINT, value);
+}
+
+/* Of a nested message of under 128 bytes. */
+PB_INLINE uint8_t *pb_put_begin(uint8_t *out, uint32_t field)
+{
+    return pb_put_tagged(out, field << 3 | PB_SIZED, 0);
+}
+
+PB_INLINE void pb_put_end(uint8_t *start, const uint8_t *end)
+{
+    start[-1] = (uint8_t)(end - start);
+}
+
+PB_INLINE void pb_commit(pb_buffer *buffer, const uint8_t *end)
+{
+    buffer->count = (size_t)(end - buffer->items);
+}
+
 PB_INLINE void pb_tagged(pb_buffer *buffer, uint32_t tag, uint64_t value)
 {
-    vec_reserve(buffer, 2 * PB_MAX_VARINT_SIZE);
-
-    uint8_t *items = buffer->items;
-    buffer->count =
-        (size_t)(pb_encode_varint(pb_encode_varint(items + buffer->count, tag), value) - items);
+    pb_commit(buffer, pb_put_tagged(pb_room(buffer, 1), tag, value));
 }
 
 /* Also for int32 and int64 fields, whose negative values are sign-extended to 64 bits. */
@@ -42,7 +73,14 @@ PB_INLINE void pb_uint(pb_buffer *buffer, uint32_t field, uint64_t value)
     pb_tagged(buffer, field << 3 | PB_VARINT, value);
 }
 
-void pb_fixed64(pb_buffer *buffer, uint32_t field, uint64_t value);
+PB_INLINE void pb_fixed64(pb_buffer *buffer, uint32_t field, uint64_t value)
+{
+    uint8_t *out = pb_encode_varint(pb_room(buffer, 1), field << 3 | PB_FIXED64);
+
+    memcpy(out, &value, sizeof(value));
+    pb_commit(buffer, out + sizeof(value));
+}
+
 void pb_double(pb_buffer *buffer, uint32_t field, double value);
 void pb_bytes(pb_buffer *buffer, uint32_t field, const void *bytes, size_t size);
 /* A string field must be UTF-8, so other bytes become U+FFFD. */

@@ -10,6 +10,7 @@ qprof_module(import
   jit_inputs.c
   perf_clock.c
   perf_data.c
+  perf_feed.c
   perf_header.c
   perf_jit.c
   perf_script.c

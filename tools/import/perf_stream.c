@@ -4,6 +4,7 @@
 
 #include "import/unpacker.h"
 #include "util/alloc.h"
+#include "util/merge_sort.h"
 #include "util/progress.h"
 
 /* Bounds the memory that a compressed file without rounds can take. */
@@ -19,7 +20,6 @@
 
 struct queued {
     int64_t time_ns;
-    uint64_t sequence;
     const void *bytes;
     uint32_t event;
     uint16_t size;
@@ -29,12 +29,11 @@ struct queued {
 struct stream {
     const struct input_file *file;
     struct perf_header *header;
-    perf_record_handler *handler;
-    void *user;
+    struct perf_feed feed;
     struct perf_stream_end end;
 
     VEC(struct queued) queue;
-    uint64_t sequence, copied_bytes;
+    uint64_t copied_bytes;
     size_t offset, released; /* in the file: up to where it is read, and has left memory */
     int64_t latest_ns, last_round_ns;
 
@@ -43,32 +42,25 @@ struct stream {
     uint64_t packed_size, unpacked_size, unpacked_records;
 };
 
-static int compare_queued(const void *a, const void *b)
+static inline bool is_earlier(const void *a, const void *b, const void *unused)
 {
-    const struct queued *left = a, *right = b;
-
-    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
-                                           : COMPARE(left->sequence, right->sequence);
+    (void)unused;
+    return ((const struct queued *)a)->time_ns < ((const struct queued *)b)->time_ns;
 }
 
 static void deliver(struct stream *stream, const struct queued *queued)
 {
-    const struct perf_event *event = &stream->header->events.items[queued->event];
-    struct perf_record record;
-
-    perf_record_decode(&record, &event->attr, cursor_over(queued->bytes, queued->size));
-    stream->handler(stream->user, event, &record);
-    if (queued->is_copy) {
-        stream->copied_bytes -= queued->size;
-        free((void *)queued->bytes);
-    }
+    perf_feed_add(&stream->feed, &stream->header->events.items[queued->event],
+                  cursor_over(queued->bytes, queued->size),
+                  queued->is_copy ? (void *)queued->bytes : NULL);
+    stream->copied_bytes -= queued->is_copy ? queued->size : 0;
 }
 
 static void flush(struct stream *stream, int64_t until_ns)
 {
     size_t kept = 0;
 
-    vec_sort(&stream->queue, compare_queued);
+    vec_merge_sort(&stream->queue, is_earlier, NULL);
     vec_foreach (queued, &stream->queue) {
         if (queued->time_ns <= until_ns)
             deliver(stream, queued);
@@ -94,7 +86,6 @@ static void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
 
     struct queued queued = {
         .time_ns = record.time_ns,
-        .sequence = stream->sequence++,
         .bytes =
             must_copy ? memcpy(xreallocarray(NULL, bytes.left, 1), bytes.at, bytes.left) : bytes.at,
         .event = (uint32_t)(event - stream->header->events.items),
@@ -116,8 +107,9 @@ static void release_delivered(struct stream *stream)
             needed = MIN(needed,
                          (size_t)((const char *)queued->bytes - (const char *)stream->file->bytes));
     }
-    if (needed < stream->released + RELEASE_BYTES)
+    if (needed < stream->released + RELEASE_BYTES + PERF_FEED_MAX_BYTES)
         return;
+    needed -= PERF_FEED_MAX_BYTES;
     input_file_release(stream->file, stream->released, needed);
     stream->released = needed;
 }
@@ -180,10 +172,26 @@ static void unpack(struct stream *stream, struct cursor packed)
     stream->packed_size += in.pos;
 }
 
+static void add_to_header(struct stream *stream, uint32_t type, struct cursor record,
+                          struct cursor *rest)
+{
+    struct cursor fields = record, trailing = {0};
+
+    cursor_take(&fields, sizeof(struct perf_event_header));
+    if (type == PERF_USER_TRACING_DATA)
+        trailing = cursor_split(rest, cursor_u32(&fields));
+    else if (type == PERF_USER_AUXTRACE)
+        trailing = cursor_split(rest, cursor_u64(&fields));
+    if (trailing.failed)
+        stream->end.problem = "cut off";
+    perf_feed_drain(&stream->feed);
+    perf_header_add_record(stream->header, record, trailing);
+}
+
 static void take_user_record(struct stream *stream, uint32_t type, struct cursor record,
                              struct cursor *rest)
 {
-    struct cursor fields = record, trailing = {0};
+    struct cursor fields = record;
 
     cursor_take(&fields, sizeof(struct perf_event_header));
     if (type == PERF_USER_FINISHED_ROUND)
@@ -192,14 +200,8 @@ static void take_user_record(struct stream *stream, uint32_t type, struct cursor
         unpack(stream, fields);
     else if (type == PERF_USER_COMPRESSED2)
         unpack(stream, cursor_split(&fields, cursor_u64(&fields)));
-    else if (type == PERF_USER_TRACING_DATA)
-        trailing = cursor_split(rest, cursor_u32(&fields));
-    else if (type == PERF_USER_AUXTRACE)
-        trailing = cursor_split(rest, cursor_u64(&fields));
-
-    if (trailing.failed)
-        stream->end.problem = "cut off";
-    perf_header_add_record(stream->header, record, trailing);
+    else
+        add_to_header(stream, type, record, rest);
 }
 
 /* The time of the first of a run of sound records at `bytes`, or 0 if there is none. */
@@ -250,7 +252,8 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handler, void *user)
 {
-    struct stream stream = {.file = file, .header = header, .handler = handler, .user = user};
+    struct stream stream = {
+        .file = file, .header = header, .feed = {.handler = handler, .user = user}};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
@@ -274,6 +277,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
         stream.end.problem = "cut off";
     flush(&stream, INT64_MAX);
 
+    perf_feed_finish(&stream.feed);
     ZSTD_freeDStream(stream.zstd);
     vec_finish(&stream.unpacked);
     vec_finish(&stream.queue);

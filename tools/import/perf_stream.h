@@ -1,10 +1,7 @@
 /* The kernel's records in a perf.data: unpacked, decoded and put in order of time. */
 #pragma once
 
-#include "import/perf_header.h"
-
-typedef void perf_record_handler(void *user, const struct perf_event *event,
-                                 const struct perf_record *record);
+#include "import/perf_feed.h"
 
 struct perf_hole {
     size_t offset;
@@ -19,6 +16,7 @@ struct perf_stream_end {
     uint64_t skipped; /* records that made no sense */
 };
 
-/* Adds to the header what a pipe says of itself on the way. */
+/* Adds to the header what a pipe says of itself on the way. The handler may run on other threads.
+ */
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handler, void *user);

@@ -1,6 +1,6 @@
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(DEBUGINFOD REQUIRED libdebuginfod)
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 find_package(LibLZMA REQUIRED)
 # libiberty has neither a CMake nor a pkg-config file.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
@@ -37,4 +37,4 @@ qprof_module(symbols
 target_include_directories(qprof_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIRS})
 target_link_libraries(qprof_symbols
   PUBLIC qprof_util PkgConfig::ELFUTILS
-  PRIVATE PkgConfig::DEFLATE LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::ISAL LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

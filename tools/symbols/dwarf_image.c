@@ -1,6 +1,6 @@
 #include "symbols/dwarf_image.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -81,7 +81,19 @@ struct elf_file *dwarf_image_finish(struct dwarf_image *image, uint16_t machine)
     return elf_file_from_image(image->bytes.items, image->bytes.count);
 }
 
-static bool copy_section(struct dwarf_image *image, struct libdeflate_decompressor *inflater,
+static bool inflate_whole(struct inflate_state *inflater, const uint8_t *packed, size_t packed_size,
+                          uint8_t *out, size_t size)
+{
+    isal_inflate_init(inflater);
+    inflater->crc_flag = ISAL_ZLIB;
+    inflater->next_in = (uint8_t *)packed;
+    inflater->avail_in = (uint32_t)packed_size;
+    inflater->next_out = out;
+    inflater->avail_out = (uint32_t)size;
+    return isal_inflate_stateless(inflater) == ISAL_DECOMP_OK && inflater->total_out == size;
+}
+
+static bool copy_section(struct dwarf_image *image, struct inflate_state *inflater,
                          const struct elf_file *file, const GElf_Shdr *header, const char *name)
 {
     size_t size = (size_t)header->sh_size;
@@ -98,9 +110,10 @@ static bool copy_section(struct dwarf_image *image, struct libdeflate_decompress
         return false;
     memcpy(&packed, bytes, sizeof(packed));
     return packed.ch_type == ELFCOMPRESS_ZLIB && packed.ch_size / MAX_RATIO < size &&
-           !libdeflate_zlib_decompress(inflater, bytes + sizeof(packed), size - sizeof(packed),
-                                       dwarf_image_add(image, name, (size_t)packed.ch_size),
-                                       (size_t)packed.ch_size, NULL);
+           packed.ch_size <= UINT32_MAX &&
+           inflate_whole(inflater, bytes + sizeof(packed), size - sizeof(packed),
+                         dwarf_image_add(image, name, (size_t)packed.ch_size),
+                         (size_t)packed.ch_size);
 }
 
 struct elf_file *dwarf_image_inflate(const struct elf_file *file)
@@ -115,15 +128,15 @@ struct elf_file *dwarf_image_inflate(const struct elf_file *file)
         !(header.sh_flags & SHF_COMPRESSED))
         return NULL;
 
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool ok = inflater;
+    struct inflate_state *inflater = xcalloc(1, sizeof(*inflater));
+    bool ok = true;
     for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file->elf, section));) {
         const char *name =
             gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
         if (name && dwarf_image_wants(name) && section == elf_file_section(file, name))
             ok = copy_section(&image, inflater, file, &header, name);
     }
-    libdeflate_free_decompressor(inflater);
+    free(inflater);
 
     struct elf_file *result = dwarf_image_finish(&image, file->header.e_machine);
     if (ok)

@@ -141,13 +141,17 @@ static void find_in_kernel(struct names *names, struct module *module, struct lo
 
 /* A stripped library still has its exported names, and the nearest of those is the wrong one for
  * all the code between them. So a symbol must hold the address, by its size or its unwind table. */
-static const char *find_symbol(const symbol_table *symbols, struct location *location)
+static const char *find_symbol(const symbol_table *symbols, struct elf_file *binary,
+                               struct location *location)
 {
     const struct symbol *symbol = symbol_table_before(symbols, location->address);
 
-    if (!symbol || (symbol->size ? location->address - symbol->address >= symbol->size
-                                 : symbol->address < location->function_start))
-        return NULL;
+    if (!symbol || location->address - symbol->address >= symbol->size) {
+        if (binary)
+            elf_file_function_start(binary, location->address, &location->function_start);
+        if (!symbol || symbol->size || symbol->address < location->function_start)
+            return NULL;
+    }
     location->function_start = symbol->address;
     return symbol->name;
 }
@@ -161,12 +165,10 @@ static void find_in_elf(struct names *names, struct module *module, struct locat
     if (binary != module->binary || debug != module->debug)
         return;
     const struct module_names *loaded = load(names, module);
-    if (binary)
-        elf_file_function_start(binary, location->address, &location->function_start);
     if (loaded->dwarf)
         dwarf_names_find(loaded->dwarf, location->address, &frames);
 
-    const char *symbol = find_symbol(&loaded->symbols, location);
+    const char *symbol = find_symbol(&loaded->symbols, binary, location);
     if (symbol && !frames.count)
         vec_push(&frames, (struct dwarf_frame){0});
     if (symbol)

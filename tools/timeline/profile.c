@@ -67,15 +67,22 @@ stack_frame_id profile_add_frame(struct profile *profile, struct stack_frame fra
     return id;
 }
 
+/* Most stacks have one callee at most, which then takes no room in the map and no search. */
 stack_id profile_push(struct profile *profile, stack_id caller, stack_frame_id frame)
 {
-    stack_id id = map_get(&profile->stack_ids, caller, frame);
+    stack_id first = profile->stacks.items[caller].first_callee;
+    stack_id id = first && profile->stacks.items[first].frame != frame
+                      ? map_get(&profile->stack_ids, caller, frame)
+                      : first;
 
-    if (!id) {
-        id = (stack_id)profile->stacks.count;
-        vec_push(&profile->stacks, (struct stack){caller, frame});
+    if (id)
+        return id;
+    id = (stack_id)profile->stacks.count;
+    vec_push(&profile->stacks, (struct stack){.caller = caller, .frame = frame});
+    if (first)
         map_put(&profile->stack_ids, caller, frame, id);
-    }
+    else
+        profile->stacks.items[caller].first_callee = id;
     return id;
 }
 

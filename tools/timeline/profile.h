@@ -46,6 +46,7 @@ struct stack_frame {
 struct stack {
     stack_id caller;
     stack_frame_id frame;
+    stack_id first_callee; /* for profile_push() */
 };
 
 struct sample {

@@ -1,8 +1,7 @@
 #include "import/wine/feed.h"
 
-#include <pthread.h>
-
 #include "util/alloc.h"
+#include "util/task.h"
 
 #define BATCH_SIZE (2 << 20)
 /* More than wine_event_text() keeps. */
@@ -33,11 +32,10 @@ struct batch {
 
 struct wine_feed {
     struct batch filling, tracking;
-    pthread_t thread;
-    bool has_thread;
+    struct task task;
 };
 
-static void *track(void *argument)
+static void track(void *argument)
 {
     const struct batch batch = *(const struct batch *)argument;
 
@@ -55,29 +53,19 @@ static void *track(void *argument)
             wine_tracker_end_run(batch.tracker, item->time_ns);
         at += item->size;
     }
-    return NULL;
-}
-
-static void await_thread(struct wine_feed *feed)
-{
-    if (feed->has_thread)
-        pthread_join(feed->thread, NULL);
-    feed->has_thread = false;
 }
 
 /* Returns room for an item of any size. */
 static struct item *next_item(struct wine_feed *feed)
 {
     if (feed->filling.size + sizeof(struct item) + MAX_TEXT_SIZE > BATCH_SIZE) {
-        await_thread(feed);
+        task_wait(&feed->task);
 
         uint8_t *spare = feed->tracking.bytes;
         feed->tracking = feed->filling;
         feed->filling.bytes = spare ? spare : xreallocarray(NULL, BATCH_SIZE, 1);
         feed->filling.size = 0;
-        feed->has_thread = !pthread_create(&feed->thread, NULL, track, &feed->tracking);
-        if (!feed->has_thread)
-            track(&feed->tracking);
+        task_start(&feed->task, track, &feed->tracking);
     }
     return (void *)(feed->filling.bytes + feed->filling.size);
 }
@@ -98,7 +86,7 @@ struct wine_feed *wine_feed_create(struct wine_tracker *tracker)
 
 void wine_feed_destroy(struct wine_feed *feed)
 {
-    await_thread(feed);
+    task_wait(&feed->task);
     track(&feed->filling);
     free(feed->filling.bytes);
     free(feed->tracking.bytes);
