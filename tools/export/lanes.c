@@ -1,7 +1,7 @@
 #include "export/lanes.h"
 
+#include "util/conveyor.h"
 #include "util/merge_sort.h"
-#include "util/task.h"
 
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
@@ -78,12 +78,13 @@ struct ending {
     slice_list ends;
 };
 
-static void list_ends(void *argument)
+static void list_ends(void *user, size_t slot)
 {
-    struct ending *ending = argument;
+    struct ending *ending = user;
     const struct slice *slices = ending->timeline->slices.items;
     slice_list ends = {0};
 
+    (void)slot;
     for (slice_id id = 1; id < ending->timeline->slices.count; id++) {
         if (slices[id].end_ns > slices[id].begin_ns)
             vec_push(&ends, id);
@@ -98,16 +99,17 @@ lane_events lanes_lay_out(const struct timeline *timeline)
     struct ending ending = {.timeline = timeline};
     slice_list beginnings = {0};
     lane_events events = {0};
-    struct task task;
+    struct conveyor other_thread;
 
-    task_start(&task, list_ends, &ending);
+    conveyor_init(&other_thread, list_ends, &ending);
+    conveyor_send(&other_thread);
     vec_reserve(&beginnings, timeline->slices.count);
     for (slice_id id = 1; id < timeline->slices.count; id++)
         vec_push(&beginnings, id);
     vec_merge_sort(&beginnings, begins_before, slices);
 
     uint32_t *lanes = assign_lanes(timeline, &beginnings);
-    task_wait(&task);
+    conveyor_finish(&other_thread);
 
     slice_list ends = ending.ends;
     vec_reserve(&events, beginnings.count + ends.count);

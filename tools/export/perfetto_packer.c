@@ -1,76 +1,94 @@
 #include "export/perfetto_packer.h"
 
+#include <errno.h>
 #include <isa-l/igzip_lib.h>
 
 #include "util/alloc.h"
+#include "util/conveyor.h"
 
 #define PACKET_COMPRESSED_PACKETS 50
 
-/* Perfetto reads only deflate. ISA-L makes it as small as libdeflate's fastest level does, in 40%
- * of the time. */
-struct compressor {
+struct perfetto_packer {
+    struct conveyor conveyor;
+    pb_buffer runs[CONVEYOR_SLOTS];
+
+    /* The rest is the conveyor's. */
+    FILE *out;
+    int error;
+    pb_buffer deflated, packet;
     struct isal_zstream stream;
     _Alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
 
-/* Leaves `packet` empty if the packets do not get any smaller. */
-static void compress(void *argument)
+/* Perfetto reads only deflate. ISA-L makes it as small as libdeflate's fastest level does, in 40%
+ * of the time. Fails if the run gets no smaller. */
+static bool compress(struct perfetto_packer *packer, const pb_buffer *run)
 {
-    struct packer_job *job = argument;
-    struct isal_zstream *stream = &job->compressor->stream;
+    struct isal_zstream *stream = &packer->stream;
 
-    vec_reserve(&job->deflated, job->plain.count);
+    vec_reserve(&packer->deflated, run->count);
     isal_deflate_stateless_init(stream);
     stream->level = 2;
-    stream->level_buf = job->compressor->tables;
-    stream->level_buf_size = sizeof(job->compressor->tables);
+    stream->level_buf = packer->tables;
+    stream->level_buf_size = sizeof(packer->tables);
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = true;
-    stream->next_in = job->plain.items;
-    stream->next_out = job->deflated.items;
-    stream->avail_in = stream->avail_out = (uint32_t)job->plain.count;
-    if (isal_deflate_stateless(stream) != COMP_OK)
-        return;
+    stream->next_in = run->items;
+    stream->next_out = packer->deflated.items;
+    stream->avail_in = stream->avail_out = (uint32_t)run->count;
+    if (run->count > UINT32_MAX || isal_deflate_stateless(stream) != COMP_OK)
+        return false;
 
-    size_t packet = pb_begin(&job->packet, PERFETTO_TRACE_PACKET);
-    pb_bytes(&job->packet, PACKET_COMPRESSED_PACKETS, job->deflated.items, stream->total_out);
-    pb_end(&job->packet, packet);
+    packer->packet.count = 0;
+    size_t packet = pb_begin(&packer->packet, PERFETTO_TRACE_PACKET);
+    pb_bytes(&packer->packet, PACKET_COMPRESSED_PACKETS, packer->deflated.items, stream->total_out);
+    pb_end(&packer->packet, packet);
+    return true;
 }
 
-/* Writes out the oldest job, and returns it for reuse. */
-static struct packer_job *retire(struct perfetto_packer *packer)
+static void write_run(void *user, size_t slot)
 {
-    struct packer_job *job = &packer->jobs[packer->next++ % PERFETTO_PACKER_JOBS];
+    struct perfetto_packer *packer = user;
+    pb_buffer *run = &packer->runs[slot];
+    const pb_buffer *result = compress(packer, run) ? &packer->packet : run;
 
-    task_wait(&job->task);
+    if (fwrite(result->items, 1, result->count, packer->out) < result->count)
+        packer->error = errno;
+    run->count = 0;
+}
 
-    const pb_buffer *result = job->packet.count ? &job->packet : &job->plain;
-    if (result->count)
-        fwrite(result->items, 1, result->count, packer->out);
-    job->plain.count = job->packet.count = 0;
-    return job;
+struct perfetto_packer *perfetto_packer_create(FILE *out)
+{
+    struct perfetto_packer *packer = xcalloc(1, sizeof(*packer));
+
+    packer->out = out;
+    conveyor_init(&packer->conveyor, write_run, packer);
+    return packer;
+}
+
+void perfetto_packer_destroy(struct perfetto_packer *packer)
+{
+    conveyor_finish(&packer->conveyor);
+    if (packer->error)
+        errno = packer->error;
+    for (size_t i = 0; i < CONVEYOR_SLOTS; i++)
+        vec_finish(&packer->runs[i]);
+    vec_finish(&packer->deflated);
+    vec_finish(&packer->packet);
+    free(packer);
 }
 
 void perfetto_packer_add(struct perfetto_packer *packer, pb_buffer *packets)
 {
-    struct packer_job *job = retire(packer);
-    pb_buffer empty = job->plain;
+    pb_buffer *run = &packer->runs[conveyor_slot(&packer->conveyor)], empty = *run;
 
-    job->plain = *packets;
+    if (!packets->count)
+        return;
+    *run = *packets;
     *packets = empty;
-    if (!job->compressor)
-        job->compressor = xcalloc(1, sizeof(*job->compressor));
-    if (job->plain.count && job->plain.count <= UINT32_MAX)
-        task_start(&job->task, compress, job);
-}
-
-void perfetto_packer_finish(struct perfetto_packer *packer)
-{
-    for (size_t i = 0; i < PERFETTO_PACKER_JOBS; i++) {
-        struct packer_job *job = retire(packer);
-        free(job->compressor);
-        vec_finish(&job->plain);
-        vec_finish(&job->deflated);
-        vec_finish(&job->packet);
-    }
+    /* Only the last is short. */
+    if (run->count < PERFETTO_RUN_SIZE)
+        conveyor_flush(&packer->conveyor);
+    else
+        conveyor_send(&packer->conveyor);
 }

@@ -41,7 +41,7 @@ static void put_clock_snapshot(pb_buffer *packet)
 void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline *timeline,
                           FILE *out)
 {
-    *writer = (struct perfetto_writer){.timeline = timeline, .packer.out = out};
+    *writer = (struct perfetto_writer){.timeline = timeline, .packer = perfetto_packer_create(out)};
 
     writer->packet_start = pb_begin(&writer->packet, PERFETTO_TRACE_PACKET);
     put_clock_snapshot(&writer->packet);
@@ -57,8 +57,8 @@ void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline 
 void perfetto_writer_finish(struct perfetto_writer *writer)
 {
     writer->packet.count = writer->packet_start - EMPTY_PACKET_SIZE;
-    perfetto_packer_add(&writer->packer, &writer->packet);
-    perfetto_packer_finish(&writer->packer);
+    perfetto_packer_add(writer->packer, &writer->packet);
+    perfetto_packer_destroy(writer->packer);
     vec_finish(&writer->packet);
     vec_finish(&writer->interned);
     map_finish(&writer->interned_ids);
@@ -77,7 +77,7 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
     writer->interned.count = 0;
 
     if (packet->count >= PERFETTO_RUN_SIZE)
-        perfetto_packer_add(&writer->packer, packet);
+        perfetto_packer_add(writer->packer, packet);
     writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
 }
 

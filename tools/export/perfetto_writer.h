@@ -14,7 +14,7 @@ enum {
 
 struct perfetto_writer {
     const struct timeline *timeline;
-    struct perfetto_packer packer;
+    struct perfetto_packer *packer;
     size_t packet_start;
     pb_buffer packet;   /* whole TracePackets, and then the fields of the next one */
     pb_buffer interned; /* the fields of its InternedData */

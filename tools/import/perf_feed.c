@@ -2,7 +2,7 @@
 
 #include "util/alloc.h"
 
-#define BATCH_RECORDS 4096
+#define BATCH_RECORDS 2048
 #define BATCH_BYTES (4u << 20)
 #define CACHE_LINE 64
 #define PREFETCH_BYTES 1024
@@ -27,19 +27,22 @@ static void prefetch(const struct perf_record *record)
     }
 }
 
-static void handle(void *argument)
+static void handle(void *user, size_t slot)
 {
-    const struct perf_feed *feed = argument;
-    /* Copied, since the other thread writes beside them. */
-    const struct perf_batch batch = feed->handling;
-    perf_record_handler *handler = feed->handler;
-    void *user = feed->user;
+    const struct perf_feed *feed = user;
+    /* Copied, since the other thread writes beside it. */
+    const struct perf_batch batch = feed->batches[slot];
 
     vec_foreach (item, &batch.items) {
         if (item < vec_last(&batch.items))
             prefetch(&item[1].record);
-        handler(user, item->event, &item->record);
+        feed->handler(feed->user, item->event, &item->record);
     }
+}
+
+static struct perf_batch *filling(struct perf_feed *feed)
+{
+    return &feed->batches[conveyor_slot(&feed->conveyor)];
 }
 
 static void empty(struct perf_batch *batch)
@@ -49,19 +52,35 @@ static void empty(struct perf_batch *batch)
     batch->items.count = batch->size = 0;
 }
 
-static void swap_batches(struct perf_feed *feed)
+void perf_feed_init(struct perf_feed *feed, perf_record_handler *handler, void *user)
 {
-    task_wait(&feed->task);
+    *feed = (struct perf_feed){.handler = handler, .user = user};
+    conveyor_init(&feed->conveyor, handle, feed);
+}
 
-    struct perf_batch handled = feed->handling;
-    feed->handling = feed->filling;
-    feed->filling = handled;
+void perf_feed_finish(struct perf_feed *feed)
+{
+    perf_feed_drain(feed);
+    conveyor_finish(&feed->conveyor);
+    for (size_t i = 0; i < CONVEYOR_SLOTS; i++) {
+        empty(&feed->batches[i]);
+        vec_finish(&feed->batches[i].items);
+    }
+}
+
+size_t perf_feed_backlog(const struct perf_feed *feed)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < CONVEYOR_SLOTS; i++)
+        size += feed->batches[i].size;
+    return size;
 }
 
 void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struct cursor bytes,
                    void *allocation)
 {
-    struct perf_batch *batch = &feed->filling;
+    struct perf_batch *batch = filling(feed);
 
     vec_reserve(&batch->items, 1);
 
@@ -70,24 +89,14 @@ void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struc
     item->allocation = allocation;
     perf_record_decode(&item->record, &event->attr, bytes);
     batch->size += bytes.left;
-    if (batch->items.count < BATCH_RECORDS && batch->size < BATCH_BYTES)
-        return;
-    swap_batches(feed);
-    task_start(&feed->task, handle, feed);
-    empty(&feed->filling);
+    if (batch->items.count == BATCH_RECORDS || batch->size >= BATCH_BYTES) {
+        conveyor_send(&feed->conveyor);
+        empty(filling(feed));
+    }
 }
 
 void perf_feed_drain(struct perf_feed *feed)
 {
-    swap_batches(feed);
-    handle(feed);
-    empty(&feed->filling);
-    empty(&feed->handling);
-}
-
-void perf_feed_finish(struct perf_feed *feed)
-{
-    perf_feed_drain(feed);
-    vec_finish(&feed->filling.items);
-    vec_finish(&feed->handling.items);
+    conveyor_flush(&feed->conveyor);
+    empty(filling(feed));
 }

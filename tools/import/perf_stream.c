@@ -107,9 +107,9 @@ static void release_delivered(struct stream *stream)
             needed = MIN(needed,
                          (size_t)((const char *)queued->bytes - (const char *)stream->file->bytes));
     }
-    if (needed < stream->released + RELEASE_BYTES + PERF_FEED_MAX_BYTES)
+    needed -= MIN(needed, perf_feed_backlog(&stream->feed));
+    if (needed < stream->released + RELEASE_BYTES)
         return;
-    needed -= PERF_FEED_MAX_BYTES;
     input_file_release(stream->file, stream->released, needed);
     stream->released = needed;
 }
@@ -252,11 +252,11 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handler, void *user)
 {
-    struct stream stream = {
-        .file = file, .header = header, .feed = {.handler = handler, .user = user}};
+    struct stream stream = {.file = file, .header = header};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
+    perf_feed_init(&stream.feed, handler, user);
     while (!stream.end.problem && (stream.end.left = rest.left)) {
         struct cursor after = rest;
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {

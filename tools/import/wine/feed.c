@@ -1,9 +1,9 @@
 #include "import/wine/feed.h"
 
 #include "util/alloc.h"
-#include "util/task.h"
+#include "util/conveyor.h"
 
-#define BATCH_SIZE (2 << 20)
+#define BATCH_SIZE (1 << 20)
 /* More than wine_event_text() keeps. */
 #define MAX_TEXT_SIZE 8192
 
@@ -25,19 +25,21 @@ struct item {
 };
 
 struct batch {
-    struct wine_tracker *tracker;
     uint8_t *bytes;
     size_t size;
 };
 
 struct wine_feed {
-    struct batch filling, tracking;
-    struct task task;
+    struct wine_tracker *tracker;
+    struct conveyor conveyor;
+    struct batch batches[CONVEYOR_SLOTS];
 };
 
-static void track(void *argument)
+static void track(void *user, size_t slot)
 {
-    const struct batch batch = *(const struct batch *)argument;
+    struct wine_feed *feed = user;
+    struct wine_tracker *tracker = feed->tracker;
+    const struct batch batch = feed->batches[slot];
 
     for (size_t at = 0; at < batch.size;) {
         const struct item *item = (const void *)(batch.bytes + at);
@@ -45,51 +47,54 @@ static void track(void *argument)
             .time_ns = item->time_ns, .coarse = item->coarse, .pid = item->pid, .tid = item->tid};
 
         if (item->kind == ITEM_EVENT)
-            wine_tracker_add(batch.tracker, &line, &item->event);
+            wine_tracker_add(tracker, &line, &item->event);
         else if (item->kind == ITEM_ANNOUNCEMENT)
-            wine_tracker_announce(batch.tracker, item->tid, (int32_t)item->pid,
-                                  (int32_t)item->unix_tid);
+            wine_tracker_announce(tracker, item->tid, (int32_t)item->pid, (int32_t)item->unix_tid);
         else
-            wine_tracker_end_run(batch.tracker, item->time_ns);
+            wine_tracker_end_run(tracker, item->time_ns);
         at += item->size;
     }
+    feed->batches[slot].size = 0;
+}
+
+static struct batch *filling(struct wine_feed *feed)
+{
+    return &feed->batches[conveyor_slot(&feed->conveyor)];
 }
 
 /* Returns room for an item of any size. */
 static struct item *next_item(struct wine_feed *feed)
 {
-    if (feed->filling.size + sizeof(struct item) + MAX_TEXT_SIZE > BATCH_SIZE) {
-        task_wait(&feed->task);
+    if (filling(feed)->size + sizeof(struct item) + MAX_TEXT_SIZE > BATCH_SIZE)
+        conveyor_send(&feed->conveyor);
 
-        uint8_t *spare = feed->tracking.bytes;
-        feed->tracking = feed->filling;
-        feed->filling.bytes = spare ? spare : xreallocarray(NULL, BATCH_SIZE, 1);
-        feed->filling.size = 0;
-        task_start(&feed->task, track, &feed->tracking);
-    }
-    return (void *)(feed->filling.bytes + feed->filling.size);
+    struct batch *batch = filling(feed);
+    if (!batch->bytes)
+        batch->bytes = xreallocarray(NULL, BATCH_SIZE, 1);
+    return (void *)(batch->bytes + batch->size);
 }
 
 static void commit(struct wine_feed *feed, struct item *item, size_t size)
 {
     item->size = (uint32_t)((size + _Alignof(struct item) - 1) & ~(_Alignof(struct item) - 1));
-    feed->filling.size += item->size;
+    filling(feed)->size += item->size;
 }
 
 struct wine_feed *wine_feed_create(struct wine_tracker *tracker)
 {
     struct wine_feed *feed = xcalloc(1, sizeof(*feed));
 
-    feed->filling = (struct batch){tracker, xreallocarray(NULL, BATCH_SIZE, 1), 0};
+    feed->tracker = tracker;
+    conveyor_init(&feed->conveyor, track, feed);
     return feed;
 }
 
 void wine_feed_destroy(struct wine_feed *feed)
 {
-    task_wait(&feed->task);
-    track(&feed->filling);
-    free(feed->filling.bytes);
-    free(feed->tracking.bytes);
+    conveyor_flush(&feed->conveyor);
+    conveyor_finish(&feed->conveyor);
+    for (size_t i = 0; i < CONVEYOR_SLOTS; i++)
+        free(feed->batches[i].bytes);
     free(feed);
 }
 
