@@ -50,6 +50,14 @@ static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice
     return MAX_SHARED_LANES + id;
 }
 
+static const struct slice *slice_at(const struct slice *slices, const slice_list *list,
+                                    size_t index)
+{
+    if (index + LANE_LOOKAHEAD < list->count)
+        __builtin_prefetch(&slices[list->items[index + LANE_LOOKAHEAD]]);
+    return &slices[list->items[index]];
+}
+
 /* By slice. The caller frees it. */
 static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list *beginnings)
 {
@@ -57,7 +65,8 @@ static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list 
     uint32_t *lanes = xcalloc(timeline->slices.count, sizeof(*lanes));
 
     vec_foreach (id, beginnings) {
-        const struct slice *slice = &timeline->slices.items[*id];
+        const struct slice *slice =
+            slice_at(timeline->slices.items, beginnings, (size_t)(id - beginnings->items));
         uint32_t lane =
             slice->end_ns > slice->begin_ns ? place(timeline, &tracks[slice->track], *id) : 0;
         if (lane)
@@ -115,8 +124,8 @@ lane_events lanes_lay_out(const struct timeline *timeline)
     vec_reserve(&events, beginnings.count + ends.count);
     for (size_t begun = 0, ended = 0; begun < beginnings.count || ended < ends.count;) {
         bool is_end = begun == beginnings.count ||
-                      (ended < ends.count && slices[ends.items[ended]].end_ns <=
-                                                 slices[beginnings.items[begun]].begin_ns);
+                      (ended < ends.count && slice_at(slices, &ends, ended)->end_ns <=
+                                                 slice_at(slices, &beginnings, begun)->begin_ns);
         slice_id id = is_end ? ends.items[ended++] : beginnings.items[begun++];
         vec_push(&events, (struct lane_event){id, lanes[id] & INT32_MAX, is_end});
     }

@@ -6,6 +6,8 @@
 
 /* Perfetto loses slices below depth 254, and an instant may need the last level. */
 #define LANE_MAX_DEPTH 250
+/* In order of time, slices lie too scattered for the CPU to fetch them ahead by itself. */
+#define LANE_LOOKAHEAD 48
 
 struct lane_event {
     slice_id slice;

@@ -54,23 +54,23 @@ enum {
 #define ID_UNFINISHED (UINT32_MAX - 2)
 #define ID_SAMPLES (UINT32_MAX - 3)
 
+/* Each event has one, so they are kept short. The low two bits tell the kinds apart. */
 static uint64_t process_uuid(process_id process)
 {
-    return 1ull << 63 | process;
+    return (uint64_t)process << 2 | 1;
 }
 
 static uint64_t thread_uuid(thread_id thread)
 {
-    return 3ull << 62 | thread;
+    return (uint64_t)thread << 2 | 2;
 }
 
-/* Most events are on a first lane, whose number is then short. */
 static uint64_t track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
 {
     const struct track *track = &timeline->tracks.items[id];
 
     return track->kind == TRACK_THREAD && !lane ? thread_uuid(track->thread)
-                                                : (uint64_t)lane << 30 | id;
+                                                : ((uint64_t)lane << 30 | id) << 2;
 }
 
 static void put_name(struct perfetto_writer *writer, uint32_t field, string_id name)
@@ -271,6 +271,8 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         const struct slice *slice = &timeline->slices.items[event->slice];
         bool instant = slice->end_ns == slice->begin_ns;
 
+        if (i + LANE_LOOKAHEAD < events->count)
+            __builtin_prefetch(&timeline->slices.items[event[LANE_LOOKAHEAD].slice]);
         progress_set(i);
         size_t fields = begin_event(packet, event->end ? slice->end_ns : slice->begin_ns,
                                     event->end ? TYPE_END

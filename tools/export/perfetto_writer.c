@@ -16,6 +16,7 @@ enum {
     BUILTIN_BOOTTIME = 6,
 
     EMPTY_PACKET_SIZE = 2,
+    PREFETCH_BYTES = 1024,
 
     INTERNED_IID = 1,
     INTERNED_TEXT = 2,
@@ -79,6 +80,9 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
     if (packet->count >= PERFETTO_RUN_SIZE)
         perfetto_packer_add(writer->packer, packet);
     writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
+    /* The buffer was last on the compressor's CPU. */
+    if (packet->count + PREFETCH_BYTES < packet->capacity)
+        __builtin_prefetch(packet->items + packet->count + PREFETCH_BYTES, 1);
 }
 
 uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,

@@ -13,7 +13,7 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
     int type = GELF_ST_TYPE(symbol->st_info);
     GElf_Shdr section;
 
-    if (symbol->st_shndx == SHN_UNDEF || !name || !*name)
+    if (symbol->st_shndx == SHN_UNDEF || !symbol->st_name || !name)
         return false;
     if (type == STT_FUNC || type == STT_GNU_IFUNC)
         return true;
@@ -26,11 +26,13 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
 /* .symtab spells the version out, and .dynsym has a table of them. */
 static bool is_obsolete(const char *name, Elf_Data *versions, int index)
 {
-    const char *at = strchr(name, '@');
     GElf_Versym version;
 
-    return at ? at[1] != '@'
-              : gelf_getversym(versions, index, &version) && version & VERSION_HIDDEN;
+    if (versions)
+        return gelf_getversym(versions, index, &version) && version & VERSION_HIDDEN;
+
+    const char *at = strchr(name, '@');
+    return at && at[1] != '@';
 }
 
 static void add_section(symbol_table *table, const struct elf_file *file, Elf_Scn *section,
@@ -44,6 +46,7 @@ static void add_section(symbol_table *table, const struct elf_file *file, Elf_Sc
                              : NULL;
     GElf_Sym symbol;
 
+    vec_reserve(table, data ? data->d_size / sizeof(Elf64_Sym) : 0);
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name);
         int bind = GELF_ST_BIND(symbol.st_info);
@@ -54,7 +57,8 @@ static void add_section(symbol_table *table, const struct elf_file *file, Elf_Sc
             continue;
         if (is_obsolete(name, versions, i))
             binding = SYMBOL_OBSOLETE;
-        vec_push(table, (struct symbol){symbol.st_value & mask, symbol.st_size, name, binding});
+        vec_push(table,
+                 (struct symbol){symbol.st_value & mask, symbol.st_size, name, binding, false});
     }
 }
 

@@ -129,7 +129,7 @@ static void find_in_kernel(struct names *names, struct module *module, struct lo
         kernel_symbols_init(names->kernel);
     }
 
-    const struct kernel_symbols *kernel = names->kernel;
+    struct kernel_symbols *kernel = names->kernel;
     const struct symbol *symbol = symbol_table_before(&kernel->table, location->address);
     bool has_not_moved =
         location->address < kernel->text_size || module->kernel_text == kernel->text;
@@ -141,7 +141,7 @@ static void find_in_kernel(struct names *names, struct module *module, struct lo
 
 /* A stripped library still has its exported names, and the nearest of those is the wrong one for
  * all the code between them. So a symbol must hold the address, by its size or its unwind table. */
-static const char *find_symbol(const symbol_table *symbols, struct elf_file *binary,
+static const char *find_symbol(symbol_table *symbols, struct elf_file *binary,
                                struct location *location)
 {
     const struct symbol *symbol = symbol_table_before(symbols, location->address);
@@ -164,7 +164,7 @@ static void find_in_elf(struct names *names, struct module *module, struct locat
 
     if (binary != module->binary || debug != module->debug)
         return;
-    const struct module_names *loaded = load(names, module);
+    struct module_names *loaded = load(names, module);
     if (loaded->dwarf)
         dwarf_names_find(loaded->dwarf, location->address, &frames);
 

@@ -142,8 +142,7 @@ static bool reaches(const struct pe_file *file, const struct symbol *symbol, uin
            (symbol->binding != SYMBOL_WEAK || !may_end_before(file, symbol->address, address));
 }
 
-static const char *find_symbol(const struct pe_names *names, uint64_t address,
-                               uint64_t *function_start)
+static const char *find_symbol(struct pe_names *names, uint64_t address, uint64_t *function_start)
 {
     const struct pe_file *file = names->image ? names->image : names->debug;
     const struct symbol *symbol;

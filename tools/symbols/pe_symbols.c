@@ -31,7 +31,7 @@ static bool next_export(struct export_reader *reader, struct symbol *symbol)
     struct cursor function = reader->functions;
 
     cursor_take(&function, cursor_u16(&reader->ordinals) * sizeof(uint32_t));
-    *symbol = (struct symbol){cursor_u32(&function), 0, pe_name(name), SYMBOL_WEAK};
+    *symbol = (struct symbol){cursor_u32(&function), 0, pe_name(name), SYMBOL_WEAK, false};
     return reader->left-- && !reader->names.failed;
 }
 

@@ -24,22 +24,25 @@ static int compare_symbols(const struct symbol *left, const struct symbol *right
 
 void symbol_table_sort(symbol_table *table)
 {
-    size_t kept = 0;
-
     vec_sort_by(table, address_of);
-    vec_foreach (symbol, table) {
-        if (!kept || table->items[kept - 1].address != symbol->address)
-            table->items[kept++] = *symbol;
-        else if (compare_symbols(symbol, &table->items[kept - 1]) < 0)
-            table->items[kept - 1] = *symbol;
-    }
-    table->count = kept;
 }
 
-const struct symbol *symbol_table_before(const symbol_table *table, uint64_t address)
+/* Most functions have two names or more, and few are ever asked for. So the best of them is found,
+ * and copied to the end, only then. */
+const struct symbol *symbol_table_before(symbol_table *table, uint64_t address)
 {
     size_t later;
 
     vec_partition(later, table, symbol, symbol->address <= address);
-    return later ? &table->items[later - 1] : NULL;
+    if (!later)
+        return NULL;
+
+    struct symbol *last = &table->items[later - 1];
+    for (size_t i = later - 1;
+         !last->is_best && i-- > 0 && table->items[i].address == last->address;) {
+        if (compare_symbols(&table->items[i], last) <= 0)
+            *last = table->items[i];
+    }
+    last->is_best = true;
+    return last;
 }

@@ -2,6 +2,7 @@
  * zeroed table is empty: add symbols, sort once, then search. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/vec.h"
@@ -19,11 +20,12 @@ struct symbol {
     uint64_t size; /* 0 if it is not known */
     const char *name;
     enum symbol_binding binding;
+    bool is_best; /* for symbol_table_before() */
 };
 
 typedef VEC(struct symbol) symbol_table;
 
-/* Keeps one name for each address: the one that perf would show. */
 void symbol_table_sort(symbol_table *table);
-/* The last symbol that starts at or before `address`, which may end before it. Or NULL. */
-const struct symbol *symbol_table_before(const symbol_table *table, uint64_t address);
+/* The last symbol that starts at or before `address`, which may end before it. Or NULL. Of several
+ * names for one address, it has the one that perf would show. */
+const struct symbol *symbol_table_before(symbol_table *table, uint64_t address);

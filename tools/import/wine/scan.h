@@ -12,12 +12,16 @@ SCAN_INLINE bool is_digit(unsigned byte)
     return byte - '0' < 10;
 }
 
-/* 16 if it is none. */
-SCAN_INLINE unsigned hex_digit(unsigned byte)
+/* UINT_MAX if it is none. A table, since digits and letters come in no order that a CPU can guess.
+ */
+SCAN_INLINE unsigned hex_digit(uint8_t byte)
 {
-    if (is_digit(byte))
-        return byte - '0';
-    return (byte | 0x20) - 'a' < 6 ? (byte | 0x20) - 'a' + 10 : 16;
+    static const uint8_t plus_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+
+    return plus_one[byte] - 1u;
 }
 
 SCAN_INLINE void scan_fail(struct cursor *text)
