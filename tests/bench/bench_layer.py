@@ -51,8 +51,16 @@ def submit(bench: Bench) -> Comparison:
             require_slices(bench, "gpu", count)
         return {"ns per submit": cpu_ns}
 
-    target = Target("qprof / floor", ratio("qprof", "floor", "ns per submit"), at_most=1.2)
-    return Comparison(beside_floor(bench, run), [target], rounds=21)
+    unit, rotating = "ns per submit", "floor, a pair for each batch"
+    return Comparison(
+        beside_floor(bench, run) | {rotating: lambda: run(FLOOR | {"FLOOR_PAIRS": "500"})},
+        [
+            Target("a pair for each / floor", ratio(rotating, "floor", unit)),
+            Target("qprof / a pair for each", ratio("qprof", rotating, unit)),
+            Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
+        ],
+        rounds=21,
+    )
 
 
 def beside_overlay(bench: Bench, below: str | None) -> Comparison:

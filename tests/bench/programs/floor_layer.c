@@ -1,12 +1,17 @@
 /* The least that timing batches can cost: two clock reads for each submit, and two pre-recorded
  * command buffers with a timestamp each. It stores nothing and reads no result. It serves one
- * device at a time, whose queues are all of family 0. */
+ * device at a time, whose queues are all of family 0.
+ *
+ * Every batch overwrites the same two times. With FLOOR_PAIRS=N it takes turns among that many
+ * pairs, as a layer must that wants the times of N batches in flight. */
 #define VK_NO_PROTOTYPES
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <vulkan/vk_layer.h>
 
 #define MAX_BUFFERS 62
+#define MAX_PAIRS 1024
 #define CALL(name, ...) ((PFN_vk##name)next_device_proc(device, "vk" #name))(__VA_ARGS__)
 
 static VkInstance instance;
@@ -17,7 +22,8 @@ static PFN_vkQueueSubmit next_submit;
 static PFN_vkQueueSubmit2 next_submit2;
 static VkCommandPool command_pool;
 static VkQueryPool query_pool;
-static VkCommandBuffer ends[2];
+static VkCommandBuffer all_ends[2 * MAX_PAIRS];
+static uint32_t pair_count = 1, next_pair;
 
 /* Both kinds of the loader's structure have their function in the same place. */
 static void *find_loader_info(const void *chain, VkStructureType type, VkLayerFunction function)
@@ -49,26 +55,27 @@ static VkResult record_ends(PFN_vkSetDeviceLoaderData set_loader_data)
     const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
     const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                           .queryCount = 2};
+                                           .queryCount = 2 * pair_count};
     const VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                             .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
     VkCommandBufferAllocateInfo buffers = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                           .commandBufferCount = 2};
+                                           .commandBufferCount = 2 * pair_count};
 
     if (CALL(CreateCommandPool, device, &pool, NULL, &command_pool) ||
         CALL(CreateQueryPool, device, &queries, NULL, &query_pool))
         return VK_ERROR_INITIALIZATION_FAILED;
     buffers.commandPool = command_pool;
-    if (CALL(AllocateCommandBuffers, device, &buffers, ends))
+    if (CALL(AllocateCommandBuffers, device, &buffers, all_ends))
         return VK_ERROR_INITIALIZATION_FAILED;
 
-    for (uint32_t i = 0; i < 2; i++) {
-        if (set_loader_data(device, ends[i]) || CALL(BeginCommandBuffer, ends[i], &begin))
+    for (uint32_t i = 0; i < 2 * pair_count; i++) {
+        VkCommandBuffer end = all_ends[i];
+        if (set_loader_data(device, end) || CALL(BeginCommandBuffer, end, &begin))
             return VK_ERROR_INITIALIZATION_FAILED;
-        if (!i)
-            CALL(CmdResetQueryPool, ends[i], query_pool, 0, 2);
-        CALL(CmdWriteTimestamp, ends[i], VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query_pool, i);
-        if (CALL(EndCommandBuffer, ends[i]))
+        if (i % 2 == 0)
+            CALL(CmdResetQueryPool, end, query_pool, i, 2);
+        CALL(CmdWriteTimestamp, end, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query_pool, i);
+        if (CALL(EndCommandBuffer, end))
             return VK_ERROR_INITIALIZATION_FAILED;
     }
     return VK_SUCCESS;
@@ -92,6 +99,11 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
     device = *handle;
     next_submit = (PFN_vkQueueSubmit)next_device_proc(device, "vkQueueSubmit");
     next_submit2 = (PFN_vkQueueSubmit2)next_device_proc(device, "vkQueueSubmit2");
+
+    const char *pairs = getenv("FLOOR_PAIRS");
+    pair_count = pairs ? (uint32_t)strtoul(pairs, NULL, 10) : 1;
+    if (!pair_count || pair_count > MAX_PAIRS)
+        return VK_ERROR_INITIALIZATION_FAILED;
     return record_ends(callback->u.pfnSetDeviceLoaderData);
 }
 
@@ -109,6 +121,12 @@ static void read_clock(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
+static const VkCommandBuffer *take_pair(void)
+{
+    next_pair = next_pair + 1 < pair_count ? next_pair + 1 : 0;
+    return &all_ends[2 * (size_t)next_pair];
+}
+
 static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
 {
     uint32_t inner = count == 1 ? infos->commandBufferCount : 0;
@@ -117,6 +135,7 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
 
     read_clock();
     if (inner && inner <= MAX_BUFFERS) {
+        const VkCommandBuffer *ends = take_pair();
         buffers[0] = ends[0];
         for (uint32_t i = 0; i < inner; i++)
             buffers[i + 1] = infos->pCommandBuffers[i];
@@ -140,6 +159,7 @@ static VkResult submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *info
 
     read_clock();
     if (inner && inner <= MAX_BUFFERS) {
+        const VkCommandBuffer *ends = take_pair();
         buffers[0] = (VkCommandBufferSubmitInfo){type, NULL, ends[0], 0};
         for (uint32_t i = 0; i < inner; i++)
             buffers[i + 1] = infos->pCommandBufferInfos[i];
