@@ -6,6 +6,7 @@
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
 #define MAX_SHARED_LANES 4096
+#define LEAST_SLICES_FOR_THREAD 20000
 
 typedef VEC(slice_id) slice_list;
 typedef VEC(slice_list) track_lanes;
@@ -111,7 +112,10 @@ lane_events lanes_lay_out(const struct timeline *timeline)
     struct conveyor other_thread;
 
     conveyor_init(&other_thread, list_ends, &ending);
-    conveyor_send(&other_thread);
+    if (timeline->slices.count >= LEAST_SLICES_FOR_THREAD)
+        conveyor_send(&other_thread);
+    else
+        conveyor_flush(&other_thread);
     vec_reserve(&beginnings, timeline->slices.count);
     for (slice_id id = 1; id < timeline->slices.count; id++)
         vec_push(&beginnings, id);

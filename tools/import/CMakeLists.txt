@@ -4,6 +4,7 @@ find_package(LibArchive REQUIRED)
 
 qprof_module(import
   archive_reader.c
+  chain_tree.c
   file_kinds.c
   import.c
   jit_frames.c

@@ -11,7 +11,6 @@
 #include "util/message.h"
 #include "util/time.h"
 
-#define RECENT_BITS 12
 /* A runtime may take this long from opening its dump to writing the first record. */
 #define LONGEST_START_NS (100 * NS_PER_MS)
 
@@ -19,15 +18,6 @@ enum sought {
     SOUGHT_DUMP,
     SOUGHT_MAP,
     SOUGHT_INJECTED,
-};
-
-/* The last answers, by address. */
-struct perf_jit_recent {
-    uint64_t address, changes;
-    const struct module *module;
-    int32_t pid;
-    stack_frame_id frame;
-    struct jit_found found;
 };
 
 static struct jit *code_of(const struct perf_jit *jit)
@@ -48,7 +38,6 @@ void perf_jit_init(struct perf_jit *jit, const struct import_options *options,
         .modules = &options->names->modules,
         .header = header,
         .folder = folder_of(path),
-        .recent = xcalloc(1u << RECENT_BITS, sizeof(*jit->recent)),
     };
     jit_frames_init(&jit->frames, jit->inputs->timeline);
 }
@@ -59,7 +48,6 @@ void perf_jit_finish(struct perf_jit *jit)
     map_finish(&jit->sought);
     map_finish(&jit->mapped_numbers);
     vec_finish(&jit->mapped_ns);
-    free(jit->recent);
     free(jit->folder);
 }
 
@@ -302,22 +290,6 @@ stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *pla
     *result = (struct jit_found){.until_ns = INT64_MAX};
     if (!jit->has_code || !place->address)
         return 0;
-
-    struct perf_jit_recent *recent =
-        &jit->recent[place->address * 0x9e3779b97f4a7c15ull >> (64 - RECENT_BITS)];
-    if (recent->address != place->address || recent->pid != jit->pid ||
-        recent->module != place->module || recent->changes != code_of(jit)->changes ||
-        jit->time_ns < recent->found.from_ns || jit->time_ns >= recent->found.until_ns) {
-        struct jit_found found = search(jit, place);
-        *recent = (struct perf_jit_recent){
-            .address = place->address,
-            .changes = code_of(jit)->changes,
-            .module = place->module,
-            .pid = jit->pid,
-            .frame = found.code ? jit_frames_get(&jit->frames, &found, jit->time_ns) : 0,
-            .found = found,
-        };
-    }
-    *result = recent->found;
-    return recent->frame;
+    *result = search(jit, place);
+    return result->code ? jit_frames_get(&jit->frames, result, jit->time_ns) : 0;
 }

@@ -19,7 +19,6 @@ struct perf_jit {
     bool has_offset;
 
     struct jit_frames frames;
-    struct perf_jit_recent *recent;
     struct map sought;      /* by pid and kind of file */
     VEC(int64_t) mapped_ns; /* when files were mapped */
     struct map mapped_numbers;

@@ -1,38 +1,20 @@
 /* The stack of a sample in a perf.data: its call chain, or its copy of the stack, unwound. */
 #pragma once
 
-#include "formats/perf_chain.h"
 #include "formats/perf_registers.h"
-#include "import/perf_jit.h"
-#include "import/stack_builder.h"
+#include "import/chain_tree.h"
 #include "jit/unwind_jit.h"
 #include "symbols/unwind_elf.h"
 #include "symbols/unwind_pe.h"
 
-/* Threads share these by their ids. */
-#define PERF_STACKS_PATHS 64
-
-/* Most of a stack is as in the thread's last one, so the callers in that are kept. */
-struct perf_path {
-    VEC(struct perf_level) levels; /* outermost first */
-    uint32_t sample_count;
-    int32_t pid;
-    stack_id root;
-    bool is_time;
-    uint64_t changes; /* to mappings and JIT code, when the levels were named */
-};
-
 struct perf_stacks {
-    struct stack_builder builder;
-    struct perf_tasks *tasks;
-    struct perf_jit *jit;
+    struct chain_tree tree;
     struct unwind_elf eh_frame, debug_frame;
     struct unwind_jit jit_tables;
     struct unwind_pe pdata;
     struct unwinder unwinder;
     struct unwound unwound;
     chain_list entries; /* of the sample at hand, innermost first */
-    struct perf_path paths[PERF_STACKS_PATHS];
 };
 
 /* Borrows all four, and must not move. */

@@ -371,6 +371,7 @@ static void add_sleeps(struct notes *notes)
     for (size_t i = 1; i < notes->callers.count; i++) {
         struct caller *caller = &notes->callers.items[i];
         stack_id below = notes->callers.items[caller->caller].stack;
+        stack_builder_allow(&builder, 1);
         caller->stack = caller->place.module ? stack_builder_push(&builder, below, caller->place)
                                              : stack_builder_cut(notes->timeline, below);
     }

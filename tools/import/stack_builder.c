@@ -107,6 +107,11 @@ static uint32_t add_place(struct stack_builder *builder, struct code_place place
     return first;
 }
 
+void stack_builder_allow(struct stack_builder *builder, size_t place_count)
+{
+    builder->nodes_left += NODES_PER_PLACE * (uint64_t)place_count;
+}
+
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
 {
     struct profile *profile = &builder->timeline->profile;
@@ -114,7 +119,6 @@ stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, stru
 
     if (!first)
         first = add_place(builder, place);
-    builder->nodes_left += NODES_PER_PLACE;
     for (const stack_frame_id *frame = &builder->frames.items[first - 1]; *frame; frame++) {
         if (!builder->nodes_left) {
             warn_of_inlining(builder);

@@ -20,6 +20,8 @@ void stack_builder_init(struct stack_builder *builder, struct timeline *timeline
                         struct names *names);
 void stack_builder_finish(struct stack_builder *builder);
 
+/* Inlined functions are kept up to a limit, which rises with each place that the input holds. */
+void stack_builder_allow(struct stack_builder *builder, size_t place_count);
 /* Adds the function at `place`, and those inlined there, on top of `caller`. */
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller,
                             struct code_place place);
