@@ -77,23 +77,18 @@ static bool is_of(const struct cost *cost, const struct cost *sum)
     return cost->cause == sum->cause && place_equals(cost->place, sum->place);
 }
 
-static bool was_scheduled(const struct inquiry *inquiry, thread_id thread)
-{
-    const struct frame_row *row = inquiry->hitch->row;
-
-    return schedule_states(&inquiry->walker->lookup.timeline->schedule, thread, row->begin_ns,
-                           row->end_ns)
-        .count;
-}
-
 /* Work that every frame does is usually hidden behind other work, and a hitch lays it bare. It is
  * no less usual for that, so `all_work` takes all of it as the baseline, not just that on the path.
  */
 static void find_usual(const struct inquiry *inquiry, const struct cost *sum, bool all_work,
                        struct costs *usual)
 {
+    const struct schedule *schedule = &inquiry->walker->lookup.timeline->schedule;
+    const struct frame_row *own = inquiry->hitch->row;
+
     all_work &= sum->cause == CAUSE_GPU ||
-                (sum->cause == CAUSE_CPU && was_scheduled(inquiry, sum->place.thread));
+                (sum->cause == CAUSE_CPU &&
+                 schedule_covers(schedule, sum->place.thread, own->begin_ns, own->end_ns));
 
     vec_foreach (cost, &inquiry->usual_path.items) {
         if (!all_work || !is_of(cost, sum))

@@ -55,6 +55,8 @@ static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
     process_id process = inquiry->hitch->series->process;
     struct software_gpu_time extra = {0};
 
+    if (!gpu->threads.count)
+        return;
     path_foreach (step, sign, &inquiry->path) {
         if (step->kind == STEP_BATCH)
             software_gpu_add_time(gpu, process, step->begin_ns, step->end_ns, sign, &extra);
@@ -67,8 +69,7 @@ static void doubt_software_gpu(struct inquiry *inquiry, struct suspect *suspect)
     double lost_ns = extra.preempted_ns + extra.running_ns - extra.sampled_ns;
     bool was_starved = inquiry->is_machine_busy || suspect->ns < USUAL_WAKING_NS ||
                        lost_ns > MAX(0.3 * suspect->ns, extra.sampled_ns);
-    if (gpu->threads.count && was_starved &&
-        extra.sampled_ns < (suspect->culprit.is_unusual ? 0.1 : 0.4) * suspect->ns)
+    if (was_starved && extra.sampled_ns < (suspect->culprit.is_unusual ? 0.1 : 0.4) * suspect->ns)
         call_preempted(suspect, "this GPU is threads on the CPU");
 }
 

@@ -6,20 +6,15 @@
 #include "util/progress.h"
 #include "util/time.h"
 
-static bool was_sampled(const struct walker *walker, const struct frame_row *first,
-                        const struct frame_row *last)
-{
-    return schedule_states(&walker->lookup.timeline->schedule, last->frame->thread, first->begin_ns,
-                           last->end_ns)
-        .count;
-}
-
 static void walk_frames(struct process_report *process, struct walker *walker,
                         struct series *series)
 {
+    const struct schedule *schedule = &walker->lookup.timeline->schedule;
     bool is_main = series == process->series.items;
     /* After `record -p`, the frames from before it tell less, and have no vote. */
-    bool has_sampled = was_sampled(walker, series->rows.items, vec_last(&series->rows));
+    bool has_sampled =
+        schedule_covers(schedule, vec_last(&series->rows)->frame->thread,
+                        series->rows.items->begin_ns, vec_last(&series->rows)->end_ns);
     struct ballot ballot = {0};
     struct path path = {0};
 
@@ -33,7 +28,8 @@ static void walk_frames(struct process_report *process, struct walker *walker,
             path_sums_add(&sums, step, sign);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             row->cause_ms[cause] = (float)(sums.cause_ns[cause] / NS_PER_MS);
-        if (has_sampled && !was_sampled(walker, row, row))
+        if (has_sampled &&
+            !schedule_covers(schedule, row->frame->thread, row->begin_ns, row->end_ns))
             continue;
         if (frame_is_ordinary(row))
             ballot_add(&ballot, &sums, series->is_paced);

@@ -92,10 +92,8 @@ bool reading_run(struct reading *reading, struct timeline *timeline,
                  const struct import_options *options)
 {
     struct sources sources = {0};
-    bool ok = true;
+    bool ok = sources_add_all(&sources, options);
 
-    for (size_t i = 0; i < options->path_count; i++)
-        ok &= sources_add(&sources, options->paths[i]);
     if (ok)
         plan(reading, timeline, &sources, options);
     ok = ok && import_sources(timeline, &sources, options);

@@ -128,11 +128,8 @@ bool import_sources(struct timeline *timeline, const struct sources *sources,
 bool import_inputs(struct timeline *timeline, const struct import_options *options)
 {
     struct sources sources = {0};
-    bool ok = true;
+    bool ok = sources_add_all(&sources, options) && import_sources(timeline, &sources, options);
 
-    for (size_t i = 0; i < options->path_count; i++)
-        ok &= sources_add(&sources, options->paths[i]);
-    ok = ok && import_sources(timeline, &sources, options);
     sources_finish(&sources);
     return ok;
 }

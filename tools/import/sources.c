@@ -139,6 +139,15 @@ bool sources_add(struct sources *sources, const char *path)
     return sources->list.count > first;
 }
 
+bool sources_add_all(struct sources *sources, const struct import_options *options)
+{
+    bool ok = true;
+
+    for (size_t i = 0; i < options->path_count; i++)
+        ok &= sources_add(sources, options->paths[i]);
+    return ok;
+}
+
 bool sources_add_bytes(struct sources *sources, const char *name, const void *bytes, size_t size)
 {
     char *path = xstrdup(name);

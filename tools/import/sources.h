@@ -22,6 +22,8 @@ struct sources {
 /* Adds a file, or those in a folder or an archive that qprof reads. Prints why and returns false if
  * there are none. */
 bool sources_add(struct sources *sources, const char *path);
+/* The same for each of the paths, also after one has failed. */
+bool sources_add_all(struct sources *sources, const struct import_options *options);
 /* Adds bytes that the caller owns, as a file of that name. Returns false if no reader knows them.
  */
 bool sources_add_bytes(struct sources *sources, const char *name, const void *bytes, size_t size);

@@ -103,6 +103,14 @@ void schedule_finish(struct schedule *schedule);
 /* A thread's states that overlap [begin_ns, end_ns). */
 struct thread_state_range schedule_states(const struct schedule *schedule, thread_id thread,
                                           int64_t begin_ns, int64_t end_ns);
+
+/* Whether the thread has any state in that time. */
+static inline bool schedule_covers(const struct schedule *schedule, thread_id thread,
+                                   int64_t begin_ns, int64_t end_ns)
+{
+    return schedule_states(schedule, thread, begin_ns, end_ns).count;
+}
+
 /* NULL where nothing was recorded. */
 const struct thread_state *schedule_state_at(const struct schedule *schedule, thread_id thread,
                                              int64_t time_ns);

@@ -35,20 +35,13 @@
  * memory for a second copy. */
 #define vec_sort_by(vec, key) sort_by_key((vec)->items, (vec)->count, sizeof(*(vec)->items), key)
 
-/* Binary search. Sets `index` to that of the first item for which `is_before`, an expression of
- * the pointer `item`, is false, or to the count. */
+/* SEARCH_FIRST() for the first item of which `is_before`, an expression of the pointer `item`, is
+ * false. */
 #define vec_partition(index, vec, item, is_before)                                                 \
-    do {                                                                                           \
-        (index) = 0;                                                                               \
-        for (size_t end_ = (vec)->count; (index) < end_;) {                                        \
-            size_t middle_ = (index) + (end_ - (index)) / 2;                                       \
-            const __typeof__(*(vec)->items) *(item) = &(vec)->items[middle_];                      \
-            if (is_before)                                                                         \
-                (index) = middle_ + 1;                                                             \
-            else                                                                                   \
-                end_ = middle_;                                                                    \
-        }                                                                                          \
-    } while (0)
+    SEARCH_FIRST(index, (vec)->count, __extension__({                                              \
+                     const __typeof__(*(vec)->items) *(item) = &(vec)->items[index];               \
+                     !(is_before);                                                                 \
+                 }))
 
 #define vec_finish(vec)                                                                            \
     (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
