@@ -115,12 +115,11 @@ def frame_time(bench: Bench, run: Callable[[Variables], Figures], has_labels: bo
 def layer_demo(bench: Bench) -> Comparison:
     """frame time of the demo under the layer, its start and exit included"""
     count = 200
-    demo = [str(bench.build / "bin/qprof-demo"), "--steady", f"--frames={count}"]
 
     bench.start_display()
     return frame_time(
         bench,
-        lambda env: {"ms per frame": bench.run(demo, env).wall_s * 1000 / count},
+        lambda env: {"ms per frame": bench.run(bench.demo(count), env).wall_s * 1000 / count},
         has_labels=True,
     )
 

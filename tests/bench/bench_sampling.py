@@ -13,12 +13,14 @@ from harness import (
     Command,
     Comparison,
     Figures,
+    Round,
     Target,
     benchmark,
     ratio,
 )
 
 PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
+SWITCH_BYTES = 32
 # Times its arguments, and so leaves out a recorder's own start and end.
 TIMED = 'begin=$(date +%s%N); "$@"; echo "wall_ns=$(($(date +%s%N) - begin))"'
 
@@ -51,18 +53,37 @@ def recorders(bench: Bench, game: Command, key: str, to_ms: float) -> Comparison
         figures = run(["env", "QPROF=1", "QPROF_DIR=capture"])
         return {unit: figures[unit], "MB": figures["MB"]}
 
+    def run_qprof() -> Figures:
+        figures = run([bench.qprof, "record", "--no-verdict", "-o", "capture", "--"])
+        stats = bench.run(["perf", "report", "--stats", "-i", "capture/perf.data"]).out
+        switches = re.search(r"SWITCH events: +(\d+)", stats)
+        if not switches:
+            raise BenchError(f"the capture has no context switches:\n{stats}")
+        archive = bench.fresh("capture.tar.gz")
+        bench.run([bench.qprof, "pack", "capture", "-o", archive])
+        return {
+            **figures,
+            "MB of switches": int(switches[1]) * SWITCH_BYTES / 1e6,
+            "MB packed": archive.stat().st_size / 1e6,
+        }
+
+    def perf_beside(part: str) -> Callable[[Round], float]:
+        return lambda figures: figures["perf"]["MB"] / figures["qprof"][part]
+
     return Comparison(
         {
             "no profiler": lambda: {unit: run([])[unit]},
             "perf": run_perf,
             "the layer alone": run_layer,
-            "qprof": lambda: run([bench.qprof, "record", "--no-verdict", "-o", "capture", "--"]),
+            "qprof": run_qprof,
         },
         [
             Target("perf / no profiler", ratio("perf", "no profiler", unit)),
             Target("qprof / no profiler", ratio("qprof", "no profiler", unit), at_most=1.03),
             Target("qprof / the layer alone", ratio("qprof", "the layer alone", unit)),
-            Target("perf's size / qprof's", ratio("perf", "qprof", "MB"), at_least=20),
+            Target("perf's size / qprof's", perf_beside("MB"), at_least=20),
+            Target("perf's size / the switches'", perf_beside("MB of switches")),
+            Target("perf's size / qprof's, packed", perf_beside("MB packed")),
             Target("events lost", lambda figures: figures["qprof"]["lost"], at_most=0),
         ],
         rounds=11,
@@ -73,10 +94,9 @@ def recorders(bench: Bench, game: Command, key: str, to_ms: float) -> Comparison
 def record_demo(bench: Bench) -> Comparison:
     """frame time of the demo under `qprof record` at 1 kHz"""
     count = 600
-    demo = [str(bench.build / "bin/qprof-demo"), "--steady", f"--frames={count}"]
 
     bench.start_display()
-    return recorders(bench, ["sh", "-c", TIMED, "sh", *demo], "wall_ns", 1e-6 / count)
+    return recorders(bench, ["sh", "-c", TIMED, "sh", *bench.demo(count)], "wall_ns", 1e-6 / count)
 
 
 @benchmark
@@ -152,11 +172,10 @@ def convert_node(bench: Bench) -> Comparison:
 def unwind(bench: Bench) -> Comparison:
     """unwind a recording of the demo by `perf record --call-graph dwarf`"""
     record = [*PERF_RECORD, "-F", "10000", "--call-graph", "dwarf"]
-    demo = [str(bench.build / "bin/qprof-demo"), "--steady"]
 
     bench.start_display()
-    record_samples(bench, [*record, "--", *demo, "--frames=4000"], 40_000)
-    bench.run([*record, "-o", "short.data", "--", *demo, "--frames=20"])
+    record_samples(bench, [*record, "--", *bench.demo(4000)], 40_000)
+    bench.run([*record, "-o", "short.data", "--", *bench.demo(20)])
     return Comparison(
         {
             "samply import": cost(bench, samply_import()),

@@ -167,6 +167,10 @@ class Bench:
         assert server.stdout
         self.env["DISPLAY"] = f":{int(server.stdout.readline())}"
 
+    def demo(self, frames: int) -> list[str]:
+        """The command for the demo without stutters. It needs start_display()."""
+        return [str(self.build / "bin/qprof-demo"), "--steady", f"--frames={frames}"]
+
     def install_game(self) -> Command:
         """Makes a Wine prefix with DXVK. Returns the command that runs the tests' D3D11 game."""
         self.start_display()
