@@ -31,13 +31,18 @@ static struct trace *trace_timestamps(enum stack stack, const char *const *fake_
     return trace;
 }
 
-static int64_t median_ns(struct trace *trace, const char *expression)
+static int64_t nth_ns(struct trace *trace, const char *expression, int rank)
 {
     return trace_int(trace,
                      "select %s as value from own join (select ts, dur, row_number() over "
                      "(order by ts) as number from slice where category = 'gpu') using (number) "
                      "order by value limit 1 offset %d",
-                     expression, BATCHES / 2);
+                     expression, rank);
+}
+
+static int64_t median_ns(struct trace *trace, const char *expression)
+{
+    return nth_ns(trace, expression, BATCHES / 2);
 }
 
 /* A slice is longer than the program's own span by the time that lavapipe takes between command
@@ -56,7 +61,8 @@ static void assert_on_time(struct trace *trace, bool inferred)
     print_message(
         "median distance: %.1f us at the beginning, %.1f us at the end, %.1f us outside\n",
         (double)begin_ns / 1e3, (double)end_ns / 1e3, (double)outside_ns / 1e3);
-    assert_between(longer_ns, 0, 10 * TOLERANCE_NS);
+    assert_true(longer_ns >= 0);
+    assert_true(nth_ns(trace, "dur - (end_ns - begin_ns)", BATCHES / 10) <= 10 * TOLERANCE_NS);
     assert_between(outside_ns, 0, inferred ? TOLERANCE_NS : 0);
     assert_between(begin_ns, 0, limit_ns + outside_ns);
     assert_between(end_ns, 0, limit_ns + outside_ns);

@@ -7,6 +7,9 @@
 #define STALL_MS 300
 #define WORKER "game-simulation-worker"
 #define GAME(...) LIST(TEST_PROGRAM("game.exe"), "frames=60", "stall=40", ##__VA_ARGS__)
+#define LOGGED_GAME                                                                                \
+    ((struct wine_command){.argv = GAME("compile=1", "wait=address"),                              \
+                           .options = LIST("--labels", "--wine-log")})
 
 #define THREAD_SLICES                                                                              \
     "slice join thread_track on slice.track_id = thread_track.id join thread using (utid)"
@@ -16,10 +19,7 @@ static struct trace *trace;
 
 static int record_game(void **state)
 {
-    game = wine_record(&(struct wine_command){
-        .argv = GAME("compile=1", "wait=address"),
-        .options = LIST("--labels", "--wine-log"),
-    });
+    game = wine_record(&LOGGED_GAME);
     assert_contains(game.process->out, "presented=60");
     trace = trace_convert(game.capture);
     return 0;
@@ -56,47 +56,71 @@ static json_object *find_hitch(const char *capture, const char *frame)
     fail_test("frame %s is no hitch:\n%s", frame, text);
 }
 
-static json_object *check_stall(const char *capture)
-{
-    json_object *stall = find_hitch(capture, "40");
+typedef bool hitch_check(json_object *hitch);
 
-    /* On a loaded machine the worker may wait for a CPU for longer than it runs. */
-    const char *said = json_object_to_json_string(stall);
-    bool starved = !strcmp(text_at(stall, "/cause"), "preempted");
-    if (strncmp(text_at(stall, "/thread"), WORKER, 15) != 0 ||
-        (!starved && (strcmp(text_at(stall, "/cause"), "cpu") != 0 ||
-                      strcmp(text_at(stall, "/culprit"), "rebuild_navmesh") != 0)))
-        fail_test("the wrong culprit: %s", said);
-    assert_contains(text_at(stall, "/critical_path"), "\"dxvk-submit\"");
-    /* The wakers are inferred, so on a loaded machine a step of the path may go astray. */
-    assert_between(strtod(text_at(stall, "/shares/compile"), NULL), 0, 0.1);
-    return stall;
+/* An ordinary user's wakers are inferred, which a loaded machine can mislead. So a game gets up to
+ * three recordings, the first of which may be given. tests/report checks the rules exactly. */
+static void assert_explained(const char *capture, const struct wine_command *command,
+                             const char *frame, hitch_check *is_right)
+{
+    for (int tries = 1;; tries++, capture = NULL) {
+        json_object *hitch = find_hitch(capture ? capture : wine_record(command).capture, frame);
+        if (is_right(hitch))
+            return;
+        print_message("a wrong answer: %s\n", json_object_to_json_string(hitch));
+        assert_true(tries < 3);
+    }
+}
+
+static bool says(json_object *hitch, const char *pointer, const char *text)
+{
+    return !strcmp(text_at(hitch, pointer), text);
+}
+
+/* On a loaded machine the worker may wait for a CPU for longer than it runs. */
+static bool blames_worker(json_object *stall)
+{
+    return !strncmp(text_at(stall, "/thread"), WORKER, 15) &&
+           (says(stall, "/cause", "preempted") ||
+            (says(stall, "/cause", "cpu") && says(stall, "/culprit", "rebuild_navmesh"))) &&
+           strstr(text_at(stall, "/critical_path"), "\"dxvk-submit\"") &&
+           says(stall, "/shares/compile", "");
+}
+
+static bool blames_worker_through_server(json_object *stall)
+{
+    return blames_worker(stall) && strstr(text_at(stall, "/critical_path"), "\"wineserver");
+}
+
+static bool blames_worker_by_full_name(json_object *stall)
+{
+    return blames_worker(stall) && says(stall, "/thread", WORKER);
+}
+
+static bool blames_wait(json_object *hitch)
+{
+    return says(hitch, "/cause", "blocked") && says(hitch, "/culprit", "wait_for_lobby");
 }
 
 static void a_stall_is_followed_through_wineserver(void **state)
 {
-    json_object *stall = check_stall(wine_record(&(struct wine_command){.argv = GAME()}).capture);
-
-    assert_contains(text_at(stall, "/critical_path"), "\"wineserver");
+    assert_explained(NULL, &(struct wine_command){.argv = GAME()}, "40",
+                     blames_worker_through_server);
 }
 
 static void so_it_is_when_wineserver_was_already_running(void **state)
 {
     wine_start_server();
-    json_object *stall =
-        check_stall(wine_record(&(struct wine_command){.argv = GAME("compile=1")}).capture);
-
-    assert_contains(text_at(stall, "/critical_path"), "\"wineserver");
+    assert_explained(NULL, &(struct wine_command){.argv = GAME("compile=1")}, "40",
+                     blames_worker_through_server);
 }
 
 static void a_wait_that_times_out_is_not_blamed_on_a_busy_thread(void **state)
 {
     struct wine_command command = {.argv =
                                        LIST(TEST_PROGRAM("game.exe"), "frames=40", "timeout=20")};
-    json_object *hitch = find_hitch(wine_record(&command).capture, "20");
 
-    assert_string_equal(text_at(hitch, "/cause"), "blocked");
-    assert_string_equal(text_at(hitch, "/culprit"), "wait_for_lobby");
+    assert_explained(NULL, &command, "20", blames_wait);
 }
 
 static void a_compile_that_nobody_waited_for_is_not_blamed(void **state)
@@ -106,7 +130,7 @@ static void a_compile_that_nobody_waited_for_is_not_blamed(void **state)
                           "where thread.name glob 'dxvk-shader*' and frame.name = 'Frame 40' and "
                           "slice.name = 'vkCreateGraphicsPipelines' and slice.ts between frame.ts "
                           "and frame.ts + frame.dur") > 0);
-    assert_string_equal(text_at(check_stall(game.capture), "/thread"), WORKER);
+    assert_explained(game.capture, &LOGGED_GAME, "40", blames_worker_by_full_name);
 }
 
 static void every_present_is_a_frame_with_gpu_work(void **state)

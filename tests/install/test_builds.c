@@ -33,10 +33,16 @@ static void the_aarch64_tools_write_the_same_trace(void **state)
     build_clone(LIST(("-DCMAKE_SYSROOT=" SYSROOT), "--toolchain",
                      (SOURCE_DIR "/tests/install/aarch64.cmake")));
     assert_contains(SHELL("readelf -h \"$1\"", "prefix/lib/libVkLayer_qprof.so")->out, "AArch64");
-    SHELL("qprof=$1 root=$2; shift 2; \"$qprof\" convert \"$@\" -o here;"
-          " qemu-aarch64 -L \"$root\" prefix/bin/qprof convert \"$@\" -o there; cmp here there;"
-          " test -s prefix/share/man/man1/qprof.1",
+    SHELL("qprof=$1 root=$2; shift 2; for kind in json pftrace; do"
+          " \"$qprof\" convert \"$@\" -o here.$kind;"
+          " qemu-aarch64 -L \"$root\" prefix/bin/qprof convert \"$@\" -o there.$kind; done;"
+          " cmp here.json there.json; test -s prefix/share/man/man1/qprof.1",
           QPROF, SYSROOT, CAPTURE, SAMPLES);
+
+    /* The compressor makes other bytes on each kind of CPU. */
+    const char *all = "select count(*), sum(dur), (select count(*) from perf_sample) from slice";
+    assert_string_equal(trace_text(trace_open(scratch_path("there.pftrace")), "%s", all),
+                        trace_text(trace_open(scratch_path("here.pftrace")), "%s", all));
 }
 
 int main(int argc, char **argv)
