@@ -1,4 +1,4 @@
-add_library(test_support STATIC environment.c process.c scratch.c trace.c xvfb.c)
+add_library(test_support STATIC environment.c messages.c process.c scratch.c trace.c xvfb.c)
 target_include_directories(test_support PUBLIC ..)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA m)
 target_compile_definitions(test_support PUBLIC

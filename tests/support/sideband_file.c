@@ -1,4 +1,5 @@
 #include "sideband_file.h"
+#include "messages.h"
 #include "unit.h"
 
 #include <inttypes.h>
@@ -62,21 +63,14 @@ struct sideband_result *sideband_read(const void *bytes, size_t size)
     struct sideband_result *result = scratch_alloc(sizeof(*result));
     void *copy = memcpy(malloc(size + !size), bytes, size);
     struct input_file file = {"file", copy, size};
-    size_t length;
-    char *messages;
-    FILE *real_stderr = stderr;
 
     timeline_init(&result->timeline);
     scratch_defer(finish_timeline, &result->timeline);
 
-    stderr = open_memstream(&messages, &length);
+    messages_begin();
     result->ok = sideband_reader.recognises(&file) &&
                  sideband_reader.read(&result->timeline, &file, &(struct import_options){0});
-    fclose(stderr);
-    stderr = real_stderr;
-
-    result->messages = scratch_printf("%s", messages);
-    free(messages);
+    result->messages = messages_end();
     free(copy);
     return result;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "import/import.h"
+#include "support/messages.h"
 #include "util/time.h"
 
 static void finish_timeline(void *timeline)
@@ -23,19 +24,12 @@ struct reading *reading_add(struct reading *reading, const void *bytes, size_t s
 {
     void *copy = memcpy(malloc(size + !size), bytes, size);
     struct input_file file = {"file", copy, size};
-    FILE *real_stderr = stderr;
-    size_t length;
-    char *messages;
 
     reading = reading ? reading : reading_create();
-    stderr = open_memstream(&messages, &length);
+    messages_begin();
     const struct reader *reader = import_find_reader(&file);
     reading->ok = reader && reader->read(&reading->timeline, &file, &(struct import_options){0});
-    fclose(stderr);
-    stderr = real_stderr;
-
-    reading->messages = scratch_printf("%s", messages);
-    free(messages);
+    reading->messages = messages_end();
     free(copy);
     return reading;
 }
