@@ -76,5 +76,5 @@ if(QPROF_BUILD_TOOLS)
   add_custom_target(threaded_tests)
   add_dependencies(threaded_tests
     qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring
-    qprof_itt e2e_itt_threads program_annotated unit_perf_stream unit_wine_log)
+    qprof_itt e2e_itt_threads program_annotated unit_chains unit_perf_stream unit_wine_log)
 endif()

@@ -1,4 +1,4 @@
-/* Which of the names at one address is shown. */
+/* What is found at an address of a real ELF file. */
 #include <dlfcn.h>
 
 #include "support/unit.h"
@@ -22,9 +22,27 @@ static void an_obsolete_alias_gives_way(void **state)
     names_finish(&names);
 }
 
+/* gold has linked this program. */
+static void an_index_after_the_unwind_tables_is_used(void **state)
+{
+    struct elf_file *file = elf_file_open("/proc/self/exe");
+    uint64_t start = 0;
+    Dl_info info;
+
+    assert_true(dladdr((void *)an_obsolete_alias_gives_way, &info));
+    uint64_t address = (uintptr_t)an_obsolete_alias_gives_way - (uintptr_t)info.dli_fbase;
+    assert_true(elf_file_function_start(file, address + 20, &start));
+    assert_int_equal(start, address);
+    assert_non_null(file->bare);
+    elf_file_destroy(file);
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {TEST(an_obsolete_alias_gives_way)};
+    const struct CMUnitTest tests[] = {
+        TEST(an_obsolete_alias_gives_way),
+        TEST(an_index_after_the_unwind_tables_is_used),
+    };
 
     return RUN_TESTS(tests, NULL);
 }

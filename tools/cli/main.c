@@ -1,8 +1,11 @@
+#include <malloc.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/help.h"
 #include "util/alloc.h"
+
+#define HEAP_STEP (16 << 20)
 
 const struct command *const commands[] = {
     &record_command, &start_command,       &stop_command,    &save_command, &report_command,
@@ -15,6 +18,8 @@ int main(int argc, char **argv)
 {
     /* A message then leaves in one write, and stays whole among the game's own output. */
     setvbuf(stderr, NULL, _IOLBF, 0);
+    /* A thread's heap would grow a page at a time, and each time interrupt the other threads. */
+    mallopt(M_TOP_PAD, HEAP_STEP);
 
     if (argc < 2) {
         help_write_overview(stderr);

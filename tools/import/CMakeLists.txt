@@ -4,6 +4,7 @@ find_package(LibArchive REQUIRED)
 
 qprof_module(import
   archive_reader.c
+  chain_spots.c
   chain_tree.c
   file_kinds.c
   import.c
@@ -19,6 +20,7 @@ qprof_module(import
   perf_stacks.c
   perf_stream.c
   perf_threads.c
+  place_namer.c
   record_notes.c
   sources.c
   stack_builder.c

@@ -1,133 +1,208 @@
 #include "import/chain_tree.h"
 
-/* With more it starts anew, which bounds its memory. */
-#define MAX_NODES (1u << 20)
+#include "util/alloc.h"
+
+/* With more spots and nodes it makes the stacks so far and starts anew, which bounds its memory. */
+#define MAX_PENDING (1u << 20)
 
 struct chain_node {
-    struct chain_entry entry;
-    int64_t from_ns, until_ns; /* between which the same JIT code, or none, is there */
     uint32_t caller;
+    uint32_t spot;        /* 0 for a root */
     uint32_t last_callee; /* most likely the next one's too */
-    stack_id stack;
-    uint32_t samples, callees_samples;
-    jit_code_id code;
-    uint32_t offset;
-    bool recurs; /* its code is in a caller too */
+    stack_id stack;       /* until the end, only a root has it */
+};
+
+struct chain_end {
+    uint32_t caller, spot;
+};
+
+struct chain_caller {
+    struct chain_entry entry;
+    int64_t from_ns, until_ns;
+    uint32_t node, spot;
+    jit_code_id code;        /* 0 in a recursion, of which only the outermost call counts */
+    uint32_t samples_before; /* the trail's, when it came */
 };
 
 void chain_tree_init(struct chain_tree *tree, struct timeline *timeline, struct names *names,
                      struct perf_tasks *tasks, struct perf_jit *jit)
 {
-    *tree = (struct chain_tree){.tasks = tasks, .jit = jit};
+    *tree = (struct chain_tree){0};
     stack_builder_init(&tree->builder, timeline, names);
+    chain_spots_init(&tree->spots, names, tasks, jit);
     vec_push(&tree->nodes, (struct chain_node){0});
 }
 
-/* Hands the nodes' samples to their JIT code. Of a recursion, only the outermost call counts. */
-static void clear(struct chain_tree *tree)
+static uint32_t find_root(struct chain_tree *tree, stack_id root)
 {
-    struct jit *jit = &tree->builder.timeline->jit;
+    uint32_t id = map_get(&tree->roots, root, 0);
 
-    for (; tree->nodes.count > 1; tree->nodes.count--) {
-        const struct chain_node *node = vec_last(&tree->nodes);
-        struct jit_found found = {.code = node->code, .offset = node->offset};
-
-        tree->nodes.items[node->caller].callees_samples += node->samples + node->callees_samples;
-        if (node->code && node->samples)
-            jit_count_samples(jit, &found, node->samples, true, node->recurs);
-        if (node->code && node->callees_samples && !node->recurs)
-            jit_count_samples(jit, &found, node->callees_samples, false, false);
-    }
-    map_finish(&tree->roots);
-    map_finish(&tree->callees);
-}
-
-void chain_tree_finish(struct chain_tree *tree)
-{
-    clear(tree);
-    vec_finish(&tree->nodes);
-    stack_builder_finish(&tree->builder);
-}
-
-static uint32_t find_root(struct chain_tree *tree, int32_t pid, stack_id root)
-{
-    uint64_t changes = tree->tasks->changes + tree->builder.timeline->jit.changes;
-
-    if (changes != tree->changes || tree->nodes.count > MAX_NODES)
-        clear(tree);
-    tree->changes = changes;
-
-    uint32_t id = map_get(&tree->roots, (uint32_t)pid, root);
-    if (!id) {
+    if (root && !id) {
         id = (uint32_t)tree->nodes.count;
         vec_push(&tree->nodes, (struct chain_node){.stack = root});
-        map_put(&tree->roots, (uint32_t)pid, root, id);
+        map_put(&tree->roots, root, 0, id);
     }
     return id;
 }
 
-/* Returns 0 if it comes upon a perf map, which may name the callers too. */
-static uint32_t add_callee(struct chain_tree *tree, uint32_t caller, struct chain_entry entry)
-{
-    struct code_place place =
-        perf_chain_place(tree->tasks, perf_tasks_space(tree->tasks, tree->jit->pid), entry);
-    stack_id below = tree->nodes.items[caller].stack;
-    struct jit_found found;
-
-    if (perf_jit_seek_map(tree->jit, &place))
-        return 0;
-
-    stack_frame_id frame = perf_jit_frame(tree->jit, &place, &found);
-    struct chain_node node = {
-        .entry = entry,
-        .from_ns = found.from_ns,
-        .until_ns = found.until_ns,
-        .caller = caller,
-        .stack = frame ? profile_push(&tree->builder.timeline->profile, below, frame)
-                       : stack_builder_push(&tree->builder, below, place),
-        .code = found.code,
-        .offset = found.offset,
-    };
-    for (uint32_t at = caller; at && node.code && !node.recurs; at = tree->nodes.items[at].caller)
-        node.recurs = tree->nodes.items[at].code == node.code;
-
-    map_put(&tree->callees, entry.address, caller, (uint32_t)tree->nodes.count);
-    vec_push(&tree->nodes, node);
-    return (uint32_t)tree->nodes.count - 1;
-}
-
-/* Node 0 is of no time, and so never matches. */
-static bool matches(const struct chain_node *node, struct chain_entry entry, int64_t time_ns)
-{
-    return node->entry.address == entry.address && node->entry.context == entry.context &&
-           node->from_ns <= time_ns && time_ns < node->until_ns;
-}
-
-static uint32_t find_callee(struct chain_tree *tree, uint32_t caller, struct chain_entry entry)
+static uint32_t find_callee(struct chain_tree *tree, uint32_t caller, uint32_t spot)
 {
     uint32_t id = tree->nodes.items[caller].last_callee;
 
-    if (matches(&tree->nodes.items[id], entry, tree->jit->time_ns))
+    if (tree->nodes.items[id].spot == spot)
         return id;
-    id = map_get(&tree->callees, entry.address, caller);
-    if (!matches(&tree->nodes.items[id], entry, tree->jit->time_ns))
-        id = add_callee(tree, caller, entry);
+    id = map_get(&tree->callees, caller, spot);
+    if (!id) {
+        id = (uint32_t)tree->nodes.count;
+        vec_push(&tree->nodes, (struct chain_node){.caller = caller, .spot = spot});
+        map_put(&tree->callees, caller, spot, id);
+    }
     tree->nodes.items[caller].last_callee = id;
     return id;
 }
 
-stack_id chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
+static void shorten(struct chain_tree *tree, struct chain_trail *trail, size_t depth)
+{
+    for (; trail->callers.count > depth; trail->callers.count--) {
+        const struct chain_caller *caller = vec_last(&trail->callers);
+        if (caller->code)
+            tree->spots.all.items[caller->spot].callees_samples +=
+                trail->samples - caller->samples_before;
+    }
+}
+
+static size_t shared_depth(const struct chain_trail *trail, const chain_list *entries,
+                           int64_t time_ns)
+{
+    size_t most = MIN(trail->callers.count, entries->count - 1), depth = 0;
+
+    for (; depth < most; depth++) {
+        const struct chain_caller *caller = &trail->callers.items[depth];
+        const struct chain_entry *entry = vec_last(entries) - depth;
+        if (caller->entry.address != entry->address || caller->entry.context != entry->context ||
+            time_ns < caller->from_ns || time_ns >= caller->until_ns)
+            break;
+    }
+    return depth;
+}
+
+/* Leaves only the callers that the record's chain begins with. */
+static void go_back(struct chain_tree *tree, struct chain_trail *trail,
+                    const struct perf_record *record, stack_id root, const chain_list *entries)
+{
+    uint64_t changes = chain_spots_begin(&tree->spots, record);
+
+    if (trail->changes == changes && trail->pid == record->pid && trail->root == root) {
+        shorten(tree, trail, shared_depth(trail, entries, tree->spots.jit->time_ns));
+        return;
+    }
+    shorten(tree, trail, 0);
+    trail->changes = changes;
+    trail->pid = record->pid;
+    trail->root = root;
+    trail->root_node = find_root(tree, root);
+}
+
+static uint32_t innermost_node(const struct chain_trail *trail)
+{
+    return trail->callers.count ? vec_last(&trail->callers)->node : trail->root_node;
+}
+
+static bool is_in_callers(const struct chain_trail *trail, jit_code_id code)
+{
+    vec_foreach (caller, &trail->callers) {
+        if (caller->code == code)
+            return true;
+    }
+    return false;
+}
+
+/* Adds the chain's other callers. Returns the spot of its innermost entry, or 0 to begin again. */
+static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail, const chain_list *entries)
+{
+    size_t count = entries->count - trail->callers.count;
+
+    for (size_t i = 0; i < count; i++)
+        chain_spots_prefetch(&tree->spots, entries->items[i]);
+    for (size_t i = count - 1;; i--) {
+        uint32_t id = chain_spots_find(&tree->spots, entries->items[i]);
+        if (!id || !i)
+            return id;
+
+        const struct chain_spot *spot = &tree->spots.all.items[id];
+        struct chain_caller caller = {
+            .entry = entries->items[i],
+            .from_ns = spot->from_ns,
+            .until_ns = spot->until_ns,
+            .node = find_callee(tree, innermost_node(trail), id),
+            .spot = id,
+            .code = spot->code && !is_in_callers(trail, spot->code) ? spot->code : 0,
+            .samples_before = trail->samples,
+        };
+        vec_push(&trail->callers, caller);
+    }
+}
+
+/* Leaves the tree empty, and its spots finished. */
+static void build_stacks(struct chain_tree *tree)
+{
+    struct chain_node *nodes = tree->nodes.items;
+
+    for (size_t i = 0; i < CHAIN_TRAIL_COUNT; i++) {
+        shorten(tree, &tree->trails[i], 0);
+        vec_finish(&tree->trails[i].callers);
+        tree->trails[i] = (struct chain_trail){0};
+    }
+    map_finish(&tree->roots);
+    map_finish(&tree->callees);
+
+    uint32_t *frames = chain_spots_finish(&tree->spots, &tree->builder);
+    vec_foreach (node, &tree->nodes) {
+        if (node->spot)
+            node->stack = stack_builder_push_frames(&tree->builder, nodes[node->caller].stack,
+                                                    frames[node->spot]);
+    }
+    vec_reserve(&tree->stacks, tree->ends.count);
+    vec_foreach (end, &tree->ends)
+        vec_push(&tree->stacks, stack_builder_push_frames(&tree->builder, nodes[end->caller].stack,
+                                                          frames[end->spot]));
+    free(frames);
+    nodes[0].last_callee = 0;
+    tree->nodes.count = 1;
+    tree->ends.count = 0;
+}
+
+uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
                         const chain_list *entries, bool is_time)
 {
+    struct chain_trail *trail = &tree->trails[(uint32_t)record->tid % CHAIN_TRAIL_COUNT];
     uint32_t id = 0;
 
-    stack_builder_allow(&tree->builder, entries->count);
-    while (!id) {
-        perf_jit_begin_stack(tree->jit, record);
-        id = find_root(tree, record->pid, root);
-        for (size_t i = entries->count; id && i-- > 0;)
-            id = find_callee(tree, id, entries->items[i]);
+    if (tree->spots.all.count + tree->nodes.count > MAX_PENDING) {
+        build_stacks(tree);
+        chain_spots_init(&tree->spots, tree->builder.names, tree->spots.tasks, tree->spots.jit);
     }
-    tree->nodes.items[id].samples += is_time;
-    return tree->nodes.items[id].stack;
+    while (!id) {
+        go_back(tree, trail, record, root, entries);
+        id = go_on(tree, trail, entries);
+    }
+
+    struct chain_spot *spot = &tree->spots.all.items[id];
+    if (spot->code && is_in_callers(trail, spot->code))
+        spot->recurring_samples += is_time;
+    else if (spot->code)
+        spot->samples += is_time;
+    trail->samples += is_time;
+    stack_builder_allow(&tree->builder, entries->count);
+    vec_push(&tree->ends, (struct chain_end){innermost_node(trail), id});
+    return (uint32_t)(tree->stacks.count + tree->ends.count - 1);
+}
+
+stack_id *chain_tree_finish(struct chain_tree *tree)
+{
+    build_stacks(tree);
+    vec_finish(&tree->nodes);
+    vec_finish(&tree->ends);
+    stack_builder_finish(&tree->builder);
+    return tree->stacks.items;
 }

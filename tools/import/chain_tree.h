@@ -1,27 +1,40 @@
-/* Names the call chains of a perf.data. Samples keep taking the same ways through the code, so it
- * keeps those as a tree, and names each step from one address to the next only once. */
+/* Gathers the call chains of a perf.data in a tree, and makes stacks of them once all are known.
+ * By then another thread has found most of the names. */
 #pragma once
 
-#include "formats/perf_chain.h"
-#include "import/perf_jit.h"
-#include "import/stack_builder.h"
+#include "import/chain_spots.h"
+
+/* Threads take these by their ids. Any would be right; a thread's own is quick. */
+#define CHAIN_TRAIL_COUNT 16
+
+/* The callers in a thread's last chain, outermost first. The next mostly begins with the same. */
+struct chain_trail {
+    VEC(struct chain_caller) callers;
+    int32_t pid;
+    stack_id root;
+    uint32_t root_node;
+    uint64_t changes; /* from chain_spots_begin() */
+    uint32_t samples;
+};
 
 struct chain_tree {
     struct stack_builder builder;
-    struct perf_tasks *tasks;
-    struct perf_jit *jit;
-    VEC(struct chain_node) nodes; /* callers before their callees */
+    struct chain_spots spots;
+    VEC(struct chain_node) nodes; /* of callers, each after its own caller */
+    VEC(struct chain_end) ends;   /* one for each chain in the tree */
     struct map roots, callees;
-    uint64_t changes; /* to mappings and JIT code, when the nodes were named */
+    struct chain_trail trails[CHAIN_TRAIL_COUNT];
+    VEC(stack_id) stacks; /* of the chains before those */
 };
 
-/* Borrows all four. */
+/* Borrows all four, and must not move. */
 void chain_tree_init(struct chain_tree *tree, struct timeline *timeline, struct names *names,
                      struct perf_tasks *tasks, struct perf_jit *jit);
-/* Only now has all JIT code its counts of samples. */
-void chain_tree_finish(struct chain_tree *tree);
+/* Returns each chain's stack, by its number, for free(). Only now has all JIT code its counts of
+ * samples. */
+stack_id *chain_tree_finish(struct chain_tree *tree);
 
-/* Builds the stack for the record's `entries`, which are innermost first, on top of `root`.
- * `is_time` if it is a sample of CPU time. */
-stack_id chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
+/* Adds the record's `entries`, at least one and innermost first, on top of `root`. `is_time` if it
+ * is a sample of CPU time. Returns the chain's number. */
+uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
                         const chain_list *entries, bool is_time);

@@ -8,6 +8,7 @@
 #include "import/perf_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 struct loss {
@@ -19,6 +20,7 @@ struct loss {
 struct importer {
     struct timeline *timeline;
     struct perf_header header;
+    struct modules modules; /* those of the names belong to the thread that finds them */
     struct perf_tasks tasks;
     struct perf_jit jit;
     struct perf_stacks stacks;
@@ -121,14 +123,13 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
 
     if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
         stack_id stack =
-            perf_stacks_build(&importer->stacks, 0, importer->family, attr, record, false);
+            perf_stacks_add(&importer->stacks, 0, importer->family, attr, record, false);
         vec_push(&timeline->schedule.sleep_stacks,
                  (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
     }
 
     stack_id root = stack_builder_event(timeline, *name ? name : "other event");
-    sample.stack =
-        perf_stacks_build(&importer->stacks, root, importer->family, attr, record, false);
+    sample.stack = perf_stacks_add(&importer->stacks, root, importer->family, attr, record, false);
     vec_push(&timeline->profile.other_samples, sample);
 }
 
@@ -149,7 +150,7 @@ static void add_sample(struct importer *importer, const struct perf_event *event
         return;
     }
     sample.stack =
-        perf_stacks_build(&importer->stacks, 0, importer->family, &event->attr, record, true);
+        perf_stacks_add(&importer->stacks, 0, importer->family, &event->attr, record, true);
     sample.weight_ns = weight_ns(&event->attr, &record->sample);
     vec_push(&importer->timeline->profile.samples, sample);
 }
@@ -214,6 +215,22 @@ static void handle_record(void *user, const struct perf_event *event,
         importer->last_ns_by_cpu[perf_cpu_number(record->cpu)] = record->time_ns;
 }
 
+/* Until now each has only the number that perf_stacks_add() gave it. */
+static void finish_stacks(struct importer *importer)
+{
+    struct profile *profile = &importer->timeline->profile;
+    struct schedule *schedule = &importer->timeline->schedule;
+    stack_id *stacks = perf_stacks_finish(&importer->stacks);
+
+    for (size_t i = importer->clock.first_sample; i < profile->samples.count; i++)
+        profile->samples.items[i].stack = stacks[profile->samples.items[i].stack];
+    for (size_t i = importer->clock.first_other_sample; i < profile->other_samples.count; i++)
+        profile->other_samples.items[i].stack = stacks[profile->other_samples.items[i].stack];
+    for (size_t i = importer->clock.first_sleep; i < schedule->sleep_stacks.count; i++)
+        schedule->sleep_stacks.items[i].stack = stacks[schedule->sleep_stacks.items[i].stack];
+    free(stacks);
+}
+
 static void place_in_time(struct importer *importer, const char *path)
 {
     const struct perf_event_attr *attr = &importer->time_event;
@@ -274,8 +291,9 @@ static void report_damage(struct importer *importer, const struct input_file *fi
 static void read_records(struct importer *importer, const struct input_file *file,
                          const struct import_options *options)
 {
-    perf_tasks_init(&importer->tasks, &options->names->modules);
-    perf_jit_init(&importer->jit, options, &importer->header, file->path);
+    modules_init_twin(&importer->modules, &options->names->modules);
+    perf_tasks_init(&importer->tasks, &importer->modules);
+    perf_jit_init(&importer->jit, options->jit, &importer->modules, &importer->header, file->path);
     perf_stacks_init(&importer->stacks, importer->timeline, options->names, &importer->tasks,
                      &importer->jit);
     perf_threads_init(&importer->threads, importer->timeline);
@@ -283,14 +301,16 @@ static void read_records(struct importer *importer, const struct input_file *fil
 
     report_damage(importer, file,
                   perf_stream_read(file, &importer->header, handle_record, importer));
+    progress_step(0, "naming functions");
+    finish_stacks(importer);
     if (importer->settled)
         place_in_time(importer, file->path);
 
     vec_finish(&importer->losses);
     perf_threads_finish(&importer->threads);
-    perf_stacks_finish(&importer->stacks);
     perf_jit_finish(&importer->jit);
     perf_tasks_finish(&importer->tasks);
+    modules_finish(&importer->modules);
 }
 
 static bool read_file(struct timeline *timeline, const struct input_file *file,

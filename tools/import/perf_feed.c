@@ -4,7 +4,6 @@
 
 #define BATCH_RECORDS 2048
 #define BATCH_BYTES (4u << 20)
-#define CACHE_LINE 64
 #define PREFETCH_BYTES 1024
 
 struct perf_item {

@@ -6,7 +6,6 @@
 #include "import/perf_clock.h"
 #include "jit/file_names.h"
 #include "jit/injected.h"
-#include "symbols/names.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/time.h"
@@ -30,12 +29,12 @@ static char *folder_of(const char *path)
     return xasprintf("%.*s", (int)(basename(path) - path), path);
 }
 
-void perf_jit_init(struct perf_jit *jit, const struct import_options *options,
+void perf_jit_init(struct perf_jit *jit, struct jit_inputs *inputs, struct modules *modules,
                    const struct perf_header *header, const char *path)
 {
     *jit = (struct perf_jit){
-        .inputs = options->jit,
-        .modules = &options->names->modules,
+        .inputs = inputs,
+        .modules = modules,
         .header = header,
         .folder = folder_of(path),
     };
@@ -256,14 +255,15 @@ bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place)
 /* Runtimes also list code that lies in files, such as V8's builtins. But a library may have been
  * mapped where JIT code once was, and against a map only a file's own symbols can be trusted. */
 static bool is_hidden_by_file(const struct perf_jit *jit, const struct jit_code *code,
-                              const struct module *module)
+                              struct module *module)
 {
     uint32_t number = map_get(&jit->mapped_numbers, (uint32_t)jit->pid, module->id);
 
     if (!number)
         return false;
     if (code->origin == JIT_FROM_MAP)
-        return module->build_id.size;
+        return module->build_id.size ||
+               (module_binary(jit->modules, module) && module->build_id.size);
     return perf_jit_time(jit, jit->mapped_ns.items[number - 1]) > code->loaded_ns;
 }
 

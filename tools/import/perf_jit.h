@@ -30,7 +30,7 @@ struct perf_jit {
 };
 
 /* Borrows all but `path`, which is that of the perf.data. */
-void perf_jit_init(struct perf_jit *jit, const struct import_options *options,
+void perf_jit_init(struct perf_jit *jit, struct jit_inputs *inputs, struct modules *modules,
                    const struct perf_header *header, const char *path);
 void perf_jit_finish(struct perf_jit *jit);
 

@@ -5,8 +5,8 @@ void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, str
 {
     *stacks = (struct perf_stacks){0};
     chain_tree_init(&stacks->tree, timeline, names, tasks, jit);
-    unwind_elf_init(&stacks->eh_frame, &names->modules, UNWIND_EH_FRAME);
-    unwind_elf_init(&stacks->debug_frame, &names->modules, UNWIND_DEBUG_FRAME);
+    unwind_elf_init(&stacks->eh_frame, tasks->modules, UNWIND_EH_FRAME);
+    unwind_elf_init(&stacks->debug_frame, tasks->modules, UNWIND_DEBUG_FRAME);
     unwind_jit_init(&stacks->jit_tables, &timeline->jit);
     unwind_pe_init(&stacks->pdata, tasks->modules);
     vec_push(&stacks->unwinder.sources, &stacks->pdata.source);
@@ -15,7 +15,7 @@ void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, str
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
 }
 
-void perf_stacks_finish(struct perf_stacks *stacks)
+stack_id *perf_stacks_finish(struct perf_stacks *stacks)
 {
     vec_finish(&stacks->entries);
     unwinder_finish(&stacks->unwinder);
@@ -23,7 +23,7 @@ void perf_stacks_finish(struct perf_stacks *stacks)
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
     unwind_pe_finish(&stacks->pdata);
-    chain_tree_finish(&stacks->tree);
+    return chain_tree_finish(&stacks->tree);
 }
 
 /* Returns whether the stack is cut. */
@@ -38,8 +38,8 @@ static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family
     if (!unwinds)
         return is_cut || stacks->entries.count == (attr->sample_max_stack ? attr->sample_max_stack
                                                                           : PERF_MAX_STACK_DEPTH);
-    input.space = perf_tasks_space(stacks->tree.tasks, record->pid);
-    input.time_ns = perf_jit_time(stacks->tree.jit, input.time_ns);
+    input.space = perf_tasks_space(stacks->tree.spots.tasks, record->pid);
+    input.time_ns = perf_jit_time(stacks->tree.spots.jit, input.time_ns);
     unwind(&stacks->unwinder, &input, &stacks->unwound);
     for (size_t i = 0; i < stacks->unwound.count; i++)
         vec_push(&stacks->entries,
@@ -47,9 +47,9 @@ static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family
     return !stacks->unwound.complete;
 }
 
-stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                           const struct perf_event_attr *attr, const struct perf_record *record,
-                           bool is_time)
+uint32_t perf_stacks_add(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
+                         const struct perf_event_attr *attr, const struct perf_record *record,
+                         bool is_time)
 {
     if (read_entries(stacks, family, attr, record))
         root = stack_builder_cut(stacks->tree.builder.timeline, root);

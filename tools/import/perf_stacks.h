@@ -20,10 +20,11 @@ struct perf_stacks {
 /* Borrows all four, and must not move. */
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
                       struct perf_tasks *tasks, struct perf_jit *jit);
-void perf_stacks_finish(struct perf_stacks *stacks);
+/* Returns the stacks by their numbers, for free(). */
+stack_id *perf_stacks_finish(struct perf_stacks *stacks);
 
-/* Builds the sample's stack on top of `root`, which may be 0. `is_time` if it is a sample of
- * CPU time. */
-stack_id perf_stacks_build(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                           const struct perf_event_attr *attr, const struct perf_record *record,
-                           bool is_time);
+/* Adds the sample's stack on top of `root`, which may be 0, and returns a number for it. `is_time`
+ * if it is a sample of CPU time. */
+uint32_t perf_stacks_add(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
+                         const struct perf_event_attr *attr, const struct perf_record *record,
+                         bool is_time);

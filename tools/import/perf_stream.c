@@ -17,6 +17,8 @@
 #define MAX_PACKED_RATIO 10000
 #define MAX_RECORDS_PER_PACKED_BYTE 4
 #define ANY_RATIO_RECORDS 100000
+#define PREFETCH_RECORDS 4
+#define PREFETCH_BYTES 256
 
 struct queued {
     int64_t time_ns;
@@ -249,6 +251,17 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
     return true;
 }
 
+/* Samples with a copy of the stack are all of one size, and have fields at both ends. Each would
+ * otherwise wait for memory in turn. */
+static void prefetch_ahead(struct cursor rest, size_t record_size)
+{
+    size_t distance = PREFETCH_RECORDS * record_size;
+
+    for (size_t at = distance - 1; at < distance + PREFETCH_BYTES && at < rest.left;
+         at += CACHE_LINE)
+        __builtin_prefetch(rest.at + at);
+}
+
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handler, void *user)
 {
@@ -266,6 +279,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
             continue;
         }
         rest = after;
+        prefetch_ahead(rest, head.size);
         if (head.type < PERF_USER_FIRST)
             enqueue(&stream, record, false);
         else

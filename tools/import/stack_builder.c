@@ -93,17 +93,16 @@ static void warn_of_inlining(struct stack_builder *builder)
     map_put(&builder->warned, 0, 0, 1);
 }
 
-static uint32_t add_place(struct stack_builder *builder, struct code_place place)
+uint32_t stack_builder_add_location(struct stack_builder *builder, const struct module *module,
+                                    const struct location *location)
 {
-    struct location location = names_find(builder->names, place.module, place.offset);
     uint32_t first = (uint32_t)builder->frames.count + 1;
 
-    if (!location.has_address && place.module->other_build)
-        warn_of_other_build(builder, place.module);
-    for (uint32_t depth = 0; depth < MAX(location.frame_count, 1); depth++)
-        add_frame(builder, place.module, &location, depth);
+    if (!location->has_address && module->other_build)
+        warn_of_other_build(builder, module);
+    for (uint32_t depth = 0; depth < MAX(location->frame_count, 1); depth++)
+        add_frame(builder, module, location, depth);
     vec_push(&builder->frames, 0);
-    map_put(&builder->first_frames, place.offset, place.module->id, first);
     return first;
 }
 
@@ -112,14 +111,24 @@ void stack_builder_allow(struct stack_builder *builder, size_t place_count)
     builder->nodes_left += NODES_PER_PLACE * (uint64_t)place_count;
 }
 
-stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
+uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame)
+{
+    uint32_t first = map_get(&builder->first_frames, frame, 0);
+
+    if (!first) {
+        first = (uint32_t)builder->frames.count + 1;
+        vec_push(&builder->frames, frame);
+        vec_push(&builder->frames, 0);
+        map_put(&builder->first_frames, frame, 0, first);
+    }
+    return first;
+}
+
+stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames)
 {
     struct profile *profile = &builder->timeline->profile;
-    uint32_t first = map_get(&builder->first_frames, place.offset, place.module->id);
 
-    if (!first)
-        first = add_place(builder, place);
-    for (const stack_frame_id *frame = &builder->frames.items[first - 1]; *frame; frame++) {
+    for (const stack_frame_id *frame = &builder->frames.items[frames - 1]; *frame; frame++) {
         if (!builder->nodes_left) {
             warn_of_inlining(builder);
             break;
@@ -129,6 +138,18 @@ stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, stru
         builder->nodes_left -= profile->stacks.count - before;
     }
     return caller;
+}
+
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
+{
+    uint32_t frames = map_get(&builder->first_frames, place.offset, place.module->id);
+
+    if (!frames) {
+        struct location location = names_find(builder->names, place.module, place.offset);
+        frames = stack_builder_add_location(builder, place.module, &location);
+        map_put(&builder->first_frames, place.offset, place.module->id, frames);
+    }
+    return stack_builder_push_frames(builder, caller, frames);
 }
 
 stack_id stack_builder_cut(struct timeline *timeline, stack_id caller)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "symbols/regular_file.h"
@@ -58,6 +59,9 @@ void elf_file_destroy(struct elf_file *file)
         return;
     if (file->eh_frame)
         dwarf_cfi_end(file->eh_frame);
+    elf_end(file->bare);
+    if (file->bare_image)
+        munmap(file->bare_image, (size_t)file->status.st_size);
     elf_end(file->elf);
     if (file->fd >= 0)
         close(file->fd);
@@ -127,9 +131,36 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t offset, size
     return cursor_take(&cursor, size);
 }
 
+static bool has_late_index(const struct elf_file *file)
+{
+    Elf_Scn *tables = elf_file_section(file, ".eh_frame");
+    Elf_Scn *index = elf_file_section(file, ".eh_frame_hdr");
+
+    return tables && index && elf_ndxscn(index) > elf_ndxscn(tables);
+}
+
+/* Opens a private copy whose header tells of no sections. */
+static Elf *open_without_sections(struct elf_file *file)
+{
+    if (file->fd < 0 || file->header.e_ident[EI_CLASS] != ELFCLASS64)
+        return NULL;
+
+    size_t size = (size_t)file->status.st_size;
+    Elf64_Ehdr *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->fd, 0);
+    if (header == MAP_FAILED)
+        return NULL;
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    file->bare_image = header;
+    return file->bare = elf_memory(file->bare_image, size);
+}
+
+/* gold puts the index after the tables. libdw then overlooks it, and parses every table up to the
+ * one that it wants: tens of thousands in LLVM. Without sections it goes by the index's segment. */
 Dwarf_CFI *elf_file_eh_frame(struct elf_file *file)
 {
-    if (!file->eh_frame_read)
+    if (!file->eh_frame_read && has_late_index(file))
+        file->eh_frame = dwarf_getcfi_elf(open_without_sections(file));
+    if (!file->eh_frame_read && !file->eh_frame)
         file->eh_frame = dwarf_getcfi_elf(file->elf);
     file->eh_frame_read = true;
     return file->eh_frame;

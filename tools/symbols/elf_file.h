@@ -21,6 +21,8 @@ struct elf_file {
     VEC(GElf_Phdr) segments;
     Dwarf_CFI *eh_frame;
     bool eh_frame_read;
+    Elf *bare; /* what `eh_frame` was read from, if not `elf` */
+    void *bare_image;
 };
 
 /* Both return NULL for anything but ELF. The first never blocks on a pipe or a device, and the

@@ -56,6 +56,31 @@ struct module *modules_get(struct modules *modules, const struct module_key *key
     return modules->all.items[id - 1];
 }
 
+struct module *modules_add_twin(struct modules *modules, const struct module *module)
+{
+    struct module *twin = modules_get(modules, &module->key);
+
+    twin->build_id = module->build_id;
+    twin->same_kernel = module->same_kernel;
+    twin->kernel_text = module->kernel_text;
+    twin->mapped_offset = module->mapped_offset;
+    twin->mapped_size = module->mapped_size;
+    twin->image_size = module->image_size;
+    twin->other_build = module->other_build;
+    return twin;
+}
+
+void modules_init_twin(struct modules *modules, const struct modules *original)
+{
+    *modules = (struct modules){
+        .search.folders = original->search.folders,
+        .search.folder_count = original->search.folder_count,
+        .search.use_debuginfod = original->search.use_debuginfod,
+    };
+    vec_foreach (module, &original->all)
+        modules_add_twin(modules, *module);
+}
+
 bool module_is_kernel(const struct module *module)
 {
     return !strcmp(module->key.path, MODULE_PATH_KERNEL);

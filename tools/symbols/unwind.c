@@ -22,14 +22,17 @@ static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
 /* A signal handler "returns" to the first byte of its trampoline, and the table of the 32-bit
  * vdso's does not cover the byte before that. */
 static const struct unwind_rule *find_rule_or_trampoline(const struct unwinder *unwinder,
-                                                         struct unwind_place place, uint64_t pc)
+                                                         const struct unwind_place *place,
+                                                         uint64_t pc)
 {
-    const struct unwind_rule *rule = place.mapping ? find_rule(unwinder, &place) : NULL;
+    const struct unwind_rule *rule = place->mapping ? find_rule(unwinder, place) : NULL;
 
-    if (rule || !place.mapping || !place.is_caller)
+    if (rule || !place->mapping || !place->is_caller)
         return rule;
-    place.address = pc;
-    rule = find_rule(unwinder, &place);
+
+    struct unwind_place returned = *place;
+    returned.address = pc;
+    rule = find_rule(unwinder, &returned);
     return rule && rule->is_signal ? rule : NULL;
 }
 
@@ -153,7 +156,7 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
     result->complete = result->past_copy = result->lacked_rules = false;
     do {
         const struct unwind_rule *rule =
-            find_rule_or_trampoline(unwinder, place, frame.registers.pc);
+            find_rule_or_trampoline(unwinder, &place, frame.registers.pc);
 
         result->addresses[result->count++] =
             rule && rule->is_signal ? frame.registers.pc : place.address;

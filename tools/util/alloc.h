@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+#define CACHE_LINE 64
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

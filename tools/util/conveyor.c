@@ -37,6 +37,14 @@ static void await_backlog(struct conveyor *conveyor, size_t most)
         pthread_cond_wait(&conveyor->moved, &conveyor->lock);
 }
 
+bool conveyor_has_room(struct conveyor *conveyor)
+{
+    pthread_mutex_lock(&conveyor->lock);
+    bool has_room = conveyor->sent - conveyor->handled < CONVEYOR_SLOTS - 1;
+    pthread_mutex_unlock(&conveyor->lock);
+    return has_room;
+}
+
 void conveyor_send(struct conveyor *conveyor)
 {
     if (!conveyor->has_thread)

@@ -32,6 +32,8 @@ static inline size_t conveyor_slot(const struct conveyor *conveyor)
     return conveyor->sent % CONVEYOR_SLOTS;
 }
 
+/* Whether conveyor_send() would return at once. */
+bool conveyor_has_room(struct conveyor *conveyor);
 /* Hands the slot over, and returns once the next is free. If no thread can be had, the caller's
  * does the work. */
 void conveyor_send(struct conveyor *conveyor);

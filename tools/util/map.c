@@ -11,13 +11,18 @@ struct map_entry {
     uint32_t value_plus_one;
 };
 
-static struct map_entry *probe(const struct map *map, uint64_t key, uint32_t subkey)
+static size_t first_index(const struct map *map, uint64_t key, uint32_t subkey)
 {
     uint64_t hash = (key + subkey * 0xc2b2ae3d27d4eb4full) * 0x9e3779b97f4a7c15ull;
 
     hash = (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15ull;
-    for (size_t i = (size_t)(hash >> 32);; i++) {
-        struct map_entry *entry = &map->entries[i & (map->capacity - 1)];
+    return (size_t)(hash >> 32) & (map->capacity - 1);
+}
+
+static inline struct map_entry *probe(const struct map *map, uint64_t key, uint32_t subkey)
+{
+    for (size_t i = first_index(map, key, subkey);; i = (i + 1) & (map->capacity - 1)) {
+        struct map_entry *entry = &map->entries[i];
         if (!entry->value_plus_one || (entry->key == key && entry->subkey == subkey))
             return entry;
     }
@@ -41,6 +46,12 @@ uint32_t map_get(const struct map *map, uint64_t key, uint32_t subkey)
     uint32_t stored = map->count ? probe(map, key, subkey)->value_plus_one : 0;
 
     return stored ? stored - 1 : 0;
+}
+
+void map_prefetch(const struct map *map, uint64_t key, uint32_t subkey)
+{
+    if (map->count)
+        __builtin_prefetch(&map->entries[first_index(map, key, subkey)]);
 }
 
 void map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value)

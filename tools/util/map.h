@@ -12,6 +12,8 @@ struct map {
 
 /* Returns 0 if the key is absent. */
 uint32_t map_get(const struct map *map, uint64_t key, uint32_t subkey);
+/* Has the memory on its way, so that several lookups wait for it together. */
+void map_prefetch(const struct map *map, uint64_t key, uint32_t subkey);
 /* Adds or replaces. Storing 0 makes the key read as absent. */
 void map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value);
 void map_finish(struct map *map);

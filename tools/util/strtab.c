@@ -5,17 +5,30 @@
 
 #include "util/alloc.h"
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15ull
+
+static uint64_t hash_text(const char *text, size_t length)
+{
+    uint64_t hash = length, word = 0;
+
+    for (; length >= sizeof(word); length -= sizeof(word), text += sizeof(word)) {
+        memcpy(&word, text, sizeof(word));
+        hash = (hash ^ word) * HASH_FACTOR;
+        hash ^= hash >> 32;
+    }
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * HASH_FACTOR;
+    return hash;
+}
+
 string_id strtab_add_sized(struct strtab *table, const char *text, size_t size)
 {
     size_t length = size ? strnlen(text, size) : 0;
-    uint64_t hash = 0xcbf29ce484222325ull;
+    uint64_t hash = hash_text(text, length);
     uint32_t collision = 0;
 
     if (!length)
         return 0;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3ull;
-
     for (string_id id; (id = map_get(&table->ids, hash, collision)); collision++) {
         const char *known = strtab_get(table, id);
         if (!strncmp(known, text, length) && !known[length])

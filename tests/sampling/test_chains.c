@@ -1,0 +1,197 @@
+/* Random call chains of many threads, among mappings that keep changing, against a plain model. */
+#include "support/unit.h"
+
+#include <inttypes.h>
+
+#include "formats/perf_format.h"
+#include "import/sources.h"
+#include "record/bytes.h"
+#include "util/alloc.h"
+
+#define SAMPLES 20000
+#define PROCESSES 3
+#define THREADS 40
+#define SLOTS 4
+#define SLOT_SIZE 0x1000
+#define MAX_DEPTH 12
+
+struct chain {
+    uint64_t addresses[MAX_DEPTH]; /* outermost first */
+    size_t depth;
+};
+
+struct model {
+    unsigned seed;
+    byte_buffer file;
+    struct strtab texts;
+    int libraries[PROCESSES][SLOTS]; /* 0 where nothing is mapped */
+    struct chain chains[THREADS];
+    string_id stacks[SAMPLES + 1]; /* by time */
+};
+
+static unsigned pick(struct model *model, unsigned count)
+{
+    return (unsigned)rand_r(&model->seed) % count;
+}
+
+static void put_head(struct model *model)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(attr),
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    struct perf_event_header header = {PERF_USER_ATTR, 0, sizeof(header) + sizeof(attr)};
+    const uint64_t header_size = 16;
+
+    bytes_put(&model->file, PERF_FILE_MAGIC, 8);
+    bytes_put(&model->file, &header_size, sizeof(header_size));
+    bytes_put(&model->file, &header, sizeof(header));
+    bytes_put(&model->file, &attr, sizeof(attr));
+}
+
+static void put_mapping(struct model *model)
+{
+    unsigned process = pick(model, PROCESSES), slot = pick(model, SLOTS);
+    struct {
+        struct perf_event_header header;
+        uint32_t pid, tid;
+        uint64_t start, size, offset;
+        char path[24];
+    } record = {
+        .header = {PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, sizeof(record)},
+        .pid = process + 1,
+        .tid = process + 1,
+        .start = (slot + 1ull) * SLOT_SIZE,
+        .size = SLOT_SIZE,
+    };
+
+    model->libraries[process][slot] = (int)pick(model, 5) + 1;
+    snprintf(record.path, sizeof(record.path), "/nowhere/lib%d", model->libraries[process][slot]);
+    bytes_put(&model->file, &record, sizeof(record));
+}
+
+static string_id expected_stack(struct model *model, unsigned process, const struct chain *chain)
+{
+    char text[MAX_DEPTH * 32], *end = text;
+
+    for (size_t i = chain->depth; i-- > 0;) {
+        uint64_t address = chain->addresses[i] - (i + 1 < chain->depth);
+        int library = model->libraries[process][address / SLOT_SIZE - 1];
+        end += library ? sprintf(end, "lib%d+0x%" PRIx64 ";", library, address % SLOT_SIZE)
+                       : sprintf(end, "[unknown]+0x%" PRIx64 ";", address);
+    }
+    return strtab_add(&model->texts, text);
+}
+
+static void put_sample_head(struct model *model, uint32_t pid, uint32_t tid, uint64_t time_ns,
+                            uint64_t depth)
+{
+    struct {
+        struct perf_event_header header;
+        uint32_t pid, tid;
+        uint64_t time_ns, depth;
+    } head = {{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof(head) + 8 * depth},
+              pid,
+              tid,
+              time_ns,
+              depth};
+
+    bytes_put(&model->file, &head, sizeof(head));
+}
+
+/* Threads of different processes often have the same chain. */
+static void put_sample(struct model *model, uint64_t time_ns)
+{
+    unsigned thread = pick(model, THREADS), process = thread % PROCESSES;
+    struct chain *chain = &model->chains[thread];
+    size_t kept = pick(model, chain->depth + 1);
+
+    if (!pick(model, 4))
+        *chain = model->chains[pick(model, THREADS)];
+    kept = MIN(kept, chain->depth);
+    chain->depth = pick(model, MAX_DEPTH) + 1;
+    for (size_t i = kept; i < chain->depth; i++)
+        chain->addresses[i] = (pick(model, SLOTS) + 1ull) * SLOT_SIZE + pick(model, 1u << i) + 1;
+
+    put_sample_head(model, process + 1, thread + 1, time_ns, chain->depth);
+    for (size_t i = chain->depth; i-- > 0;)
+        bytes_put(&model->file, &chain->addresses[i], 8);
+    model->stacks[time_ns] = expected_stack(model, process, chain);
+}
+
+static void assert_stack(const struct timeline *timeline, stack_id stack, const char *expected)
+{
+    char text[MAX_DEPTH * 32] = "", *end = text;
+
+    for (; stack; stack = profile_caller(&timeline->profile, stack))
+        end +=
+            sprintf(end, "%s;",
+                    strtab_get(&timeline->strings, profile_frame(&timeline->profile, stack)->name));
+    assert_string_equal(text, expected);
+}
+
+static void import(struct timeline *timeline, struct model *model)
+{
+    struct sources sources = {0};
+
+    timeline_init(timeline);
+    assert_true(sources_add_bytes(&sources, "perf.data", model->file.items, model->file.count));
+    assert_true(import_sources(timeline, &sources, &(struct import_options){0}));
+    sources_finish(&sources);
+    vec_finish(&model->file);
+}
+
+static void each_address_has_the_name_of_its_process_and_time(void **state)
+{
+    static struct model model = {.seed = 1};
+    struct timeline timeline;
+
+    put_head(&model);
+    for (uint64_t time_ns = 1; time_ns <= SAMPLES; time_ns++) {
+        if (!pick(&model, 200))
+            put_mapping(&model);
+        put_sample(&model, time_ns);
+    }
+    import(&timeline, &model);
+    assert_int_equal(timeline.profile.samples.count, SAMPLES);
+    vec_foreach (sample, &timeline.profile.samples)
+        assert_stack(&timeline, sample->stack,
+                     strtab_get(&model.texts, model.stacks[sample->time_ns]));
+
+    timeline_finish(&timeline);
+    strtab_finish(&model.texts);
+}
+
+/* Together they have more steps than the reader holds at a time. */
+static void processes_with_the_same_deep_chain_share_its_stack(void **state)
+{
+    static struct model model;
+    const uint64_t count = 300, depth = 2000;
+    struct timeline timeline;
+
+    put_head(&model);
+    for (uint32_t pid = 1; pid <= count; pid++) {
+        put_sample_head(&model, pid, pid, pid, depth);
+        for (uint64_t address = 2; address < 2 + depth; address++)
+            bytes_put(&model.file, &address, sizeof(address));
+    }
+    import(&timeline, &model);
+    assert_int_equal(timeline.profile.samples.count, count);
+    assert_int_equal(timeline.profile.stacks.count, depth + 1);
+    vec_foreach (sample, &timeline.profile.samples)
+        assert_int_equal(sample->stack, depth);
+    timeline_finish(&timeline);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_address_has_the_name_of_its_process_and_time),
+        TEST(processes_with_the_same_deep_chain_share_its_stack),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}

@@ -1,0 +1,51 @@
+/* Numbers the addresses in a perf.data's call chains. An address keeps its number for as long as
+ * the same code is there. */
+#pragma once
+
+#include "formats/perf_chain.h"
+#include "import/perf_jit.h"
+#include "import/place_namer.h"
+#include "import/stack_builder.h"
+
+struct chain_spot {
+    int64_t from_ns, until_ns; /* between which the same JIT code, or none, is there */
+    uint64_t context;
+    uint64_t offset;
+    uint32_t module_id;
+    uint32_t mapping_changes; /* when it was last seen to be at that offset in that module */
+    jit_code_id code;
+    union {
+        uint32_t place; /* without JIT code: the namer's number */
+        stack_frame_id frame;
+    };
+    uint32_t code_offset;
+    uint32_t samples, recurring_samples, callees_samples; /* the caller counts these in JIT code */
+};
+
+struct chain_spots {
+    struct place_namer namer;
+    struct perf_tasks *tasks;
+    struct perf_jit *jit;
+    VEC(struct chain_spot) all; /* the first is none */
+    struct map ids;
+    uint64_t jit_changes; /* when `ids` was begun */
+};
+
+/* Borrows all three, and must not move. */
+void chain_spots_init(struct chain_spots *spots, struct names *names, struct perf_tasks *tasks,
+                      struct perf_jit *jit);
+/* Hands the counts of samples to the JIT code. Returns each spot's frames as `builder` numbers
+ * them, for free(). */
+uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *builder);
+
+/* Starts on a sample. Returns a number that grows whenever any address may have changed its spot,
+ * other than at the spot's own `until_ns`. */
+uint64_t chain_spots_begin(struct chain_spots *spots, const struct perf_record *record);
+
+static inline void chain_spots_prefetch(const struct chain_spots *spots, struct chain_entry entry)
+{
+    map_prefetch(&spots->ids, entry.address, (uint32_t)spots->jit->pid);
+}
+
+/* Returns 0 if it comes upon a perf map, which may name the callers too: begin the sample again. */
+uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry);
