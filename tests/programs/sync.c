@@ -245,7 +245,7 @@ static void reuse(void)
 
     start(NULL);
     for (int i = 0; i < 40; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof(name), "round %d", i);
         VkSemaphore semaphore = named_semaphore(gpu_timeline(&gpu, 0), name);
         VkFence fence = named_fence(name);

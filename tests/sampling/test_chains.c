@@ -2,6 +2,8 @@
 #include "support/unit.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "formats/perf_format.h"
 #include "import/sources.h"
@@ -165,6 +167,25 @@ static void each_address_has_the_name_of_its_process_and_time(void **state)
     strtab_finish(&model.texts);
 }
 
+/* Maps this program at address 0, without its build id. More `slashes` make it another module. */
+static void put_own_mapping(struct model *model, uint32_t pid, size_t slashes)
+{
+    struct stat status;
+    struct {
+        struct perf_event_header header;
+        uint32_t pid, tid;
+        uint64_t start, size, offset, device, inode, generation, flags;
+        char path[128];
+    } record = {
+        {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, sizeof(record)}, pid, pid, .size = SLOT_SIZE};
+
+    memset(record.path, '/', slashes);
+    snprintf(record.path + slashes, sizeof(record.path) - slashes, "/proc/self/exe");
+    assert_int_equal(stat(record.path, &status), 0);
+    record.inode = status.st_ino;
+    bytes_put(&model->file, &record, sizeof(record));
+}
+
 /* Together they have more steps than the reader holds at a time. */
 static void processes_with_the_same_deep_chain_share_its_stack(void **state)
 {
@@ -174,15 +195,40 @@ static void processes_with_the_same_deep_chain_share_its_stack(void **state)
 
     put_head(&model);
     for (uint32_t pid = 1; pid <= count; pid++) {
+        put_own_mapping(&model, pid, 0);
         put_sample_head(&model, pid, pid, pid, depth);
         for (uint64_t address = 2; address < 2 + depth; address++)
             bytes_put(&model.file, &address, sizeof(address));
     }
     import(&timeline, &model);
     assert_int_equal(timeline.profile.samples.count, count);
-    assert_int_equal(timeline.profile.stacks.count, depth + 1);
+    assert_int_equal(timeline.profile.binaries.count, 2);
+    assert_true(timeline.profile.binaries.items[1].build_id);
     vec_foreach (sample, &timeline.profile.samples)
-        assert_int_equal(sample->stack, depth);
+        assert_int_equal(sample->stack, timeline.profile.stacks.count - 1);
+    timeline_finish(&timeline);
+}
+
+static void more_libraries_than_the_soft_limit_on_files_are_all_read(void **state)
+{
+    static struct model model;
+    const uint64_t count = 60, address = 2;
+    struct timeline timeline;
+    struct rlimit limit;
+
+    put_head(&model);
+    for (uint32_t pid = 1; pid <= count; pid++) {
+        put_own_mapping(&model, pid, pid);
+        put_sample_head(&model, pid, pid, pid, 1);
+        bytes_put(&model.file, &address, sizeof(address));
+    }
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = count / 2;
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    import(&timeline, &model);
+    assert_int_equal(timeline.profile.binaries.count, count + 1);
+    for (size_t id = 1; id <= count; id++)
+        assert_true(timeline.profile.binaries.items[id].build_id);
     timeline_finish(&timeline);
 }
 
@@ -191,6 +237,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(each_address_has_the_name_of_its_process_and_time),
         TEST(processes_with_the_same_deep_chain_share_its_stack),
+        TEST(more_libraries_than_the_soft_limit_on_files_are_all_read),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -2,7 +2,8 @@
 
 #include "util/alloc.h"
 
-/* With more spots and nodes it makes the stacks so far and starts anew, which bounds its memory. */
+/* With more spots and nodes it makes the stacks so far and starts anew. Equal stacks are one, where
+ * each process has spots of its own. */
 #define MAX_PENDING (1u << 20)
 
 struct chain_node {

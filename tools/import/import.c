@@ -98,6 +98,8 @@ static bool read_with_names(struct timeline *timeline, const struct sources *sou
     names.modules.search.use_debuginfod = true;
     options.names = &names;
     options.jit = &jit;
+    /* Each library stays open, and so does its debug file. */
+    file_limit_raise();
 
     bool ok = read_sources(timeline, sources, &options);
     names_finish(&names);

@@ -20,7 +20,7 @@ struct loss {
 struct importer {
     struct timeline *timeline;
     struct perf_header header;
-    struct modules modules; /* those of the names belong to the thread that finds them */
+    struct modules modules; /* for mappings and unwinding; the naming thread has its own */
     struct perf_tasks tasks;
     struct perf_jit jit;
     struct perf_stacks stacks;

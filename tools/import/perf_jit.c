@@ -261,9 +261,12 @@ static bool is_hidden_by_file(const struct perf_jit *jit, const struct jit_code 
 
     if (!number)
         return false;
-    if (code->origin == JIT_FROM_MAP)
-        return module->build_id.size ||
-               (module_binary(jit->modules, module) && module->build_id.size);
+    if (code->origin == JIT_FROM_MAP) {
+        /* Where the recording has no build id, the file gives it. */
+        if (!module->build_id.size)
+            module_binary(jit->modules, module);
+        return module->build_id.size;
+    }
     return perf_jit_time(jit, jit->mapped_ns.items[number - 1]) > code->loaded_ns;
 }
 

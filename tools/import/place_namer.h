@@ -1,6 +1,6 @@
 /* Finds the names of places on a thread of its own, while the caller reads on. Opening a library's
- * symbols takes as long as unwinding tens of thousands of samples. The two share no file, since the
- * caller's modules are in a table of its own. */
+ * symbols takes as long as unwinding tens of thousands of samples. The two share no handle, since
+ * the caller's modules are in a table of its own. */
 #pragma once
 
 #include "formats/perf_tasks.h"
@@ -20,7 +20,7 @@ struct place_namer {
     struct map twins, numbers;
     struct conveyor conveyor;
     named_places batches[CONVEYOR_SLOTS];
-    named_places named; /* the conveyor's */
+    named_places named; /* only the naming thread adds to it */
 };
 
 /* It must not move, and has `names` to itself until it is finished. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -11,6 +10,7 @@
 
 #include "record/proc.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/time.h"
 
@@ -221,23 +221,13 @@ static void explain(int error, const struct sampling *sampling)
         message("cannot sample: perf_event_open: %s", strerror(error));
 }
 
-/* There is a descriptor for each thread on each CPU, and for each library. */
-static void raise_file_limit(void)
-{
-    struct rlimit limit;
-
-    if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 bool events_init(struct events *events, const struct sampling *sampling)
 {
     struct utsname system = {0};
 
     uname(&system);
-    raise_file_limit();
+    /* There is a descriptor for each thread on each CPU, and for each library. */
+    file_limit_raise();
     *events = (struct events){.family = perf_cpu_family(system.machine)};
     events->samples.attr = sample_attr(sampling, perf_register_mask(events->family));
 

@@ -26,6 +26,7 @@ qprof_module(symbols
   pe_names.c
   pe_symbols.c
   pe_unwind_table.c
+  regular_file.c
   symbol_table.c
   unwind.c
   unwind_elf.c

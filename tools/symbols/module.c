@@ -60,13 +60,15 @@ struct module *modules_add_twin(struct modules *modules, const struct module *mo
 {
     struct module *twin = modules_get(modules, &module->key);
 
-    twin->build_id = module->build_id;
     twin->same_kernel = module->same_kernel;
     twin->kernel_text = module->kernel_text;
     twin->mapped_offset = module->mapped_offset;
     twin->mapped_size = module->mapped_size;
-    twin->image_size = module->image_size;
-    twin->other_build = module->other_build;
+    twin->other_build |= module->other_build;
+    if (!twin->image_size)
+        twin->image_size = module->image_size;
+    if (!twin->build_id.size)
+        twin->build_id = module->build_id;
     return twin;
 }
 

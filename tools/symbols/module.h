@@ -55,7 +55,8 @@ void modules_finish(struct modules *modules);
 /* Finds the module, or adds it. */
 struct module *modules_get(struct modules *modules, const struct module_key *key);
 
-/* The same for a module of another table. It takes over what readers know, but no file. */
+/* The same for a module of another table. It gets what readers know, and keeps its own files and
+ * what they have told it. */
 struct module *modules_add_twin(struct modules *modules, const struct module *module);
 /* A table for another thread: it has a twin of each module, and searches the same places. */
 void modules_init_twin(struct modules *modules, const struct modules *original);

@@ -1,7 +1,6 @@
 /* Opening the files that a recording names. */
 #pragma once
 
-#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -9,14 +8,7 @@
 
 /* Returns a descriptor, or -1. Paths come from strangers' captures, and opening a device can have
  * effects. */
-static inline int open_regular_file(const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) || !S_ISREG(status.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
+int open_regular_file(const char *path);
 
 /* Reading the mapping of a file that has shrunk ends the program. This is asked for each address,
  * so the kernel is asked once in each of its ticks. */

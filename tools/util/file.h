@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Allows as many open files as the system does. Programs that are started later inherit that. */
+void file_limit_raise(void);
+
 /* A regular file, mapped read-only. It borrows `path`. */
 struct input_file {
     const char *path;
