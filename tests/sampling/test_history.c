@@ -125,6 +125,17 @@ static void a_running_capture_is_not_called_cut_off(void **state)
     assert_lacks(scratch_read(scratch_path("warnings"), NULL), "cut off");
 }
 
+/* The recorder, which holds the lock, may raise the size in the header once the file is mapped. */
+static void a_header_that_is_ahead_of_a_running_capture_is_no_damage(void **state)
+{
+    const char *whole = SOURCE_DIR "/tests/sampling/capture-v1/perf.data";
+
+    SHELL("head -c $(($(stat -c %s \"$1\") / 2)) \"$1\" >half.data", whole);
+    assert_lacks(SHELL("flock half.data \"$1\" convert half.data -o a.pftrace", QPROF)->err,
+                 "cut off");
+    assert_contains(SHELL("\"$1\" convert half.data -o a.pftrace", QPROF)->err, "cut off");
+}
+
 static void a_wrong_time_or_size_is_refused(void **state)
 {
     for (const char *const *option =
@@ -147,6 +158,7 @@ int main(int argc, char **argv)
         TEST(sampling_stops_at_the_cap),
         TEST(a_duration_ends_a_recording_that_attached),
         TEST(a_running_capture_is_not_called_cut_off),
+        TEST(a_header_that_is_ahead_of_a_running_capture_is_no_damage),
         TEST(a_wrong_time_or_size_is_refused),
     };
 

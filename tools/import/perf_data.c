@@ -273,11 +273,9 @@ static void report_damage(struct importer *importer, const struct input_file *fi
     size_t offset = file->size;
 
     report_holes(importer, file->path, &end);
-    if (end.problem && input_file_is_growing(file))
-        end.problem = NULL;
     if (end.problem)
         offset = (size_t)(records->at - (const uint8_t *)file->bytes) + records->left - end.left;
-    if (end.problem || importer->header.cut_off)
+    if ((end.problem || importer->header.cut_off) && !input_file_is_growing(file))
         message("%s: %s at byte %zu; kept the %s samples before it", file->path,
                 end.problem ? end.problem : "cut off", offset,
                 text_count(importer->sample_count).text);
