@@ -58,8 +58,10 @@ static void show_abrupt_end(struct recording *recording)
 static void show_omission(struct recording *recording, const struct sb_gap *gap)
 {
     const char *path = recording->file->path;
-    bool is_first = gap->begin_ns <= recording->begin_ns,
-         is_last = gap->end_ns >= recording->end_ns;
+    /* A gap begins with the first event that it lacks, which may be a while after the process. */
+    bool is_first = gap->begin_ns <= recording->begin_ns || !recording->first_events_ns ||
+                    gap->end_ns <= recording->first_events_ns;
+    bool is_last = gap->end_ns >= recording->end_ns;
 
     if (gap->reason == SB_GAP_SIZE_CAP)
         message(

@@ -98,6 +98,8 @@ static void follow_sequence(struct parser *parser, const struct sb_chunk *chunk)
         vec_push(&recording->gaps,
                  (struct sb_gap){since_ns, chunk->written_ns, .stream = SB_EVENTS});
     parser->next_sequence = chunk->sequence + 1;
+    if (!recording->first_events_ns)
+        recording->first_events_ns = chunk->written_ns;
     recording->end_ns = MAX(recording->end_ns, chunk->written_ns);
 }
 

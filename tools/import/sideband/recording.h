@@ -112,6 +112,7 @@ struct recording {
     process_id process;
     bool closed; /* the program let the layer write everything */
     int64_t begin_ns, end_ns;
+    int64_t first_events_ns; /* when the first chunk of them was written, or 0 */
 
     struct objects objects;
     VEC(struct device) devices;
