@@ -74,7 +74,7 @@ static void fork_helpers(void)
 static void fork_renderer(void)
 {
     run_briefly();
-    pid_t child = fork();
+    pid_t child = fork_when_quiet();
     if (child == 0) {
         run_briefly();
         exit(0);

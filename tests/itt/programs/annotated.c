@@ -180,7 +180,7 @@ static void forks(void)
     int status;
 
     begin("both");
-    pid_t child = fork();
+    pid_t child = fork_when_quiet();
     task("both");
     end();
     REQUIRE(!child || (waitpid(child, &status, 0) == child && !status));

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <unistd.h>
 #include <volk.h>
 
 #define GPU_MAX_QUEUES 16
@@ -104,3 +105,13 @@ int run_scenario(const struct scenario *scenarios, size_t count, int argc, char 
 
 _Noreturn void die(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 void gpu_expect(VkResult result, VkResult wanted, const char *call, const char *file, int line);
+
+/* gcc 12's ASan leaves its allocator locked in the child if another thread was in it. The
+ * recorder's threads allocate only as they start and end, so this lets them get past that. */
+static inline pid_t fork_when_quiet(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    usleep(300000);
+#endif
+    return fork();
+}

@@ -4,7 +4,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/libexec)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_compile_options(-Wall -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls)
-add_link_options(LINKER:--build-id)
+# Lazy binding saves every register on the stack, and a sample in it can outgrow the copy.
+add_link_options(LINKER:--build-id LINKER:-z,now)
 
 function(workload name)
   add_executable(${name} workload.c)
