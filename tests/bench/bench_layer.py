@@ -5,17 +5,22 @@ from collections.abc import Callable, Mapping
 from harness import (
     Bench,
     BenchError,
+    Command,
     Comparison,
     Figures,
+    Run,
     Target,
     benchmark,
     difference,
     ratio,
 )
+from turns import Player, Turns, frame_ms, marked_demo
 
 Variables = Mapping[str, str]
 
+QPROF = {"QPROF": "1", "QPROF_DIR": "capture"}
 FLOOR = {"VK_INSTANCE_LAYERS": "VK_LAYER_TEST_floor"}
+KEEPING_FLOOR = FLOOR | {"FLOOR_KEEPS": "1"}
 OVERLAY = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_MESA_overlay",
     "VK_LAYER_MESA_OVERLAY_CONFIG": "gpu_timing=1,no_display=1",
@@ -30,36 +35,27 @@ def require_slices(bench: Bench, category: str, count: int) -> None:
         raise BenchError(f"the capture has {found:.0f} {category} slices instead of {count}")
 
 
-def beside_floor(
-    bench: Bench, run: Callable[[Variables], Figures]
-) -> dict[str, Callable[[], Figures]]:
-    return {
-        "no layer": lambda: run({}),
-        "floor": lambda: run(FLOOR),
-        "qprof": lambda: run(bench.layer_on()),
-    }
-
-
 @benchmark
 def submit(bench: Bench) -> Comparison:
     """CPU time of the submitting thread, in a flood of tiny submits"""
-    count = 20000
+    count, unit = 20000, "ns per submit"
 
-    def run(env: Variables) -> Figures:
-        cpu_ns = bench.run([bench.program("flood"), str(count)], env).number("submit_cpu_ns")
-        if "QPROF" in env:
-            require_slices(bench, "gpu", count)
-        return {"ns per submit": cpu_ns}
+    def player(env: Variables) -> Player:
+        def figures(own: Bench, run: Run) -> Figures:
+            if env == QPROF:
+                require_slices(own, "gpu", count)
+            return {unit: run.number("submit_cpu_ns")}
 
-    unit, rotating = "ns per submit", "floor, a pair for each batch"
+        return Player([bench.program("flood"), str(count)], figures, env)
+
+    layers = {"no layer": {}, "floor": FLOOR, "keeping floor": KEEPING_FLOOR, "qprof": QPROF}
+    players = {name: player(env) for name, env in layers.items()}
     return Comparison(
-        beside_floor(bench, run) | {rotating: lambda: run(FLOOR | {"FLOOR_PAIRS": "500"})},
+        Turns(bench, players, prepare=lambda own: None),
         [
-            Target("a pair for each / floor", ratio(rotating, "floor", unit)),
-            Target("qprof / a pair for each", ratio("qprof", rotating, unit)),
+            Target("keeping floor / floor", ratio("keeping floor", "floor", unit)),
             Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
         ],
-        rounds=21,
     )
 
 
@@ -67,18 +63,19 @@ def beside_overlay(bench: Bench, below: str | None) -> Comparison:
     """The loader chains the floor and the fake GPU in no known order, so they stay apart."""
     unit = "µs per frame"
 
-    def run(env: Variables) -> Figures:
+    def player(env: Variables) -> Player:
         layers = ":".join(filter(None, [env.get("VK_INSTANCE_LAYERS"), below]))
-        env = {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"}
-        return {unit: bench.run([bench.program("redraw"), "600"], env).number("frame_cpu_us")}
+        return Player(
+            [bench.program("redraw"), "3000"],
+            lambda own, run: {unit: run.number("frame_cpu_us")},
+            {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"},
+        )
 
-    bench.start_display()
-    variants = beside_floor(bench, run) | {"overlay": lambda: run(OVERLAY)}
-    if below:
-        del variants["floor"]
-    added = [Target(f"{name} adds", difference(name, "no layer", unit)) for name in variants]
+    layers = ({} if below else {"floor": FLOOR}) | {"overlay": OVERLAY, "qprof": QPROF}
+    players = {"no layer": player({})} | {name: player(env) for name, env in layers.items()}
+    added = [Target(f"{name} adds", difference(name, "no layer", unit)) for name in layers]
     less = Target("qprof - overlay", difference("qprof", "overlay", unit), at_most=0)
-    return Comparison(variants, [*added[1:], less], rounds=31)
+    return Comparison(Turns(bench, players), [*added, less])
 
 
 @benchmark
@@ -93,47 +90,40 @@ def frame_cpu_own(bench: Bench) -> Comparison:
     return beside_overlay(bench, below="VK_LAYER_TEST_fake_gpu")
 
 
-def frame_time(bench: Bench, run: Callable[[Variables], Figures], has_labels: bool) -> Comparison:
-    unlabelled = {"QPROF_LABELS=0": lambda: run(bench.layer_on() | {"QPROF_LABELS": "0"})}
-    more = unlabelled if has_labels else {}
+def frame_time(
+    bench: Bench, game: Command, more: Mapping[str, Variables], prepare: Callable[[Bench], None]
+) -> Comparison:
+    unit = "ms per frame"
+    layers = {"no layer": {}, "floor": FLOOR, "keeping floor": KEEPING_FLOOR, **more, "qprof": QPROF}
+    players = {
+        name: Player(game, lambda own, run: {unit: frame_ms(run)}, env)
+        for name, env in layers.items()
+    }
 
     return Comparison(
-        beside_floor(bench, run) | more,
+        Turns(bench, players, prepare),
         [
-            Target("floor / no layer", ratio("floor", "no layer", "ms per frame")),
-            *(
-                Target(f"{name} / no layer", ratio(name, "no layer", "ms per frame"))
-                for name in more
-            ),
-            Target("qprof / no layer", ratio("qprof", "no layer", "ms per frame"), at_most=1.01),
+            *(Target(f"{name} / no layer", ratio(name, "no layer", unit)) for name in ["floor", "keeping floor", *more]),
+            Target("qprof / keeping floor", ratio("qprof", "keeping floor", unit)),
+            Target("qprof / no layer", ratio("qprof", "no layer", unit), at_most=1.01),
         ],
-        rounds=31,
     )
 
 
 @benchmark
 def layer_demo(bench: Bench) -> Comparison:
     """frame time of the demo under the layer, its start and exit included"""
-    count = 200
+    unlabelled = {"QPROF_LABELS=0": QPROF | {"QPROF_LABELS": "0"}}
 
-    bench.start_display()
-    return frame_time(
-        bench,
-        lambda env: {"ms per frame": bench.run(bench.demo(count), env).wall_s * 1000 / count},
-        has_labels=True,
-    )
+    return frame_time(bench, marked_demo(bench, 1000), unlabelled, Bench.start_display)
 
 
 @benchmark
 def layer_dxvk(bench: Bench) -> Comparison:
     """frame time of a D3D11 game on DXVK and Wine under the layer"""
-    game = [*bench.install_game(), "frames=1000"]
+    game = ["wine", "explorer", "/desktop=bench,640x480", "game\\game.exe", "frames=3000"]
 
-    return frame_time(
-        bench,
-        lambda env: {"ms per frame": bench.run(game, env).number("frame_ms")},
-        has_labels=False,
-    )
+    return frame_time(bench, game, {}, Bench.install_game)
 
 
 @benchmark
@@ -143,6 +133,7 @@ def itt(bench: Bench) -> Comparison:
     collector = {"INTEL_LIBITTNOTIFY64": str(bench.build / "lib/libqprof_itt.so")}
 
     def run(what: str, env: Variables) -> Figures:
+        bench.fresh("capture")
         cpu_ns = bench.run([bench.program("tasks"), what, str(count)], env).number("cpu_ns")
         if env:
             require_slices(bench, "itt", count)
@@ -151,7 +142,7 @@ def itt(bench: Bench) -> Comparison:
     return Comparison(
         {
             "two clock reads": lambda: run("clocks", {}),
-            "qprof": lambda: run("tasks", bench.layer_on() | collector),
+            "qprof": lambda: run("tasks", QPROF | collector),
         },
         [Target("qprof - clocks", difference("qprof", "two clock reads", unit), at_most=100)],
         rounds=15,

@@ -2,9 +2,11 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from bench_layer import KEEPING_FLOOR, QPROF
 from harness import (
     DEPS,
     TOP,
@@ -14,98 +16,94 @@ from harness import (
     Comparison,
     Figures,
     Round,
+    Run,
     Target,
     benchmark,
     ratio,
 )
+from turns import Player, Turns, frame_ms, marked_demo
 
 PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
 SWITCH_BYTES = 32
-# Times its arguments, and so leaves out a recorder's own start and end.
-TIMED = 'begin=$(date +%s%N); "$@"; echo "wall_ns=$(($(date +%s%N) - begin))"'
+# perf takes its child's first stop for its end, so the child leaves the group that takes turns.
+UNSTOPPED_PARENT = [
+    sys.executable,
+    "-ISc",
+    "import os, sys; game = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ); os.setpgrp();"
+    "sys.exit(os.waitpid(game, 0)[1] != 0)",
+]
 
 
 def megabytes(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.iterdir()) / 1e6
 
 
-def recorders(bench: Bench, game: Command, key: str, to_ms: float) -> Comparison:
-    """`game` prints its frame time as `key`."""
+def recorders(bench: Bench, game: Command) -> Comparison:
+    """The floor is the keeping floor layer, and the kernel's sampling into a ring that nobody reads."""
     unit = "ms per frame"
+    perf = [*PERF_RECORD, "-F", "1000", "--call-graph", "dwarf"]
 
-    def run(recorder: Command) -> Figures:
-        folder = bench.fresh("capture")
-        folder.mkdir()
-        done = bench.run([*recorder, *game])
-        lost = re.search(r"([\d,]+) events were lost", done.err)
-        return {
-            unit: done.number(key) * to_ms,
-            "MB": megabytes(folder),
-            "lost": float(lost[1].replace(",", "")) if lost else 0,
-        }
+    def timed(_: Bench, run: Run) -> Figures:
+        return {unit: frame_ms(run)}
 
-    def run_perf() -> Figures:
-        options = ["-F", "1000", "--call-graph", "dwarf", "-o", "capture/perf.data"]
-        figures = run([*PERF_RECORD, *options, "--"])
-        return {unit: figures[unit], "MB": figures["MB"]}
+    def sized(own: Bench, run: Run) -> Figures:
+        return {**timed(own, run), "MB": megabytes(own.work / "capture")}
 
-    def run_layer() -> Figures:
-        figures = run(["env", "QPROF=1", "QPROF_DIR=capture"])
-        return {unit: figures[unit], "MB": figures["MB"]}
-
-    def run_qprof() -> Figures:
-        figures = run([bench.qprof, "record", "--no-verdict", "-o", "capture", "--"])
-        stats = bench.run(["perf", "report", "--stats", "-i", "capture/perf.data"]).out
+    def itemised(own: Bench, run: Run) -> Figures:
+        lost = re.search(r"([\d,]+) events were lost", run.err)
+        stats = own.run(["perf", "report", "--stats", "-i", "capture/perf.data"]).out
         switches = re.search(r"SWITCH events: +(\d+)", stats)
         if not switches:
             raise BenchError(f"the capture has no context switches:\n{stats}")
-        archive = bench.fresh("capture.tar.gz")
-        bench.run([bench.qprof, "pack", "capture", "-o", archive])
+        archive = own.fresh("capture.tar.gz")
+        own.run([own.qprof, "pack", "capture", "-o", archive])
         return {
-            **figures,
+            **sized(own, run),
             "MB of switches": int(switches[1]) * SWITCH_BYTES / 1e6,
             "MB packed": archive.stat().st_size / 1e6,
+            "lost": float(lost[1].replace(",", "")) if lost else 0,
         }
 
     def perf_beside(part: str) -> Callable[[Round], float]:
         return lambda figures: figures["perf"]["MB"] / figures["qprof"][part]
 
+    game = [*UNSTOPPED_PARENT, *game]
+    unread = ["--switch-events", "--overwrite", "-o", "/dev/null"]
+    record: Command = [bench.qprof, "record", "--no-verdict", "-o", "capture"]
+    players = {
+        "no profiler": Player(game, timed),
+        "perf": Player([*perf, "-o", "capture/perf.data", "--", *game], sized),
+        "floor": Player([*perf, *unread, "--", *game], timed, KEEPING_FLOOR),
+        "the layer alone": Player(game, sized, QPROF),
+        "qprof": Player([*record, "--", *game], itemised),
+    }
     return Comparison(
-        {
-            "no profiler": lambda: {unit: run([])[unit]},
-            "perf": run_perf,
-            "the layer alone": run_layer,
-            "qprof": run_qprof,
-        },
+        Turns(bench, players),
         [
-            Target("perf / no profiler", ratio("perf", "no profiler", unit)),
+            *(
+                Target(f"{name} / no profiler", ratio(name, "no profiler", unit))
+                for name in ["perf", "floor", "the layer alone"]
+            ),
+            Target("qprof / floor", ratio("qprof", "floor", unit)),
             Target("qprof / no profiler", ratio("qprof", "no profiler", unit), at_most=1.03),
-            Target("qprof / the layer alone", ratio("qprof", "the layer alone", unit)),
             Target("perf's size / qprof's", perf_beside("MB"), at_least=20),
             Target("perf's size / the switches'", perf_beside("MB of switches")),
             Target("perf's size / qprof's, packed", perf_beside("MB packed")),
             Target("events lost", lambda figures: figures["qprof"]["lost"], at_most=0),
         ],
-        rounds=11,
     )
 
 
 @benchmark
 def record_demo(bench: Bench) -> Comparison:
     """frame time of the demo under `qprof record` at 1 kHz"""
-    count = 600
-
-    bench.start_display()
-    return recorders(bench, ["sh", "-c", TIMED, "sh", *bench.demo(count)], "wall_ns", 1e-6 / count)
+    return recorders(bench, marked_demo(bench, 1000))
 
 
 @benchmark
 def record_busy(bench: Bench) -> Comparison:
     """the same for a game whose frames are mostly work on one thread"""
-    game: Command = [bench.program("busy_frames"), "100"]
-
-    bench.start_display()
-    return recorders(bench, game, "frame_ms", 1)
+    return recorders(bench, [bench.program("busy_frames"), "250"])
 
 
 def cost(bench: Bench, command: Command) -> Callable[[], Figures]:

@@ -12,7 +12,8 @@
         )
 
 A round runs each variant once, in a shuffled order. A target is worked out within each round, so
-that a slow spell of the machine falls on both of its sides.
+that a slow spell of the machine falls on both of its sides. For small differences, turns.py
+interleaves the variants more finely.
 """
 
 import contextlib
@@ -24,8 +25,9 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import IO, Protocol
 
 TOP = Path(__file__).resolve().parents[2]
 DEPS = TOP / ".deps"
@@ -49,11 +51,24 @@ class Target:
     at_least: float | None = None
 
 
+class Interleaved(Protocol):
+    """Variants that run a whole round themselves, in the order of the names given."""
+
+    def __iter__(self) -> Iterator[str]: ...
+
+    def __call__(self, order: Sequence[str]) -> Round: ...
+
+
 @dataclasses.dataclass
 class Comparison:
-    variants: Mapping[str, Callable[[], Figures]]
+    variants: Mapping[str, Callable[[], Figures]] | Interleaved
     targets: Sequence[Target]
     rounds: int = 9
+
+    def run_round(self, order: Sequence[str]) -> Round:
+        if isinstance(self.variants, Mapping):
+            return {name: self.variants[name]() for name in order}
+        return self.variants(order)
 
 
 def ratio(variant: str, peer: str, unit: str) -> Callable[[Round], float]:
@@ -67,8 +82,6 @@ def difference(variant: str, peer: str, unit: str) -> Callable[[Round], float]:
 @dataclasses.dataclass
 class Run:
     wall_s: float
-    cpu_s: float  # of all threads, and of the children that were waited for
-    peak_mb: float
     out: str
     err: str
 
@@ -78,6 +91,12 @@ class Run:
         if not found:
             raise BenchError(f"no {key}= in the output:\n{self.out}{self.err}")
         return float(found[1])
+
+
+@dataclasses.dataclass
+class MeteredRun(Run):
+    cpu_s: float  # of all threads, and of the children that were waited for
+    peak_mb: float
 
 
 class Bench:
@@ -110,24 +129,31 @@ class Bench:
         path.unlink(missing_ok=True)
         return path
 
-    def layer_on(self) -> dict[str, str]:
-        """The variables that make the layer record into a new folder, `work`/capture."""
-        return {"QPROF": "1", "QPROF_DIR": str(self.fresh("capture"))}
+    def start(
+        self,
+        command: Command,
+        env: Mapping[str, str] | None,
+        out: IO[bytes] | int,
+        err: IO[bytes],
+        own_group: bool = False,
+    ) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            command,
+            env={**self.env, **(env or {})},
+            cwd=self.work,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            process_group=0 if own_group else None,
+        )
 
     def run(
         self, command: Command, env: Mapping[str, str] | None = None, keep_output: bool = True
-    ) -> Run:
+    ) -> MeteredRun:
         """Runs in the scratch folder, and raises BenchError unless the status is 0."""
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             begin = time.monotonic()
-            process = subprocess.Popen(
-                command,
-                env={**self.env, **(env or {})},
-                cwd=self.work,
-                stdin=subprocess.DEVNULL,
-                stdout=out if keep_output else subprocess.DEVNULL,
-                stderr=err,
-            )
+            process = self.start(command, env, out if keep_output else subprocess.DEVNULL, err)
             _, status, usage = os.wait4(process.pid, 0)
             wall_s = time.monotonic() - begin
             process.returncode = os.waitstatus_to_exitcode(status)
@@ -136,7 +162,7 @@ class Bench:
             texts = out.read().decode(errors="replace"), err.read().decode(errors="replace")
         if process.returncode:
             raise BenchError(f"{command[0]} ended with {process.returncode}:\n{texts[1]}")
-        return Run(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, *texts)
+        return MeteredRun(wall_s, *texts, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
     def query(self, capture: Path, sql: str) -> float:
         """Converts the capture, and asks Perfetto for one number."""
@@ -171,8 +197,8 @@ class Bench:
         """The command for the demo without stutters. It needs start_display()."""
         return [str(self.build / "bin/qprof-demo"), "--steady", f"--frames={frames}"]
 
-    def install_game(self) -> Command:
-        """Makes a Wine prefix with DXVK. Returns the command that runs the tests' D3D11 game."""
+    def install_game(self) -> None:
+        """Makes a Wine prefix, and puts the tests' D3D11 game with DXVK at game/game.exe."""
         self.start_display()
         self.env |= {
             "WINEPREFIX": str(self.work / "prefix"),
@@ -184,8 +210,7 @@ class Bench:
         self.undo.callback(self.run, ["sh", "-c", "wineserver -k; wineserver -w"])
         self.run(["sh", "-c", "wine wineboot --init && wineserver -w"])
         folder = shutil.copytree(DEPS / "dxvk", self.work / "game")
-        game = shutil.copy(self.program("game.exe"), folder)
-        return ["wine", "explorer", "/desktop=bench,640x480", game]
+        shutil.copy(self.program("game.exe"), folder)
 
 
 Benchmark = Callable[[Bench], Comparison]

@@ -15,12 +15,12 @@ from harness import BENCHMARKS, TOP, Bench, BenchError, Comparison, Round, Targe
 
 def measure(comparison: Comparison, count: int) -> list[Round]:
     """The first round only warms the caches."""
+    names = list(comparison.variants)
     rounds: list[Round] = []
     for number in range(count + 1):
         if sys.stderr.isatty():
             print(f"  round {number} of {count}", end="\r", file=sys.stderr)
-        order = random.Random(number).sample(list(comparison.variants), len(comparison.variants))
-        rounds.append({name: comparison.variants[name]() for name in order})
+        rounds.append(comparison.run_round(random.Random(number).sample(names, len(names))))
     return rounds[1:]
 
 

@@ -1,9 +1,6 @@
-/* busy_frames COUNT: presents COUNT frames, each after a fixed amount of work, and prints their
- * mean length. */
-#include "cpu_time.h"
+/* busy_frames COUNT: presents COUNT frames, each after a fixed amount of work. */
 #include "programs/common/sketch.h"
-
-#include <stdio.h>
+#include "timed_work.h"
 
 #define WARM_UP_FRAMES 10
 #define STEPS 8000000
@@ -30,9 +27,9 @@ int main(int argc, char **argv)
     sketch_init(&sketch);
     run_frames(&sketch, WARM_UP_FRAMES);
 
-    double begin_ns = clock_ns(CLOCK_MONOTONIC);
+    say_begin();
     run_frames(&sketch, count);
-    printf("frame_ms=%f\n", (clock_ns(CLOCK_MONOTONIC) - begin_ns) / 1e6 / (double)count);
+    say_end("frames", (double)count);
     sketch_finish(&sketch);
     return 0;
 }

@@ -1,9 +1,8 @@
 /* flood COUNT: submits an empty command buffer COUNT times, and prints what a submit costs this
  * thread. It waits, untimed, after each burst. The first few only warm up. */
-#include "cpu_time.h"
 #include "programs/common/gpu.h"
+#include "timed_work.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define BURST 500
@@ -25,6 +24,9 @@ int main(int argc, char **argv)
     CHECK(vkEndCommandBuffer(commands));
 
     for (long done = 0; done < count; done += BURST) {
+        if (done == WARM_UP_SUBMITS)
+            say_begin();
+
         double begin_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         for (int i = 1; i <= BURST; i++)
             gpu_submit(queue, commands, i == BURST ? fence : VK_NULL_HANDLE);
@@ -33,7 +35,7 @@ int main(int argc, char **argv)
         gpu_wait(&gpu, fence);
     }
 
-    printf("submit_cpu_ns=%.1f\n", cpu_ns / (double)(count - WARM_UP_SUBMITS));
+    say_end("submit_cpu_ns", cpu_ns / (double)(count - WARM_UP_SUBMITS));
     vkDestroyFence(gpu.device, fence, NULL);
     gpu_finish(&gpu);
     return 0;

@@ -1,8 +1,6 @@
 /* redraw COUNT: presents COUNT frames, and prints what a frame costs all its threads. */
-#include "cpu_time.h"
 #include "programs/common/sketch.h"
-
-#include <stdio.h>
+#include "timed_work.h"
 
 #define WARM_UP_FRAMES 50
 
@@ -17,11 +15,11 @@ int main(int argc, char **argv)
     for (int i = 0; i < WARM_UP_FRAMES; i++)
         sketch_draw(&sketch);
 
+    say_begin();
     double begin_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (long i = 0; i < count; i++)
         sketch_draw(&sketch);
-    printf("frame_cpu_us=%.2f\n",
-           (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - begin_ns) / 1e3 / (double)count);
+    say_end("frame_cpu_us", (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - begin_ns) / 1e3 / (double)count);
     sketch_finish(&sketch);
     return 0;
 }

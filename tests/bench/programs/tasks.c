@@ -1,6 +1,6 @@
 /* tasks tasks|clocks COUNT: prints what an ITT task, or two clock reads, cost this thread. */
-#include "cpu_time.h"
 #include "programs/common/gpu.h"
+#include "timed_work.h"
 
 #include <ittnotify.h>
 #include <stdio.h>

@@ -284,7 +284,6 @@ static void run_frames(void)
 {
     static const float sky[] = {0, 0, 1, 1};
     int warm_frames = options.frames - options.frames / 4;
-    long long warm_ns = 0;
     ID3DUserDefinedAnnotation *markers;
     MSG message;
 
@@ -292,7 +291,7 @@ static void run_frames(void)
                                              (void **)&markers));
     for (int frame = 0; frame < options.frames; frame++) {
         if (frame == options.frames - warm_frames)
-            warm_ns = now_ns();
+            puts("begin");
         while (PeekMessageA(&message, NULL, 0, 0, PM_REMOVE))
             DispatchMessageA(&message);
         SetEvent(start_work);
@@ -307,7 +306,7 @@ static void run_frames(void)
         ID3DUserDefinedAnnotation_EndEvent(markers);
         CHECK(IDXGISwapChain_Present(swapchain, 0, 0));
     }
-    printf("frame_ms=%f\n", (double)(now_ns() - warm_ns) / 1e6 / warm_frames);
+    printf("end frames=%d\n", warm_frames);
     ID3DUserDefinedAnnotation_Release(markers);
 }
 
