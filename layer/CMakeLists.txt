@@ -1,4 +1,5 @@
 include(CheckCSourceCompiles)
+include(CheckIPOSupported)
 
 # What qprof's commands share with the libraries below.
 set(control_sources
@@ -133,6 +134,13 @@ function(add_word_size bits suffix build_libdir install_libdir)
 
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
+  if(links_as_a_whole)
+    set_target_properties(VkLayer_qprof${suffix} ${recorder} PROPERTIES
+      INTERPROCEDURAL_OPTIMIZATION ON)
+    # Only in one partition do the .symver lines of recorder/pthread_compat.h reach all their calls.
+    # The warning takes strnlen()'s limit for the size of its string.
+    target_link_options(${recorder} PUBLIC -flto-partition=one -Wno-stringop-overread)
+  endif()
   add_manifests(${bits} ${build_libdir} ${install_libdir})
 
   if(ITTAPI_INCLUDE_DIR)
@@ -155,6 +163,11 @@ endif()
 check_c_source_compiles("#include <gnu/libc-version.h>\nint main(void) { return 0; }" HAVE_GLIBC)
 if(HAVE_GLIBC)
   set(old_libpthread -Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state)
+endif()
+
+# See hot_path.h.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT QPROF_SANITIZE)
+  check_ipo_supported(RESULT links_as_a_whole)
 endif()
 
 math(EXPR native_bits "${CMAKE_SIZEOF_VOID_P} * 8")

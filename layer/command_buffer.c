@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hot_path.h"
 #include "mark.h"
 #include "object.h"
 #include "queue.h"
@@ -238,8 +239,8 @@ void qprof_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
     device->vk.CmdExecuteCommands(handle, count, secondaries);
 }
 
-void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
-                                   uint32_t count, VkCommandBuffer commands)
+RARE_PATH void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
+                                             uint32_t count, VkCommandBuffer commands)
 {
     for (uint32_t i = 0; i < count; i++) {
         const struct command_buffer *buffer = command_buffer_from(device, buffers[i]);

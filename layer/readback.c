@@ -74,6 +74,12 @@ void readback_finish(struct readback *readback, struct device *device)
     *readback = (struct readback){0};
 }
 
+void readback_prefetch(const struct readback *readback, uint32_t index)
+{
+    if (readback->entries)
+        __builtin_prefetch((const void *)&readback->entries[index], 1);
+}
+
 void readback_clear(struct readback *readback, uint32_t first, uint32_t count)
 {
     for (uint32_t i = first; i < first + count; i++)

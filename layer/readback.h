@@ -25,6 +25,7 @@ bool readback_init(struct readback *readback, struct device *device, uint32_t co
 /* Also takes one that is zeroed. */
 void readback_finish(struct readback *readback, struct device *device);
 
+void readback_prefetch(const struct readback *readback, uint32_t index);
 /* Call before submitting the copies into these entries. */
 void readback_clear(struct readback *readback, uint32_t first, uint32_t count);
 void readback_cmd_copy(const struct readback *readback, struct device *device,

@@ -1,6 +1,7 @@
 #include "submission.h"
 
 #include "command_buffer.h"
+#include "hot_path.h"
 #include "recorder/recorder.h"
 
 void submission_begin(struct submission *submission, VkQueue handle, enum sb_call_id id,
@@ -37,8 +38,8 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
 
 /* Done before the submit, since the game may reset the buffers as soon as they have run. Returns
  * whether they hold anything of the layer's. */
-static bool record_marks(const struct queue *queue, uint64_t batch, const VkCommandBuffer *buffers,
-                         uint32_t count)
+static RARE_PATH bool record_marks(const struct queue *queue, uint64_t batch,
+                                   const VkCommandBuffer *buffers, uint32_t count)
 {
     size_t size = 0;
     uint32_t block_count = 0;
@@ -114,40 +115,54 @@ static void append(struct bracketed *out, VkCommandBuffer buffer, uint32_t origi
     out->origins[out->count++] = origin;
 }
 
+static enum sb_timing bracket_part(struct timer *timer, const struct timer_part *part,
+                                   uint32_t first, struct bracketed *out)
+{
+    const struct timer_slot *slot;
+    enum sb_timing timing = timer_take(timer, part, &slot);
+
+    if (timing != SB_TIMED)
+        return timing;
+    append(out, slot->begin, BRACKET_OWN);
+    for (uint32_t i = 0; i < part->buffer_count; i++)
+        append(out, part->buffers[i], first + i);
+    append(out, slot->end, BRACKET_OWN);
+    return SB_TIMED;
+}
+
+static RARE_PATH enum sb_timing bracket_in_parts(struct queue *queue, struct timer_part part,
+                                                 struct bracketed *out)
+{
+    uint64_t position = queue->timer.taken;
+    uint32_t count = part.buffer_count;
+
+    part.count = count_parts(queue->device, part.buffers, count);
+    for (uint32_t next = 0; next < count; part.index++) {
+        find_part(queue->device, &part, count - next);
+
+        enum sb_timing timing = bracket_part(&queue->timer, &part, next, out);
+        if (timing != SB_TIMED) {
+            timer_untake(&queue->timer, position);
+            return timing;
+        }
+        part.buffers += part.buffer_count;
+        next += part.buffer_count;
+    }
+    return SB_TIMED;
+}
+
 static enum sb_timing bracket(struct submission *submission, const struct sb_operand *batch,
                               const VkCommandBuffer *buffers, uint32_t count, struct bracketed *out)
 {
-    struct queue *queue = submission->queue;
-    bool marked = batch->handle;
-    uint64_t position = queue->timer.taken;
-    struct timer_part part = {
-        .batch = batch->value,
-        .count = marked ? count_parts(queue->device, buffers, count) : 1,
-        .buffer_count = count,
-    };
+    const struct timer_part whole = {
+        .batch = batch->value, .count = 1, .buffers = buffers, .buffer_count = count};
 
     *out = (struct bracketed){
         .buffers = submission_take(submission, submission_max_buffers(count) * sizeof(*buffers)),
         .origins = submission_take(submission, submission_max_buffers(count) * sizeof(uint32_t)),
     };
-    for (uint32_t next = 0; next < count; part.index++) {
-        const struct timer_slot *slot;
-
-        part.buffers = buffers + next;
-        if (marked)
-            find_part(queue->device, &part, count - next);
-
-        enum sb_timing timing = timer_take(&queue->timer, &part, &slot);
-        if (timing != SB_TIMED) {
-            timer_untake(&queue->timer, position);
-            return timing;
-        }
-        append(out, slot->begin, BRACKET_OWN);
-        for (uint32_t end = next + part.buffer_count; next < end; next++)
-            append(out, buffers[next], next);
-        append(out, slot->end, BRACKET_OWN);
-    }
-    return SB_TIMED;
+    return batch->handle ? bracket_in_parts(submission->queue, whole, out)
+                         : bracket_part(&submission->queue->timer, &whole, 0, out);
 }
 
 bool submission_add_batch(struct submission *submission, uint32_t index,

@@ -1,6 +1,5 @@
 /* vkQueueSubmit(), vkQueueSubmit2() and vkQueueBindSparse(), in terms of submission.h. */
-#include <string.h>
-
+#include "hot_path.h"
 #include "submission.h"
 
 static struct sb_operand *put_semaphores(struct sb_operand *out, enum sb_role role, uint32_t count,
@@ -61,7 +60,8 @@ static void bracket_batch(struct submission *submission, uint32_t index, VkSubmi
     }
 }
 
-VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
+HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+                                    VkFence fence)
 {
     size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo *passed = infos;
@@ -77,9 +77,11 @@ VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *in
     submission_begin(&submission, queue, SB_CALL_QueueSubmit, count, buffer_count, scratch_size);
     if (submission.queue) {
         VkSubmitInfo *own = submission_take(&submission, count * sizeof(*own));
-        passed = memcpy(own, infos, count * sizeof(*own));
-        for (uint32_t i = 0; i < count; i++)
+        passed = own;
+        for (uint32_t i = 0; i < count; i++) {
+            own[i] = infos[i];
             bracket_batch(&submission, i, &own[i]);
+        }
     } else {
         for (uint32_t i = 0; i < count; i++)
             submission_skip_buffers(&submission, infos[i].pCommandBuffers,
@@ -143,8 +145,8 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     info->commandBufferInfoCount = bracketed.count;
 }
 
-static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
-                        const VkSubmitInfo2 *infos, VkFence fence)
+static HOT_PATH VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
+                                 const VkSubmitInfo2 *infos, VkFence fence)
 {
     size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo2 *passed = infos;
@@ -162,9 +164,11 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
     submission_begin(&submission, queue, id, count, buffer_count, scratch_size);
     if (submission.queue) {
         VkSubmitInfo2 *own = submission_take(&submission, count * sizeof(*own));
-        passed = memcpy(own, infos, count * sizeof(*own));
-        for (uint32_t i = 0; i < count; i++)
+        passed = own;
+        for (uint32_t i = 0; i < count; i++) {
+            own[i] = infos[i];
             bracket_batch2(&submission, i, &own[i]);
+        }
     } else {
         for (uint32_t i = 0; i < count; i++) {
             for (uint32_t j = 0; j < infos[i].commandBufferInfoCount; j++)

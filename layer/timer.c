@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "hot_path.h"
 #include "queue.h"
 #include "recorder/clock.h"
 #include "recorder/recorder.h"
@@ -9,7 +10,7 @@
 
 #define MAX_MARKS_IN_FLIGHT 65536
 #define MAX_NEW_SLOTS 64
-#define CHEAP_SLOTS 1024
+#define PREFETCH_SLOTS 4
 /* After running out of memory, do not slow every submit by trying again. */
 #define RETRY_AFTER_BATCHES 256
 
@@ -24,7 +25,7 @@ static uint16_t index_at(const struct timer *timer, uint64_t position)
     return timer->tables->in_flight[position % TIMER_MAX_SLOTS];
 }
 
-static bool create_objects(struct timer *timer)
+static RARE_PATH bool create_objects(struct timer *timer)
 {
     struct device *device = timer->queue->device;
     VkCommandPoolCreateInfo commands_info = {
@@ -72,9 +73,11 @@ void timer_finish(struct timer *timer)
 
 enum sb_timing timer_prepare(struct timer *timer)
 {
-    enum sb_timing timing = queue_timing(timer->queue);
+    if (timer->tables && !timer->queue->device->lost)
+        return SB_TIMED;
 
-    if (timing != SB_TIMED || timer->tables)
+    enum sb_timing timing = queue_timing(timer->queue);
+    if (timing != SB_TIMED)
         return timing;
     if (timer->queue->batch_count < timer->retry_batch)
         return SB_UNTIMED_NO_MEMORY;
@@ -162,7 +165,7 @@ void timer_tick(struct timer *timer)
 {
     uint64_t submitted = timer->submitted;
 
-    if (submitted - timer->submitted_at_tick < CHEAP_SLOTS)
+    if (submitted - timer->submitted_at_tick < TIMER_CHEAP_SLOTS)
         timer_harvest(timer, false);
     timer->submitted_at_tick = submitted;
 }
@@ -189,7 +192,7 @@ static void recycle(struct timer *timer, bool harvests)
 static enum sb_timing add_slots(struct timer *timer)
 {
     uint32_t wanted =
-        timer->slot_count + 1 + (timer->slot_count < CHEAP_SLOTS ? timer->slot_count / 2 : 0);
+        timer->slot_count + 1 + (timer->slot_count < TIMER_CHEAP_SLOTS ? timer->slot_count / 2 : 0);
 
     if (timer->slot_count == TIMER_MAX_SLOTS)
         return SB_UNTIMED_NO_SLOT;
@@ -205,9 +208,9 @@ static enum sb_timing add_slots(struct timer *timer)
 }
 
 /* Harvesting is left to the layer's own threads as long as a few more slots are the whole price. */
-static enum sb_timing find_slots(struct timer *timer)
+static RARE_PATH enum sb_timing find_slots(struct timer *timer)
 {
-    recycle(timer, timer->slot_count >= CHEAP_SLOTS);
+    recycle(timer, timer->slot_count >= TIMER_CHEAP_SLOTS);
 
     enum sb_timing timing = timer->free_count ? SB_TIMED : add_slots(timer);
     if (timing != SB_TIMED)
@@ -217,17 +220,16 @@ static enum sb_timing find_slots(struct timer *timer)
 
 /* A slot's marks are contiguous, so the end of the buffer may be skipped. Where they do not fit,
  * the batch is still timed, and its marks are not. */
-static void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t count)
+static RARE_PATH void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t count)
 {
     uint64_t first = timer->marks_head;
 
     if (first % MAX_MARKS_IN_FLIGHT + count > MAX_MARKS_IN_FLIGHT)
         first += MAX_MARKS_IN_FLIGHT - first % MAX_MARKS_IN_FLIGHT;
-    if (count && first + count > timer->marks_tail + MAX_MARKS_IN_FLIGHT)
+    if (first + count > timer->marks_tail + MAX_MARKS_IN_FLIGHT)
         recycle(timer, true);
 
-    slot->mark_count = 0;
-    if (count && first + count <= timer->marks_tail + MAX_MARKS_IN_FLIGHT &&
+    if (first + count <= timer->marks_tail + MAX_MARKS_IN_FLIGHT &&
         (timer->marks.entries ||
          readback_init(&timer->marks, timer->queue->device, MAX_MARKS_IN_FLIGHT))) {
         slot->first_mark = first % MAX_MARKS_IN_FLIGHT;
@@ -235,7 +237,12 @@ static void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t c
         timer->marks_head = first + count;
         readback_clear(&timer->marks, slot->first_mark, count);
     }
-    slot->marks_end = timer->marks_head;
+}
+
+static void prefetch_slot(const struct timer *timer, uint32_t index)
+{
+    __builtin_prefetch(&timer->tables->slots[index], 1);
+    readback_prefetch(&timer->results, 2 * index);
 }
 
 enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
@@ -253,7 +260,10 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
     slot->batch = part->batch;
     slot->part = part->index;
     slot->part_count = part->count;
-    place_marks(timer, slot, part->mark_count);
+    slot->mark_count = 0;
+    if (part->mark_count)
+        place_marks(timer, slot, part->mark_count);
+    slot->marks_end = timer->marks_head;
 
     if ((part->needs_commands || !slot->recorded_plain) &&
         !timer_commands_record(timer, slot, index, part)) {
@@ -265,8 +275,8 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
     else
         device->ResetQueryPool(device->handle, timer->query_pool, 2u * index, 2);
     /* With many batches in flight, a slot has left the cache by the time its turn comes. */
-    if (timer->free_count >= 2)
-        __builtin_prefetch(&timer->tables->slots[timer->tables->free[timer->free_count - 2]], 1);
+    if (timer->free_count >= PREFETCH_SLOTS)
+        prefetch_slot(timer, timer->tables->free[timer->free_count - PREFETCH_SLOTS]);
     *taken = slot;
     return SB_TIMED;
 }

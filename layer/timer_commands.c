@@ -1,6 +1,7 @@
 #include "timer_commands.h"
 
 #include "command_buffer.h"
+#include "hot_path.h"
 #include "queue.h"
 
 bool timer_commands_allocate(struct timer *timer, struct timer_slot *slot)
@@ -56,8 +57,8 @@ static void copy_marks(struct timer *timer, const struct timer_slot *slot,
 
 /* A semaphore wait holds back only its own stages and later ones, so even the first timestamp is
  * at the bottom of the pipe. That also puts it after the previous batch's work. */
-bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
-                           const struct timer_part *part)
+RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
+                                     const struct timer_part *part)
 {
     static const VkCommandBufferBeginInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,

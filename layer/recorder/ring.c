@@ -8,6 +8,8 @@
 #define SIZE_BUSY 1u
 #define SIZE_PADDING 2u
 
+#define PREFETCH_BYTES 512
+
 bool ring_init(struct ring *ring, uint32_t capacity, bool populate)
 {
     void *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
@@ -59,6 +61,9 @@ struct sb_record *ring_reserve(struct ring *ring, uint16_t type, size_t size)
     struct sb_record *record = record_at(ring, head + padding);
     __atomic_store_n(&record->size, (uint32_t)size | SIZE_BUSY, __ATOMIC_RELAXED);
     record->type = type;
+    /* The reader has zeroed these lines on another core. */
+    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES), 1);
+    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES + 64), 1);
     return record;
 }
 
