@@ -34,7 +34,7 @@ static bool write_trace(const struct timeline *timeline, const char *path)
 static int run(const struct arguments *arguments)
 {
     const char *output = arguments_get(arguments, OPTION_OUTPUT);
-    struct inputs inputs;
+    static struct inputs inputs; /* left to the exit, which frees it sooner */
 
     if (!arguments->operand_count)
         return command_usage_error(&convert_command, "name a capture to convert");
@@ -49,9 +49,7 @@ static int run(const struct arguments *arguments)
     int status = inputs_init_for_trace(&inputs, &convert_command, arguments, 0, NULL);
     if (status != EXIT_SUCCESS)
         return status;
-    status = write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;
-    inputs_finish(&inputs);
-    return status;
+    return write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command convert_command = {

@@ -296,9 +296,29 @@ struct run_writer {
     uint64_t category_iid, samples_iid, inferred_iid;
     uint32_t *name_iids; /* by string */
     struct map described;
+
+    /* Several runs begin or end at each moment, so its field is encoded once. */
+    int64_t time_ns;
+    uint8_t time_field[16];
+    size_t time_field_size;
 };
 
-static void put_run_details(const struct run_writer *runs, const struct sample_run *run)
+static uint8_t *put_run_time(struct run_writer *runs, uint8_t *out, int64_t time_ns)
+{
+    if (time_ns == runs->time_ns && runs->time_field_size) {
+        memcpy(out, runs->time_field, sizeof(runs->time_field));
+        return out + runs->time_field_size;
+    }
+
+    uint8_t *end = pb_put_uint(out, PACKET_TIMESTAMP, (uint64_t)time_ns);
+    pb_put_uint(runs->time_field, PACKET_TIMESTAMP, (uint64_t)time_ns);
+    runs->time_field_size = (size_t)(end - out);
+    runs->time_ns = time_ns;
+    return end;
+}
+
+static uint8_t *put_run_details(const struct run_writer *runs, uint8_t *out,
+                                const struct sample_run *run)
 {
     struct perfetto_writer *writer = runs->writer;
     uint32_t *name_iid = &runs->name_iids[run->name];
@@ -307,29 +327,34 @@ static void put_run_details(const struct run_writer *runs, const struct sample_r
         *name_iid =
             (uint32_t)perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, run->name,
                                              strtab_get(&writer->timeline->strings, run->name));
-
-    uint8_t *out = pb_put_uint(pb_room(&writer->packet, 8), EVENT_CATEGORY_IID, runs->category_iid);
+    out = pb_put_uint(out, EVENT_CATEGORY_IID, runs->category_iid);
     out = pb_put_uint(out, EVENT_NAME_IID, *name_iid);
     out = put_annotation(out, runs->samples_iid, ANNOTATION_UINT, run->sample_count);
-    pb_commit(&writer->packet, put_annotation(out, runs->inferred_iid, ANNOTATION_BOOL, true));
+    return put_annotation(out, runs->inferred_iid, ANNOTATION_BOOL, true);
 }
 
 static void write_run_event(void *user, const struct sample_run *run, bool at_end)
 {
     struct run_writer *runs = user;
-    pb_buffer *packet = &runs->writer->packet;
+    struct perfetto_writer *writer = runs->writer;
     uint32_t lane = run->depth / LANE_MAX_DEPTH;
 
     if (lane && !map_get(&runs->described, run->track, lane)) {
         map_put(&runs->described, run->track, lane, 1);
-        describe_lane(runs->writer, run->track, lane);
+        describe_lane(writer, run->track, lane);
     }
-    size_t fields =
-        begin_event(packet, at_end ? run->end_ns : run->begin_ns, at_end ? TYPE_END : TYPE_BEGIN,
-                    track_uuid(runs->writer->timeline, run->track, lane));
+    uint64_t track = track_uuid(writer->timeline, run->track, lane);
+    uint8_t *out =
+        put_run_time(runs, pb_room(&writer->packet, 12), at_end ? run->end_ns : run->begin_ns);
+    uint8_t *fields = pb_put_begin(out, PACKET_TRACK_EVENT);
+
+    out = pb_put_uint(fields, EVENT_TYPE, at_end ? TYPE_END : TYPE_BEGIN);
+    out = pb_put_uint(out, EVENT_TRACK, track);
     if (!at_end)
-        put_run_details(runs, run);
-    end_event(runs->writer, fields);
+        out = put_run_details(runs, out, run);
+    pb_put_end(fields, out);
+    pb_commit(&writer->packet, out);
+    perfetto_writer_emit(writer);
 }
 
 static void write_sample_runs(struct perfetto_writer *writer)

@@ -152,14 +152,13 @@ static void read_fields(struct perf_record *record, struct cursor *cursor)
 bool perf_record_decode(struct perf_record *record, const struct perf_event_attr *attr,
                         struct cursor bytes)
 {
+    static const struct perf_record blank = {.pid = -1, .tid = -1, .cpu = PERF_NO_CPU};
     struct perf_event_header header;
 
     cursor_read(&bytes, &header, sizeof(header));
-    memset(record, 0, sizeof(*record));
+    *record = blank;
     record->type = header.type;
     record->misc = header.misc;
-    record->pid = record->tid = -1;
-    record->cpu = PERF_NO_CPU;
 
     if (header.type == PERF_RECORD_SAMPLE) {
         read_sample(record, attr, &bytes);

@@ -19,6 +19,7 @@
 #define ANY_RATIO_RECORDS 100000
 #define PREFETCH_RECORDS 4
 #define PREFETCH_BYTES 256
+#define FAULT_AROUND_BYTES ((size_t)64 << 10)
 
 struct queued {
     int64_t time_ns;
@@ -36,7 +37,7 @@ struct stream {
 
     VEC(struct queued) queue;
     uint64_t copied_bytes;
-    size_t offset, released; /* in the file: up to where it is read, and has left memory */
+    size_t mapped, offset, released; /* in the file: up to where it is touched, read and let go */
     int64_t latest_ns, last_round_ns;
 
     ZSTD_DStream *zstd;
@@ -252,11 +253,15 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
 }
 
 /* Samples with a copy of the stack are all of one size, and have fields at both ends. Each would
- * otherwise wait for memory in turn. */
-static void prefetch_ahead(struct cursor rest, size_t record_size)
+ * otherwise wait for memory in turn. A prefetch does nothing until a read has mapped its page. */
+static void prefetch_ahead(struct stream *stream, struct cursor rest, size_t record_size)
 {
+    const volatile uint8_t *bytes = stream->file->bytes;
     size_t distance = PREFETCH_RECORDS * record_size;
 
+    for (; stream->mapped < MIN(stream->offset + 2 * FAULT_AROUND_BYTES, stream->file->size);
+         stream->mapped += FAULT_AROUND_BYTES)
+        (void)bytes[stream->mapped];
     for (size_t at = distance - 1; at < distance + PREFETCH_BYTES && at < rest.left;
          at += CACHE_LINE)
         __builtin_prefetch(rest.at + at);
@@ -279,7 +284,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
             continue;
         }
         rest = after;
-        prefetch_ahead(rest, head.size);
+        prefetch_ahead(&stream, rest, head.size);
         if (head.type < PERF_USER_FIRST)
             enqueue(&stream, record, false);
         else

@@ -8,6 +8,7 @@ struct node {
     stack_id same;
     stack_id caller;
     uint32_t depth; /* 1 for a root */
+    string_id name;
 };
 
 struct runs {
@@ -73,7 +74,7 @@ static struct node *find_nodes(const struct profile *profile)
             map_put(&ids, function, caller->same, same = id);
         nodes[id] = caller->depth == UINT16_MAX
                         ? *caller
-                        : (struct node){same, caller->same, caller->depth + 1};
+                        : (struct node){same, caller->same, caller->depth + 1, frame->name};
     }
     map_finish(&ids);
     return nodes;
@@ -110,7 +111,7 @@ static void open_runs(struct runs *runs, size_t first, track_id track)
     const struct profile *profile = &runs->timeline->profile;
     const struct node *node = &runs->nodes[profile->samples.items[first].stack];
     size_t from = runs->open.count, end = first;
-    struct sample_run run = {.begin_ns = edge_ns(runs->timeline, first, -1), .track = track};
+    int64_t begin_ns = edge_ns(runs->timeline, first, -1), end_ns = begin_ns;
 
     vec_reserve(&runs->open, node->depth - from);
     for (runs->open.count = node->depth; node->depth > from; node = &runs->nodes[node->caller]) {
@@ -118,12 +119,10 @@ static void open_runs(struct runs *runs, size_t first, track_id track)
             do
                 end++;
             while (runs->shared[end] >= node->depth);
-            run.end_ns = MAX(edge_ns(runs->timeline, end - 1, +1), run.begin_ns);
+            end_ns = MAX(edge_ns(runs->timeline, end - 1, +1), begin_ns);
         }
-        run.name = profile_frame(profile, node->same)->name;
-        run.depth = node->depth - 1;
-        run.sample_count = (uint32_t)(end - first);
-        runs->open.items[run.depth] = run;
+        runs->open.items[node->depth - 1] = (struct sample_run){
+            begin_ns, end_ns, track, node->name, node->depth - 1, (uint32_t)(end - first)};
     }
     for (size_t i = from; i < runs->open.count; i++)
         runs->visit(runs->user, &runs->open.items[i], false);

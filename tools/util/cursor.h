@@ -44,7 +44,7 @@ static inline struct cursor cursor_split(struct cursor *cursor, uint64_t size)
 {
     const void *start = cursor_take(cursor, size);
 
-    return cursor->failed ? (struct cursor){.failed = true} : cursor_over(start, (size_t)size);
+    return (struct cursor){start, cursor->failed ? 0 : (size_t)size, cursor->failed};
 }
 
 /* Reads a struct that was stored as `stored_size` bytes: fields that an older writer lacked become
