@@ -43,6 +43,18 @@ enum {
     LINE_NUMBER = 3,
 };
 
+/* The last stack that was written, root first, and its frames as fields of a Callstack. */
+struct stack_trail {
+    VEC(struct trail_step) path;
+    pb_buffer fields;
+    stack_path branch;
+};
+
+struct trail_step {
+    stack_id stack;
+    uint32_t end; /* of its field */
+};
+
 static const char *text(const struct perfetto_writer *writer, string_id id)
 {
     return strtab_get(&writer->timeline->strings, id);
@@ -111,16 +123,40 @@ static void write_frame(struct perfetto_writer *writer, stack_frame_id id)
     perfetto_writer_emit(writer);
 }
 
-static void intern_stack(struct perfetto_writer *writer, stack_id stack, stack_path *path)
+/* Makes the trail that of `stack`. It mostly begins as the one before did, and walking to the root
+ * would wait for memory at each step. */
+static void follow_stack(const struct profile *profile, stack_id stack, struct stack_trail *trail)
 {
-    const struct profile *profile = &writer->timeline->profile;
-    size_t entry = pb_begin(&writer->interned, INTERNED_CALLSTACKS);
+    size_t kept = trail->path.count;
 
-    pb_uint(&writer->interned, ENTRY_IID, stack);
-    profile_path(profile, stack, path);
-    vec_foreach (at, path)
-        pb_uint(&writer->interned, CALLSTACK_FRAME, profile->stacks.items[*at].frame);
-    pb_end(&writer->interned, entry);
+    trail->branch.count = 0;
+    for (stack_id at = stack;; at = profile_caller(profile, at)) {
+        while (kept && trail->path.items[kept - 1].stack > at)
+            kept--;
+        if (!at || (kept && trail->path.items[kept - 1].stack == at))
+            break;
+        vec_push(&trail->branch, at);
+    }
+    trail->path.count = kept;
+    trail->fields.count = kept ? vec_last(&trail->path)->end : 0;
+    for (size_t i = trail->branch.count; i-- > 0;) {
+        stack_id at = trail->branch.items[i];
+        pb_uint(&trail->fields, CALLSTACK_FRAME, profile->stacks.items[at].frame);
+        vec_push(&trail->path, (struct trail_step){at, (uint32_t)trail->fields.count});
+    }
+}
+
+static void intern_stack(struct perfetto_writer *writer, stack_id stack, struct stack_trail *trail)
+{
+    pb_buffer *interned = &writer->interned;
+    size_t entry = pb_begin(interned, INTERNED_CALLSTACKS);
+
+    follow_stack(&writer->timeline->profile, stack, trail);
+    pb_uint(interned, ENTRY_IID, stack);
+    vec_reserve(interned, trail->fields.count);
+    memcpy(interned->items + interned->count, trail->fields.items, trail->fields.count);
+    interned->count += trail->fields.count;
+    pb_end(interned, entry);
 }
 
 static void write_sample(struct perfetto_writer *writer, const struct sample *sample)
@@ -144,17 +180,19 @@ static void write_sample(struct perfetto_writer *writer, const struct sample *sa
 
 static void write_list(struct perfetto_writer *writer, const sample_list *samples, bool *written)
 {
-    stack_path path = {0};
+    struct stack_trail trail = {0};
 
     progress_step(samples->count, "writing samples");
     vec_foreach (sample, samples) {
         progress_set((size_t)(sample - samples->items));
         if (!written[sample->stack])
-            intern_stack(writer, sample->stack, &path);
+            intern_stack(writer, sample->stack, &trail);
         written[sample->stack] = true;
         write_sample(writer, sample);
     }
-    vec_finish(&path);
+    vec_finish(&trail.path);
+    vec_finish(&trail.fields);
+    vec_finish(&trail.branch);
 }
 
 /* Before v53, file and line reach Perfetto only this way, and only for a frame that it has met in
@@ -189,9 +227,13 @@ static int64_t mark_frames(const struct profile *profile, const sample_list *sam
     int64_t last_ns = 0;
 
     vec_foreach (sample, samples) {
-        for (stack_id at = sample->stack; at && !walked[at]; at = profile_caller(profile, at))
-            walked[at] = used[profile->stacks.items[at].frame] = true;
+        walked[sample->stack] = true;
         last_ns = MAX(last_ns, sample->time_ns);
+    }
+    for (size_t id = profile->stacks.count - 1; samples->count && id; id--) {
+        const struct stack *stack = &profile->stacks.items[id];
+        walked[stack->caller] |= walked[id];
+        used[stack->frame] |= walked[id];
     }
     free(walked);
     return last_ns;

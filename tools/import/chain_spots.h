@@ -7,19 +7,24 @@
 #include "import/place_namer.h"
 #include "import/stack_builder.h"
 
+/* What each sample needs comes first. */
 struct chain_spot {
     int64_t from_ns, until_ns; /* between which the same JIT code, or none, is there */
     uint64_t context;
-    uint64_t offset;
-    uint32_t module_id;
-    uint32_t mapping_changes; /* when it was last seen to be at that offset in that module */
+    uint32_t mapping_changes; /* when it was last seen to be at `offset` in that module */
     jit_code_id code;
+
+    /* The caller's own. It counts samples only in JIT code. */
+    uint32_t last_node, last_caller;
+    uint32_t samples, recurring_samples, callees_samples;
+
+    uint32_t module_id;
+    uint64_t offset;
     union {
         uint32_t place; /* without JIT code: the namer's number */
         stack_frame_id frame;
     };
     uint32_t code_offset;
-    uint32_t samples, recurring_samples, callees_samples; /* the caller counts these in JIT code */
 };
 
 struct chain_spots {

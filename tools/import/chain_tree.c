@@ -8,9 +8,9 @@
 
 struct chain_node {
     uint32_t caller;
-    uint32_t spot;        /* 0 for a root */
-    uint32_t last_callee; /* most likely the next one's too */
-    stack_id stack;       /* until the end, only a root has it */
+    uint32_t spot;         /* 0 for a root */
+    uint32_t first_callee; /* most have no other, and it is not in the map */
+    stack_id stack;        /* until the end, only a root has it */
 };
 
 struct chain_end {
@@ -48,17 +48,19 @@ static uint32_t find_root(struct chain_tree *tree, stack_id root)
 
 static uint32_t find_callee(struct chain_tree *tree, uint32_t caller, uint32_t spot)
 {
-    uint32_t id = tree->nodes.items[caller].last_callee;
+    uint32_t first = tree->nodes.items[caller].first_callee;
+    uint32_t id = first && tree->nodes.items[first].spot != spot
+                      ? map_get(&tree->callees, caller, spot)
+                      : first;
 
-    if (tree->nodes.items[id].spot == spot)
+    if (id)
         return id;
-    id = map_get(&tree->callees, caller, spot);
-    if (!id) {
-        id = (uint32_t)tree->nodes.count;
-        vec_push(&tree->nodes, (struct chain_node){.caller = caller, .spot = spot});
+    id = (uint32_t)tree->nodes.count;
+    vec_push(&tree->nodes, (struct chain_node){.caller = caller, .spot = spot});
+    if (first)
         map_put(&tree->callees, caller, spot, id);
-    }
-    tree->nodes.items[caller].last_callee = id;
+    else
+        tree->nodes.items[caller].first_callee = id;
     return id;
 }
 
@@ -66,9 +68,11 @@ static void shorten(struct chain_tree *tree, struct chain_trail *trail, size_t d
 {
     for (; trail->callers.count > depth; trail->callers.count--) {
         const struct chain_caller *caller = vec_last(&trail->callers);
-        if (caller->code)
-            tree->spots.all.items[caller->spot].callees_samples +=
-                trail->samples - caller->samples_before;
+        if (!caller->code)
+            continue;
+        tree->spots.all.items[caller->spot].callees_samples +=
+            trail->samples - caller->samples_before;
+        trail->has_code.items[caller->code] = false;
     }
 }
 
@@ -111,11 +115,25 @@ static uint32_t innermost_node(const struct chain_trail *trail)
 
 static bool is_in_callers(const struct chain_trail *trail, jit_code_id code)
 {
-    vec_foreach (caller, &trail->callers) {
-        if (caller->code == code)
-            return true;
+    return code < trail->has_code.count && trail->has_code.items[code];
+}
+
+static void add_caller(struct chain_tree *tree, struct chain_trail *trail, struct chain_entry entry,
+                       uint32_t id)
+{
+    struct chain_spot *spot = &tree->spots.all.items[id];
+    uint32_t caller = innermost_node(trail);
+    jit_code_id code = is_in_callers(trail, spot->code) ? 0 : spot->code;
+
+    if (!spot->last_node || spot->last_caller != caller) {
+        spot->last_node = find_callee(tree, caller, id);
+        spot->last_caller = caller;
     }
-    return false;
+    vec_push(&trail->callers, (struct chain_caller){entry, spot->from_ns, spot->until_ns,
+                                                    spot->last_node, id, code, trail->samples});
+    while (trail->has_code.count <= code)
+        vec_push(&trail->has_code, false);
+    trail->has_code.items[code] = code;
 }
 
 /* Adds the chain's other callers. Returns the spot of its innermost entry, or 0 to begin again. */
@@ -129,18 +147,7 @@ static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail, const 
         uint32_t id = chain_spots_find(&tree->spots, entries->items[i]);
         if (!id || !i)
             return id;
-
-        const struct chain_spot *spot = &tree->spots.all.items[id];
-        struct chain_caller caller = {
-            .entry = entries->items[i],
-            .from_ns = spot->from_ns,
-            .until_ns = spot->until_ns,
-            .node = find_callee(tree, innermost_node(trail), id),
-            .spot = id,
-            .code = spot->code && !is_in_callers(trail, spot->code) ? spot->code : 0,
-            .samples_before = trail->samples,
-        };
-        vec_push(&trail->callers, caller);
+        add_caller(tree, trail, entries->items[i], id);
     }
 }
 
@@ -152,6 +159,7 @@ static void build_stacks(struct chain_tree *tree)
     for (size_t i = 0; i < CHAIN_TRAIL_COUNT; i++) {
         shorten(tree, &tree->trails[i], 0);
         vec_finish(&tree->trails[i].callers);
+        vec_finish(&tree->trails[i].has_code);
         tree->trails[i] = (struct chain_trail){0};
     }
     map_finish(&tree->roots);
@@ -168,7 +176,7 @@ static void build_stacks(struct chain_tree *tree)
         vec_push(&tree->stacks, stack_builder_push_frames(&tree->builder, nodes[end->caller].stack,
                                                           frames[end->spot]));
     free(frames);
-    nodes[0].last_callee = 0;
+    nodes[0].first_callee = 0;
     tree->nodes.count = 1;
     tree->ends.count = 0;
 }

@@ -10,6 +10,7 @@
 /* The callers in a thread's last chain, outermost first. The next mostly begins with the same. */
 struct chain_trail {
     VEC(struct chain_caller) callers;
+    VEC(bool) has_code; /* by id: whether any of them is in that JIT code */
     int32_t pid;
     stack_id root;
     uint32_t root_node;
