@@ -3,6 +3,8 @@
 #include "util/alloc.h"
 #include "util/progress.h"
 
+#define LOOKAHEAD 8
+
 /* Stacks that differ only in their lines are one here, and go by the lowest of their ids. */
 struct node {
     stack_id same;
@@ -115,6 +117,20 @@ static uint16_t shared_depth(const struct node *nodes, stack_id one, stack_id ot
     return (uint16_t)nodes[one].depth;
 }
 
+/* Has a later sample's innermost nodes on their way. Callers mostly lie just before callees. */
+static inline __attribute__((always_inline)) void look_ahead(const struct runs *runs, size_t index)
+{
+    const sample_list *samples = &runs->timeline->profile.samples;
+
+    if (index + 2 * LOOKAHEAD >= samples->count)
+        return;
+
+    stack_id caller = runs->nodes[samples->items[index + LOOKAHEAD].stack].caller;
+    __builtin_prefetch(&runs->nodes[samples->items[index + 2 * LOOKAHEAD].stack]);
+    __builtin_prefetch(&runs->nodes[caller]);
+    __builtin_prefetch(&runs->nodes[caller - MIN(caller, CACHE_LINE / sizeof(struct node))]);
+}
+
 /* Where runs begin with this sample (direction -1), or end with it (+1). */
 static int64_t edge_ns(const struct timeline *timeline, size_t index, int direction)
 {
@@ -166,6 +182,7 @@ void sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visi
     progress_step(samples->count, "writing sampled stacks");
     for (size_t i = 1; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
+        look_ahead(&runs, i);
         if (is_one_run(timeline, sample - 1, sample))
             runs.shared[i] = shared_depth(runs.nodes, sample[-1].stack, sample->stack);
     }
@@ -173,6 +190,7 @@ void sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visi
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;
         progress_set(i);
+        look_ahead(&runs, i);
         if (track && runs.nodes[sample->stack].depth > runs.open.count)
             open_runs(&runs, i, track);
         for (; runs.open.count > runs.shared[i + 1]; runs.open.count--)
