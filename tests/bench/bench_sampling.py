@@ -25,6 +25,7 @@ from turns import Player, Turns, frame_ms, marked_demo
 
 PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
 SWITCH_BYTES = 32
+NODE_STACKS = 250_000
 # perf takes its child's first stop for its end, so the child leaves the group that takes turns.
 UNSTOPPED_PARENT = [
     sys.executable,
@@ -114,11 +115,15 @@ def cost(bench: Bench, command: Command) -> Callable[[], Figures]:
     return run
 
 
-def samply_import(*options: str) -> Command:
-    samply = DEPS / "samply/bin/samply"
+def fetched(part: str) -> Path:
+    if not (DEPS / part).exists():
+        raise BenchError(f"{part} is missing; `tests/fetch-deps {part}` gets it")
+    return DEPS / part
 
-    if not samply.exists():
-        raise BenchError("samply is missing; `tests/fetch-deps samply` gets it")
+
+def samply_import(*options: str) -> Command:
+    samply = fetched("samply") / "bin/samply"
+
     return [samply, "import", "perf.data", "--save-only", "-o", "profile.json", *options]
 
 
@@ -138,12 +143,8 @@ def record_samples(bench: Bench, command: Command, count: int) -> None:
     require("samples", int(written[1]) if written else 0, count)
 
 
-@benchmark
-def convert_node(bench: Bench) -> Comparison:
-    """convert a recording of node with 250,000 stacks and 10,000 JIT loads"""
-    node = ["node", "--perf-prof", str(TOP / "tests/bench/programs/modules.js"), "13"]
-
-    record_samples(bench, [*PERF_RECORD, "-F", "20000", "-g", "--", *node], 250_000)
+def node_readers(bench: Bench, node: Command, rate_hz: int) -> Comparison:
+    record_samples(bench, [*PERF_RECORD, "-F", str(rate_hz), "-g", "--", *node], NODE_STACKS)
     listing = json.loads(bench.run([bench.qprof, "jit", "perf.data", "--json"]).out)
     require("JIT loads", len(listing["processes"][0]["code"]), 10_000)
     # Without this, which is not timed, perf script has no names for JIT code.
@@ -164,6 +165,26 @@ def convert_node(bench: Bench) -> Comparison:
         ],
         rounds=7,
     )
+
+
+@benchmark
+def convert_tsc(bench: Bench) -> Comparison:
+    """convert 250,000 stacks and 10,000 JIT loads of node, as the TypeScript compiler runs"""
+    tsc = fetched("typescript") / "_tsc.js"
+    # It checks itself, and ends with 2 for the errors that it finds.
+    node: Command = ["sh", "-c", '"$@"; test $? = 2', "sh", "node", "--perf-prof"]
+    node = [*node, "--interpreted-frames-native-stack", tsc, "--checkJs", "--noEmit", tsc]
+    cpu_s = bench.run(node, keep_output=False).cpu_s
+
+    return node_readers(bench, node, int(1.1 * NODE_STACKS / cpu_s))
+
+
+@benchmark
+def convert_node(bench: Bench) -> Comparison:
+    """the same for a script whose stack changes by four frames from one sample to the next"""
+    script = TOP / "tests/bench/programs/modules.js"
+
+    return node_readers(bench, ["node", "--perf-prof", script, "13"], 20_000)
 
 
 @benchmark
