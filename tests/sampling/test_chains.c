@@ -7,6 +7,7 @@
 
 #include "formats/perf_format.h"
 #include "import/sources.h"
+#include "import/stack_builder.h"
 #include "record/bytes.h"
 #include "util/alloc.h"
 
@@ -232,12 +233,30 @@ static void more_libraries_than_the_soft_limit_on_files_are_all_read(void **stat
     timeline_finish(&timeline);
 }
 
+static void a_function_stays_when_there_is_no_room_for_inlined_ones(void **state)
+{
+    struct stack_builder builder;
+    struct timeline timeline;
+
+    timeline_init(&timeline);
+    stack_builder_init(&builder, &timeline, NULL);
+    builder.nodes_left = 0;
+
+    stack_frame_id frame = profile_add_frame(&timeline.profile, (struct stack_frame){.line = 1});
+    stack_id stack =
+        stack_builder_push_frames(&builder, 0, stack_builder_add_frame(&builder, frame));
+    assert_int_equal(timeline.profile.stacks.items[stack].frame, frame);
+    stack_builder_finish(&builder);
+    timeline_finish(&timeline);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_address_has_the_name_of_its_process_and_time),
         TEST(processes_with_the_same_deep_chain_share_its_stack),
         TEST(more_libraries_than_the_soft_limit_on_files_are_all_read),
+        TEST(a_function_stays_when_there_is_no_room_for_inlined_ones),
     };
 
     return RUN_TESTS(tests, NULL);

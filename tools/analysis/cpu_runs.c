@@ -1,18 +1,21 @@
 #include "analysis/cpu_runs.h"
 
+#include "util/merge_sort.h"
+
 /* Runs in one lane never overlap. A recording without CPU numbers gets a lane for each thread. */
 static uint64_t lane_of(const struct thread_state *run)
 {
     return run->cpu == CPU_UNKNOWN ? (uint64_t)run->thread << 16 : run->cpu;
 }
 
-static int compare_runs(const void *a, const void *b)
+static inline bool is_run_before(const void *a, const void *b, const void *unused)
 {
     const struct thread_state *left = *(const struct thread_state *const *)a;
     const struct thread_state *right = *(const struct thread_state *const *)b;
 
-    return lane_of(left) != lane_of(right) ? COMPARE(lane_of(left), lane_of(right))
-                                           : COMPARE(left->begin_ns, right->begin_ns);
+    (void)unused;
+    return lane_of(left) != lane_of(right) ? lane_of(left) < lane_of(right)
+                                           : left->begin_ns < right->begin_ns;
 }
 
 void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule)
@@ -22,7 +25,7 @@ void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule)
         if (state->kind == THREAD_RUNNING)
             vec_push(&runs->runs, state);
     }
-    vec_sort(&runs->runs, compare_runs);
+    vec_merge_sort(&runs->runs, is_run_before, NULL);
     for (size_t i = 0; i < runs->runs.count; i++) {
         if (!i || lane_of(runs->runs.items[i]) != lane_of(runs->runs.items[i - 1]))
             vec_push(&runs->lane_starts, i);

@@ -5,7 +5,8 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-/* Inlined functions multiply the nodes that an address adds to the tree of stacks. */
+/* Inlined functions multiply the nodes that an address adds to the tree of stacks. Only they
+ * count, since the input itself bounds the others. */
 #define FREE_NODES 1000000
 #define NODES_PER_PLACE 8
 
@@ -127,8 +128,9 @@ uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id f
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames)
 {
     struct profile *profile = &builder->timeline->profile;
+    const stack_frame_id *frame = &builder->frames.items[frames - 1];
 
-    for (const stack_frame_id *frame = &builder->frames.items[frames - 1]; *frame; frame++) {
+    for (caller = profile_push(profile, caller, *frame++); *frame; frame++) {
         if (!builder->nodes_left) {
             warn_of_inlining(builder);
             break;

@@ -1,6 +1,7 @@
 #include "timeline/schedule.h"
 
 #include "util/alloc.h"
+#include "util/merge_sort.h"
 
 const char *sleep_cause_name(enum sleep_cause cause)
 {
@@ -13,15 +14,20 @@ const char *sleep_cause_name(enum sleep_cause cause)
     return names[cause];
 }
 
-static int compare_events(const void *a, const void *b)
+static uint64_t thread_of(const void *event)
+{
+    return ((const struct schedule_event *)event)->thread;
+}
+
+static inline bool is_event_before(const void *a, const void *b, const void *unused)
 {
     const struct schedule_event *left = a, *right = b;
 
+    (void)unused;
     if (left->thread != right->thread)
-        return COMPARE(left->thread, right->thread);
-    if (left->time_ns != right->time_ns)
-        return COMPARE(left->time_ns, right->time_ns);
-    return COMPARE(left->kind, right->kind);
+        return left->thread < right->thread;
+    return left->time_ns != right->time_ns ? left->time_ns < right->time_ns
+                                           : left->kind < right->kind;
 }
 
 static int compare_gaps(const void *a, const void *b)
@@ -149,7 +155,9 @@ static void drop_events(struct schedule *schedule)
 
 void schedule_build(struct schedule *schedule)
 {
-    vec_sort(&schedule->events, compare_events);
+    /* A thread's events came nearly in order. */
+    vec_sort_by(&schedule->events, thread_of);
+    vec_merge_sort(&schedule->events, is_event_before, NULL);
     sort_gaps(schedule);
     for (const struct schedule_event *event = schedule->events.items;
          event && event < schedule->events.items + schedule->events.count;)
@@ -165,16 +173,23 @@ void schedule_finish(struct schedule *schedule)
     vec_finish(&schedule->states);
 }
 
+static bool begins_before(const struct schedule *schedule, size_t index, thread_id thread,
+                          int64_t time_ns)
+{
+    return index < schedule->states.count && schedule->states.items[index].thread == thread &&
+           schedule->states.items[index].begin_ns < time_ns;
+}
+
+/* Most ranges are short, so the end is sought from the start. */
 struct thread_state_range schedule_states(const struct schedule *schedule, thread_id thread,
                                           int64_t begin_ns, int64_t end_ns)
 {
-    size_t first = first_state_after(schedule, thread, begin_ns), end;
+    size_t first = first_state_after(schedule, thread, begin_ns), most = 1, count;
 
-    vec_partition(end, &schedule->states, state,
-                  state->thread != thread ? state->thread < thread : state->begin_ns < end_ns);
-    if (end <= first)
-        return (struct thread_state_range){0};
-    return (struct thread_state_range){&schedule->states.items[first], end - first};
+    while (begins_before(schedule, first + most, thread, end_ns))
+        most *= 2;
+    SEARCH_FIRST(count, most, !begins_before(schedule, first + count, thread, end_ns));
+    return (struct thread_state_range){count ? &schedule->states.items[first] : NULL, count};
 }
 
 const struct thread_state *schedule_state_at(const struct schedule *schedule, thread_id thread,

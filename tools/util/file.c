@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -132,8 +133,11 @@ bool output_file_init(struct output_file *file, const char *path)
         if (!file->nameless)
             file->stream = fopen(file->temporary_path, "wxe");
     }
-    if (file->stream)
+    if (file->stream) {
+        /* Once there has been a second thread, each putc() would take a lock. */
+        __fsetlocking(file->stream, FSETLOCKING_BYCALLER);
         return true;
+    }
 
     message("%s: cannot write: %s", path, strerror(errno));
     free(file->temporary_path);

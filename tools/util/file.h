@@ -31,7 +31,7 @@ void input_file_release(const struct input_file *file, size_t begin, size_t end)
 
 /* A file that takes its name only once it is whole. It replaces a link to a file rather than write
  * through it. A pipe, a device or "-", for standard output, is written directly. It borrows `path`.
- */
+ * One thread at a time may use the stream. */
 struct output_file {
     const char *path;
     char *temporary_path;

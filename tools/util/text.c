@@ -63,11 +63,21 @@ void text_print_terminal(FILE *out, const char *text)
     }
 }
 
+static bool is_plain_json(char c)
+{
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
+}
+
 void text_print_json(FILE *out, const char *text, bool escape_markup)
 {
     putc('"', out);
     while (*text) {
-        size_t size = text_char_size(text);
+        size_t size = 0;
+        while (is_plain_json(text[size]))
+            size++;
+        if (!size)
+            size = text_char_size(text);
+
         if (!size)
             fputs(TEXT_REPLACEMENT, out);
         else if (*text == '"' || *text == '\\')
