@@ -53,16 +53,11 @@ void completion_fence_shared(struct device *device, VkFence fence)
     exchange_claim(device, fence, 0);
 }
 
-/* The spacing grows with the work in flight, so that two dozen fences cover any amount. Slots that
- * exist anyway are cheaper to use up than to prove free. */
-static bool needs_own_fence(const struct queue *queue, uint64_t position)
+/* The spacing grows with the work in flight, so that two dozen fences cover any amount. */
+static bool needs_own_fence(const struct completion *completion, uint64_t position)
 {
-    const struct completion *completion = &queue->completion;
-    uint32_t slot_count = queue->timer.slot_count;
     uint64_t proven = completion->position, covered = proven;
 
-    if (position - proven < (slot_count < TIMER_CHEAP_SLOTS ? slot_count : TIMER_CHEAP_SLOTS) / 2)
-        return false;
     if (completion->in_flight_count &&
         completion->fences[completion->in_flight_count - 1].position > covered)
         covered = completion->fences[completion->in_flight_count - 1].position;
@@ -81,7 +76,7 @@ VkFence completion_watch_submit(struct queue *queue, VkFence fence, uint64_t pos
                        (uint64_t)(queue - device->queues) << POSITION_BITS | position);
         return fence;
     }
-    if (device->lost || !needs_own_fence(queue, position))
+    if (device->lost || !needs_own_fence(completion, position))
         return VK_NULL_HANDLE;
 
     uint32_t index = completion->in_flight_count;

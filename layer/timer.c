@@ -10,6 +10,7 @@
 
 #define MAX_MARKS_IN_FLIGHT 65536
 #define MAX_NEW_SLOTS 64
+#define CHEAP_SLOTS 1024
 #define PREFETCH_SLOTS 4
 /* After running out of memory, do not slow every submit by trying again. */
 #define RETRY_AFTER_BATCHES 256
@@ -165,7 +166,7 @@ void timer_tick(struct timer *timer)
 {
     uint64_t submitted = timer->submitted;
 
-    if (submitted - timer->submitted_at_tick < TIMER_CHEAP_SLOTS)
+    if (submitted - timer->submitted_at_tick < CHEAP_SLOTS)
         timer_harvest(timer, false);
     timer->submitted_at_tick = submitted;
 }
@@ -192,7 +193,7 @@ static void recycle(struct timer *timer, bool harvests)
 static enum sb_timing add_slots(struct timer *timer)
 {
     uint32_t wanted =
-        timer->slot_count + 1 + (timer->slot_count < TIMER_CHEAP_SLOTS ? timer->slot_count / 2 : 0);
+        timer->slot_count + 1 + (timer->slot_count < CHEAP_SLOTS ? timer->slot_count / 2 : 0);
 
     if (timer->slot_count == TIMER_MAX_SLOTS)
         return SB_UNTIMED_NO_SLOT;
@@ -210,7 +211,7 @@ static enum sb_timing add_slots(struct timer *timer)
 /* Harvesting is left to the layer's own threads as long as a few more slots are the whole price. */
 static RARE_PATH enum sb_timing find_slots(struct timer *timer)
 {
-    recycle(timer, timer->slot_count >= TIMER_CHEAP_SLOTS);
+    recycle(timer, timer->slot_count >= CHEAP_SLOTS);
 
     enum sb_timing timing = timer->free_count ? SB_TIMED : add_slots(timer);
     if (timing != SB_TIMED)

@@ -16,7 +16,6 @@
 #include "sideband.h"
 
 #define TIMER_MAX_SLOTS 8192
-#define TIMER_CHEAP_SLOTS 1024
 
 struct queue;
 
