@@ -56,6 +56,7 @@ def submit(bench: Bench) -> Comparison:
             Target("keeping floor / floor", ratio("keeping floor", "floor", unit)),
             Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
         ],
+        rounds=15,
     )
 
 
@@ -66,7 +67,7 @@ def beside_overlay(bench: Bench, below: str | None) -> Comparison:
     def player(env: Variables) -> Player:
         layers = ":".join(filter(None, [env.get("VK_INSTANCE_LAYERS"), below]))
         return Player(
-            [bench.program("redraw"), "3000"],
+            [bench.program("redraw"), "1000"],
             lambda own, run: {unit: run.number("frame_cpu_us")},
             {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"},
         )
@@ -94,7 +95,13 @@ def frame_time(
     bench: Bench, game: Command, more: Mapping[str, Variables], prepare: Callable[[Bench], None]
 ) -> Comparison:
     unit = "ms per frame"
-    layers = {"no layer": {}, "floor": FLOOR, "keeping floor": KEEPING_FLOOR, **more, "qprof": QPROF}
+    layers = {
+        "no layer": {},
+        "floor": FLOOR,
+        "keeping floor": KEEPING_FLOOR,
+        **more,
+        "qprof": QPROF,
+    }
     players = {
         name: Player(game, lambda own, run: {unit: frame_ms(run)}, env)
         for name, env in layers.items()
@@ -103,10 +110,14 @@ def frame_time(
     return Comparison(
         Turns(bench, players, prepare),
         [
-            *(Target(f"{name} / no layer", ratio(name, "no layer", unit)) for name in ["floor", "keeping floor", *more]),
+            *(
+                Target(f"{name} / no layer", ratio(name, "no layer", unit))
+                for name in ["floor", "keeping floor", *more]
+            ),
             Target("qprof / keeping floor", ratio("qprof", "keeping floor", unit)),
             Target("qprof / no layer", ratio("qprof", "no layer", unit), at_most=1.01),
         ],
+        rounds=15,
     )
 
 
@@ -115,13 +126,13 @@ def layer_demo(bench: Bench) -> Comparison:
     """frame time of the demo under the layer, its start and exit included"""
     unlabelled = {"QPROF_LABELS=0": QPROF | {"QPROF_LABELS": "0"}}
 
-    return frame_time(bench, marked_demo(bench, 1000), unlabelled, Bench.start_display)
+    return frame_time(bench, marked_demo(bench, 600), unlabelled, Bench.start_display)
 
 
 @benchmark
 def layer_dxvk(bench: Bench) -> Comparison:
     """frame time of a D3D11 game on DXVK and Wine under the layer"""
-    game = ["wine", "explorer", "/desktop=bench,640x480", "game\\game.exe", "frames=3000"]
+    game = ["wine", "explorer", "/desktop=bench,640x480", "game\\game.exe", "frames=2000"]
 
     return frame_time(bench, game, {}, Bench.install_game)
 

@@ -98,13 +98,13 @@ def recorders(bench: Bench, game: Command) -> Comparison:
 @benchmark
 def record_demo(bench: Bench) -> Comparison:
     """frame time of the demo under `qprof record` at 1 kHz"""
-    return recorders(bench, marked_demo(bench, 1000))
+    return recorders(bench, marked_demo(bench, 600))
 
 
 @benchmark
 def record_busy(bench: Bench) -> Comparison:
     """the same for a game whose frames are mostly work on one thread"""
-    return recorders(bench, [bench.program("busy_frames"), "250"])
+    return recorders(bench, [bench.program("busy_frames"), "150"])
 
 
 def cost(bench: Bench, command: Command) -> Callable[[], Figures]:
