@@ -40,7 +40,7 @@ def megabytes(folder: Path) -> float:
 
 
 def recorders(bench: Bench, game: Command) -> Comparison:
-    """The floor is the keeping floor layer, and the kernel's sampling into a ring that nobody reads."""
+    """The floor is the keeping floor's layer, and samples in a ring that nobody reads."""
     unit = "ms per frame"
     perf = [*PERF_RECORD, "-F", "1000", "--call-graph", "dwarf"]
 
