@@ -26,6 +26,7 @@ struct chain {
 struct model {
     unsigned seed;
     byte_buffer file;
+    const char *map; /* of process 1, or NULL */
     struct strtab texts;
     int libraries[PROCESSES][SLOTS]; /* 0 where nothing is mapped */
     struct chain chains[THREADS];
@@ -55,9 +56,8 @@ static void put_head(struct model *model)
     bytes_put(&model->file, &attr, sizeof(attr));
 }
 
-static void put_mapping(struct model *model)
+static void map_slot(struct model *model, unsigned process, unsigned slot, const char *path)
 {
-    unsigned process = pick(model, PROCESSES), slot = pick(model, SLOTS);
     struct {
         struct perf_event_header header;
         uint32_t pid, tid;
@@ -71,9 +71,18 @@ static void put_mapping(struct model *model)
         .size = SLOT_SIZE,
     };
 
-    model->libraries[process][slot] = (int)pick(model, 5) + 1;
-    snprintf(record.path, sizeof(record.path), "/nowhere/lib%d", model->libraries[process][slot]);
+    snprintf(record.path, sizeof(record.path), "%s", path);
     bytes_put(&model->file, &record, sizeof(record));
+}
+
+static void put_mapping(struct model *model)
+{
+    unsigned process = pick(model, PROCESSES), slot = pick(model, SLOTS);
+    char path[24];
+
+    model->libraries[process][slot] = (int)pick(model, 5) + 1;
+    snprintf(path, sizeof(path), "/nowhere/lib%d", model->libraries[process][slot]);
+    map_slot(model, process, slot, path);
 }
 
 static string_id expected_stack(struct model *model, unsigned process, const struct chain *chain)
@@ -141,6 +150,8 @@ static void import(struct timeline *timeline, struct model *model)
     struct sources sources = {0};
 
     timeline_init(timeline);
+    if (model->map)
+        assert_true(sources_add_bytes(&sources, "perf-1.map", model->map, strlen(model->map)));
     assert_true(sources_add_bytes(&sources, "perf.data", model->file.items, model->file.count));
     assert_true(import_sources(timeline, &sources, &(struct import_options){0}));
     sources_finish(&sources);
@@ -166,6 +177,37 @@ static void each_address_has_the_name_of_its_process_and_time(void **state)
 
     timeline_finish(&timeline);
     strtab_finish(&model.texts);
+}
+
+static void jit_code_that_recurs_counts_once_for_each_sample(void **state)
+{
+    static struct model model = {.seed = 1,
+                                 .map = "1000 1000 a\n2000 1000 b\n3000 1000 c\n4000 1000 d\n"};
+    uint64_t own[SLOTS] = {0}, total[SLOTS] = {0};
+    struct timeline timeline;
+
+    put_head(&model);
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        map_slot(&model, 0, slot, "//anon");
+    for (uint64_t time_ns = 1; time_ns <= SAMPLES; time_ns++) {
+        unsigned depth = pick(&model, 6) + 1, seen = 0;
+        put_sample_head(&model, 1, pick(&model, THREADS) + 1, time_ns, depth);
+        for (unsigned i = 0; i < depth; i++) {
+            unsigned slot = pick(&model, SLOTS);
+            uint64_t address = (slot + 1ull) * SLOT_SIZE + 1 + pick(&model, 2);
+            bytes_put(&model.file, &address, sizeof(address));
+            own[slot] += !i;
+            total[slot] += !(seen >> slot & 1);
+            seen |= 1u << slot;
+        }
+    }
+    import(&timeline, &model);
+    assert_int_equal(timeline.jit.codes.count, SLOTS);
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        assert_int_equal(timeline.jit.codes.items[slot].samples, own[slot]);
+        assert_int_equal(timeline.jit.codes.items[slot].total_samples, total[slot]);
+    }
+    timeline_finish(&timeline);
 }
 
 /* Maps this program at address 0, without its build id. More `slashes` make it another module. */
@@ -254,6 +296,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_address_has_the_name_of_its_process_and_time),
+        TEST(jit_code_that_recurs_counts_once_for_each_sample),
         TEST(processes_with_the_same_deep_chain_share_its_stack),
         TEST(more_libraries_than_the_soft_limit_on_files_are_all_read),
         TEST(a_function_stays_when_there_is_no_room_for_inlined_ones),
