@@ -1,5 +1,7 @@
 #include "readback.h"
 
+#include <string.h>
+
 #include "device.h"
 
 #define UNWRITTEN UINT64_MAX
@@ -82,8 +84,8 @@ void readback_prefetch(const struct readback *readback, uint32_t index)
 
 void readback_clear(struct readback *readback, uint32_t first, uint32_t count)
 {
-    for (uint32_t i = first; i < first + count; i++)
-        readback->entries[i].ticks = readback->entries[i].available = UNWRITTEN;
+    memset((void *)&readback->entries[first], (uint8_t)UNWRITTEN,
+           count * sizeof(struct readback_entry));
 }
 
 void readback_cmd_copy(const struct readback *readback, struct device *device,

@@ -60,8 +60,7 @@ static void bracket_batch(struct submission *submission, uint32_t index, VkSubmi
     }
 }
 
-HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
-                                    VkFence fence)
+static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
 {
     size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo *passed = infos;
@@ -105,6 +104,13 @@ HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmi
     return result;
 }
 
+/* Most submits have one batch, for which the compiler so makes a copy without the loops. */
+HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+                                    VkFence fence)
+{
+    return count == 1 ? submit(queue, 1, infos, fence) : submit(queue, count, infos, fence);
+}
+
 static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role role, uint32_t count,
                                           const VkSemaphoreSubmitInfo *infos)
 {
@@ -145,8 +151,8 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     info->commandBufferInfoCount = bracketed.count;
 }
 
-static HOT_PATH VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
-                                 const VkSubmitInfo2 *infos, VkFence fence)
+static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
+                        const VkSubmitInfo2 *infos, VkFence fence)
 {
     size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo2 *passed = infos;
@@ -196,16 +202,23 @@ static HOT_PATH VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t cou
     return result;
 }
 
+static HOT_PATH VkResult submit2_by_count(VkQueue queue, enum sb_call_id id, uint32_t count,
+                                          const VkSubmitInfo2 *infos, VkFence fence)
+{
+    return count == 1 ? submit2(queue, id, 1, infos, fence)
+                      : submit2(queue, id, count, infos, fence);
+}
+
 VkResult qprof_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,
                             VkFence fence)
 {
-    return submit2(queue, SB_CALL_QueueSubmit2, count, infos, fence);
+    return submit2_by_count(queue, SB_CALL_QueueSubmit2, count, infos, fence);
 }
 
 VkResult qprof_QueueSubmit2KHR(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,
                                VkFence fence)
 {
-    return submit2(queue, SB_CALL_QueueSubmit2KHR, count, infos, fence);
+    return submit2_by_count(queue, SB_CALL_QueueSubmit2KHR, count, infos, fence);
 }
 
 /* Binds are not ordered with command buffers, so their fence proves nothing about the timer. */

@@ -211,7 +211,9 @@ static enum sb_timing add_slots(struct timer *timer)
 /* Harvesting is left to the layer's own threads as long as a few more slots are the whole price. */
 static RARE_PATH enum sb_timing find_slots(struct timer *timer)
 {
-    recycle(timer, timer->slot_count >= CHEAP_SLOTS);
+    recycle(timer, false);
+    if (!timer->free_count && timer->slot_count >= CHEAP_SLOTS)
+        recycle(timer, true);
 
     enum sb_timing timing = timer->free_count ? SB_TIMED : add_slots(timer);
     if (timing != SB_TIMED)
