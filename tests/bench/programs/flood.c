@@ -1,5 +1,6 @@
 /* flood COUNT: submits an empty command buffer COUNT times, and prints what a submit costs this
- * thread. It waits, untimed, after each burst. The first few only warm up. */
+ * thread. It waits, untimed, after each burst. The first few only warm up, and are twice as long,
+ * so that whatever a layer keeps for each batch in flight has been made. */
 #include "programs/common/gpu.h"
 #include "timed_work.h"
 
@@ -23,13 +24,14 @@ int main(int argc, char **argv)
     VkCommandBuffer commands = gpu_begin(queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
     CHECK(vkEndCommandBuffer(commands));
 
-    for (long done = 0; done < count; done += BURST) {
+    for (long done = 0, burst; done < count; done += burst) {
         if (done == WARM_UP_SUBMITS)
             say_begin();
 
+        burst = done < WARM_UP_SUBMITS ? 2 * BURST : BURST;
         double begin_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        for (int i = 1; i <= BURST; i++)
-            gpu_submit(queue, commands, i == BURST ? fence : VK_NULL_HANDLE);
+        for (long i = 1; i <= burst; i++)
+            gpu_submit(queue, commands, i == burst ? fence : VK_NULL_HANDLE);
         if (done >= WARM_UP_SUBMITS)
             cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
         gpu_wait(&gpu, fence);
