@@ -12,6 +12,13 @@ static struct gate gate;
 static struct frame_watch watch;
 static int64_t base_ns, frame_ns;
 
+/* Takes the place of libc's. The real clock may not reach back far enough, soon after a boot. */
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    *tp = (struct timespec){.tv_sec = 2000};
+    return 0;
+}
+
 /* All the test's times count from 1,000 s ago. */
 static void begin(struct gate_rules rules)
 {
