@@ -297,14 +297,6 @@ static void find_debug_file(struct modules *modules, struct module *module)
             file_search_by_link(&modules->search, binary, path_on_host(module), module->folder);
     if (!module->debug && !(binary && elf_file_has_dwarf(binary)))
         module->debug = file_search_by_id(&modules->search, &module->build_id, FILE_DEBUG);
-
-    struct elf_file *file = module->debug ? module->debug : binary;
-    module->inflated = file ? dwarf_image_inflate(file) : NULL;
-    if (file)
-        module->dwarf =
-            dwarf_begin_elf((module->inflated ? module->inflated : file)->elf, DWARF_C_READ, NULL);
-    if (module->dwarf)
-        find_shared_dwarf(modules, module);
 }
 
 struct elf_file *module_debug_file(struct modules *modules, struct module *module)
@@ -314,12 +306,37 @@ struct elf_file *module_debug_file(struct modules *modules, struct module *modul
     return if_intact(module->debug);
 }
 
+static struct elf_file *file_with_dwarf(struct modules *modules, struct module *module)
+{
+    struct elf_file *debug = module_debug_file(modules, module);
+
+    return module->debug ? debug : module_binary(modules, module);
+}
+
 Dwarf *module_dwarf(struct modules *modules, struct module *module)
 {
-    bool readable =
-        module_debug_file(modules, module) || (!module->debug && module_binary(modules, module));
+    struct elf_file *file = file_with_dwarf(modules, module);
 
-    return readable ? module->dwarf : NULL;
+    if (file && !module->dwarf_read) {
+        module->dwarf_read = true;
+        module->inflated = dwarf_image_inflate(file);
+        module->dwarf =
+            dwarf_begin_elf((module->inflated ? module->inflated : file)->elf, DWARF_C_READ, NULL);
+        if (module->dwarf)
+            find_shared_dwarf(modules, module);
+    }
+    return file ? module->dwarf : NULL;
+}
+
+/* Few files have one, and opening the DWARF inflates all of it. */
+Dwarf_CFI *module_debug_frame(struct modules *modules, struct module *module)
+{
+    struct elf_file *file = file_with_dwarf(modules, module);
+
+    if (!file ||
+        !(elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame")))
+        return NULL;
+    return dwarf_getcfi(module_dwarf(modules, module));
 }
 
 /* A debug file keeps each segment's address and size, but not its offset in the binary. A mapping

@@ -39,7 +39,7 @@ struct module {
     int folder_fd;
     struct elf_file *binary, *debug, *shared_debug, *inflated;
     Dwarf *dwarf, *shared_dwarf;
-    bool binary_sought, debug_sought, image_sought;
+    bool binary_sought, debug_sought, image_sought, dwarf_read;
     bool other_build; /* the file at its path is not the one that was recorded */
 };
 
@@ -74,6 +74,7 @@ struct pe_file *module_image(struct modules *modules, struct module *module);
 struct elf_file *module_binary(struct modules *modules, struct module *module);
 struct elf_file *module_debug_file(struct modules *modules, struct module *module);
 Dwarf *module_dwarf(struct modules *modules, struct module *module);
+Dwarf_CFI *module_debug_frame(struct modules *modules, struct module *module);
 
 /* The address by which the module's symbols know the code at `offset`. */
 bool module_address(struct modules *modules, struct module *module, uint64_t offset,

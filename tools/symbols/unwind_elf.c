@@ -127,9 +127,8 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
     if (place->is_caller && is_fiber_root(module, offset))
         return create_rule((struct unwind_rule){.is_outermost = true, .is_signal = true}, NULL);
 
-    Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME
-                           ? elf_file_eh_frame(binary)
-                           : dwarf_getcfi(module_dwarf(elf->modules, module));
+    Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME ? elf_file_eh_frame(binary)
+                                                     : module_debug_frame(elf->modules, module);
     struct unwind_rule *rule = unwind_rule_from_table(table, address, place->arch);
     if (!rule && is_loader_entry(module, address))
         return create_rule((struct unwind_rule){.is_outermost = true}, NULL);
