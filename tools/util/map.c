@@ -1,6 +1,7 @@
 #include "util/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
@@ -33,7 +34,9 @@ static void grow(struct map *map)
     struct map old = *map;
 
     map->capacity = MAX(old.capacity * 2, 16);
-    map->entries = xcalloc(map->capacity, sizeof(*map->entries));
+    /* A probe would read calloc()'s fresh pages before writing them, and fault on each twice. */
+    map->entries = xreallocarray(NULL, map->capacity, sizeof(*map->entries));
+    memset(map->entries, 0, map->capacity * sizeof(*map->entries));
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].value_plus_one)
             *probe(map, old.entries[i].key, old.entries[i].subkey) = old.entries[i];
