@@ -71,15 +71,13 @@ static const struct unwind_rule *find(struct unwind_source *source,
     if (!code || !code->unwind_table || code->machine != place->arch->machine)
         return NULL;
 
-    uint32_t id = map_get(&unwind->rule_ids, found.offset, found.code);
-    if (!id) {
-        /* The table speaks of where the code was before any move. */
-        vec_push(&unwind->rules,
-                 decode(unwind, code->unwind_table, code->address + found.offset, place->arch));
-        id = (uint32_t)unwind->rules.count;
-        map_put(&unwind->rule_ids, found.offset, found.code, id);
-    }
-    return unwind->rules.items[id - 1];
+    const struct unwind_rule *rule;
+    if (unwind_cache_get(&unwind->cache, found.code, found.offset, &rule))
+        return rule;
+    /* The table speaks of where the code was before any move. */
+    return unwind_cache_put(
+        &unwind->cache, found.code, found.offset,
+        decode(unwind, code->unwind_table, code->address + found.offset, place->arch));
 }
 
 void unwind_jit_init(struct unwind_jit *unwind, struct jit *jit)
@@ -89,11 +87,8 @@ void unwind_jit_init(struct unwind_jit *unwind, struct jit *jit)
 
 void unwind_jit_finish(struct unwind_jit *unwind)
 {
-    vec_foreach (rule, &unwind->rules)
-        free(*rule);
+    unwind_cache_finish(&unwind->cache);
     vec_foreach (file, &unwind->tables)
         elf_file_destroy(*file);
-    vec_finish(&unwind->rules);
     vec_finish(&unwind->tables);
-    map_finish(&unwind->rule_ids);
 }

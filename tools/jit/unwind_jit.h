@@ -1,15 +1,14 @@
 /* Unwind rules from the tables that came with JIT code. Not thread-safe. */
 #pragma once
 
-#include "symbols/unwind_rule.h"
+#include "symbols/unwind_cache.h"
 #include "timeline/jit.h"
 
 struct unwind_jit {
     struct unwind_source source;
     struct jit *jit;
-    VEC(struct elf_file *) tables;   /* each in a file of its own, as libdw wants it; or NULL */
-    VEC(struct unwind_rule *) rules; /* NULL for a place that has none */
-    struct map rule_ids;
+    VEC(struct elf_file *) tables; /* each in a file of its own, as libdw wants it; or NULL */
+    struct unwind_cache cache;
 };
 
 /* Borrows `jit`. The times that it is asked about must be on the clock of the code's. */

@@ -29,6 +29,7 @@ qprof_module(symbols
   regular_file.c
   symbol_table.c
   unwind.c
+  unwind_cache.c
   unwind_elf.c
   unwind_pe.c
   unwind_rule.c

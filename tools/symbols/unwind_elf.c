@@ -141,15 +141,14 @@ static const struct unwind_rule *find(struct unwind_source *source,
     struct unwind_elf *elf = (struct unwind_elf *)source;
     struct module *module = place->mapping->module;
     uint64_t offset = mapping_offset(place->mapping, place->address);
-    uint32_t id = map_get(&elf->rule_ids, offset, module->id);
+    const struct unwind_rule *rule = NULL;
 
+    if (module->binary && unwind_cache_get(&elf->cache, module->id, offset, &rule))
+        return rule;
     /* Nothing is cached for a module with no file, since a JIT's addresses are without end. */
-    if (!id && module_binary(elf->modules, module)) {
-        vec_push(&elf->rules, decode(elf, place, offset));
-        id = (uint32_t)elf->rules.count;
-        map_put(&elf->rule_ids, offset, module->id, id);
-    }
-    return id ? elf->rules.items[id - 1] : NULL;
+    if (!module_binary(elf->modules, module))
+        return NULL;
+    return unwind_cache_put(&elf->cache, module->id, offset, decode(elf, place, offset));
 }
 
 void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwind_elf_table table)
@@ -159,8 +158,5 @@ void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwin
 
 void unwind_elf_finish(struct unwind_elf *elf)
 {
-    vec_foreach (rule, &elf->rules)
-        free(*rule);
-    vec_finish(&elf->rules);
-    map_finish(&elf->rule_ids);
+    unwind_cache_finish(&elf->cache);
 }

@@ -2,7 +2,7 @@
  * then cached by its place in the module. Not thread-safe. */
 #pragma once
 
-#include "symbols/unwind_rule.h"
+#include "symbols/unwind_cache.h"
 
 enum unwind_elf_table {
     UNWIND_EH_FRAME,
@@ -13,8 +13,7 @@ struct unwind_elf {
     struct unwind_source source;
     enum unwind_elf_table table;
     struct modules *modules;
-    VEC(struct unwind_rule *) rules; /* NULL for a place that has none */
-    struct map rule_ids;
+    struct unwind_cache cache;
 };
 
 /* Borrows `modules`. */

@@ -33,14 +33,13 @@ static const struct unwind_rule *find(struct unwind_source *source,
 
     uint64_t address = mapping_offset(place->mapping, place->address);
     uint64_t key = address << 1 | place->is_caller;
-    uint32_t id = map_get(&pe->rule_ids, key, module->id);
-    if (!id) {
-        const struct pe_file *file = module_image(pe->modules, module);
-        vec_push(&pe->rules, file ? decode(module, file, address, place->is_caller) : NULL);
-        id = (uint32_t)pe->rules.count;
-        map_put(&pe->rule_ids, key, module->id, id);
-    }
-    return pe->rules.items[id - 1];
+    const struct unwind_rule *rule;
+    if (unwind_cache_get(&pe->cache, module->id, key, &rule))
+        return rule;
+
+    const struct pe_file *file = module_image(pe->modules, module);
+    return unwind_cache_put(&pe->cache, module->id, key,
+                            file ? decode(module, file, address, place->is_caller) : NULL);
 }
 
 void unwind_pe_init(struct unwind_pe *pe, struct modules *modules)
@@ -50,8 +49,5 @@ void unwind_pe_init(struct unwind_pe *pe, struct modules *modules)
 
 void unwind_pe_finish(struct unwind_pe *pe)
 {
-    vec_foreach (rule, &pe->rules)
-        free(*rule);
-    vec_finish(&pe->rules);
-    map_finish(&pe->rule_ids);
+    unwind_cache_finish(&pe->cache);
 }

@@ -1,13 +1,12 @@
 /* Unwind rules for Windows modules, cached by their place in the module. Not thread-safe. */
 #pragma once
 
-#include "symbols/unwind_rule.h"
+#include "symbols/unwind_cache.h"
 
 struct unwind_pe {
     struct unwind_source source;
     struct modules *modules;
-    VEC(struct unwind_rule *) rules; /* NULL for a place that has none */
-    struct map rule_ids;
+    struct unwind_cache cache;
 };
 
 /* Borrows `modules`. */
