@@ -132,11 +132,6 @@ function(add_word_size bits suffix build_libdir install_libdir)
   target_link_libraries(${recorder}
     PUBLIC ${control} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
 
-  # Without this, a prefetch for writing is one for reading. CPUs since 2006 take the instruction.
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_compile_options(${recorder} PUBLIC -mprfchw)
-  endif()
-
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
   if(links_as_a_whole)
