@@ -21,7 +21,8 @@ bool array_grow(struct array *array, size_t extra)
 void array_put(struct array *array, const void *bytes, size_t size)
 {
     if (size)
-        memcpy(array_take(array, size), bytes, size);
+        memcpy((char *)array->bytes + array->size, bytes, size);
+    array->size += size;
 }
 
 void array_finish(struct array *array)

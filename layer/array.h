@@ -20,15 +20,6 @@ static inline bool array_reserve(struct array *array, size_t extra)
     return extra <= array->capacity - array->size || array_grow(array, extra);
 }
 
-/* Takes bytes from what was reserved, so it cannot fail and moves nothing. */
-static inline void *array_take(struct array *array, size_t size)
-{
-    void *start = (char *)array->bytes + array->size;
-
-    array->size += size;
-    return start;
-}
-
 /* Copies into what was reserved. */
 void array_put(struct array *array, const void *bytes, size_t size);
 void array_finish(struct array *array);

@@ -26,7 +26,7 @@ static void init_family(struct device *device, const VkDeviceQueueCreateInfo *in
         queue->create_flags = info->flags;
         queue->capabilities = properties->queueFlags;
         queue->timestamp_bits = properties->timestampValidBits;
-        queue->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        queue->has_marks = instance_has_marks(device->instance);
         queue->timer.queue = queue;
     }
 }

@@ -4,6 +4,7 @@
 #include "array.h"
 #include "completion.h"
 #include "device.h"
+#include "light_mutex.h"
 #include "timer.h"
 
 struct queue {
@@ -14,11 +15,12 @@ struct queue {
     VkDeviceQueueCreateFlags create_flags;
     VkQueueFlags capabilities;
     uint32_t timestamp_bits;
+    bool has_marks; /* as its instance */
     _Atomic uint64_t batch_count;
 
     /* Held across a submit, and never across a wait or a present. Only an internally synchronized
      * queue sees contention, and there the driver would make the threads take turns anyway. */
-    pthread_mutex_t mutex;
+    struct light_mutex mutex;
     struct array scratch;
     struct timer timer;
     struct completion completion;

@@ -21,7 +21,7 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     if (!queue)
         return;
 
-    pthread_mutex_lock(&queue->mutex);
+    light_mutex_lock(&queue->mutex);
     submission->first_batch = queue->batch_count;
     submission->first_position = queue->timer.taken;
 
@@ -29,9 +29,9 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     scratch_size +=
         batch_count * (sizeof(struct sb_operand) + 16) +
         submission_max_buffers(buffer_count) * (sizeof(VkCommandBuffer) + sizeof(uint32_t));
-    queue->scratch.size = 0;
     if (batch_count && array_reserve(&queue->scratch, scratch_size)) {
         submission->queue = queue;
+        submission->scratch = queue->scratch.bytes;
         submission->batches = submission_take(submission, batch_count * sizeof(struct sb_operand));
     }
 }
@@ -109,12 +109,6 @@ static uint16_t count_parts(struct device *device, const VkCommandBuffer *buffer
     return part.count;
 }
 
-static void append(struct bracketed *out, VkCommandBuffer buffer, uint32_t origin)
-{
-    out->buffers[out->count] = buffer;
-    out->origins[out->count++] = origin;
-}
-
 static enum sb_timing bracket_part(struct timer *timer, const struct timer_part *part,
                                    uint32_t first, struct bracketed *out)
 {
@@ -123,20 +117,28 @@ static enum sb_timing bracket_part(struct timer *timer, const struct timer_part 
 
     if (timing != SB_TIMED)
         return timing;
-    append(out, slot->begin, BRACKET_OWN);
-    for (uint32_t i = 0; i < part->buffer_count; i++)
-        append(out, part->buffers[i], first + i);
-    append(out, slot->end, BRACKET_OWN);
+
+    VkCommandBuffer *buffers = &out->buffers[out->count];
+    uint32_t *origins = &out->origins[out->count], last = part->buffer_count + 1;
+    buffers[0] = slot->begin;
+    buffers[last] = slot->end;
+    origins[0] = origins[last] = BRACKET_OWN;
+    for (uint32_t i = 0; i < part->buffer_count; i++) {
+        buffers[i + 1] = part->buffers[i];
+        origins[i + 1] = first + i;
+    }
+    out->count += last + 1;
     return SB_TIMED;
 }
 
-static RARE_PATH enum sb_timing bracket_in_parts(struct queue *queue, struct timer_part part,
+static RARE_PATH enum sb_timing bracket_in_parts(struct queue *queue, uint64_t batch,
+                                                 const VkCommandBuffer *buffers, uint32_t count,
                                                  struct bracketed *out)
 {
     uint64_t position = queue->timer.taken;
-    uint32_t count = part.buffer_count;
+    struct timer_part part = {
+        .batch = batch, .count = count_parts(queue->device, buffers, count), .buffers = buffers};
 
-    part.count = count_parts(queue->device, part.buffers, count);
     for (uint32_t next = 0; next < count; part.index++) {
         find_part(queue->device, &part, count - next);
 
@@ -161,8 +163,14 @@ static enum sb_timing bracket(struct submission *submission, const struct sb_ope
         .buffers = submission_take(submission, submission_max_buffers(count) * sizeof(*buffers)),
         .origins = submission_take(submission, submission_max_buffers(count) * sizeof(uint32_t)),
     };
-    return batch->handle ? bracket_in_parts(submission->queue, whole, out)
-                         : bracket_part(&submission->queue->timer, &whole, 0, out);
+    if (!batch->handle)
+        return bracket_part(&submission->queue->timer, &whole, 0, out);
+
+    struct bracketed parts = *out;
+    enum sb_timing timing =
+        bracket_in_parts(submission->queue, batch->value, buffers, count, &parts);
+    out->count = parts.count;
+    return timing;
 }
 
 bool submission_add_batch(struct submission *submission, uint32_t index,
@@ -174,7 +182,7 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
     enum sb_timing timing = obstacle == SB_TIMED && !count ? SB_UNTIMED_EMPTY : obstacle;
 
     *batch = (struct sb_operand){SB_OP_BATCH, 0, queue->id, 0, submission->first_batch + index};
-    if (instance_has_marks(queue->device->instance))
+    if (queue->has_marks)
         batch->handle = record_marks(queue, batch->value, buffers, count);
 
     if (timing == SB_TIMED)
@@ -253,5 +261,5 @@ void submission_commit(struct submission *submission, struct sb_operand *out)
     if (out)
         call_commit(&submission->call);
     if (submission->locked)
-        pthread_mutex_unlock(&submission->locked->mutex);
+        light_mutex_unlock(&submission->locked->mutex);
 }

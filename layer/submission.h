@@ -18,6 +18,7 @@ struct submission {
     struct call call;
     struct queue *queue; /* NULL if the batches must go down unchanged */
     struct queue *locked;
+    char *scratch; /* what has not been taken */
     struct sb_operand *batches;
     uint32_t batch_count;
     uint64_t first_batch, first_position;
@@ -30,7 +31,10 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
                       uint32_t batch_count, size_t buffer_count, size_t scratch_size);
 static inline void *submission_take(struct submission *submission, size_t size)
 {
-    return array_take(&submission->queue->scratch, SB_ALIGN(size));
+    void *start = submission->scratch;
+
+    submission->scratch += SB_ALIGN(size);
+    return start;
 }
 
 /* The most command buffers that a batch of `count` can grow to. */

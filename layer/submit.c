@@ -104,10 +104,13 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
     return result;
 }
 
-/* Most submits have one batch, for which the compiler so makes a copy without the loops. */
+/* The compiler makes a copy for each case. Most submits have one batch, which needs no loops over
+ * batches, and many of those one buffer and no extension, for which all sizes are constants. */
 HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
                                     VkFence fence)
 {
+    if (count == 1 && infos->commandBufferCount == 1 && !infos->pNext)
+        return submit(queue, 1, infos, fence);
     return count == 1 ? submit(queue, 1, infos, fence) : submit(queue, count, infos, fence);
 }
 

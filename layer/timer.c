@@ -202,7 +202,7 @@ static enum sb_timing add_slots(struct timer *timer)
         struct timer_slot *slot = &timer->tables->slots[timer->slot_count];
         if (!timer_commands_allocate(timer, slot))
             break;
-        timer_commands_record(timer, slot, timer->slot_count, &(struct timer_part){0});
+        timer_commands_record(timer, slot, timer->slot_count, NULL, 0);
         timer->tables->free[timer->free_count++] = (uint16_t)timer->slot_count++;
     }
     return timer->free_count ? SB_TIMED : SB_UNTIMED_NO_MEMORY;
@@ -269,7 +269,8 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
     slot->marks_end = timer->marks_head;
 
     if ((part->needs_commands || !slot->recorded_plain) &&
-        !timer_commands_record(timer, slot, index, part)) {
+        !timer_commands_record(timer, slot, index, part->buffers,
+                               part->needs_commands ? part->buffer_count : 0)) {
         timer_untake(timer, timer->taken - 1);
         return SB_UNTIMED_NO_MEMORY;
     }

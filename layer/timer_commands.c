@@ -30,13 +30,13 @@ bool timer_commands_allocate(struct timer *timer, struct timer_slot *slot)
 /* Without WAIT: the batch's last timestamp has been waited for, so these are written, and if one
  * never is, the GPU does not hang on it. */
 static void copy_marks(struct timer *timer, const struct timer_slot *slot,
-                       const struct timer_part *part)
+                       const VkCommandBuffer *buffers, uint32_t buffer_count)
 {
     struct device *device = timer->queue->device;
     uint32_t entry = slot->first_mark;
 
-    for (uint32_t i = 0; i < part->buffer_count; i++) {
-        const struct command_buffer *buffer = command_buffer_from(device, part->buffers[i]);
+    for (uint32_t i = 0; i < buffer_count; i++) {
+        const struct command_buffer *buffer = command_buffer_from(device, buffers[i]);
         const uint32_t *queries = buffer ? buffer->queries.bytes : NULL;
         uint32_t count = buffer ? command_buffer_timed_marks(buffer) : 0;
 
@@ -58,7 +58,7 @@ static void copy_marks(struct timer *timer, const struct timer_slot *slot,
 /* A semaphore wait holds back only its own stages and later ones, so even the first timestamp is
  * at the bottom of the pipe. That also puts it after the previous batch's work. */
 RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
-                                     const struct timer_part *part)
+                                     const VkCommandBuffer *buffers, uint32_t buffer_count)
 {
     static const VkCommandBufferBeginInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
@@ -71,8 +71,7 @@ RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slo
     slot->recorded_plain = false;
     if (vk->BeginCommandBuffer(slot->begin, &info))
         return false;
-    if (part->needs_commands)
-        command_buffers_reset_queries(device, part->buffers, part->buffer_count, slot->begin);
+    command_buffers_reset_queries(device, buffers, buffer_count, slot->begin);
     if (copies)
         vk->CmdResetQueryPool(slot->begin, timer->query_pool, 2 * index, 2);
     vk->CmdWriteTimestamp(slot->begin, stage, timer->query_pool, 2 * index);
@@ -84,11 +83,11 @@ RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slo
         readback_cmd_copy(&timer->results, device, slot->end, timer->query_pool, 2 * index, 2,
                           2 * index, true);
         if (slot->mark_count)
-            copy_marks(timer, slot, part);
+            copy_marks(timer, slot, buffers, buffer_count);
         readback_cmd_release_to_host(&timer->results, device, slot->end, 2 * index, 2);
     }
     if (vk->EndCommandBuffer(slot->end))
         return false;
-    slot->recorded_plain = !part->needs_commands;
+    slot->recorded_plain = !buffer_count;
     return true;
 }

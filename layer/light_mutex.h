@@ -1,0 +1,35 @@
+/* A mutex for the submit path, where glibc's two calls cost a tenth of what the layer adds.
+ * Without contention it is one atomic operation each way. A zeroed one is unlocked. */
+#pragma once
+
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum light_mutex_state {
+    LIGHT_MUTEX_FREE,
+    LIGHT_MUTEX_HELD,
+    LIGHT_MUTEX_AWAITED, /* held, and another thread may be asleep on it */
+};
+
+struct light_mutex {
+    atomic_int state;
+};
+
+static inline void light_mutex_lock(struct light_mutex *mutex)
+{
+    int seen = LIGHT_MUTEX_FREE;
+
+    if (atomic_compare_exchange_strong(&mutex->state, &seen, LIGHT_MUTEX_HELD))
+        return;
+    while (atomic_exchange(&mutex->state, LIGHT_MUTEX_AWAITED) != LIGHT_MUTEX_FREE)
+        syscall(SYS_futex, &mutex->state, FUTEX_WAIT_PRIVATE, LIGHT_MUTEX_AWAITED, NULL);
+}
+
+static inline void light_mutex_unlock(struct light_mutex *mutex)
+{
+    if (atomic_exchange(&mutex->state, LIGHT_MUTEX_FREE) == LIGHT_MUTEX_AWAITED)
+        syscall(SYS_futex, &mutex->state, FUTEX_WAKE_PRIVATE, 1);
+}
