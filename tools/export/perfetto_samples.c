@@ -166,15 +166,15 @@ static void write_sample(struct perfetto_writer *writer, const struct sample *sa
     bool in_kernel = profile_frame(&timeline->profile, sample->stack)->in_kernel;
     pb_buffer *packet = &writer->packet;
 
-    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)sample->time_ns);
     size_t fields = pb_begin(packet, PACKET_PERF_SAMPLE);
     if (sample->cpu != CPU_UNKNOWN)
         pb_uint(packet, SAMPLE_CPU, sample->cpu);
     pb_uint(packet, SAMPLE_PID, (uint32_t)timeline->processes.items[thread->process].pid);
     pb_uint(packet, SAMPLE_TID, (uint32_t)thread->tid);
-    pb_uint(packet, SAMPLE_CALLSTACK, sample->stack);
     pb_uint(packet, SAMPLE_CPU_MODE, in_kernel ? MODE_KERNEL : MODE_USER);
+    pb_uint(packet, SAMPLE_CALLSTACK, sample->stack);
     pb_end(packet, fields);
+    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)sample->time_ns);
     perfetto_writer_emit(writer);
 }
 
