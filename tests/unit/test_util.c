@@ -7,6 +7,21 @@
 #include "util/strtab.h"
 #include "util/text.h"
 
+/* Small, middling and large blocks each grow in their own way. */
+static void an_array_keeps_its_items_as_it_grows(void **state)
+{
+    const uint64_t count = 6 << 20;
+    VEC(uint64_t) numbers = {0};
+    uint64_t wrong = 0;
+
+    for (uint64_t i = 0; i < count; i++)
+        vec_push(&numbers, ~i);
+    for (uint64_t i = 0; i < count; i++)
+        wrong += numbers.items[i] != ~i;
+    vec_finish(&numbers);
+    assert_int_equal(wrong, 0);
+}
+
 static void a_map_keeps_its_entries_as_it_grows(void **state)
 {
     struct map map = {0};
@@ -168,6 +183,7 @@ static void a_merge_sort_of_any_length_keeps_equal_items_in_order(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(an_array_keeps_its_items_as_it_grows),
         TEST(a_map_keeps_its_entries_as_it_grows),
         TEST(clearing_an_entry_hides_no_other),
         TEST(equal_strings_get_one_id_and_stay_in_place),

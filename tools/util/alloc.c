@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 /* From this size on, glibc always gives an allocation a mapping of its own. */
-#define HUGE_SIZE (32 << 20)
+#define OWN_MAPPING_SIZE (32 << 20)
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 static void *checked(void *memory)
 {
@@ -24,7 +25,7 @@ static void *checked(void *memory)
  * realloc() could no longer move it without a copy. */
 static void *with_huge_pages(void *memory, size_t size)
 {
-    if (size >= HUGE_SIZE) {
+    if (size >= OWN_MAPPING_SIZE) {
         size_t offset = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
         madvise((char *)memory - offset, offset + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
@@ -36,8 +37,30 @@ void *xcalloc(size_t count, size_t size)
     return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
+/* A block of a few megabytes would hold few whole huge pages where it happened to lie. Copying it
+ * costs less than faulting small ones in. */
+static void *move_to_huge_pages(void *old, size_t size)
+{
+    size_t whole = (size + HUGE_PAGE_SIZE - 1) & ~(HUGE_PAGE_SIZE - 1);
+
+    if (size <= malloc_usable_size(old))
+        return old;
+
+    void *memory = checked(aligned_alloc(HUGE_PAGE_SIZE, whole));
+    madvise(memory, whole, MADV_HUGEPAGE);
+    if (old)
+        memcpy(memory, old, malloc_usable_size(old));
+    free(old);
+    return memory;
+}
+
 void *xreallocarray(void *old, size_t count, size_t size)
 {
+    size_t total;
+
+    if (!__builtin_mul_overflow(count, size, &total) && total >= HUGE_PAGE_SIZE / 2 &&
+        total < OWN_MAPPING_SIZE)
+        return move_to_huge_pages(old, total);
     return with_huge_pages(checked(reallocarray(old, MAX(count, 1), size)), count * size);
 }
 
