@@ -58,6 +58,22 @@ static void a_freeze_that_ends_in_a_kill_is_kept(void **state)
                    1.2e9, 3e9);
 }
 
+static void a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept(void **state)
+{
+    const char *capture = scratch_path("capture");
+
+    run(&(struct command){
+        .argv = SCRIPTED("frames=20", "stall=14000", "kill"),
+        .env = LIST(KEEP_HITCHES),
+        .capture = capture,
+        .stack = STACK_CONDA,
+    });
+    const char *text = report(capture);
+
+    assert_between(number_after(text, "no frame in its last "), 13, 30);
+    assert_between(number_after(text, " s, of which the first "), 9, 12);
+}
+
 /* The first second or so is kept whatever happens, so the rush comes after it. */
 static void what_overflows_its_memory_is_left_out_rather_than_lost(void **state)
 {
@@ -129,6 +145,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(it_keeps_the_time_around_a_hitch_and_every_frame),
         TEST(a_freeze_that_ends_in_a_kill_is_kept),
+        TEST(a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept),
         TEST(what_overflows_its_memory_is_left_out_rather_than_lost),
         TEST(itt_frames_serve_a_program_that_never_presents),
         TEST(recording_stops_at_the_cap_and_the_game_runs_on),

@@ -116,6 +116,8 @@ static void around_hitches_leaves_the_rest_out(void **state)
     assert_true(trace_count(part, "frame") < trace_count(whole, "frame"));
     assert_string_equal(report("--around-hitches", LONG_HITCHES),
                         json_eval(whole_report, LONG_HITCHES));
+    assert_contains(run(QPROF_WITH("report", capture, "--around-hitches", "--time=0-0.001"))->err,
+                    "no hitches in the chosen part");
 }
 
 static void past_the_read_limit_every_frame_still_counts(void **state)

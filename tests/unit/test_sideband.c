@@ -7,6 +7,8 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+#include "analysis/report.h"
+
 #define VERSION_1 (SOURCE_DIR "/tests/data/sideband-1.qprof")
 
 #define FENCE 0xf0
@@ -131,6 +133,30 @@ static void no_arrow_crosses_a_dropped_chunk(void **state)
     assert_int_equal(edges_into_a_fence_wait(2), 0);
 }
 
+static bool reports_a_last_batch_without_times(enum sb_gap_reason after_it)
+{
+    struct sideband_file *file = begin_file();
+
+    add_batch_chunk(file, 0);
+    add_call(file, SB_CALL_QueueSubmit, 950, OPERANDS({SB_OP_BATCH, SB_TIMED, 1, 0, 1}));
+    file->header->unwritten_reason = after_it;
+    file->header->unwritten_until_ns = 5000;
+
+    struct report report;
+    bool is_reported = false;
+    report_init(&report, &read_file(file)->timeline, WHOLE_SCOPE);
+    vec_foreach (lack, &report.lacks)
+        is_reported |= !strcmp(lack->id, "gpu_times");
+    report_finish(&report);
+    return is_reported;
+}
+
+static void a_batch_that_is_in_flight_at_the_last_stop_lacks_nothing(void **state)
+{
+    assert_true(reports_a_last_batch_without_times(SB_GAP_WRITE_FAILED));
+    assert_false(reports_a_last_batch_without_times(SB_GAP_STOPPED));
+}
+
 static void what_a_newer_layer_adds_is_skipped(void **state)
 {
     struct sideband_file *file = begin_file();
@@ -253,6 +279,7 @@ int main(int argc, char **argv)
         TEST(a_batch_begins_no_earlier_than_the_signal_that_it_waited_for),
         TEST(chunks_decode_without_those_that_were_dropped),
         TEST(no_arrow_crosses_a_dropped_chunk),
+        TEST(a_batch_that_is_in_flight_at_the_last_stop_lacks_nothing),
         TEST(what_a_newer_layer_adds_is_skipped),
         TEST(a_cut_file_is_read_up_to_the_cut),
         TEST(reading_goes_on_after_damage),

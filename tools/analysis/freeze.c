@@ -28,12 +28,16 @@ void freeze_find(struct freeze *freeze, struct walker *walker, const series_list
                (struct point){.time_ns = end_ns, .thread = last->frame->thread});
     costs_add_path(&costs, walker, &path, 1);
     ranking_of_costs(&freeze->costs, walker, &costs);
-    freeze->ms = (double)(end_ns - last->end_ns) / NS_PER_MS;
+    freeze->kept_ms = (double)(end_ns - last->end_ns) / NS_PER_MS;
+    freeze->ms =
+        MAX(freeze->kept_ms,
+            (double)(lookup->timeline->processes.items[process].watched_until_ns - last->end_ns) /
+                NS_PER_MS);
 
     double inferred_ns = 0;
     vec_foreach (cost, &costs.items)
         inferred_ns += cost->inferred_ns;
-    freeze->inferred = inferred_ns > freeze->ms * NS_PER_MS / 2;
+    freeze->inferred = inferred_ns > freeze->kept_ms * NS_PER_MS / 2;
     path_finish(&path);
     costs_finish(&costs);
 }

@@ -7,6 +7,7 @@
 /* A zeroed one is none. */
 struct freeze {
     double ms;
+    double kept_ms; /* the flight recorder keeps only the beginning, which the rest is about */
     bool inferred;
     struct ranking costs; /* of the presenting thread's path, since its last frame */
 };

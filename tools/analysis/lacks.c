@@ -39,9 +39,12 @@ static void check_sampling(struct report *report, const struct timeline *timelin
 static bool ends_unrecorded(const struct report *report, const struct slice *batch)
 {
     const struct lookup *lookup = &report->walker.lookup;
+    process_id process = lookup->timeline->tracks.items[batch->track].process;
+    int64_t stopped_ns = lookup->timeline->processes.items[process].stopped_ns;
+    int64_t end_ns = batch->begin_ns + LONGEST_BATCH_NS;
 
-    return lookup_has_omission(lookup, lookup->timeline->tracks.items[batch->track].process,
-                               batch->begin_ns, batch->begin_ns + LONGEST_BATCH_NS);
+    return (stopped_ns && stopped_ns < end_ns) ||
+           lookup_has_omission(lookup, process, batch->begin_ns, end_ns);
 }
 
 static void check_slices(struct report *report, const struct timeline *timeline)

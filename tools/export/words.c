@@ -263,8 +263,13 @@ const char *words_freeze(const struct report *report, const struct freeze *freez
 
     if (!freeze->costs.items.count)
         return "";
-    return words_printf(report, "no frame in its last %s: %s, %s%s %s%s", words_ms(freeze->ms).text,
-                        cause_name(chief->cause), words_ms(chief->ms).text,
-                        chief->name ? " in" : "", words_ranked(report, chief),
-                        freeze->inferred ? " (inferred)" : "");
+
+    const char *kept = freeze->kept_ms < freeze->ms
+                           ? words_printf(report, ", of which the first %s were kept",
+                                          words_ms(freeze->kept_ms).text)
+                           : "";
+    return words_printf(report, "no frame in its last %s%s: %s, %s%s %s%s",
+                        words_ms(freeze->ms).text, kept, cause_name(chief->cause),
+                        words_ms(chief->ms).text, chief->name ? " in" : "",
+                        words_ranked(report, chief), freeze->inferred ? " (inferred)" : "");
 }

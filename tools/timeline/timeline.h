@@ -23,7 +23,9 @@
 struct process {
     int32_t pid;
     string_id name;
-    int64_t cut_off_ns; /* where its events end, if they end abruptly */
+    int64_t cut_off_ns;       /* where its events end, if they end abruptly */
+    int64_t watched_until_ns; /* the end of the last span of which only its frames were recorded */
+    int64_t stopped_ns;       /* when recording was stopped for good, if before the process ended */
 };
 
 struct thread {

@@ -62,7 +62,12 @@ static void show_omission(struct recording *recording, const struct sb_gap *gap)
     bool is_first = gap->begin_ns <= recording->begin_ns || !recording->first_events_ns ||
                     gap->end_ns <= recording->first_events_ns;
     bool is_last = gap->end_ns >= recording->end_ns;
+    struct process *process = &recording->timeline->processes.items[recording->process];
 
+    if (gap->reason == SB_GAP_NO_HITCH)
+        process->watched_until_ns = gap->end_ns;
+    if (gap->reason == SB_GAP_STOPPED && is_last)
+        process->stopped_ns = gap->begin_ns;
     if (gap->reason == SB_GAP_SIZE_CAP)
         message(
             "%s: recording stopped at the cap on its size; QPROF_MAX_SIZE or --max-size raises it",
