@@ -1,6 +1,6 @@
 /* A submit passes through a dozen files, whose calls to each other cost as much as their work. With
  * link-time optimisation, a HOT_PATH function takes in all that it calls, but for RARE_PATH ones.
- * Those get copies of its structures, which could otherwise not stay in registers. */
+ */
 #pragma once
 
 #define HOT_PATH __attribute__((flatten))

@@ -2,6 +2,7 @@
  * Without contention it is one atomic operation each way. A zeroed one is unlocked. */
 #pragma once
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -24,8 +25,11 @@ static inline void light_mutex_lock(struct light_mutex *mutex)
 
     if (atomic_compare_exchange_strong(&mutex->state, &seen, LIGHT_MUTEX_HELD))
         return;
+
+    int games_errno = errno;
     while (atomic_exchange(&mutex->state, LIGHT_MUTEX_AWAITED) != LIGHT_MUTEX_FREE)
         syscall(SYS_futex, &mutex->state, FUTEX_WAIT_PRIVATE, LIGHT_MUTEX_AWAITED, NULL);
+    errno = games_errno;
 }
 
 static inline void light_mutex_unlock(struct light_mutex *mutex)

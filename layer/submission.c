@@ -166,6 +166,8 @@ static enum sb_timing bracket(struct submission *submission, const struct sb_ope
     if (!batch->handle)
         return bracket_part(&submission->queue->timer, &whole, 0, out);
 
+    /* A copy, since handing `out` to a function that is not inlined would keep it out of registers
+     * for every submit. */
     struct bracketed parts = *out;
     enum sb_timing timing =
         bracket_in_parts(submission->queue, batch->value, buffers, count, &parts);

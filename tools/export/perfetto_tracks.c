@@ -333,8 +333,7 @@ static uint8_t *put_run_details(const struct run_writer *runs, uint8_t *out,
     return pb_put_uint(out, EVENT_NAME_IID, *name_iid);
 }
 
-/* What varies, the name and the time, is put side by side. That deflates sooner and better.
- */
+/* The name and the time, which vary, are side by side. That deflates sooner and better. */
 static void write_run_event(void *user, const struct sample_run *run, bool at_end)
 {
     struct run_writer *runs = user;

@@ -42,6 +42,7 @@ static uint64_t hash_of(const struct unwind_rule *rule)
         return 0;
 
     uint64_t hash = (uint64_t)rule->cfa.offset << 8 | rule->cfa.base;
+    hash = hash * 8 + 4u * rule->is_outermost + 2u * rule->is_signal + rule->is_wine_dispatcher;
     for (size_t i = 0; i < rule->saved_count; i++)
         hash = hash * 8191 + ((uint64_t)rule->saved[i].value.offset << 8 | rule->saved[i].number);
     return hash;
