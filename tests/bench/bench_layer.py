@@ -40,21 +40,23 @@ def submit(bench: Bench) -> Comparison:
     """CPU time of the submitting thread, in a flood of tiny submits"""
     count, unit = 20000, "ns per submit"
 
-    def player(env: Variables) -> Player:
+    def player(env: Variables, *options: str) -> Player:
         def figures(own: Bench, run: Run) -> Figures:
             if env == QPROF:
                 require_slices(own, "gpu", count)
             return {unit: run.number("submit_cpu_ns")}
 
-        return Player([bench.program("flood"), str(count)], figures, env)
+        return Player([bench.program("flood"), str(count), *options], figures, env)
 
     layers = {"no layer": {}, "floor": FLOOR, "keeping floor": KEEPING_FLOOR, "qprof": QPROF}
     players = {name: player(env) for name, env in layers.items()}
+    players["qprof, with a label"] = player(QPROF, "label")
     return Comparison(
         Turns(bench, players, prepare=lambda own: None),
         [
             Target("keeping floor / floor", ratio("keeping floor", "floor", unit)),
             Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
+            Target("with a label / floor", ratio("qprof, with a label", "floor", unit)),
         ],
         rounds=15,
     )
