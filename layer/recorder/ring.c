@@ -42,33 +42,28 @@ static uint32_t room_to_end(const struct ring *ring, uint64_t position)
 
 struct sb_record *ring_reserve(struct ring *ring, uint16_t type, size_t size)
 {
-    /* Each atomic operation would make the compiler read these again. */
-    uint8_t *const bytes = ring->bytes;
-    const uint32_t capacity = ring->capacity, mask = capacity - 1;
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     uint32_t padding;
 
     do {
         uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
-        uint32_t room = capacity - (uint32_t)(head & mask);
-        padding = size > room ? room : 0;
-        if (size > capacity / 2 || head + padding + size > tail + capacity) {
+        padding = size > room_to_end(ring, head) ? room_to_end(ring, head) : 0;
+        if (size > ring->capacity / 2 || head + padding + size > tail + ring->capacity) {
             atomic_fetch_add_explicit(&ring->dropped, 1, memory_order_relaxed);
             return NULL;
         }
     } while (!atomic_compare_exchange_weak_explicit(&ring->head, &head, head + padding + size,
                                                     memory_order_relaxed, memory_order_relaxed));
 
-    struct sb_record *record = (struct sb_record *)(bytes + (head & mask));
-    if (padding) {
-        __atomic_store_n(&record->size, padding | SIZE_PADDING, __ATOMIC_RELEASE);
-        record = (struct sb_record *)bytes;
-    }
+    if (padding)
+        __atomic_store_n(&record_at(ring, head)->size, padding | SIZE_PADDING, __ATOMIC_RELEASE);
+
+    struct sb_record *record = record_at(ring, head + padding);
     __atomic_store_n(&record->size, (uint32_t)size | SIZE_BUSY, __ATOMIC_RELAXED);
     record->type = type;
-    /* The reader has zeroed these lines on another core. A prefetch past the end does no harm. */
-    __builtin_prefetch((char *)record + PREFETCH_BYTES, 1);
-    __builtin_prefetch((char *)record + PREFETCH_BYTES + 64, 1);
+    /* The reader has zeroed these lines on another core. */
+    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES), 1);
+    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES + 64), 1);
     return record;
 }
 

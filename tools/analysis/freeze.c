@@ -18,6 +18,7 @@ void freeze_find(struct freeze *freeze, struct walker *walker, const series_list
 
     process_id process = all_series->items->process;
     int64_t end_ns = lookup->timeline->processes.items[process].cut_off_ns;
+    int64_t watched_until_ns = lookup->timeline->processes.items[process].watched_until_ns;
     if (end_ns - last->end_ns < LEAST_FREEZE_NS || lookup->scope.window.end_ns <= last->end_ns ||
         lookup_has_loss(lookup, process, last->end_ns, last->end_ns + LEAST_FREEZE_NS))
         return;
@@ -29,10 +30,7 @@ void freeze_find(struct freeze *freeze, struct walker *walker, const series_list
     costs_add_path(&costs, walker, &path, 1);
     ranking_of_costs(&freeze->costs, walker, &costs);
     freeze->kept_ms = (double)(end_ns - last->end_ns) / NS_PER_MS;
-    freeze->ms =
-        MAX(freeze->kept_ms,
-            (double)(lookup->timeline->processes.items[process].watched_until_ns - last->end_ns) /
-                NS_PER_MS);
+    freeze->ms = (double)(MAX(end_ns, watched_until_ns) - last->end_ns) / NS_PER_MS;
 
     double inferred_ns = 0;
     vec_foreach (cost, &costs.items)

@@ -84,10 +84,11 @@ static bool find_shown(struct reading *reading, struct timeline *timeline)
     }
 
     const struct selection *selection = &reading->selection;
-    bool is_part = selection->has_frames || selection->has_time || selection->pid;
+    bool is_narrowed = selection->has_frames || selection->has_time || selection->pid;
     excerpt_hitches(&reading->shown, timeline, reading->scope);
     if (!reading->shown.count)
-        message("--around-hitches: there are no hitches%s", is_part ? " in the chosen part" : "");
+        message("--around-hitches: there are no hitches%s",
+                is_narrowed ? " in the chosen part" : "");
     return reading->shown.count;
 }
 

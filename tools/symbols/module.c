@@ -333,10 +333,12 @@ Dwarf_CFI *module_debug_frame(struct modules *modules, struct module *module)
 {
     struct elf_file *file = file_with_dwarf(modules, module);
 
-    if (!file ||
-        !(elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame")))
-        return NULL;
-    return dwarf_getcfi(module_dwarf(modules, module));
+    if (file && !module->debug_frame_sought) {
+        module->debug_frame_sought = true;
+        if (elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame"))
+            module->debug_frame = dwarf_getcfi(module_dwarf(modules, module));
+    }
+    return file ? module->debug_frame : NULL;
 }
 
 /* A debug file keeps each segment's address and size, but not its offset in the binary. A mapping

@@ -39,7 +39,8 @@ struct module {
     int folder_fd;
     struct elf_file *binary, *debug, *shared_debug, *inflated;
     Dwarf *dwarf, *shared_dwarf;
-    bool binary_sought, debug_sought, image_sought, dwarf_read;
+    Dwarf_CFI *debug_frame; /* owned by `dwarf` */
+    bool binary_sought, debug_sought, image_sought, dwarf_read, debug_frame_sought;
     bool other_build; /* the file at its path is not the one that was recorded */
 };
 
