@@ -26,7 +26,6 @@ static void init_family(struct device *device, const VkDeviceQueueCreateInfo *in
         queue->create_flags = info->flags;
         queue->capabilities = properties->queueFlags;
         queue->timestamp_bits = properties->timestampValidBits;
-        queue->has_marks = instance_has_marks(device->instance);
         queue->timer.queue = queue;
     }
 }

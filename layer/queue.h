@@ -15,7 +15,6 @@ struct queue {
     VkDeviceQueueCreateFlags create_flags;
     VkQueueFlags capabilities;
     uint32_t timestamp_bits;
-    bool has_marks; /* as its instance */
     _Atomic uint64_t batch_count;
 
     /* Held across a submit, and never across a wait or a present. Only an internally synchronized

@@ -184,7 +184,7 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
     enum sb_timing timing = obstacle == SB_TIMED && !count ? SB_UNTIMED_EMPTY : obstacle;
 
     *batch = (struct sb_operand){SB_OP_BATCH, 0, queue->id, 0, submission->first_batch + index};
-    if (queue->has_marks)
+    if (instance_has_marks(queue->device->instance))
         batch->handle = record_marks(queue, batch->value, buffers, count);
 
     if (timing == SB_TIMED)
