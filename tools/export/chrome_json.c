@@ -211,6 +211,7 @@ static void write_counter_value(struct chrome_writer *writer, const struct count
 
 void chrome_json_export(const struct timeline *timeline, FILE *out)
 {
+    struct sample_runs *runs = sample_runs_create(timeline);
     struct chrome_writer writer = {
         .timeline = timeline,
         .json = {.out = out, .indented_depth = 2},
@@ -222,7 +223,8 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     json_begin_array(&writer.json, "traceEvents");
     write_names(&writer);
     write_slices(&writer);
-    sample_runs_visit(timeline, write_sample_run, &writer);
+    sample_runs_visit(runs, write_sample_run, &writer);
+    sample_runs_destroy(runs);
     vec_foreach (value, &timeline->counter_values)
         write_counter_value(&writer, value);
     json_end_array(&writer.json);

@@ -7,12 +7,15 @@
 
 void perfetto_export(const struct timeline *timeline, FILE *out)
 {
+    struct sample_runs *runs = sample_runs_create(timeline);
     struct perfetto_writer writer;
 
     perfetto_writer_init(&writer, timeline, out);
     perfetto_write_tracks(&writer);
     perfetto_write_samples(&writer);
     perfetto_write_schedule(&writer);
+    perfetto_write_sample_runs(&writer, runs);
+    sample_runs_destroy(runs);
     perfetto_writer_finish(&writer);
     fflush(out);
     progress_end();

@@ -8,53 +8,61 @@
 
 #define PACKET_COMPRESSED_PACKETS 50
 
-struct perfetto_packer {
-    struct conveyor conveyor;
-    pb_buffer runs[CONVEYOR_SLOTS];
-
-    /* The rest is the conveyor's. */
-    FILE *out;
-    int error;
-    pb_buffer deflated, packet;
+struct deflater {
+    pb_buffer output;
     struct isal_zstream stream;
     _Alignas(16) uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
 };
 
-/* Perfetto reads only deflate. ISA-L makes it as small as libdeflate's fastest level does, in 40%
- * of the time. Fails if the run gets no smaller. */
-static bool compress(struct perfetto_packer *packer, const pb_buffer *run)
-{
-    struct isal_zstream *stream = &packer->stream;
+struct perfetto_packer {
+    struct conveyor conveyor;
+    struct packet_run {
+        pb_buffer packets;
+        bool is_packed;
+    } runs[CONVEYOR_SLOTS];
+    struct deflater callers_deflater;
 
-    vec_reserve(&packer->deflated, run->count);
+    /* The rest is the conveyor's. */
+    struct deflater deflater;
+    FILE *out;
+    int error;
+};
+
+/* Replaces the packets with one that holds them, if that is smaller. Perfetto reads only deflate.
+ * ISA-L makes it as small as libdeflate's fastest level does, in 40% of the time. */
+static void pack(struct deflater *deflater, pb_buffer *packets)
+{
+    struct isal_zstream *stream = &deflater->stream;
+
+    vec_reserve(&deflater->output, packets->count);
     isal_deflate_stateless_init(stream);
     stream->level = 2;
-    stream->level_buf = packer->tables;
-    stream->level_buf_size = sizeof(packer->tables);
+    stream->level_buf = deflater->tables;
+    stream->level_buf_size = sizeof(deflater->tables);
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = true;
-    stream->next_in = run->items;
-    stream->next_out = packer->deflated.items;
-    stream->avail_in = stream->avail_out = (uint32_t)run->count;
-    if (run->count > UINT32_MAX || isal_deflate_stateless(stream) != COMP_OK)
-        return false;
+    stream->next_in = packets->items;
+    stream->next_out = deflater->output.items;
+    stream->avail_in = stream->avail_out = (uint32_t)packets->count;
+    if (packets->count > UINT32_MAX || isal_deflate_stateless(stream) != COMP_OK)
+        return;
 
-    packer->packet.count = 0;
-    size_t packet = pb_begin(&packer->packet, PERFETTO_TRACE_PACKET);
-    pb_bytes(&packer->packet, PACKET_COMPRESSED_PACKETS, packer->deflated.items, stream->total_out);
-    pb_end(&packer->packet, packet);
-    return true;
+    packets->count = 0;
+    size_t packet = pb_begin(packets, PERFETTO_TRACE_PACKET);
+    pb_bytes(packets, PACKET_COMPRESSED_PACKETS, deflater->output.items, stream->total_out);
+    pb_end(packets, packet);
 }
 
 static void write_run(void *user, size_t slot)
 {
     struct perfetto_packer *packer = user;
-    pb_buffer *run = &packer->runs[slot];
-    const pb_buffer *result = compress(packer, run) ? &packer->packet : run;
+    pb_buffer *packets = &packer->runs[slot].packets;
 
-    if (fwrite(result->items, 1, result->count, packer->out) < result->count)
+    if (!packer->runs[slot].is_packed)
+        pack(&packer->deflater, packets);
+    if (fwrite(packets->items, 1, packets->count, packer->out) < packets->count)
         packer->error = errno;
-    run->count = 0;
+    packets->count = 0;
 }
 
 struct perfetto_packer *perfetto_packer_create(FILE *out)
@@ -72,22 +80,27 @@ void perfetto_packer_destroy(struct perfetto_packer *packer)
     if (packer->error)
         errno = packer->error;
     for (size_t i = 0; i < CONVEYOR_SLOTS; i++)
-        vec_finish(&packer->runs[i]);
-    vec_finish(&packer->deflated);
-    vec_finish(&packer->packet);
+        vec_finish(&packer->runs[i].packets);
+    vec_finish(&packer->callers_deflater.output);
+    vec_finish(&packer->deflater.output);
     free(packer);
 }
 
 void perfetto_packer_add(struct perfetto_packer *packer, pb_buffer *packets)
 {
-    pb_buffer *run = &packer->runs[conveyor_slot(&packer->conveyor)], empty = *run;
+    struct packet_run *run = &packer->runs[conveyor_slot(&packer->conveyor)];
+    pb_buffer empty = run->packets;
+    bool is_last = packets->count < PERFETTO_RUN_SIZE;
 
     if (!packets->count)
         return;
-    *run = *packets;
+    /* The caller helps when it would otherwise wait. */
+    run->is_packed = is_last || !conveyor_has_room(&packer->conveyor);
+    if (run->is_packed)
+        pack(&packer->callers_deflater, packets);
+    run->packets = *packets;
     *packets = empty;
-    /* Only the last is short. */
-    if (run->count < PERFETTO_RUN_SIZE)
+    if (is_last)
         conveyor_flush(&packer->conveyor);
     else
         conveyor_send(&packer->conveyor);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "export/lanes.h"
-#include "timeline/sample_runs.h"
 #include "util/alloc.h"
 #include "util/progress.h"
 
@@ -356,7 +355,7 @@ static void write_run_event(void *user, const struct sample_run *run, bool at_en
     perfetto_writer_emit(writer);
 }
 
-static void write_sample_runs(struct perfetto_writer *writer)
+void perfetto_write_sample_runs(struct perfetto_writer *writer, struct sample_runs *all)
 {
     struct run_writer runs = {
         .writer = writer,
@@ -369,7 +368,7 @@ static void write_sample_runs(struct perfetto_writer *writer)
         perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_SAMPLES, "samples");
     runs.inferred_iid =
         perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_INFERRED, "inferred");
-    sample_runs_visit(writer->timeline, write_run_event, &runs);
+    sample_runs_visit(all, write_run_event, &runs);
     map_finish(&runs.described);
     free(runs.name_iids);
 }
@@ -393,5 +392,4 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
     vec_foreach (value, &writer->timeline->counter_values)
         write_counter_value(writer, value);
     vec_finish(&events);
-    write_sample_runs(writer);
 }

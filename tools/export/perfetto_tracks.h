@@ -2,5 +2,8 @@
 #pragma once
 
 #include "export/perfetto_writer.h"
+#include "timeline/sample_runs.h"
 
 void perfetto_write_tracks(struct perfetto_writer *writer);
+/* Needs the tracks. */
+void perfetto_write_sample_runs(struct perfetto_writer *writer, struct sample_runs *all);

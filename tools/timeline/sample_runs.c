@@ -1,9 +1,11 @@
 #include "timeline/sample_runs.h"
 
 #include "util/alloc.h"
+#include "util/conveyor.h"
 #include "util/progress.h"
 
 #define LOOKAHEAD 8
+#define LEAST_SAMPLES_FOR_THREAD 20000
 
 /* Stacks that differ only in their lines are one here, and go by the lowest of their ids. */
 struct node {
@@ -13,8 +15,9 @@ struct node {
     string_id name;
 };
 
-struct runs {
+struct sample_runs {
     const struct timeline *timeline;
+    struct conveyor other_thread;
     struct node *nodes;
     uint16_t *shared; /* by sample: how many of the runs of the one before go on in it */
     VEC(struct sample_run) open;
@@ -118,7 +121,8 @@ static uint16_t shared_depth(const struct node *nodes, stack_id one, stack_id ot
 }
 
 /* Has a later sample's innermost nodes on their way. Callers mostly lie just before callees. */
-static inline __attribute__((always_inline)) void look_ahead(const struct runs *runs, size_t index)
+static inline __attribute__((always_inline)) void look_ahead(const struct sample_runs *runs,
+                                                             size_t index)
 {
     const sample_list *samples = &runs->timeline->profile.samples;
 
@@ -132,26 +136,27 @@ static inline __attribute__((always_inline)) void look_ahead(const struct runs *
 }
 
 /* Where runs begin with this sample (direction -1), or end with it (+1). */
-static int64_t edge_ns(const struct timeline *timeline, size_t index, int direction)
+static int64_t edge_ns(const struct sample_runs *runs, size_t index, int direction)
 {
+    const struct timeline *timeline = runs->timeline;
     const sample_list *samples = &timeline->profile.samples;
     size_t second = index + (direction > 0);
 
     if (second && second < samples->count) {
         const struct sample *next = &samples->items[second];
-        if (is_one_run(timeline, next - 1, next))
+        if (runs->shared[second] || is_one_run(timeline, next - 1, next))
             return next->time_ns - (next->time_ns - next[-1].time_ns) / 2;
     }
     return run_edge_ns(timeline, index, direction);
 }
 
 /* From the innermost outwards, each ends no sooner than the one before. */
-static void open_runs(struct runs *runs, size_t first, track_id track)
+static void open_runs(struct sample_runs *runs, size_t first, track_id track)
 {
     const struct profile *profile = &runs->timeline->profile;
     const struct node *node = &runs->nodes[profile->samples.items[first].stack];
     size_t from = runs->open.count, end = first;
-    int64_t begin_ns = edge_ns(runs->timeline, first, -1), end_ns = begin_ns;
+    int64_t begin_ns = edge_ns(runs, first, -1), end_ns = begin_ns;
 
     vec_reserve(&runs->open, node->depth - from);
     for (runs->open.count = node->depth; node->depth > from; node = &runs->nodes[node->caller]) {
@@ -159,7 +164,7 @@ static void open_runs(struct runs *runs, size_t first, track_id track)
             do
                 end++;
             while (runs->shared[end] >= node->depth);
-            end_ns = MAX(edge_ns(runs->timeline, end - 1, +1), begin_ns);
+            end_ns = MAX(edge_ns(runs, end - 1, +1), begin_ns);
         }
         runs->open.items[node->depth - 1] = (struct sample_run){
             begin_ns, end_ns, track, node->name, node->depth - 1, (uint32_t)(end - first)};
@@ -168,35 +173,61 @@ static void open_runs(struct runs *runs, size_t first, track_id track)
         runs->visit(runs->user, &runs->open.items[i], false);
 }
 
-void sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visit, void *user)
+static void compare_samples(void *user, size_t slot)
 {
-    const sample_list *samples = &timeline->profile.samples;
-    struct runs runs = {
-        .timeline = timeline,
-        .nodes = find_nodes(&timeline->profile),
-        .shared = xcalloc(samples->count + 1, sizeof(*runs.shared)),
-        .visit = visit,
-        .user = user,
-    };
+    struct sample_runs *runs = user;
+    const sample_list *samples = &runs->timeline->profile.samples;
 
-    progress_step(samples->count, "writing sampled stacks");
+    (void)slot;
+    runs->nodes = find_nodes(&runs->timeline->profile);
+    runs->shared = xcalloc(samples->count + 1, sizeof(*runs->shared));
     for (size_t i = 1; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
-        look_ahead(&runs, i);
-        if (is_one_run(timeline, sample - 1, sample))
-            runs.shared[i] = shared_depth(runs.nodes, sample[-1].stack, sample->stack);
+        look_ahead(runs, i);
+        if (is_one_run(runs->timeline, sample - 1, sample))
+            runs->shared[i] = shared_depth(runs->nodes, sample[-1].stack, sample->stack);
     }
+}
+
+struct sample_runs *sample_runs_create(const struct timeline *timeline)
+{
+    struct sample_runs *runs = xcalloc(1, sizeof(*runs));
+
+    runs->timeline = timeline;
+    conveyor_init(&runs->other_thread, compare_samples, runs);
+    if (timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD)
+        conveyor_send(&runs->other_thread);
+    else
+        conveyor_flush(&runs->other_thread);
+    return runs;
+}
+
+void sample_runs_destroy(struct sample_runs *runs)
+{
+    conveyor_finish(&runs->other_thread);
+    vec_finish(&runs->open);
+    free(runs->shared);
+    free(runs->nodes);
+    free(runs);
+}
+
+void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user)
+{
+    const struct timeline *timeline = runs->timeline;
+    const sample_list *samples = &timeline->profile.samples;
+
+    progress_step(samples->count, "writing sampled stacks");
+    conveyor_finish(&runs->other_thread);
+    runs->visit = visit;
+    runs->user = user;
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;
         progress_set(i);
-        look_ahead(&runs, i);
-        if (track && runs.nodes[sample->stack].depth > runs.open.count)
-            open_runs(&runs, i, track);
-        for (; runs.open.count > runs.shared[i + 1]; runs.open.count--)
-            visit(user, vec_last(&runs.open), true);
+        look_ahead(runs, i);
+        if (track && runs->nodes[sample->stack].depth > runs->open.count)
+            open_runs(runs, i, track);
+        for (; runs->open.count > runs->shared[i + 1]; runs->open.count--)
+            visit(user, vec_last(&runs->open), true);
     }
-    vec_finish(&runs.open);
-    free(runs.shared);
-    free(runs.nodes);
 }

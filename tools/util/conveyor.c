@@ -77,4 +77,5 @@ void conveyor_finish(struct conveyor *conveyor)
     pthread_cond_signal(&conveyor->moved);
     pthread_mutex_unlock(&conveyor->lock);
     pthread_join(conveyor->thread, NULL);
+    conveyor->has_thread = false;
 }

@@ -24,7 +24,7 @@ struct conveyor {
 
 /* It must not move until it is finished. */
 void conveyor_init(struct conveyor *conveyor, conveyor_handler *handle, void *user);
-/* Returns once all that was sent has been handled. */
+/* Returns once all that was sent has been handled. It may be called again. */
 void conveyor_finish(struct conveyor *conveyor);
 
 static inline size_t conveyor_slot(const struct conveyor *conveyor)
