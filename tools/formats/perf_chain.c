@@ -22,29 +22,34 @@ static uint64_t context_of(const struct perf_record *record)
 bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool with_user)
 {
     struct cursor chain = record->sample.chain;
+    size_t count = chain.left / sizeof(uint64_t);
+    const uint8_t *words = cursor_take(&chain, count * sizeof(uint64_t));
     uint64_t context = context_of(record);
     bool is_first = true, is_cut = false;
-    size_t count = 0;
 
     entries->count = 0;
-    vec_reserve(entries, chain.left / sizeof(uint64_t) + 1);
-    while (chain.left && !is_cut) {
-        uint64_t entry = cursor_u64(&chain);
-        if (entry && entry < PERF_CONTEXT_MAX) {
+    vec_reserve(entries, count + 1);
+
+    struct chain_entry *out = entries->items;
+    for (size_t i = 0; words && i < count; i++) {
+        uint64_t entry;
+
+        memcpy(&entry, words + i * sizeof(entry), sizeof(entry));
+        if (__builtin_expect(entry && entry < PERF_CONTEXT_MAX, true)) {
             /* A return address can be in the next line, or the next function. */
-            entries->items[count++] = (struct chain_entry){entry - !is_first, context};
+            *out++ = (struct chain_entry){entry - !is_first, context};
             is_first = false;
-        } else if (entry == PERF_CONTEXT_USER && !with_user) {
-            break;
         } else if (entry) {
             is_cut = entry == PERF_CONTEXT_DEFERRED ||
                      (entry == PERF_CHAIN_CUT && context == PERF_CONTEXT_USER && !is_first);
+            if (is_cut || (entry == PERF_CONTEXT_USER && !with_user))
+                break;
             context = entry;
             is_first = true;
         }
     }
-    if (!count && (with_user || context_of(record) != PERF_CONTEXT_USER))
-        entries->items[count++] = (struct chain_entry){record->sample.ip, context_of(record)};
-    entries->count = count;
+    if (out == entries->items && (with_user || context_of(record) != PERF_CONTEXT_USER))
+        *out++ = (struct chain_entry){record->sample.ip, context_of(record)};
+    entries->count = (size_t)(out - entries->items);
     return is_cut;
 }

@@ -2,11 +2,6 @@
 
 #include "util/alloc.h"
 
-static struct jit *code_of(const struct chain_spots *spots)
-{
-    return &spots->jit->inputs->timeline->jit;
-}
-
 void chain_spots_init(struct chain_spots *spots, struct names *names, struct perf_tasks *tasks,
                       struct perf_jit *jit)
 {
@@ -39,7 +34,7 @@ uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *bu
     vec_foreach (spot, &spots->all) {
         frames[spot - spots->all.items] =
             spot->code ? stack_builder_add_frame(builder, spot->frame) : place_frames[spot->place];
-        count_samples(code_of(spots), spot);
+        count_samples(&builder->timeline->jit, spot);
     }
     free(place_frames);
     vec_finish(&places);
@@ -51,9 +46,9 @@ uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *bu
 uint64_t chain_spots_begin(struct chain_spots *spots, const struct perf_record *record)
 {
     perf_jit_begin_stack(spots->jit, record);
-    if (spots->jit_changes != code_of(spots)->changes)
+    if (spots->jit_changes != spots->jit->changes)
         map_finish(&spots->ids);
-    spots->jit_changes = code_of(spots)->changes;
+    spots->jit_changes = spots->jit->changes;
     return spots->jit_changes + spots->tasks->changes;
 }
 

@@ -13,16 +13,15 @@ void jit_frames_finish(struct jit_frames *frames)
 }
 
 static stack_frame_id add_frame(struct timeline *timeline, const struct jit_code *code,
-                                const struct jit_found *found)
+                                struct jit_line source, bool is_uncertain)
 {
     struct strtab *strings = &timeline->strings;
     const char *name = strtab_get(&timeline->jit.strings, code->name);
-    struct jit_line source = jit_line_at(code, found->offset);
     const char *path = code->facts.is_support ? JIT_BINARY_SUPPORT : JIT_BINARY_COMPILED;
 
     struct stack_frame frame = {
-        .name = found->is_uncertain ? strtab_printf(strings, "%s (uncertain)", name)
-                                    : strtab_add(strings, name),
+        .name = is_uncertain ? strtab_printf(strings, "%s (uncertain)", name)
+                             : strtab_add(strings, name),
         .binary = profile_binary(&timeline->profile, (struct binary){strtab_add(strings, path), 0}),
         .file = strtab_add(strings, strtab_get(&timeline->jit.strings, source.file)),
         .line = source.line,
@@ -37,14 +36,18 @@ stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_found 
                               int64_t time_ns)
 {
     struct jit_code *code = jit_code(&frames->timeline->jit, found->code);
-    uint64_t key = (uint64_t)found->offset << 1 | found->is_uncertain;
+    struct jit_line source = jit_line_at(code, found->offset);
+    /* A line is one frame. A map has no lines, and each of its addresses is listed. */
+    uint64_t place =
+        code->origin == JIT_FROM_MAP ? found->offset : (uint64_t)source.file << 31 | source.line;
+    uint64_t key = place << 1 | found->is_uncertain;
     stack_frame_id id = map_get(&frames->frame_ids, key, found->code);
 
     if (!code->first_seen_ns || time_ns < code->first_seen_ns)
         code->first_seen_ns = time_ns;
     code->is_uncertain |= found->is_uncertain;
     if (!id) {
-        id = add_frame(frames->timeline, code, found);
+        id = add_frame(frames->timeline, code, source, found->is_uncertain);
         map_put(&frames->frame_ids, key, found->code, id);
         if (code->origin == JIT_FROM_MAP)
             vec_push(&frames->timeline->jit.seen_in_maps,

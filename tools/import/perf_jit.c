@@ -236,9 +236,12 @@ static void seek_map(struct perf_jit *jit, int32_t pid)
 
 void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record)
 {
-    jit->pid = record->pid;
-    jit->map_sought = map_get(&jit->sought, (uint32_t)record->pid, SOUGHT_MAP);
-    jit->has_code = jit_has_process(code_of(jit), record->pid);
+    if (jit->pid != record->pid || jit->changes != code_of(jit)->changes) {
+        jit->pid = record->pid;
+        jit->changes = code_of(jit)->changes;
+        jit->map_sought = map_get(&jit->sought, (uint32_t)record->pid, SOUGHT_MAP);
+        jit->has_code = jit_has_process(code_of(jit), record->pid);
+    }
     jit->time_ns = jit->has_code ? perf_jit_time(jit, record->time_ns) : 0;
 }
 

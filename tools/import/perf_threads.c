@@ -103,7 +103,7 @@ static void add_event(struct perf_threads *threads, const struct perf_record *re
 /* A thread that was running when the recording began has no switch to say so. */
 static void note_running(struct perf_threads *threads, const struct perf_record *record)
 {
-    if (!map_get(&threads->scheduled, (uint32_t)record->tid, 0))
+    if (threads->has_switches && !map_get(&threads->scheduled, (uint32_t)record->tid, 0))
         add_event(threads, record, THREAD_RUNNING, 0);
 }
 
