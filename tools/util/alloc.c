@@ -11,6 +11,7 @@
 /* From this size on, glibc always gives an allocation a mapping of its own. */
 #define OWN_MAPPING_SIZE (32 << 20)
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#define GROWTH_ROOM 8
 
 static void *checked(void *memory)
 {
@@ -38,10 +39,12 @@ void *xcalloc(size_t count, size_t size)
 }
 
 /* A block of a few megabytes would hold few whole huge pages where it happened to lie. Copying it
- * costs less than faulting small ones in. */
+ * costs less than faulting small ones in. One that grows gets room to go on, since a page costs
+ * nothing until it is touched, and each further copy would touch new ones. */
 static void *move_to_huge_pages(void *old, size_t size)
 {
-    size_t whole = (size + HUGE_PAGE_SIZE - 1) & ~(HUGE_PAGE_SIZE - 1);
+    size_t room = old ? MIN(size * GROWTH_ROOM, OWN_MAPPING_SIZE) : size;
+    size_t whole = (room + HUGE_PAGE_SIZE - 1) & ~(HUGE_PAGE_SIZE - 1);
 
     if (size <= malloc_usable_size(old))
         return old;
