@@ -94,7 +94,7 @@ jit_code_id jit_add_code(struct jit *jit, const struct jit_load *load)
         .size = (uint32_t)load->size,
         .name = strtab_add(&jit->strings, name),
         .facts = jit_name_facts(&jit->strings, name),
-        .bytes = copy_bytes(load->bytes, (size_t)load->size),
+        .bytes = jit->skips_bytes ? NULL : copy_bytes(load->bytes, (size_t)load->size),
         .machine = load->machine,
     };
     vec_push(&jit->codes, code);
