@@ -47,9 +47,19 @@ uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *bu
  * other than at the spot's own `until_ns`. */
 uint64_t chain_spots_begin(struct chain_spots *spots, const struct perf_record *record);
 
-static inline void chain_spots_prefetch(const struct chain_spots *spots, struct chain_entry entry)
+/* Finding a spot waits for memory twice: for its id, and then for the spot. */
+static inline void chain_spots_prefetch_id(const struct chain_spots *spots,
+                                           struct chain_entry entry)
 {
     map_prefetch(&spots->ids, entry.address, (uint32_t)spots->jit->pid);
+}
+
+static inline void chain_spots_prefetch(const struct chain_spots *spots, struct chain_entry entry)
+{
+    uint32_t id = map_get(&spots->ids, entry.address, (uint32_t)spots->jit->pid);
+
+    __builtin_prefetch(&spots->all.items[id]);
+    __builtin_prefetch(&spots->all.items[id].callees_samples);
 }
 
 /* Returns 0 if it comes upon a perf map, which may name the callers too: begin the sample again. */

@@ -141,8 +141,9 @@ static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail, const 
 {
     size_t count = entries->count - trail->callers.count;
 
-    for (size_t i = 0; i < count; i++)
-        chain_spots_prefetch(&tree->spots, entries->items[i]);
+    for (size_t i = 1; i + 1 < count; i++)
+        chain_spots_prefetch_id(&tree->spots, entries->items[i]);
+    chain_spots_prefetch(&tree->spots, entries->items[0]);
     for (size_t i = count - 1;; i--) {
         uint32_t id = chain_spots_find(&tree->spots, entries->items[i]);
         if (!id || !i)
@@ -191,6 +192,8 @@ uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *recor
         build_stacks(tree);
         chain_spots_init(&tree->spots, tree->builder.names, tree->spots.tasks, tree->spots.jit);
     }
+    /* The innermost entry is the coldest, and so is fetched while the callers are looked up. */
+    chain_spots_prefetch_id(&tree->spots, entries->items[0]);
     while (!id) {
         go_back(tree, trail, record, root, entries);
         id = go_on(tree, trail, entries);
