@@ -86,7 +86,7 @@ static int read_inputs(struct inputs *inputs, struct reading *reading,
         return EXIT_USAGE;
     inputs->report = (struct report){0};
     timeline_init(&inputs->timeline);
-    inputs->timeline.jit.skips_bytes = true;
+    inputs->timeline.jit.skips_listings = true;
     if (reading_run(reading, &inputs->timeline, &options)) {
         inputs->window = reading->scope.window;
         return EXIT_SUCCESS;

@@ -111,11 +111,8 @@ lane_events lanes_lay_out(const struct timeline *timeline)
     lane_events events = {0};
     struct conveyor other_thread;
 
-    conveyor_init(&other_thread, list_ends, &ending);
-    if (timeline->slices.count >= LEAST_SLICES_FOR_THREAD)
-        conveyor_send(&other_thread);
-    else
-        conveyor_flush(&other_thread);
+    conveyor_init_job(&other_thread, list_ends, &ending,
+                      timeline->slices.count >= LEAST_SLICES_FOR_THREAD);
     vec_reserve(&beginnings, timeline->slices.count);
     for (slice_id id = 1; id < timeline->slices.count; id++)
         vec_push(&beginnings, id);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/cursor.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 #define TEXT_SAMPLE_SIZE 512
@@ -61,4 +62,24 @@ bool file_is_own_output(const struct input_file *file)
     return (bytes[0] == '\n' && !is_text(bytes, size)) ||
            memmem(bytes, size, MAGIC("{\n  \"displayTimeUnit\": \"ns\"")) ||
            memmem(bytes, size, MAGIC("<title>qprof</title>"));
+}
+
+static bool take_field_head(struct cursor *bytes, const char *tag)
+{
+    for (; *tag; tag++) {
+        if (cursor_u8(bytes) != (uint8_t)*tag)
+            return false;
+    }
+    while (cursor_u8(bytes) & 0x80) /* the length */
+        ;
+    return true;
+}
+
+/* Trace.packet, TracePacket.compressed_packets, and zlib's header. */
+bool file_is_own_trace(const struct input_file *file)
+{
+    struct cursor bytes = cursor_over(file->bytes, file->size);
+
+    return take_field_head(&bytes, "\n") && take_field_head(&bytes, "\x92\x03") &&
+           cursor_u8(&bytes) == 0x78;
 }

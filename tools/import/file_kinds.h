@@ -8,3 +8,5 @@ const char *file_kind(const struct input_file *file);
 
 /* Whether it begins as the traces and pages that qprof writes do. */
 bool file_is_own_output(const struct input_file *file);
+/* Whether it begins with a compressed packet, as no log does. */
+bool file_is_own_trace(const struct input_file *file);

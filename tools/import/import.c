@@ -147,7 +147,7 @@ bool import_may_replace(const char *path)
         return true;
     if (input_file_init(&file, path) || !(status.st_mode & S_IWUSR))
         problem = "is protected";
-    else if (archive_recognises(&file) || import_find_reader(&file))
+    else if (!file_is_own_trace(&file) && (archive_recognises(&file) || import_find_reader(&file)))
         problem = "holds a capture, a log or an archive, which would be lost";
     else if (!file_is_own_output(&file) && !(suffix && !strcmp(suffix, ".pftrace")))
         problem = "is no earlier trace or page of qprof's, and would be lost";

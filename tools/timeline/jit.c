@@ -94,7 +94,7 @@ jit_code_id jit_add_code(struct jit *jit, const struct jit_load *load)
         .size = (uint32_t)load->size,
         .name = strtab_add(&jit->strings, name),
         .facts = jit_name_facts(&jit->strings, name),
-        .bytes = jit->skips_bytes ? NULL : copy_bytes(load->bytes, (size_t)load->size),
+        .bytes = jit->skips_listings ? NULL : copy_bytes(load->bytes, (size_t)load->size),
         .machine = load->machine,
     };
     vec_push(&jit->codes, code);
@@ -105,9 +105,10 @@ jit_code_id jit_add_code(struct jit *jit, const struct jit_load *load)
 /* Runtimes give these in order or nearly so, and the item goes after others of its offset. */
 #define INSERT_BY_OFFSET(vec, item)                                                                \
     do {                                                                                           \
-        size_t at;                                                                                 \
+        size_t at = (vec)->count;                                                                  \
         vec_reserve(vec, 1);                                                                       \
-        vec_partition(at, vec, old, old->offset <= (item).offset);                                 \
+        if (at && vec_last(vec)->offset > (item).offset)                                           \
+            vec_partition(at, vec, old, old->offset <= (item).offset);                             \
         memmove((vec)->items + at + 1, (vec)->items + at, ((vec)->count++ - at) * sizeof(item));   \
         (vec)->items[at] = (item);                                                                 \
     } while (0)
@@ -223,8 +224,9 @@ void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t 
 
     code->total_samples += recurs ? 0 : count;
     code->samples += is_innermost ? count : 0;
-    map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
-            jit_samples_at(jit, found->code, found->offset, !is_innermost) + count);
+    if (!jit->skips_listings)
+        map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
+                jit_samples_at(jit, found->code, found->offset, !is_innermost) + count);
 }
 
 static int compare_addresses(const void *a, const void *b)

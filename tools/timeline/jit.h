@@ -108,7 +108,7 @@ struct jit {
     struct map process_ids;
     struct map samples_at; /* see jit_samples_at() */
     uint64_t changes;      /* grows whenever the answer of a search may have changed */
-    bool skips_bytes;      /* set it first, if no code will be listed */
+    bool skips_listings;   /* set it first: keeps neither bytes nor the samples at each */
 };
 
 void jit_finish(struct jit *jit);

@@ -42,9 +42,9 @@ static uint32_t common_name(uint32_t a, uint32_t b)
     return !a || a == b ? b : SEVERAL_NAMES;
 }
 
-static int compare_addresses(const void *a, const void *b)
+static uint64_t address_of(const void *bound)
 {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+    return *(const uint64_t *)bound;
 }
 
 /* Of two at the same time, the one that was added later came later. */
@@ -68,7 +68,7 @@ static void list_bounds(struct jit_places *places)
         vec_push(bounds, place->start);
         vec_push(bounds, place->end);
     }
-    vec_sort(bounds, compare_addresses);
+    vec_sort_by(bounds, address_of);
     vec_foreach (bound, bounds) {
         if (!kept || *bound != bounds->items[kept - 1])
             bounds->items[kept++] = *bound;
@@ -76,12 +76,14 @@ static void list_bounds(struct jit_places *places)
     bounds->count = kept;
 }
 
+/* The first bound is 0. The search has no branch, since half would be mispredicted. */
 static size_t leaf_of(const struct jit_places *places, uint64_t address)
 {
-    size_t later;
+    size_t first = 0;
 
-    vec_partition(later, &places->bounds, bound, *bound <= address);
-    return places->bounds.count + later - 1;
+    for (size_t count = places->bounds.count; count > 1; count -= count / 2)
+        first += places->bounds.items[first + count / 2] <= address ? count / 2 : 0;
+    return places->bounds.count + first;
 }
 
 /* Only counts, until there are `members`. */

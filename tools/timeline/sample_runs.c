@@ -194,11 +194,8 @@ struct sample_runs *sample_runs_create(const struct timeline *timeline)
     struct sample_runs *runs = xcalloc(1, sizeof(*runs));
 
     runs->timeline = timeline;
-    conveyor_init(&runs->other_thread, compare_samples, runs);
-    if (timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD)
-        conveyor_send(&runs->other_thread);
-    else
-        conveyor_flush(&runs->other_thread);
+    conveyor_init_job(&runs->other_thread, compare_samples, runs,
+                      timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD);
     return runs;
 }
 

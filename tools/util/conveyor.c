@@ -68,6 +68,15 @@ void conveyor_flush(struct conveyor *conveyor)
     conveyor->handle(conveyor->user, conveyor_slot(conveyor));
 }
 
+void conveyor_init_job(struct conveyor *conveyor, conveyor_handler *job, void *user, bool is_large)
+{
+    conveyor_init(conveyor, job, user);
+    if (is_large)
+        conveyor_send(conveyor);
+    else
+        conveyor_flush(conveyor);
+}
+
 void conveyor_finish(struct conveyor *conveyor)
 {
     if (!conveyor->has_thread)

@@ -24,6 +24,9 @@ struct conveyor {
 
 /* It must not move until it is finished. */
 void conveyor_init(struct conveyor *conveyor, conveyor_handler *handle, void *user);
+/* Like init, for one job, which is done once the conveyor is finished. One that is not `is_large`
+ * is done at once, with no thread. */
+void conveyor_init_job(struct conveyor *conveyor, conveyor_handler *job, void *user, bool is_large);
 /* Returns once all that was sent has been handled. It may be called again. */
 void conveyor_finish(struct conveyor *conveyor);
 
