@@ -15,7 +15,7 @@ struct chain_spot {
     jit_code_id code;
 
     /* The caller's own. It counts samples only in JIT code. */
-    uint32_t last_node, last_caller;
+    uint32_t last_node, last_caller, last_end, last_end_caller;
     uint32_t samples, recurring_samples, callees_samples;
 
     uint32_t module_id;

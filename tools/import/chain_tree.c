@@ -152,6 +152,19 @@ static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail, const 
     }
 }
 
+/* Returns its index. A spot that is reached as it was last time shares that chain's end. */
+static uint32_t add_end(struct chain_tree *tree, uint32_t caller, uint32_t id)
+{
+    struct chain_spot *spot = &tree->spots.all.items[id];
+
+    if (!spot->last_end || spot->last_end_caller != caller) {
+        vec_push(&tree->ends, (struct chain_end){caller, id});
+        spot->last_end = (uint32_t)tree->ends.count;
+        spot->last_end_caller = caller;
+    }
+    return spot->last_end - 1;
+}
+
 /* Leaves the tree empty, and its spots finished. */
 static void build_stacks(struct chain_tree *tree)
 {
@@ -206,8 +219,7 @@ uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *recor
         spot->samples += is_time;
     trail->samples += is_time;
     stack_builder_allow(&tree->builder, entries->count);
-    vec_push(&tree->ends, (struct chain_end){innermost_node(trail), id});
-    return (uint32_t)(tree->stacks.count + tree->ends.count - 1);
+    return (uint32_t)tree->stacks.count + add_end(tree, innermost_node(trail), id);
 }
 
 stack_id *chain_tree_finish(struct chain_tree *tree)

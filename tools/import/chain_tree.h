@@ -22,7 +22,7 @@ struct chain_tree {
     struct stack_builder builder;
     struct chain_spots spots;
     VEC(struct chain_node) nodes; /* of callers, each after its own caller */
-    VEC(struct chain_end) ends;   /* one for each chain in the tree */
+    VEC(struct chain_end) ends;   /* of the chains in the tree */
     struct map roots, callees;
     struct chain_trail trails[CHAIN_TRAIL_COUNT];
     VEC(stack_id) stacks; /* of the chains before those */
