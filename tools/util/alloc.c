@@ -61,7 +61,7 @@ void *xreallocarray(void *old, size_t count, size_t size)
 {
     size_t total;
 
-    if (!__builtin_mul_overflow(count, size, &total) && total >= HUGE_PAGE_SIZE / 2 &&
+    if (!__builtin_mul_overflow(count, size, &total) && total >= HUGE_PAGE_SIZE &&
         total < OWN_MAPPING_SIZE)
         return move_to_huge_pages(old, total);
     return with_huge_pages(checked(reallocarray(old, MAX(count, 1), size)), count * size);
