@@ -13,6 +13,7 @@ qprof_module(export
   lanes.c
   perfetto.c
   perfetto_packer.c
+  perfetto_runs.c
   perfetto_samples.c
   perfetto_schedule.c
   perfetto_tracks.c

@@ -177,13 +177,10 @@ static void write_slices(struct chrome_writer *writer)
     vec_finish(&events);
 }
 
-static void write_sample_run(void *user, const struct sample_run *run, bool at_end)
+static void write_sample_run(struct chrome_writer *writer, const struct sample_run *run)
 {
-    struct chrome_writer *writer = user;
     struct json_writer *json = &writer->json;
 
-    if (at_end)
-        return;
     begin_event(writer, "X", text_of(writer, run->name),
                 writer->timeline->tracks.items[run->track].process,
                 lane_tid(writer, run->track, run->depth / LANE_MAX_DEPTH));
@@ -195,6 +192,13 @@ static void write_sample_run(void *user, const struct sample_run *run, bool at_e
     json_bool(json, "inferred", true);
     json_end_object(json);
     json_end_object(json);
+}
+
+static void write_sample_runs(void *writer, const struct sample_run *runs, size_t count,
+                              bool at_end)
+{
+    for (size_t i = 0; !at_end && i < count; i++)
+        write_sample_run(writer, &runs[i]);
 }
 
 static void write_counter_value(struct chrome_writer *writer, const struct counter_value *value)
@@ -223,7 +227,7 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     json_begin_array(&writer.json, "traceEvents");
     write_names(&writer);
     write_slices(&writer);
-    sample_runs_visit(runs, write_sample_run, &writer);
+    sample_runs_visit(runs, write_sample_runs, &writer);
     sample_runs_destroy(runs);
     vec_foreach (value, &timeline->counter_values)
         write_counter_value(&writer, value);

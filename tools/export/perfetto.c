@@ -1,5 +1,6 @@
 #include "export/perfetto.h"
 
+#include "export/perfetto_runs.h"
 #include "export/perfetto_samples.h"
 #include "export/perfetto_schedule.h"
 #include "export/perfetto_tracks.h"
@@ -14,7 +15,7 @@ void perfetto_export(const struct timeline *timeline, FILE *out)
     perfetto_write_tracks(&writer);
     perfetto_write_samples(&writer);
     perfetto_write_schedule(&writer);
-    perfetto_write_sample_runs(&writer, runs);
+    perfetto_write_runs(&writer, runs);
     sample_runs_destroy(runs);
     perfetto_writer_finish(&writer);
     fflush(out);

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "export/lanes.h"
+#include "export/perfetto_event.h"
 #include "util/alloc.h"
 #include "util/progress.h"
 
 enum {
-    PACKET_TRACK_EVENT = 11,
     PACKET_TRACK_DESCRIPTOR = 60,
 
     DESCRIPTOR_UUID = 1,
@@ -21,37 +21,7 @@ enum {
     THREAD_PID = 1,
     THREAD_TID = 2,
     THREAD_NAME = 5,
-
-    EVENT_CATEGORY_IID = 3,
-    EVENT_ANNOTATION = 4,
-    EVENT_TYPE = 9,
-    EVENT_NAME_IID = 10,
-    EVENT_TRACK = 11,
-    EVENT_DOUBLE_COUNTER = 44,
-    EVENT_FLOW = 47,
-    EVENT_TERMINATING_FLOW = 48,
-    TYPE_BEGIN = 1,
-    TYPE_END = 2,
-    TYPE_INSTANT = 3,
-    TYPE_COUNTER = 4,
-
-    ANNOTATION_NAME_IID = 1,
-    ANNOTATION_BOOL = 2,
-    ANNOTATION_UINT = 3,
-    ANNOTATION_INT = 4,
-    ANNOTATION_POINTER = 7,
-    ANNOTATION_STRING_IID = 17,
-
-    INTERNED_CATEGORIES = 1,
-    INTERNED_EVENT_NAMES = 2,
-    INTERNED_ANNOTATION_NAMES = 3,
-    INTERNED_ANNOTATION_STRINGS = 29,
 };
-
-/* Interning ids for names that are not in the timeline's string table. */
-#define ID_INFERRED (UINT32_MAX - 1)
-#define ID_UNFINISHED (UINT32_MAX - 2)
-#define ID_SAMPLES (UINT32_MAX - 3)
 
 /* Each event has one, so they are kept short. The low two bits tell the kinds apart. */
 static uint64_t process_uuid(process_id process)
@@ -64,7 +34,7 @@ static uint64_t thread_uuid(thread_id thread)
     return (uint64_t)thread << 2 | 2;
 }
 
-static uint64_t track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
+uint64_t perfetto_track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
 {
     const struct track *track = &timeline->tracks.items[id];
 
@@ -111,19 +81,19 @@ static void describe_thread(struct perfetto_writer *writer, thread_id id)
 
 /* The UI merges lanes that have the same name and parent. A second descriptor of one tid would
  * make a second thread, so a thread's extra lanes are its children. */
-static void describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane)
+void perfetto_describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane)
 {
     const struct timeline *timeline = writer->timeline;
     const struct track *track = &timeline->tracks.items[id];
     pb_buffer *packet = &writer->packet;
     size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
 
-    pb_uint(packet, DESCRIPTOR_UUID, track_uuid(timeline, id, lane));
+    pb_uint(packet, DESCRIPTOR_UUID, perfetto_track_uuid(timeline, id, lane));
     put_name(writer, DESCRIPTOR_NAME, track->name);
     if (track->kind == TRACK_THREAD)
         pb_uint(packet, DESCRIPTOR_PARENT, thread_uuid(track->thread));
     else if (track->parent)
-        pb_uint(packet, DESCRIPTOR_PARENT, track_uuid(timeline, track->parent, 0));
+        pb_uint(packet, DESCRIPTOR_PARENT, perfetto_track_uuid(timeline, track->parent, 0));
     else if (track->process)
         pb_uint(packet, DESCRIPTOR_PARENT, process_uuid(track->process));
     if (track->kind == TRACK_COUNTER)
@@ -143,25 +113,16 @@ static void describe_tracks(struct perfetto_writer *writer, const lane_events *e
         describe_thread(writer, id);
     for (track_id id = 1; id < timeline->tracks.count; id++) {
         if (timeline->tracks.items[id].kind != TRACK_THREAD)
-            describe_lane(writer, id, 0);
+            perfetto_describe_lane(writer, id, 0);
     }
     vec_foreach (event, events) {
         track_id track = timeline->slices.items[event->slice].track;
         if (event->lane && !map_get(&described, track, event->lane)) {
             map_put(&described, track, event->lane, 1);
-            describe_lane(writer, track, event->lane);
+            perfetto_describe_lane(writer, track, event->lane);
         }
     }
     map_finish(&described);
-}
-
-PB_INLINE uint8_t *put_annotation(uint8_t *out, uint64_t name_iid, uint32_t field, uint64_t value)
-{
-    uint8_t *annotation = pb_put_begin(out, EVENT_ANNOTATION);
-
-    out = pb_put_uint(pb_put_uint(annotation, ANNOTATION_NAME_IID, name_iid), field, value);
-    pb_put_end(annotation, out);
-    return out;
 }
 
 /* Returns what to pass to end_event(). */
@@ -196,7 +157,7 @@ static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char 
         value = perfetto_writer_intern(writer, INTERNED_ANNOTATION_STRINGS, (string_id)value, text);
     }
     pb_commit(&writer->packet,
-              put_annotation(pb_room(&writer->packet, 3), name_iid, fields[type], value));
+              perfetto_put_annotation(pb_room(&writer->packet, 3), name_iid, fields[type], value));
 }
 
 static void put_slice_details(struct perfetto_writer *writer, const struct slice *slice)
@@ -277,7 +238,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
                                     event->end ? TYPE_END
                                     : instant  ? TYPE_INSTANT
                                                : TYPE_BEGIN,
-                                    track_uuid(timeline, slice->track, event->lane));
+                                    perfetto_track_uuid(timeline, slice->track, event->lane));
         if (!event->end)
             put_cached_details(writer, cache, slice);
         for (; next_flow < flows.count && flows.items[next_flow].event == i; next_flow++) {
@@ -290,93 +251,10 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
     vec_finish(&flows);
 }
 
-struct run_writer {
-    struct perfetto_writer *writer;
-    uint64_t category_iid, samples_iid, inferred_iid;
-    uint32_t *name_iids; /* by string */
-    struct map described;
-
-    /* Several runs begin or end at each moment, so its field is encoded once. */
-    int64_t time_ns;
-    uint8_t time_field[16];
-    size_t time_field_size;
-};
-
-static uint8_t *put_run_time(struct run_writer *runs, uint8_t *out, int64_t time_ns)
-{
-    if (time_ns == runs->time_ns && runs->time_field_size) {
-        memcpy(out, runs->time_field, sizeof(runs->time_field));
-        return out + runs->time_field_size;
-    }
-
-    uint8_t *end = pb_put_uint(out, PACKET_TIMESTAMP, (uint64_t)time_ns);
-    pb_put_uint(runs->time_field, PACKET_TIMESTAMP, (uint64_t)time_ns);
-    runs->time_field_size = (size_t)(end - out);
-    runs->time_ns = time_ns;
-    return end;
-}
-
-static uint8_t *put_run_details(const struct run_writer *runs, uint8_t *out,
-                                const struct sample_run *run)
-{
-    struct perfetto_writer *writer = runs->writer;
-    uint32_t *name_iid = &runs->name_iids[run->name];
-
-    if (!*name_iid)
-        *name_iid =
-            (uint32_t)perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, run->name,
-                                             strtab_get(&writer->timeline->strings, run->name));
-    out = pb_put_uint(out, EVENT_CATEGORY_IID, runs->category_iid);
-    out = put_annotation(out, runs->samples_iid, ANNOTATION_UINT, run->sample_count);
-    out = put_annotation(out, runs->inferred_iid, ANNOTATION_BOOL, true);
-    return pb_put_uint(out, EVENT_NAME_IID, *name_iid);
-}
-
-/* The name and the time, which vary, are side by side. That deflates sooner and better. */
-static void write_run_event(void *user, const struct sample_run *run, bool at_end)
-{
-    struct run_writer *runs = user;
-    struct perfetto_writer *writer = runs->writer;
-    uint32_t lane = run->depth / LANE_MAX_DEPTH;
-
-    if (lane && !map_get(&runs->described, run->track, lane)) {
-        map_put(&runs->described, run->track, lane, 1);
-        describe_lane(writer, run->track, lane);
-    }
-    uint64_t track = track_uuid(writer->timeline, run->track, lane);
-    uint8_t *fields = pb_put_begin(pb_room(&writer->packet, 12), PACKET_TRACK_EVENT);
-
-    uint8_t *out = pb_put_uint(fields, EVENT_TYPE, at_end ? TYPE_END : TYPE_BEGIN);
-    out = pb_put_uint(out, EVENT_TRACK, track);
-    if (!at_end)
-        out = put_run_details(runs, out, run);
-    pb_put_end(fields, out);
-    pb_commit(&writer->packet, put_run_time(runs, out, at_end ? run->end_ns : run->begin_ns));
-    perfetto_writer_emit(writer);
-}
-
-void perfetto_write_sample_runs(struct perfetto_writer *writer, struct sample_runs *all)
-{
-    struct run_writer runs = {
-        .writer = writer,
-        .name_iids = xcalloc(writer->timeline->strings.strings.count + 1, sizeof(*runs.name_iids)),
-    };
-
-    runs.category_iid = perfetto_writer_intern(writer, INTERNED_CATEGORIES, CATEGORY_SAMPLE,
-                                               category_name(CATEGORY_SAMPLE));
-    runs.samples_iid =
-        perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_SAMPLES, "samples");
-    runs.inferred_iid =
-        perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_INFERRED, "inferred");
-    sample_runs_visit(all, write_run_event, &runs);
-    map_finish(&runs.described);
-    free(runs.name_iids);
-}
-
 static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
 {
     size_t fields = begin_event(&writer->packet, value->time_ns, TYPE_COUNTER,
-                                track_uuid(writer->timeline, value->track, 0));
+                                perfetto_track_uuid(writer->timeline, value->track, 0));
 
     pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
     end_event(writer, fields);

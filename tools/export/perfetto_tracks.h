@@ -2,8 +2,9 @@
 #pragma once
 
 #include "export/perfetto_writer.h"
-#include "timeline/sample_runs.h"
 
+/* Describes the first lane of every track, and the others that slices lie in. */
 void perfetto_write_tracks(struct perfetto_writer *writer);
-/* Needs the tracks. */
-void perfetto_write_sample_runs(struct perfetto_writer *writer, struct sample_runs *all);
+
+uint64_t perfetto_track_uuid(const struct timeline *timeline, track_id id, uint32_t lane);
+void perfetto_describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane);

@@ -2,7 +2,6 @@
 
 enum {
     PACKET_CLOCK_SNAPSHOT = 6,
-    PACKET_SEQUENCE_ID = 10,
     PACKET_SEQUENCE_FLAGS = 13,
     PACKET_DEFAULTS = 59,
     SEQUENCE_STATE_CLEARED = 1,
@@ -16,7 +15,6 @@ enum {
     BUILTIN_BOOTTIME = 6,
 
     EMPTY_PACKET_SIZE = 2,
-    PREFETCH_BYTES = 1024,
 
     INTERNED_IID = 1,
     INTERNED_TEXT = 2,
@@ -65,24 +63,34 @@ void perfetto_writer_finish(struct perfetto_writer *writer)
     map_finish(&writer->interned_ids);
 }
 
+static inline void begin_packet(struct perfetto_writer *writer)
+{
+    pb_buffer *packet = &writer->packet;
+
+    if (packet->count >= PERFETTO_RUN_SIZE)
+        perfetto_packer_add(writer->packer, packet);
+    writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
+    if (packet->count + PERFETTO_PREFETCH_BYTES < packet->capacity)
+        __builtin_prefetch(packet->items + packet->count + PERFETTO_PREFETCH_BYTES, 1);
+}
+
 void perfetto_writer_emit(struct perfetto_writer *writer)
 {
     pb_buffer *packet = &writer->packet;
 
     if (writer->interned.count)
         pb_bytes(packet, PACKET_INTERNED_DATA, writer->interned.items, writer->interned.count);
-    /* Perfetto silently drops a packet without one. */
-    pb_uint(packet, PACKET_SEQUENCE_ID, 1);
+    pb_uint(packet, PACKET_SEQUENCE_ID, PERFETTO_SEQUENCE);
 
     pb_end(packet, writer->packet_start);
     writer->interned.count = 0;
+    begin_packet(writer);
+}
 
-    if (packet->count >= PERFETTO_RUN_SIZE)
-        perfetto_packer_add(writer->packer, packet);
-    writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
-    /* The buffer was last on the compressor's CPU. */
-    if (packet->count + PREFETCH_BYTES < packet->capacity)
-        __builtin_prefetch(packet->items + packet->count + PREFETCH_BYTES, 1);
+void perfetto_writer_commit(struct perfetto_writer *writer, const uint8_t *end)
+{
+    pb_commit(&writer->packet, end - EMPTY_PACKET_SIZE);
+    begin_packet(writer);
 }
 
 uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,

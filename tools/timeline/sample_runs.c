@@ -21,8 +21,6 @@ struct sample_runs {
     struct node *nodes;
     uint16_t *shared; /* by sample: how many of the runs of the one before go on in it */
     VEC(struct sample_run) open;
-    sample_run_visitor *visit;
-    void *user;
 };
 
 /* Whether the samples are close enough to stand for the time between them, and the thread kept
@@ -169,8 +167,6 @@ static void open_runs(struct sample_runs *runs, size_t first, track_id track)
         runs->open.items[node->depth - 1] = (struct sample_run){
             begin_ns, end_ns, track, node->name, node->depth - 1, (uint32_t)(end - first)};
     }
-    for (size_t i = from; i < runs->open.count; i++)
-        runs->visit(runs->user, &runs->open.items[i], false);
 }
 
 static void compare_samples(void *user, size_t slot)
@@ -215,16 +211,20 @@ void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void
 
     progress_step(samples->count, "writing sampled stacks");
     conveyor_finish(&runs->other_thread);
-    runs->visit = visit;
-    runs->user = user;
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;
+        size_t before = runs->open.count, kept = runs->shared[i + 1];
+
         progress_set(i);
         look_ahead(runs, i);
-        if (track && runs->nodes[sample->stack].depth > runs->open.count)
+        if (track && runs->nodes[sample->stack].depth > before) {
             open_runs(runs, i, track);
-        for (; runs->open.count > runs->shared[i + 1]; runs->open.count--)
-            visit(user, vec_last(&runs->open), true);
+            visit(user, runs->open.items + before, runs->open.count - before, false);
+        }
+        if (runs->open.count > kept) {
+            visit(user, runs->open.items + kept, runs->open.count - kept, true);
+            runs->open.count = kept;
+        }
     }
 }

@@ -12,7 +12,9 @@ struct sample_run {
     uint32_t sample_count;
 };
 
-typedef void sample_run_visitor(void *user, const struct sample_run *run, bool at_end);
+/* Gets the runs that begin or end with one sample: at least one, each inside the one before. */
+typedef void sample_run_visitor(void *user, const struct sample_run *runs, size_t count,
+                                bool at_end);
 
 /* Begins to work them out, on another thread if there are many. Borrows `timeline`, which needs
  * profile_sort() and must not change. */
