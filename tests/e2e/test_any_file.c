@@ -154,6 +154,8 @@ static void no_output_replaces_a_capture(void **state)
 
     assert_refused("qprof convert cap -o cap/perf.data", "cap/perf.data: holds a capture");
     assert_refused("qprof convert -o log cap", "log: holds a capture");
+    assert_refused("(printf '\\n\\1\\n'; cat $1) >l.pftrace; qprof convert cap -o l.pftrace",
+                   "l.pftrace: holds a capture");
     assert_refused("qprof report cap --html cap.tar.gz", "cap.tar.gz: holds a capture");
     assert_refused("qprof convert cap -o mine", "mine: is no earlier trace");
     shell_ok("for i in 1 2; do qprof convert cap -o t; qprof convert cap -o t.json; qprof report "

@@ -6,7 +6,7 @@ target_link_libraries(test_jit PUBLIC test_sampling PkgConfig::JSONC)
 add_dependencies(test_jit frame)
 
 qprof_unit_test(jit_files LIBS qprof_jit)
-qprof_unit_test(jit_model LIBS qprof_timeline)
+qprof_unit_test(jit_model LIBS qprof_import)
 foreach(name jit_command jit_hitches jit_names jit_python jit_runtimes)
   qprof_e2e_test(${name} LIBS test_jit)
 endforeach()

@@ -1,6 +1,7 @@
 /* Which code lay where when, and what names tell. */
 #include "support/unit.h"
-#include "timeline/jit.h"
+
+#include "import/jit_frames.h"
 
 #define PID 7
 
@@ -111,11 +112,71 @@ static void names_tell_tier_function_and_source(void **state)
     strtab_finish(&strings);
 }
 
+static const char *source_at(struct jit_frames *frames, uint64_t address)
+{
+    struct timeline *timeline = frames->timeline;
+    struct jit_found found = jit_find(&timeline->jit, PID, address, 2);
+    stack_frame_id id = jit_frames_get(frames, &found, 2);
+    const struct stack_frame *frame = &timeline->profile.frames.items[id];
+
+    return scratch_printf("%u %s:%u", id, strtab_get(&timeline->strings, frame->file), frame->line);
+}
+
+static void each_line_of_each_file_is_one_frame(void **state)
+{
+    struct timeline timeline;
+    struct jit_frames frames;
+
+    timeline_init(&timeline);
+    jit_frames_init(&frames, &timeline);
+    load(&timeline.jit, PID, 1, 100, 40);
+    jit_add_line(&timeline.jit, 0, "a.js", 1);
+    jit_add_line(&timeline.jit, 20, "b.js", 1);
+    jit_add_line(&timeline.jit, 10, "a.js", 2);
+    jit_add_line(&timeline.jit, 30, "a.js", 1);
+
+    assert_string_equal(source_at(&frames, 100), "1 a.js:1");
+    assert_string_equal(source_at(&frames, 110), "2 a.js:2");
+    assert_string_equal(source_at(&frames, 120), "3 b.js:1");
+    assert_string_equal(source_at(&frames, 130), "1 a.js:1");
+    jit_frames_finish(&frames);
+    timeline_finish(&timeline);
+}
+
+static void a_maps_entry_is_in_doubt_if_any_address_in_it_was_seen(void **state)
+{
+    struct jit_load hidden = {JIT_FROM_MAP, PID, .size = 10, .name = "hidden"};
+    struct jit_load over = {JIT_FROM_MAP, PID, .address = 100, .size = 40, .name = "over"};
+    struct timeline timeline;
+    struct jit_frames frames;
+
+    timeline_init(&timeline);
+    jit_frames_init(&frames, &timeline);
+    hidden.address = 110;
+    jit_code_id unseen = jit_add_code(&timeline.jit, &hidden);
+    hidden.address = 120;
+    jit_code_id seen_first = jit_add_code(&timeline.jit, &hidden);
+    hidden.address = 130;
+    jit_code_id seen_later = jit_add_code(&timeline.jit, &hidden);
+    jit_add_code(&timeline.jit, &over);
+
+    source_at(&frames, 125);
+    source_at(&frames, 135);
+    jit_doubt_hidden(&timeline.jit);
+    assert_false(jit_code(&timeline.jit, unseen)->is_uncertain);
+    assert_true(jit_code(&timeline.jit, seen_first)->is_uncertain);
+    assert_true(jit_code(&timeline.jit, seen_later)->is_uncertain);
+    jit_frames_finish(&frames);
+    timeline_finish(&timeline);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(searches_agree_with_a_scan_of_all_loads),
         TEST(a_child_has_its_parents_code_from_the_fork_to_an_exec),
+        TEST(each_line_of_each_file_is_one_frame),
+        TEST(a_maps_entry_is_in_doubt_if_any_address_in_it_was_seen),
         TEST(impossible_loads_are_refused),
         TEST(names_tell_tier_function_and_source),
     };
