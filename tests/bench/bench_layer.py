@@ -58,7 +58,7 @@ def submit(bench: Bench) -> Comparison:
             Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
             Target("with a label / floor", ratio("qprof, with a label", "floor", unit)),
         ],
-        rounds=15,
+        rounds=41,
     )
 
 

@@ -143,7 +143,7 @@ def record_samples(bench: Bench, command: Command, count: int) -> None:
     require("samples", int(written[1]) if written else 0, count)
 
 
-def node_readers(bench: Bench, node: Command, rate_hz: int) -> Comparison:
+def node_readers(bench: Bench, node: Command, rate_hz: int, rounds: int) -> Comparison:
     record_samples(bench, [*PERF_RECORD, "-F", str(rate_hz), "-g", "--", *node], NODE_STACKS)
     listing = json.loads(bench.run([bench.qprof, "jit", "perf.data", "--json"]).out)
     require("JIT loads", len(listing["processes"][0]["code"]), 10_000)
@@ -163,7 +163,7 @@ def node_readers(bench: Bench, node: Command, rate_hz: int) -> Comparison:
             Target("samply / no trace", ratio("samply import", "qprof jit, no trace", "s")),
             Target("memory, qprof / perf", ratio("qprof convert", "perf script", "MB"), at_most=1),
         ],
-        rounds=7,
+        rounds=rounds,
     )
 
 
@@ -176,7 +176,7 @@ def convert_tsc(bench: Bench) -> Comparison:
     node = [*node, "--interpreted-frames-native-stack", tsc, "--checkJs", "--noEmit", tsc]
     cpu_s = bench.run(node, keep_output=False).cpu_s
 
-    return node_readers(bench, node, int(1.1 * NODE_STACKS / cpu_s))
+    return node_readers(bench, node, int(1.1 * NODE_STACKS / cpu_s), rounds=9)
 
 
 @benchmark
@@ -184,7 +184,7 @@ def convert_node(bench: Bench) -> Comparison:
     """the same for a script whose stack changes by four frames from one sample to the next"""
     script = TOP / "tests/bench/programs/modules.js"
 
-    return node_readers(bench, ["node", "--perf-prof", script, "13"], 20_000)
+    return node_readers(bench, ["node", "--perf-prof", script, "13"], 20_000, rounds=31)
 
 
 @benchmark
@@ -207,5 +207,5 @@ def unwind(bench: Bench) -> Comparison:
             Target("samply with names / qprof", ratio("samply, with names", "qprof convert", "s")),
             Target("samply / 20 frames", ratio("samply import", "qprof, 20 frames", "s")),
         ],
-        rounds=7,
+        rounds=31,
     )
