@@ -36,6 +36,10 @@ static void it_keeps_the_time_around_a_hitch_and_every_frame(void **state)
     assert_contains(text, "140 frames");
     assert_lacks(text, "lost");
     assert_lacks(text, "no GPU times");
+    assert_lacks(run_ok(&(struct command){.argv = LIST(QPROF, "report", scratch_path("capture"),
+                                                       "--frames=20-22")})
+                     ->out,
+                 "no labels");
 }
 
 static void a_freeze_that_ends_in_a_kill_is_kept(void **state)

@@ -42,6 +42,45 @@ static void save_keeps_what_a_paused_capture_holds_and_needs_no_folder(void **st
     assert_between(trace_count(trace, "frame"), 15, 20);
 }
 
+static const char *report_of_game(const char *const *argv, const char *const *env)
+{
+    const char *capture = scratch_path("capture");
+
+    run(&(struct command){
+        .argv = argv, .env = env, .capture = capture, .stack = STACK_CONDA, .foreign = true});
+    return run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out;
+}
+
+static void a_freeze_that_outlasts_the_recording_is_at_least_as_long(void **state)
+{
+    const char *text = report_of_game(
+        SCRIPTED("frames=5", "stall=1300", "qprof=stop capture", "stall=1500", "kill"),
+        LIST(WITH_QPROF));
+
+    assert_between(number_after(text, "It froze, with no frame for at least "), 1.2, 2.7);
+    assert_contains(text, "until recording stopped");
+}
+
+static void a_freeze_that_began_before_the_recording_is_told(void **state)
+{
+    const char *text = report_of_game(
+        SCRIPTED("frames=5", "stall=1500", "qprof=start capture", "stall=1400", "kill"),
+        LIST(WITH_QPROF, "QPROF_PAUSED=1"));
+
+    assert_between(number_after(text, "It froze, with no frame for at least "), 1.2, 2.7);
+    assert_lacks(text, "until recording stopped");
+    assert_lacks(text, "No Vulkan work");
+    assert_lacks(text, "Nothing was presented");
+}
+
+static void time_that_was_not_recorded_is_no_freeze(void **state)
+{
+    assert_lacks(report_of_game(SCRIPTED("frames=5", "qprof=stop capture", "frames=70",
+                                         "qprof=start capture", "stall=200", "kill"),
+                                LIST(WITH_QPROF)),
+                 "froze");
+}
+
 static void a_delay_and_a_duration_choose_a_span(void **state)
 {
     struct trace *trace =
@@ -89,6 +128,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_stop_leaves_frames_out_until_the_next_start),
         TEST(save_keeps_what_a_paused_capture_holds_and_needs_no_folder),
+        TEST(a_freeze_that_outlasts_the_recording_is_at_least_as_long),
+        TEST(a_freeze_that_began_before_the_recording_is_told),
+        TEST(time_that_was_not_recorded_is_no_freeze),
         TEST(a_delay_and_a_duration_choose_a_span),
         TEST(a_capture_that_never_started_says_so),
         TEST(an_old_stop_in_the_folder_does_not_hold_for_the_next_run),

@@ -160,6 +160,12 @@ static void a_frame_that_never_ended_is_told(void **state)
     const char *text = run_ok(QPROF_WITH("report", "frozen"))->out;
     assert_contains(text, "It froze, with no frame in its last ");
     assert_contains(strstr(text, "It froze"), "blocked");
+
+    text = run_ok(QPROF_WITH("report", "frozen", "--around-hitches"))->out;
+    assert_contains(text, "It froze, with no frame in its last ");
+    assert_contains(strstr(text, "It froze"), "blocked");
+    assert_contains(run_ok(QPROF_WITH("report", "frozen", "--read-limit=1K"))->out,
+                    "It froze, with no frame in its last ");
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,16 @@
 #include "analysis/excerpt.h"
 
+#include <math.h>
+
+#include "analysis/freeze.h"
 #include "analysis/series.h"
 #include "util/alloc.h"
 
 #define BEFORE_HITCH_NS NS_PER_S
 #define AFTER_HITCH_NS (NS_PER_S / 2)
+
+/* As much as the flight recorder keeps. */
+#define OF_FREEZE_NS (10 * (int64_t)NS_PER_S)
 
 #define FRAMES_BEFORE 16
 #define FRAMES_AFTER 14
@@ -39,6 +45,18 @@ static void add_slow_frames(slow_frame_list *slow, const struct series *series)
     }
 }
 
+static void add_freeze(slow_frame_list *slow, struct span freeze)
+{
+    if (!freeze.end_ns)
+        return;
+    freeze.end_ns = MIN(freeze.end_ns, freeze.begin_ns + OF_FREEZE_NS);
+    vec_push(slow, (struct slow_frame){
+                       .own = freeze,
+                       .with_neighbours = {freeze.begin_ns, freeze.begin_ns + NS_PER_S},
+                       .extra_ms = INFINITY,
+                   });
+}
+
 static void find_slow_frames(slow_frame_list *slow, struct timeline *timeline, struct scope scope)
 {
     struct lookup lookup;
@@ -46,8 +64,10 @@ static void find_slow_frames(slow_frame_list *slow, struct timeline *timeline, s
     lookup_init(&lookup, timeline, scope);
     for (process_id id = 1; id < timeline->processes.count; id++) {
         series_list all = {0};
-        if (lookup_covers(&lookup, id))
-            series_list_build(&all, &lookup, id);
+        if (!lookup_covers(&lookup, id))
+            continue;
+        add_freeze(slow, freeze_span(&lookup, id));
+        series_list_build(&all, &lookup, id);
         vec_foreach (series, &all)
             add_slow_frames(slow, series);
         series_list_finish(&all);

@@ -4,33 +4,74 @@
 
 #define LEAST_FREEZE_NS NS_PER_S
 
-void freeze_find(struct freeze *freeze, struct walker *walker, const series_list *all_series)
+/* As everywhere in the report, ITT frames count only where nothing was presented. */
+static const struct frame *last_frame(const struct lookup *lookup, process_id process)
+{
+    const struct frame *last = NULL;
+
+    vec_foreach (frame, &lookup->timeline->graphics.frames) {
+        const struct slice *slice = lookup_slice(lookup, frame->slice);
+        if (lookup->timeline->tracks.items[slice->track].process != process)
+            continue;
+        if (!last || (!last->present == !frame->present
+                          ? slice->end_ns > lookup_slice(lookup, last->slice)->end_ns
+                          : frame->present != 0))
+            last = frame;
+    }
+    return last;
+}
+
+static thread_id main_thread(const struct timeline *timeline, process_id process)
+{
+    vec_foreach (thread, &timeline->threads) {
+        if (thread->process == process && thread->tid == timeline->processes.items[process].pid)
+            return (thread_id)(thread - timeline->threads.items);
+    }
+    return 0;
+}
+
+struct span freeze_span(const struct lookup *lookup, process_id process)
+{
+    const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
+    const struct frame *last = watch->span.end_ns ? last_frame(lookup, process) : NULL;
+    struct span span = watch->span;
+
+    if (last)
+        span.begin_ns = MAX(span.begin_ns, lookup_slice(lookup, last->slice)->end_ns);
+    if ((!last && !watch->has_swapchain) ||
+        watch->events_end_ns - span.begin_ns < LEAST_FREEZE_NS ||
+        span.begin_ns >= lookup->scope.window.end_ns ||
+        span.end_ns <= lookup->scope.window.begin_ns)
+        return (struct span){0};
+    return span;
+}
+
+void freeze_find(struct freeze *freeze, struct walker *walker, process_id process)
 {
     const struct lookup *lookup = &walker->lookup;
-    const struct frame_row *last = NULL;
+    const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
+    struct span span = freeze_span(lookup, process);
 
-    vec_foreach (series, all_series) {
-        if (!last || vec_last(&series->all)->end_ns > last->end_ns)
-            last = vec_last(&series->all);
-    }
-    if (!last)
+    if (!span.end_ns)
         return;
+    freeze->ms = (double)(span.end_ns - span.begin_ns) / NS_PER_MS;
+    freeze->began_unseen = span.begin_ns == watch->span.begin_ns;
+    freeze->ended_unseen = watch->was_stopped;
 
-    process_id process = all_series->items->process;
-    int64_t end_ns = lookup->timeline->processes.items[process].cut_off_ns;
-    int64_t watched_until_ns = lookup->timeline->processes.items[process].watched_until_ns;
-    if (end_ns - last->end_ns < LEAST_FREEZE_NS || lookup->scope.window.end_ns <= last->end_ns ||
-        lookup_has_loss(lookup, process, last->end_ns, last->end_ns + LEAST_FREEZE_NS))
+    const struct frame *last = last_frame(lookup, process);
+    struct point end = {
+        .time_ns = lookup_whole_until(lookup, process, span.begin_ns, watch->events_end_ns),
+        .thread = last ? last->thread : main_thread(lookup->timeline, process),
+    };
+    freeze->kept_ms = (double)(end.time_ns - span.begin_ns) / NS_PER_MS;
+    if (!end.thread)
         return;
 
     struct costs costs = {0};
     struct path path = {0};
-    path_since(&path, walker, last->end_ns,
-               (struct point){.time_ns = end_ns, .thread = last->frame->thread});
+    path_since(&path, walker, span.begin_ns, end);
     costs_add_path(&costs, walker, &path, 1);
     ranking_of_costs(&freeze->costs, walker, &costs);
-    freeze->kept_ms = (double)(end_ns - last->end_ns) / NS_PER_MS;
-    freeze->ms = (double)(MAX(end_ns, watched_until_ns) - last->end_ns) / NS_PER_MS;
 
     double inferred_ns = 0;
     vec_foreach (cost, &costs.items)

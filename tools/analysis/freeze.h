@@ -1,15 +1,18 @@
-/* A frame that never ended: the program was killed, or crashed, long after its last present. */
+/* A frame that never ended: the program died, or recording stopped, long after its last present. */
 #pragma once
 
 #include "analysis/rankings.h"
-#include "analysis/series.h"
 
 /* A zeroed one is none. */
 struct freeze {
     double ms;
     double kept_ms; /* the flight recorder keeps only the beginning, which the rest is about */
+    bool began_unseen, ended_unseen; /* recording was off then, so it may be longer than `ms` */
     bool inferred;
-    struct ranking costs; /* of the presenting thread's path, since its last frame */
+    struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
 };
 
-void freeze_find(struct freeze *freeze, struct walker *walker, const series_list *all_series);
+/* When the process was seen to be frozen, if that overlaps the scope. Otherwise it is zeroed. */
+struct span freeze_span(const struct lookup *lookup, process_id process);
+
+void freeze_find(struct freeze *freeze, struct walker *walker, process_id process);

@@ -114,14 +114,14 @@ static void check_process(struct report *report, const struct process_report *pr
     else if (report->walker.lookup.timeline->is_excerpt)
         add(report, "frames_in_part", "Only a part of the capture was read",
             "choose another with --time, or raise --read-limit");
-    if (!process->series.count)
+    if (!process->series.count && process->freeze.ms <= 0)
         add(report, "frames", "Nothing was presented, so there are no frames",
             "mark frames with ITT's __itt_frame_begin_v3");
-    else if (process->series.items->rows.items->frame->present &&
-             !process->series.items->measures[MEASURE_LATENCY].count)
+    if (process->series.count && process->series.items->rows.items->frame->present &&
+        !process->series.items->measures[MEASURE_LATENCY].count)
         add(report, "display", "Display times are unknown",
             "only present wait or present timing gives them");
-    if (process->gpu.spans.count && !process->labels.items.count)
+    if (process->gpu.busy_ms > 0 && !process->labels.items.count)
         add(report, "labels", "GPU work has no labels",
             "record with --render-passes, or under Proton with --labels");
 }
@@ -130,7 +130,8 @@ void lacks_find(struct report *report)
 {
     const struct timeline *timeline = report->walker.lookup.timeline;
 
-    if (!timeline->graphics.queues.count && !timeline->graphics.frames.count)
+    if (!timeline->graphics.queues.count && !timeline->graphics.frames.count &&
+        !(report->processes.count && process_report_has_graphics(report->processes.items)))
         add(report, "vulkan", "No Vulkan work was recorded",
             "run a Vulkan program under `qprof record` or QPROF=1, past any --delay or pause");
     check_slices(report, timeline);

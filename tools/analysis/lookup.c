@@ -240,3 +240,17 @@ bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t be
     return overlaps(&lookup->losses, process, begin_ns, end_ns) ||
            overlaps(&lookup->losses, 0, begin_ns, end_ns);
 }
+
+int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                           int64_t end_ns)
+{
+    const process_id owners[] = {process, 0};
+
+    if (lookup_has_omission(lookup, process, begin_ns, begin_ns + 1))
+        return begin_ns;
+    for (size_t i = 0; i < ARRAY_SIZE(owners); i++) {
+        struct slice_range losses = slice_index_range(&lookup->losses, owners[i], begin_ns, end_ns);
+        end_ns = losses.count ? losses.items->begin_ns : end_ns;
+    }
+    return end_ns;
+}

@@ -48,6 +48,9 @@ const struct compile *lookup_compile(const struct lookup *lookup, thread_id thre
 /* Whether events of the process, or of the whole capture, are missing from the span. */
 bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
                      int64_t end_ns);
+/* Where the first such loss in the span begins, or else `end_ns`. */
+int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                           int64_t end_ns);
 /* Whether the process's events were left out on purpose, in any of the span. */
 bool lookup_has_omission(const struct lookup *lookup, process_id process, int64_t begin_ns,
                          int64_t end_ns);

@@ -104,6 +104,11 @@ static void process_report_finish(struct process_report *process)
     ranking_finish(&process->waits);
 }
 
+bool process_report_has_graphics(const struct process_report *process)
+{
+    return process->series.count || process->gpu.queues.count || process->freeze.ms > 0;
+}
+
 static void add_process(struct report *report, struct blamer *blamer, process_id id)
 {
     struct walker *walker = &report->walker;
@@ -111,7 +116,8 @@ static void add_process(struct report *report, struct blamer *blamer, process_id
 
     series_list_build(&process.series, &walker->lookup, id);
     gpu_use_init(&process.gpu, walker, id);
-    if (!process.series.count && !process.gpu.queues.count) {
+    freeze_find(&process.freeze, walker, id);
+    if (!process_report_has_graphics(&process)) {
         process_report_finish(&process);
         return;
     }
@@ -122,7 +128,6 @@ static void add_process(struct report *report, struct blamer *blamer, process_id
         walk_run(&process, walker);
     hitches_find(&process.hitches, blamer, &process.series);
     groups_build(&process.groups, &process.hitches, &walker->lookup.timeline->strings);
-    freeze_find(&process.freeze, walker, &process.series);
     rank(&process, walker);
     vec_push(&report->processes, process);
 }
@@ -185,7 +190,8 @@ void report_init(struct report *report, struct timeline *timeline, struct scope 
         has_graphics[timeline->tracks.items[timeline->slices.items[frame->slice].track].process] =
             true;
     for (process_id id = 1; id < timeline->processes.count; id++) {
-        if (has_graphics[id] && lookup_covers(&report->walker.lookup, id))
+        if ((has_graphics[id] || timeline->processes.items[id].last_watch.has_swapchain) &&
+            lookup_covers(&report->walker.lookup, id))
             add_process(report, &blamer, id);
     }
     blamer_finish(&blamer);

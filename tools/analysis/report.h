@@ -25,7 +25,7 @@ struct lack {
 /* Not to be moved. */
 struct report {
     struct walker walker;
-    /* Those with frames or GPU work, the one with the most first. Without any, the busiest. */
+    /* Those with graphics, the one with the most frames first. Without any, the busiest. */
     VEC(struct process_report) processes;
     VEC(struct lack) lacks;
 };
@@ -40,6 +40,9 @@ struct found_frame {
 /* Borrows the timeline, and adds strings and made-up stacks to it. */
 void report_init(struct report *report, struct timeline *timeline, struct scope scope);
 void report_finish(struct report *report);
+
+/* Whether it has frames, GPU work or a freeze. */
+bool process_report_has_graphics(const struct process_report *process);
 
 struct found_frame report_frame(const struct process_report *process, const struct series *series,
                                 const struct frame_row *row);

@@ -295,7 +295,7 @@ void report_text_summarise(const struct report *report)
 {
     const struct process_report *process = report->processes.items;
 
-    if (!report->processes.count || (!process->series.count && !process->gpu.queues.count))
+    if (!report->processes.count || !process_report_has_graphics(process))
         return;
     message("%s", title_words(report, process));
     if (process->series.count)

@@ -260,16 +260,18 @@ const char *words_idle(const struct report *report, const struct ranked *item)
 const char *words_freeze(const struct report *report, const struct freeze *freeze)
 {
     const struct ranked *chief = freeze->costs.items.items;
+    const char *text = words_printf(
+        report, "no frame %s %s%s",
+        freeze->began_unseen || freeze->ended_unseen ? "for at least" : "in its last",
+        words_ms(freeze->ms).text, freeze->ended_unseen ? ", until recording stopped" : "");
 
     if (!freeze->costs.items.count)
-        return "";
-
-    const char *kept = freeze->kept_ms < freeze->ms
-                           ? words_printf(report, ", of which the first %s were kept",
-                                          words_ms(freeze->kept_ms).text)
-                           : "";
-    return words_printf(report, "no frame in its last %s%s: %s, %s%s %s%s",
-                        words_ms(freeze->ms).text, kept, cause_name(chief->cause),
+        return text;
+    if (freeze->kept_ms < freeze->ms)
+        text = words_printf(report, "%s, of which the first %s were %s", text,
+                            words_ms(freeze->kept_ms).text,
+                            report->walker.lookup.timeline->is_excerpt ? "read" : "kept");
+    return words_printf(report, "%s: %s, %s%s %s%s", text, cause_name(chief->cause),
                         words_ms(chief->ms).text, chief->name ? " in" : "",
                         words_ranked(report, chief), freeze->inferred ? " (inferred)" : "");
 }

@@ -20,12 +20,20 @@
 #include "util/strtab.h"
 #include "util/vec.h"
 
+/* The last stretch in which every frame was recorded. Zeroed if it ended with an orderly exit. */
+struct last_watch {
+    struct span span;
+    int64_t events_end_ns; /* after which the flight recorder kept only frames */
+    bool has_swapchain;    /* all through it */
+    bool was_stopped;      /* the process ran on after it */
+};
+
 struct process {
     int32_t pid;
     string_id name;
-    int64_t cut_off_ns;       /* where its events end, if they end abruptly */
-    int64_t watched_until_ns; /* the end of the last span of which only its frames were recorded */
-    int64_t stopped_ns;       /* when recording was stopped for good, if before the process ended */
+    int64_t cut_off_ns; /* where its events end, if they end abruptly */
+    int64_t stopped_ns; /* when recording was stopped for good, if before the process ended */
+    struct last_watch last_watch;
 };
 
 struct thread {

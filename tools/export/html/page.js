@@ -252,7 +252,7 @@ function showTables({frames, other_frames, groups, gpu, critical, pipelines, lab
 
 function summary({frames, hitches, freeze}) {
   if (!frames.mean_ms)
-    return '';
+    return freeze ? `It froze, with ${freeze.text}` : '';
   return `${frames.count} frames at ${(1000 / frames.mean_ms).toFixed(0)} fps; ` +
     `1% low ${frames.low_1_fps.toFixed(1)} fps, 0.1% low ${frames.low_01_fps.toFixed(1)} fps; ` +
     `${frames.uneven ? 'uneven' : 'even'} pacing; hitches: ${hitches.length}` +

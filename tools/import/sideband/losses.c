@@ -64,8 +64,6 @@ static void show_omission(struct recording *recording, const struct sb_gap *gap)
     bool is_last = gap->end_ns >= recording->end_ns;
     struct process *process = &recording->timeline->processes.items[recording->process];
 
-    if (gap->reason == SB_GAP_NO_HITCH)
-        process->watched_until_ns = gap->end_ns;
     if (gap->reason == SB_GAP_STOPPED && is_last)
         process->stopped_ns = gap->begin_ns;
     if (gap->reason == SB_GAP_SIZE_CAP)
@@ -109,6 +107,41 @@ static void show_unread(struct recording *recording)
     }
 }
 
+static bool has_swapchain(const struct recording *recording, struct span span)
+{
+    vec_foreach (object, &recording->objects.lives) {
+        if (object->key.type == VK_OBJECT_TYPE_SWAPCHAIN_KHR && object->begin_ns <= span.begin_ns &&
+            object->end_ns >= span.end_ns)
+            return true;
+    }
+    return false;
+}
+
+static void find_last_watch(struct recording *recording)
+{
+    struct last_watch *known = &recording->timeline->processes.items[recording->process].last_watch;
+    struct last_watch watch = {.span = {recording->begin_ns, recording->end_ns}};
+
+    vec_foreach (gap, &recording->gaps) {
+        if (gap->reason == SB_GAP_NO_HITCH)
+            watch.span.end_ns = MAX(watch.span.end_ns, gap->end_ns);
+    }
+    vec_foreach (hole, &recording->frame_holes) {
+        if (hole->end_ns < watch.span.end_ns) {
+            watch.span.begin_ns = hole->end_ns;
+        } else {
+            watch.span.end_ns = MIN(watch.span.end_ns, hole->begin_ns);
+            watch.was_stopped = true;
+        }
+    }
+    watch.events_end_ns = MIN(recording->end_ns, watch.span.end_ns);
+    watch.has_swapchain = has_swapchain(recording, watch.span);
+    /* The ITT collector has a file of its own, which knows no swapchain. */
+    if ((watch.was_stopped || !recording->closed) && !known->has_swapchain &&
+        (watch.has_swapchain || watch.span.end_ns > known->span.end_ns))
+        *known = watch;
+}
+
 void recording_show_losses(struct recording *recording)
 {
     recording->state_lost_ns = NEVER;
@@ -130,6 +163,7 @@ void recording_show_losses(struct recording *recording)
         vec_push(&recording->holes, *span);
     spans_merge(&recording->holes, 0);
     spans_merge(&recording->frame_holes, 0);
+    find_last_watch(recording);
 
     warn(recording, SB_GAP_RING_FULL, "; QPROF_BUFFER_KB sets its size");
     warn(recording, SB_GAP_WRITE_FAILED, "");
