@@ -78,7 +78,7 @@ def beside_overlay(bench: Bench, below: str | None) -> Comparison:
     players = {"no layer": player({})} | {name: player(env) for name, env in layers.items()}
     added = [Target(f"{name} adds", difference(name, "no layer", unit)) for name in layers]
     less = Target("qprof - overlay", difference("qprof", "overlay", unit), at_most=0)
-    return Comparison(Turns(bench, players), [*added, less])
+    return Comparison(Turns(bench, players), [*added, less], rounds=61)
 
 
 @benchmark

@@ -25,9 +25,9 @@ static bool write_trace(const struct timeline *timeline, const char *path)
     if (!output_file_init(&file, path))
         return false;
     if (suffix && !strcasecmp(suffix, ".json"))
-        chrome_json_export(timeline, file.stream);
+        inputs_warn_of_trace_size(chrome_json_export(timeline, file.stream));
     else
-        perfetto_export(timeline, file.stream);
+        inputs_warn_of_trace_size(perfetto_export(timeline, file.stream));
     return output_file_finish(&file, true);
 }
 

@@ -107,17 +107,6 @@ int inputs_init(struct inputs *inputs, const struct command *command,
     return status;
 }
 
-static void warn_of_size(const struct timeline *timeline)
-{
-    uint64_t count = timeline->slices.count + timeline->profile.samples.count +
-                     timeline->schedule.states.count + timeline->counter_values.count;
-
-    if (count > MOST_TRACE_EVENTS)
-        message("the trace has %s events, which may be too many for the Perfetto UI; "
-                "--around-hitches, --frames A-B or --time A-B takes a part",
-                text_count(count).text);
-}
-
 static bool prepare_trace(struct inputs *inputs, const struct reading *reading, uint32_t frame,
                           struct span *view)
 {
@@ -134,7 +123,6 @@ static bool prepare_trace(struct inputs *inputs, const struct reading *reading, 
         *view = (struct span){found.row->begin_ns, found.row->end_ns};
     if (selection->has_frames || selection->has_time || selection->around_hitches || selection->pid)
         timeline_crop(&inputs->timeline, &reading->shown, selection->pid);
-    warn_of_size(&inputs->timeline);
     return true;
 }
 
@@ -151,6 +139,14 @@ int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
     }
     reading_finish(&reading);
     return status;
+}
+
+void inputs_warn_of_trace_size(uint64_t event_count)
+{
+    if (event_count > MOST_TRACE_EVENTS)
+        message("the trace has %s events, which may be too many for the Perfetto UI; "
+                "--around-hitches, --frames A-B or --time A-B takes a part",
+                text_count(event_count).text);
 }
 
 void inputs_finish(struct inputs *inputs)

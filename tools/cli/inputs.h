@@ -41,5 +41,8 @@ int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
                           const struct arguments *arguments, uint32_t frame, struct span *view);
 void inputs_finish(struct inputs *inputs);
 
+/* If it is too large for the Perfetto UI, names the options that take a part. */
+void inputs_warn_of_trace_size(uint64_t event_count);
+
 /* Says so if there is no such frame. */
 bool inputs_find_frame(const struct inputs *inputs, uint32_t number, struct found_frame *frame);

@@ -213,7 +213,7 @@ static void write_counter_value(struct chrome_writer *writer, const struct count
     json_end_object(&writer->json);
 }
 
-void chrome_json_export(const struct timeline *timeline, FILE *out)
+uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
 {
     struct sample_runs *runs = sample_runs_create(timeline);
     struct chrome_writer writer = {
@@ -227,7 +227,8 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     json_begin_array(&writer.json, "traceEvents");
     write_names(&writer);
     write_slices(&writer);
-    sample_runs_visit(runs, write_sample_runs, &writer);
+
+    uint64_t run_count = sample_runs_visit(runs, write_sample_runs, &writer);
     sample_runs_destroy(runs);
     vec_foreach (value, &timeline->counter_values)
         write_counter_value(&writer, value);
@@ -236,4 +237,5 @@ void chrome_json_export(const struct timeline *timeline, FILE *out)
     map_finish(&writer.lane_tids);
     free(writer.tids);
     progress_end();
+    return run_count + timeline->slices.count + timeline->counter_values.count;
 }

@@ -6,4 +6,5 @@
 
 #include "timeline/timeline.h"
 
-void chrome_json_export(const struct timeline *timeline, FILE *out);
+/* Returns how many events it wrote. */
+uint64_t chrome_json_export(const struct timeline *timeline, FILE *out);

@@ -6,7 +6,7 @@
 #include "export/perfetto_tracks.h"
 #include "util/progress.h"
 
-void perfetto_export(const struct timeline *timeline, FILE *out)
+uint64_t perfetto_export(const struct timeline *timeline, FILE *out)
 {
     struct sample_runs *runs = sample_runs_create(timeline);
     struct perfetto_writer writer;
@@ -15,9 +15,12 @@ void perfetto_export(const struct timeline *timeline, FILE *out)
     perfetto_write_tracks(&writer);
     perfetto_write_samples(&writer);
     perfetto_write_schedule(&writer);
-    perfetto_write_runs(&writer, runs);
+
+    uint64_t run_count = perfetto_write_runs(&writer, runs);
     sample_runs_destroy(runs);
     perfetto_writer_finish(&writer);
     fflush(out);
     progress_end();
+    return run_count + timeline->slices.count + timeline->profile.samples.count +
+           timeline->schedule.states.count + timeline->counter_values.count;
 }

@@ -5,4 +5,5 @@
 
 #include "timeline/timeline.h"
 
-void perfetto_export(const struct timeline *timeline, FILE *out);
+/* Returns how many events it wrote. */
+uint64_t perfetto_export(const struct timeline *timeline, FILE *out);

@@ -101,7 +101,7 @@ static void write_runs(void *user, const struct sample_run *runs, size_t count, 
     }
 }
 
-void perfetto_write_runs(struct perfetto_writer *writer, struct sample_runs *runs)
+uint64_t perfetto_write_runs(struct perfetto_writer *writer, struct sample_runs *runs)
 {
     struct run_writer self = {
         .writer = writer,
@@ -114,7 +114,9 @@ void perfetto_write_runs(struct perfetto_writer *writer, struct sample_runs *run
         perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_SAMPLES, "samples");
     self.inferred_iid =
         perfetto_writer_intern(writer, INTERNED_ANNOTATION_NAMES, ID_INFERRED, "inferred");
-    sample_runs_visit(runs, write_runs, &self);
+
+    uint64_t count = sample_runs_visit(runs, write_runs, &self);
     map_finish(&self.described);
     free(self.name_iids);
+    return count;
 }

@@ -4,5 +4,5 @@
 #include "export/perfetto_writer.h"
 #include "timeline/sample_runs.h"
 
-/* Call after perfetto_write_tracks(). */
-void perfetto_write_runs(struct perfetto_writer *writer, struct sample_runs *runs);
+/* Call after perfetto_write_tracks(). Returns how many there were. */
+uint64_t perfetto_write_runs(struct perfetto_writer *writer, struct sample_runs *runs);

@@ -204,10 +204,11 @@ void sample_runs_destroy(struct sample_runs *runs)
     free(runs);
 }
 
-void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user)
+uint64_t sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user)
 {
     const struct timeline *timeline = runs->timeline;
     const sample_list *samples = &timeline->profile.samples;
+    uint64_t count = 0;
 
     progress_step(samples->count, "writing sampled stacks");
     conveyor_finish(&runs->other_thread);
@@ -220,6 +221,7 @@ void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void
         look_ahead(runs, i);
         if (track && runs->nodes[sample->stack].depth > before) {
             open_runs(runs, i, track);
+            count += runs->open.count - before;
             visit(user, runs->open.items + before, runs->open.count - before, false);
         }
         if (runs->open.count > kept) {
@@ -227,4 +229,5 @@ void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void
             runs->open.count = kept;
         }
     }
+    return count;
 }

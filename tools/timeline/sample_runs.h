@@ -22,5 +22,6 @@ struct sample_runs *sample_runs_create(const struct timeline *timeline);
 void sample_runs_destroy(struct sample_runs *runs);
 
 /* Visits each run as it begins and as it ends, one thread after another, in the order in which
- * they nest. Threads without a `sample_track` are left out. Call it once. */
-void sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user);
+ * they nest. Threads without a `sample_track` are left out. Call it once. Returns how many
+ * there were. */
+uint64_t sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user);
