@@ -75,7 +75,7 @@ static void a_freeze_that_began_before_the_recording_is_told(void **state)
 
 static void time_that_was_not_recorded_is_no_freeze(void **state)
 {
-    assert_lacks(report_of_game(SCRIPTED("frames=5", "qprof=stop capture", "frames=70",
+    assert_lacks(report_of_game(SCRIPTED("frames=5", "qprof=stop capture", "frames=70", "stall=300",
                                          "qprof=start capture", "stall=200", "kill"),
                                 LIST(WITH_QPROF)),
                  "froze");
