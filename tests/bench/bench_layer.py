@@ -74,11 +74,13 @@ def beside_overlay(bench: Bench, below: str | None) -> Comparison:
             {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"},
         )
 
-    layers = ({} if below else {"floor": FLOOR}) | {"overlay": OVERLAY, "qprof": QPROF}
+    floors = {} if below else {"floor": FLOOR, "keeping floor": KEEPING_FLOOR}
+    layers = floors | {"overlay": OVERLAY, "qprof": QPROF}
     players = {"no layer": player({})} | {name: player(env) for name, env in layers.items()}
     added = [Target(f"{name} adds", difference(name, "no layer", unit)) for name in layers]
+    least = [Target(f"{name} - overlay", difference(name, "overlay", unit)) for name in floors]
     less = Target("qprof - overlay", difference("qprof", "overlay", unit), at_most=0)
-    return Comparison(Turns(bench, players), [*added, less], rounds=61)
+    return Comparison(Turns(bench, players), [*added, *least, less], rounds=61)
 
 
 @benchmark
