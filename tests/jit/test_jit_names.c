@@ -91,6 +91,12 @@ static void perf_data_leads_to_its_dump(void **state)
     assert_first_load_time(trace, out, strstr(*state, "tsc") ? 20e6 : 0);
 }
 
+static void the_sample_that_shows_the_clocks_apart_is_unwound_too(void **state)
+{
+    SHELL(PERF_RECORD DWARF "\"$1\" ahead", TOY_JIT);
+    assert_toy_stacks(convert(LIST("perf.data"), NULL));
+}
+
 static void perf_data_leads_to_its_map(void **state)
 {
     const char *out = SHELL(PERF_RECORD "-k mono " DWARF "\"$1\" map", TOY_JIT)->out;
@@ -124,6 +130,7 @@ int main(int argc, char **argv)
         TEST_WITH(perf_data_leads_to_its_dump, "injected",
                   PERF_RECORD "-k mono -o plain " DWARF "\"$1\" dump;"
                               "perf inject -j -i plain -o perf.data"),
+        TEST(the_sample_that_shows_the_clocks_apart_is_unwound_too),
         TEST(perf_data_leads_to_its_map),
         TEST(a_dump_that_was_moved_away_is_missed_and_can_be_an_input),
     };

@@ -12,6 +12,7 @@
 
 /* A runtime may take this long from opening its dump to writing the first record. */
 #define LONGEST_START_NS (100 * NS_PER_MS)
+#define NEAR_BOUND_NS (2 * (int64_t)NS_PER_MS)
 
 enum sought {
     SOUGHT_DUMP,
@@ -273,18 +274,39 @@ static bool is_hidden_by_file(const struct perf_jit *jit, const struct jit_code 
     return perf_jit_time(jit, jit->mapped_ns.items[number - 1]) > code->loaded_ns;
 }
 
+/* No code runs before it is loaded, so the clocks are at least that much further apart. */
+static bool catch_up(struct perf_jit *jit, const struct code_place *place,
+                     const struct jit_found *found)
+{
+    int64_t early_ns = found->until_ns - jit->time_ns;
+
+    if (found->code || !jit->has_offset || !is_anonymous(place->module) ||
+        early_ns > jit->max_offset_ns - jit->offset_ns)
+        return false;
+    /* Code runs soon after it is loaded, and is long dead when its address is used again. So of two
+     * offsets that are close, the larger names more samples rightly. */
+    if (jit->max_offset_ns - jit->offset_ns - early_ns <= NEAR_BOUND_NS)
+        early_ns = jit->max_offset_ns - jit->offset_ns;
+    jit->offset_ns += early_ns;
+    jit->time_ns += early_ns;
+    return true;
+}
+
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *place)
+{
+    if (!jit->has_code || !is_anonymous(place->module))
+        return false;
+
+    struct jit_found found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
+    return catch_up(jit, place, &found);
+}
+
 static struct jit_found search(struct perf_jit *jit, const struct code_place *place)
 {
     struct jit_found found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
-    int64_t early_ns = found.until_ns - jit->time_ns;
 
-    /* No code runs before it is loaded, so the clocks are at least that much further apart. */
-    if (!found.code && jit->has_offset && is_anonymous(place->module) &&
-        early_ns <= jit->max_offset_ns - jit->offset_ns) {
-        jit->offset_ns += early_ns;
-        jit->time_ns += early_ns;
+    if (catch_up(jit, place, &found))
         found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
-    }
     if (found.code && is_hidden_by_file(jit, jit_code(code_of(jit), found.code), place->module))
         found.code = 0;
     return found;

@@ -51,6 +51,8 @@ void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record
 /* Looks for the process's perf map at its first place in anonymous memory, and then returns true:
  * start on the stack again. */
 bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place);
+/* Returns true if a place in the stack shows that perf_jit_time() was too early. */
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *place);
 /* The frame for a place in the stack, or 0 if it is not in JIT code. Always sets `result`. */
 stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *place,
                               struct jit_found *result);

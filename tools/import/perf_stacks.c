@@ -26,6 +26,24 @@ stack_id *perf_stacks_finish(struct perf_stacks *stacks)
     return chain_tree_finish(&stacks->tree);
 }
 
+/* Code that seemed not to be loaded yet had no unwind table. */
+static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record *record,
+                           const struct address_space *space)
+{
+    struct chain_spots *spots = &stacks->tree.spots;
+
+    if (!spots->jit->has_offset)
+        return false;
+    perf_jit_begin_stack(spots->jit, record);
+    for (size_t i = 0; i < stacks->unwound.count; i++) {
+        struct code_place place =
+            perf_tasks_user_place(spots->tasks, space, stacks->unwound.addresses[i]);
+        if (perf_jit_correct_clock(spots->jit, &place))
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether the stack is cut. */
 static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family,
                          const struct perf_event_attr *attr, const struct perf_record *record)
@@ -39,8 +57,11 @@ static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family
         return is_cut || stacks->entries.count == (attr->sample_max_stack ? attr->sample_max_stack
                                                                           : PERF_MAX_STACK_DEPTH);
     input.space = perf_tasks_space(stacks->tree.spots.tasks, record->pid);
-    input.time_ns = perf_jit_time(stacks->tree.spots.jit, input.time_ns);
-    unwind(&stacks->unwinder, &input, &stacks->unwound);
+    do {
+        input.time_ns = perf_jit_time(stacks->tree.spots.jit, record->time_ns);
+        unwind(&stacks->unwinder, &input, &stacks->unwound);
+    } while (corrects_clock(stacks, record, input.space) &&
+             perf_jit_time(stacks->tree.spots.jit, record->time_ns) > input.time_ns);
     for (size_t i = 0; i < stacks->unwound.count; i++)
         vec_push(&stacks->entries,
                  (struct chain_entry){stacks->unwound.addresses[i], PERF_CONTEXT_USER});

@@ -1,9 +1,10 @@
 /*
- * toy_jit dump|late|tsc|map
+ * toy_jit dump|late|tsc|ahead|map
  * A JIT that does what no packaged runtime can be made to. Its code has no frame pointer, and calls
  * back into the program. "first" runs, then "second" at the same address, and then "second" again
  * after a move. Each calls a function of its own, by which a sample shows what its name must be.
- * With "late" the dump is written at exit, and with "tsc" its times are ticks.
+ * With "late" the dump is written at exit, with "tsc" its times are ticks, and with "ahead" its
+ * clock is 20 ms ahead.
  */
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -44,7 +45,9 @@ static int is(const char *name)
 
 static uint64_t now(void)
 {
-    return is("tsc") ? __builtin_ia32_rdtsc() : (uint64_t)now_ns(CLOCK_MONOTONIC);
+    if (is("tsc"))
+        return __builtin_ia32_rdtsc();
+    return (uint64_t)now_ns(CLOCK_MONOTONIC) + (is("ahead") ? 20000000 : 0);
 }
 
 static void open_file(void)
