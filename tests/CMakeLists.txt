@@ -75,6 +75,7 @@ if(QPROF_BUILD_TOOLS)
   # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.
   add_custom_target(threaded_tests)
   add_dependencies(threaded_tests
-    qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_light_mutex unit_ring
+    qprof VkLayer_qprof VkLayer_fake_gpu e2e_sample_runs e2e_threads program_threads
+    unit_light_mutex unit_ring
     qprof_itt e2e_itt_threads program_annotated unit_chains unit_perf_stream unit_wine_log)
 endif()
