@@ -25,7 +25,7 @@ struct sb_header {
     int32_t write_errno;       /* why */
     uint32_t closed;           /* 1 while all that was recorded has been flushed */
     uint32_t unwritten_reason; /* sb_gap_reason; 0 also stands for a failed write */
-    uint32_t unused;
+    uint32_t stopped_ms;       /* at the end of SB_GAP_NO_HITCH, which are SB_GAP_STOPPED instead */
 };
 
 enum sb_stream {

@@ -143,6 +143,15 @@ bool gate_is_started(const struct gate *gate, int64_t begin_ns, int64_t end_ns)
     return spans_overlap(&gate->runs, begin_ns, end_ns);
 }
 
+int64_t gate_next_stop(const struct gate *gate, int64_t time_ns)
+{
+    for (size_t i = 0; i < gate->runs.count; i++) {
+        if (gate->runs.items[i].end_ns >= time_ns)
+            return gate->runs.items[i].end_ns;
+    }
+    return INT64_MAX;
+}
+
 static bool is_wanted(const struct gate *gate, int64_t begin_ns, int64_t end_ns)
 {
     return spans_overlap(&gate->saves, begin_ns, end_ns) ||

@@ -66,6 +66,8 @@ void gate_keep_hitch(struct gate *gate, int64_t begin_ns, int64_t end_ns);
 
 /* Whether any of the span lies between a start and its stop. */
 bool gate_is_started(const struct gate *gate, int64_t begin_ns, int64_t end_ns);
+/* When the first stop from `time_ns` on takes effect, or INT64_MAX. */
+int64_t gate_next_stop(const struct gate *gate, int64_t time_ns);
 /* What to do with the events of a span. A span is not held while a later one is to be kept, so a
  * caller that asks about its oldest first writes in order. */
 enum gate_verdict gate_judge(const struct gate *gate, int64_t begin_ns, int64_t end_ns);

@@ -125,20 +125,32 @@ void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct 
         add_itt(watch, gate, (const struct sb_itt *)(record + 1));
 }
 
-void frame_watch_forget(struct frame_watch *watch)
+static bool has_frame(struct ring_span span)
+{
+    ring_span_foreach (record, span) {
+        if (frame_watch_wants(record))
+            return true;
+    }
+    return false;
+}
+
+void frame_watch_skip(struct frame_watch *watch, struct ring_span span, int64_t time_ns)
 {
     if (watch->last_frame_ns)
-        *watch = (struct frame_watch){.hitch_ns = watch->hitch_ns};
+        *watch = (struct frame_watch){.hitch_ns = watch->hitch_ns, .skipped_ns = time_ns};
+    else if (watch->skipped_ns || has_frame(span))
+        watch->skipped_ns = time_ns;
 }
 
 /* It is asked for a piece at a time, since it may end at any moment. */
 void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns)
 {
-    int64_t frozen_ns = time_ns - watch->last_frame_ns;
+    int64_t since_ns = watch->last_frame_ns ? watch->last_frame_ns : watch->skipped_ns;
+    int64_t frozen_ns = time_ns - since_ns;
 
-    if (!watch->last_frame_ns || frozen_ns < FREEZE_NS || frozen_ns > KEEP_OF_FREEZE_NS ||
+    if (!since_ns || frozen_ns < FREEZE_NS || frozen_ns > KEEP_OF_FREEZE_NS ||
         time_ns < watch->freeze_kept_ns + KEEP_AFTER_NS / 2)
         return;
     watch->freeze_kept_ns = time_ns;
-    gate_keep_hitch(gate, watch->last_frame_ns - KEEP_BEFORE_NS, time_ns + KEEP_AFTER_NS);
+    gate_keep_hitch(gate, since_ns - KEEP_BEFORE_NS, time_ns + KEEP_AFTER_NS);
 }

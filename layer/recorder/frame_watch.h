@@ -3,7 +3,7 @@
 #pragma once
 
 #include "control/gate.h"
-#include "sideband.h"
+#include "recorder/ring.h"
 
 #define FRAME_WATCH_SOURCES 8
 #define FRAME_WATCH_HISTORY 120
@@ -21,6 +21,7 @@ struct frame_source {
 struct frame_watch {
     int64_t hitch_ns;
     int64_t last_frame_ns, freeze_kept_ns;
+    int64_t skipped_ns; /* 0 until the program has had a frame */
     struct frame_source sources[FRAME_WATCH_SOURCES];
 };
 
@@ -28,7 +29,7 @@ struct frame_watch {
 bool frame_watch_wants(const struct sb_record *record);
 /* Takes the records that it wants, in order. */
 void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record);
-/* After a stop, the time since the last frame means nothing. */
-void frame_watch_forget(struct frame_watch *watch);
+/* Takes all records up to `time_ns` while stopped. Frames and freezes then count from there. */
+void frame_watch_skip(struct frame_watch *watch, struct ring_span span, int64_t time_ns);
 /* Call often, once the records up to `time_ns` are in. */
 void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns);

@@ -171,7 +171,8 @@ static void hold(struct writer *writer, struct held_chunk details, const struct 
     if (has_state && why_omitted(writer, details.since_ns, details.until_ns) == SB_GAP_NO_HITCH) {
         take_frames(writer, chunk, span, records);
     } else {
-        frame_watch_forget(&writer->frames);
+        if (writer->gate.rules.keep_hitches)
+            frame_watch_skip(&writer->frames, span, details.until_ns);
         memcpy(records, span.bytes, span.size);
         chunk->size += span.size;
     }
@@ -259,6 +260,10 @@ static void update_header(struct writer *writer, bool closed)
         int64_t since_ns = writer->omitted.reason ? writer->omitted.begin_ns : held->since_ns;
         status.unwritten_until_ns = writer->held_ns;
         status.unwritten_reason = why_omitted(writer, since_ns, writer->held_ns);
+
+        int64_t stop_ns = gate_next_stop(&writer->gate, since_ns);
+        if (status.unwritten_reason == SB_GAP_NO_HITCH && stop_ns < writer->held_ns)
+            status.stopped_ms = (uint32_t)((writer->held_ns - stop_ns) / NS_PER_MS + 1);
     }
     if (memcmp(&status, &writer->status, sizeof(status)) != 0)
         capture_file_update_header(&writer->file, status);

@@ -78,6 +78,20 @@ static void a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept(void
     assert_between(number_after(text, " s, of which the first "), 9, 12);
 }
 
+static void frames_after_a_stop_do_not_lengthen_a_freeze(void **state)
+{
+    const char *capture = scratch_path("capture");
+
+    run(&(struct command){
+        .argv = SCRIPTED("frames=5", "stall=12000", "qprof=stop capture", "frames=200", "kill"),
+        .env = LIST(KEEP_HITCHES, WITH_QPROF),
+        .capture = capture,
+        .stack = STACK_CONDA,
+        .foreign = true,
+    });
+    assert_between(number_after(report(capture), "no frame for at least "), 11.8, 15.5);
+}
+
 /* The first second or so is kept whatever happens, so the rush comes after it. */
 static void what_overflows_its_memory_is_left_out_rather_than_lost(void **state)
 {
@@ -150,6 +164,7 @@ int main(int argc, char **argv)
         TEST(it_keeps_the_time_around_a_hitch_and_every_frame),
         TEST(a_freeze_that_ends_in_a_kill_is_kept),
         TEST(a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept),
+        TEST(frames_after_a_stop_do_not_lengthen_a_freeze),
         TEST(what_overflows_its_memory_is_left_out_rather_than_lost),
         TEST(itt_frames_serve_a_program_that_never_presents),
         TEST(recording_stops_at_the_cap_and_the_game_runs_on),

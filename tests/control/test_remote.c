@@ -42,6 +42,8 @@ static void save_keeps_what_a_paused_capture_holds_and_needs_no_folder(void **st
     assert_between(trace_count(trace, "frame"), 15, 20);
 }
 
+#define COLLECTOR "INTEL_LIBITTNOTIFY64=" BUILD_DIR "/lib/libqprof_itt.so"
+
 static const char *report_of_game(const char *const *argv, const char *const *env)
 {
     const char *capture = scratch_path("capture");
@@ -58,7 +60,7 @@ static void a_freeze_that_outlasts_the_recording_is_at_least_as_long(void **stat
         LIST(WITH_QPROF));
 
     assert_between(number_after(text, "It froze, with no frame for at least "), 1.2, 2.7);
-    assert_contains(text, "until recording stopped");
+    assert_contains(text, "then recording stopped");
 }
 
 static void a_freeze_that_began_before_the_recording_is_told(void **state)
@@ -68,9 +70,32 @@ static void a_freeze_that_began_before_the_recording_is_told(void **state)
         LIST(WITH_QPROF, "QPROF_PAUSED=1"));
 
     assert_between(number_after(text, "It froze, with no frame for at least "), 1.2, 2.7);
-    assert_lacks(text, "until recording stopped");
+    assert_lacks(text, "then recording stopped");
     assert_lacks(text, "No Vulkan work");
     assert_lacks(text, "Nothing was presented");
+}
+
+static void the_flight_recorder_keeps_a_freeze_that_began_before_it(void **state)
+{
+    const char *text = report_of_game(
+        SCRIPTED("frames=5", "stall=1500", "qprof=start capture", "stall=1800", "kill"),
+        LIST(WITH_QPROF, "QPROF_PAUSED=1", "QPROF_KEEP_HITCHES=1"));
+
+    assert_between(number_after(text, "It froze, with no frame for at least "), 1.6, 3.2);
+}
+
+static void a_game_that_has_closed_its_window_is_not_frozen(void **state)
+{
+    assert_lacks(
+        report_of_game(SCRIPTED("itt", "frames=5", "close", "stall=1400", "kill"), LIST(COLLECTOR)),
+        "froze");
+}
+
+static void an_itt_file_that_ends_later_makes_no_freeze(void **state)
+{
+    assert_lacks(report_of_game(SCRIPTED("frames=70", "itt", "frames=85"),
+                                LIST(COLLECTOR, "QPROF_DURATION=1.5")),
+                 "froze");
 }
 
 static void time_that_was_not_recorded_is_no_freeze(void **state)
@@ -130,6 +155,9 @@ int main(int argc, char **argv)
         TEST(save_keeps_what_a_paused_capture_holds_and_needs_no_folder),
         TEST(a_freeze_that_outlasts_the_recording_is_at_least_as_long),
         TEST(a_freeze_that_began_before_the_recording_is_told),
+        TEST(the_flight_recorder_keeps_a_freeze_that_began_before_it),
+        TEST(a_game_that_has_closed_its_window_is_not_frozen),
+        TEST(an_itt_file_that_ends_later_makes_no_freeze),
         TEST(time_that_was_not_recorded_is_no_freeze),
         TEST(a_delay_and_a_duration_choose_a_span),
         TEST(a_capture_that_never_started_says_so),

@@ -3,6 +3,7 @@
 #include "util/alloc.h"
 
 #define LEAST_FREEZE_NS NS_PER_S
+#define LEAST_EXPLAINED_MS 100
 
 /* As everywhere in the report, ITT frames count only where nothing was presented. */
 static const struct frame *last_frame(const struct lookup *lookup, process_id process)
@@ -33,9 +34,12 @@ static thread_id main_thread(const struct timeline *timeline, process_id process
 struct span freeze_span(const struct lookup *lookup, process_id process)
 {
     const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
-    const struct frame *last = watch->span.end_ns ? last_frame(lookup, process) : NULL;
     struct span span = watch->span;
 
+    if (!span.end_ns)
+        return span;
+
+    const struct frame *last = last_frame(lookup, process);
     if (last)
         span.begin_ns = MAX(span.begin_ns, lookup_slice(lookup, last->slice)->end_ns);
     if ((!last && !watch->has_swapchain) ||
@@ -64,7 +68,7 @@ void freeze_find(struct freeze *freeze, struct walker *walker, process_id proces
         .thread = last ? last->thread : main_thread(lookup->timeline, process),
     };
     freeze->kept_ms = (double)(end.time_ns - span.begin_ns) / NS_PER_MS;
-    if (!end.thread)
+    if (!end.thread || freeze->kept_ms < LEAST_EXPLAINED_MS)
         return;
 
     struct costs costs = {0};

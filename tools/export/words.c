@@ -263,7 +263,7 @@ const char *words_freeze(const struct report *report, const struct freeze *freez
     const char *text = words_printf(
         report, "no frame %s %s%s",
         freeze->began_unseen || freeze->ended_unseen ? "for at least" : "in its last",
-        words_ms(freeze->ms).text, freeze->ended_unseen ? ", until recording stopped" : "");
+        words_ms(freeze->ms).text, freeze->ended_unseen ? " (then recording stopped)" : "");
 
     if (!freeze->costs.items.count)
         return text;

@@ -20,9 +20,14 @@
 #include "util/strtab.h"
 #include "util/vec.h"
 
-/* The last stretch in which every frame was recorded. Zeroed if it ended with an orderly exit. */
+/* The last stretch in which every frame was recorded. */
 struct last_watch {
-    struct span span;
+    enum frame_source_kind {
+        FRAMES_FROM_NOTHING,
+        FRAMES_FROM_ITT,
+        FRAMES_FROM_SWAPCHAIN,
+    } source;
+    struct span span;      /* zeroed if the process exited in it, or closed its last window */
     int64_t events_end_ns; /* after which the flight recorder kept only frames */
     bool has_swapchain;    /* all through it */
     bool was_stopped;      /* the process ran on after it */

@@ -1,2 +1,3 @@
 qprof_sketch_program(scripted)
+target_link_libraries(program_scripted PRIVATE ittapi::ittnotify)
 qprof_test_program(configured LIBS new_vulkan_headers)

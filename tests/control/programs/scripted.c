@@ -4,9 +4,12 @@
  *     rush=N     the same with no pause
  *     stall=MS   spends that long in stall()
  *     qprof=ARGS runs `$QPROF_BIN ARGS`
+ *     itt        begins an ITT task, which starts the collector
+ *     close      destroys its window and its device
  *     kill       ends by SIGKILL */
 #include "programs/common/sketch.h"
 
+#include <ittnotify.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,6 +55,11 @@ int main(int argc, char **argv)
             stall(number);
         else if (!strcmp(name, "qprof"))
             run_qprof(value);
+        else if (!strcmp(name, "itt"))
+            __itt_task_begin(__itt_domain_create("game"), __itt_null, __itt_null,
+                             __itt_string_handle_create("level"));
+        else if (!strcmp(name, "close"))
+            sketch_finish(&sketch);
         else if (!strcmp(name, "kill"))
             raise(SIGKILL);
         for (long i = 0; (!strcmp(name, "frames") || !strcmp(name, "rush")) && i < number; i++) {

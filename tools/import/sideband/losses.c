@@ -107,6 +107,7 @@ static void show_unread(struct recording *recording)
     }
 }
 
+/* Whether one was made by the span's beginning, and lived to its end. */
 static bool has_swapchain(const struct recording *recording, struct span span)
 {
     vec_foreach (object, &recording->objects.lives) {
@@ -117,10 +118,18 @@ static bool has_swapchain(const struct recording *recording, struct span span)
     return false;
 }
 
+static enum frame_source_kind frame_source(const struct recording *recording)
+{
+    if (has_swapchain(recording, (struct span){NEVER, 0}))
+        return FRAMES_FROM_SWAPCHAIN;
+    return recording->itt_records.count ? FRAMES_FROM_ITT : FRAMES_FROM_NOTHING;
+}
+
 static void find_last_watch(struct recording *recording)
 {
     struct last_watch *known = &recording->timeline->processes.items[recording->process].last_watch;
-    struct last_watch watch = {.span = {recording->begin_ns, recording->end_ns}};
+    struct last_watch watch = {frame_source(recording),
+                               .span = {recording->begin_ns, recording->end_ns}};
 
     vec_foreach (gap, &recording->gaps) {
         if (gap->reason == SB_GAP_NO_HITCH)
@@ -136,9 +145,14 @@ static void find_last_watch(struct recording *recording)
     }
     watch.events_end_ns = MIN(recording->end_ns, watch.span.end_ns);
     watch.has_swapchain = has_swapchain(recording, watch.span);
-    /* The ITT collector has a file of its own, which knows no swapchain. */
-    if ((watch.was_stopped || !recording->closed) && !known->has_swapchain &&
-        (watch.has_swapchain || watch.span.end_ns > known->span.end_ns))
+
+    struct span end = {watch.span.end_ns, watch.span.end_ns};
+    if ((recording->closed && !watch.was_stopped) ||
+        (watch.source == FRAMES_FROM_SWAPCHAIN && !has_swapchain(recording, end)))
+        watch.span = (struct span){0};
+    /* The layer and the ITT collector have a file each, and the one with the frames counts. */
+    if (watch.source != known->source ? watch.source > known->source
+                                      : watch.events_end_ns > known->events_end_ns)
         *known = watch;
 }
 

@@ -193,8 +193,17 @@ static void add_last_gap(struct recording *recording, const struct sb_header *he
         .write_errno = header->write_errno,
     };
 
-    if ((header->unwritten_reason || gap.count) && is_time(gap.end_ns))
-        vec_push(&recording->gaps, gap);
+    if ((!header->unwritten_reason && !gap.count) || !is_time(gap.end_ns))
+        return;
+    if (gap.reason == SB_GAP_NO_HITCH && header->stopped_ms) {
+        int64_t stop_ns = MAX(gap.end_ns - (int64_t)header->stopped_ms * NS_PER_MS, gap.begin_ns);
+        vec_push(&recording->gaps, (struct sb_gap){stop_ns, gap.end_ns, .stream = SB_EVENTS,
+                                                   .reason = SB_GAP_STOPPED});
+        gap.end_ns = stop_ns;
+        if (gap.begin_ns == gap.end_ns)
+            return;
+    }
+    vec_push(&recording->gaps, gap);
 }
 
 static int compare_calls(const void *a, const void *b)
