@@ -91,11 +91,16 @@ static void a_game_that_has_closed_its_window_is_not_frozen(void **state)
         "froze");
 }
 
+/* Not on conda's driver, which would start the collector, and so its duration, before the layer. */
 static void an_itt_file_that_ends_later_makes_no_freeze(void **state)
 {
-    assert_lacks(report_of_game(SCRIPTED("frames=70", "itt", "frames=85"),
-                                LIST(COLLECTOR, "QPROF_DURATION=1.5")),
-                 "froze");
+    const char *capture = scratch_path("capture");
+
+    run_ok(&(struct command){.argv = SCRIPTED("frames=70", "itt", "frames=85"),
+                             .env = LIST(COLLECTOR, "QPROF_DURATION=1.5"),
+                             .capture = capture,
+                             .display = true});
+    assert_lacks(run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out, "froze");
 }
 
 static void time_that_was_not_recorded_is_no_freeze(void **state)
