@@ -1,9 +1,15 @@
 #pragma once
 
+#include "itt/itt.h"
 #include "support/test.h"
 
 #define SCRIPTED(...) LIST(TEST_PROGRAM("scripted"), __VA_ARGS__)
 #define WITH_QPROF "QPROF_BIN=" BUILD_DIR "/bin/qprof"
+
+static inline const char *report(const char *capture)
+{
+    return run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out;
+}
 
 /* Whether frame `number` is in the trace, with a batch for each of its submits. */
 static inline bool has_events_of_frame(struct trace *trace, int number)

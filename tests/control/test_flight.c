@@ -7,11 +7,6 @@
 
 #define KEEP_HITCHES "QPROF_KEEP_HITCHES=1", "QPROF_HITCH_MS=400"
 
-static const char *report(const char *capture)
-{
-    return run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out;
-}
-
 static void it_keeps_the_time_around_a_hitch_and_every_frame(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
@@ -111,7 +106,7 @@ static void itt_frames_serve_a_program_that_never_presents(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
         .argv = LIST(TEST_PROGRAM("annotated"), "hitch"),
-        .env = LIST(KEEP_HITCHES, "INTEL_LIBITTNOTIFY64=" BUILD_DIR "/lib/libqprof_itt.so"),
+        .env = LIST(KEEP_HITCHES, COLLECTOR),
         .capture = scratch_path("capture"),
     });
 

@@ -42,15 +42,13 @@ static void save_keeps_what_a_paused_capture_holds_and_needs_no_folder(void **st
     assert_between(trace_count(trace, "frame"), 15, 20);
 }
 
-#define COLLECTOR "INTEL_LIBITTNOTIFY64=" BUILD_DIR "/lib/libqprof_itt.so"
-
 static const char *report_of_game(const char *const *argv, const char *const *env)
 {
     const char *capture = scratch_path("capture");
 
     run(&(struct command){
         .argv = argv, .env = env, .capture = capture, .stack = STACK_CONDA, .foreign = true});
-    return run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out;
+    return report(capture);
 }
 
 static void a_freeze_that_outlasts_the_recording_is_at_least_as_long(void **state)
@@ -100,7 +98,7 @@ static void an_itt_file_that_ends_later_makes_no_freeze(void **state)
                              .env = LIST(COLLECTOR, "QPROF_DURATION=1.5"),
                              .capture = capture,
                              .display = true});
-    assert_lacks(run_ok(&(struct command){.argv = LIST(QPROF, "report", capture)})->out, "froze");
+    assert_lacks(report(capture), "froze");
 }
 
 static void time_that_was_not_recorded_is_no_freeze(void **state)

@@ -6,17 +6,22 @@
 #define PERF_RECORD "perf record -qN --no-bpf-event -e cpu-clock:u -F 1000 "
 #define DWARF "--call-graph dwarf,8192 -m 256 "
 
-static void assert_toy_stacks(struct trace *trace)
+static void assert_toy_lines(struct trace *trace)
 {
-    assert_stacks(trace, "in_first", ";_start;*;main;enter;first;in_first;*");
-    assert_stacks(trace, "in_second", ";_start;*;main;enter;second;in_second;*");
-    assert_stacks(trace, "in_moved", ";_start;*;main;enter;second;in_moved;*");
     assert_string_equal(trace_text(trace,
                                    "select distinct f.name, source_file, line_number"
                                    " from stack_profile_frame f join stack_profile_symbol"
                                    " using (symbol_set_id) where f.name in ('first', 'second')"
                                    " and line_number %% 10 = 1 order by 1"),
                         "first\t/game/toy.script\t11\nsecond\t/game/toy.script\t21");
+}
+
+static void assert_toy_stacks(struct trace *trace)
+{
+    assert_stacks(trace, "in_first", ";_start;*;main;enter;first;in_first;*");
+    assert_stacks(trace, "in_second", ";_start;*;main;enter;second;in_second;*");
+    assert_stacks(trace, "in_moved", ";_start;*;main;enter;second;in_moved;*");
+    assert_toy_lines(trace);
 }
 
 static void assert_first_load_time(struct trace *trace, const char *out, double slack_ns)
@@ -101,6 +106,7 @@ static void a_dump_places_perfs_own_clock(void **state)
     assert_stacks(trace, "in_first", ";_start;*;main;enter;first;in_first;*");
     assert_share(trace, "in_second", ";_start;*;main;enter;second;in_second;*", 0.6);
     assert_stacks(trace, "in_moved", ";_start;*;main;enter;second;in_moved;*");
+    assert_toy_lines(trace);
     if (!strcmp(*state, "dump"))
         assert_first_load_time(trace, out, 0);
 }

@@ -22,15 +22,6 @@ static const struct frame *last_frame(const struct lookup *lookup, process_id pr
     return last;
 }
 
-static thread_id main_thread(const struct timeline *timeline, process_id process)
-{
-    vec_foreach (thread, &timeline->threads) {
-        if (thread->process == process && thread->tid == timeline->processes.items[process].pid)
-            return (thread_id)(thread - timeline->threads.items);
-    }
-    return 0;
-}
-
 struct span freeze_span(const struct lookup *lookup, process_id process)
 {
     const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
@@ -59,13 +50,14 @@ void freeze_find(struct freeze *freeze, struct walker *walker, process_id proces
     if (!span.end_ns)
         return;
     freeze->ms = (double)(span.end_ns - span.begin_ns) / NS_PER_MS;
-    freeze->began_unseen = span.begin_ns == watch->span.begin_ns;
+    freeze->may_be_longer = watch->was_stopped || span.begin_ns == watch->span.begin_ns;
     freeze->ended_unseen = watch->was_stopped;
 
     const struct frame *last = last_frame(lookup, process);
+    int32_t pid = lookup->timeline->processes.items[process].pid;
     struct point end = {
         .time_ns = lookup_whole_until(lookup, process, span.begin_ns, watch->events_end_ns),
-        .thread = last ? last->thread : main_thread(lookup->timeline, process),
+        .thread = last ? last->thread : timeline_find_thread(lookup->timeline, pid, pid),
     };
     freeze->kept_ms = (double)(end.time_ns - span.begin_ns) / NS_PER_MS;
     if (!end.thread || freeze->kept_ms < LEAST_EXPLAINED_MS)

@@ -6,8 +6,9 @@
 /* A zeroed one is none. */
 struct freeze {
     double ms;
-    double kept_ms; /* the flight recorder keeps only the beginning, which the rest is about */
-    bool began_unseen, ended_unseen; /* recording was off then, so it may be longer than `ms` */
+    double kept_ms;     /* the flight recorder keeps only the beginning, which the rest is about */
+    bool may_be_longer; /* recording was off at its beginning or its end */
+    bool ended_unseen;
     bool inferred;
     struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
 };

@@ -250,7 +250,7 @@ static void add_freeze(struct json_writer *json, const struct report *report,
     }
     json_begin_object(json, "freeze");
     json_real(json, "duration_ms", freeze->ms);
-    json_bool(json, "at_least", freeze->began_unseen || freeze->ended_unseen);
+    json_bool(json, "at_least", freeze->may_be_longer);
     json_string(json, "text", words_freeze(report, freeze));
     add_ranking(json, "critical", report, &freeze->costs);
     json_end_object(json);

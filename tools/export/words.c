@@ -261,8 +261,7 @@ const char *words_freeze(const struct report *report, const struct freeze *freez
 {
     const struct ranked *chief = freeze->costs.items.items;
     const char *text = words_printf(
-        report, "no frame %s %s%s",
-        freeze->began_unseen || freeze->ended_unseen ? "for at least" : "in its last",
+        report, "no frame %s %s%s", freeze->may_be_longer ? "for at least" : "in its last",
         words_ms(freeze->ms).text, freeze->ended_unseen ? " (then recording stopped)" : "");
 
     if (!freeze->costs.items.count)

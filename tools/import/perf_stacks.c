@@ -32,7 +32,7 @@ static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record 
 {
     struct chain_spots *spots = &stacks->tree.spots;
 
-    if (!spots->jit->has_offset)
+    if (spots->jit->offset_ns == spots->jit->max_offset_ns)
         return false;
     perf_jit_begin_stack(spots->jit, record);
     for (size_t i = 0; i < stacks->unwound.count; i++) {

@@ -64,9 +64,14 @@ process_id timeline_process(struct timeline *timeline, int32_t pid)
     return id;
 }
 
+thread_id timeline_find_thread(const struct timeline *timeline, int32_t pid, int32_t tid)
+{
+    return map_get(&timeline->thread_ids, (uint32_t)pid, (uint32_t)tid);
+}
+
 thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid)
 {
-    thread_id id = map_get(&timeline->thread_ids, (uint32_t)pid, (uint32_t)tid);
+    thread_id id = timeline_find_thread(timeline, pid, tid);
 
     if (!id) {
         process_id process = timeline_process(timeline, pid);

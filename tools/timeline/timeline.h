@@ -201,6 +201,9 @@ void timeline_finish(struct timeline *timeline);
 
 const char *category_name(enum category category);
 
+/* 0 if there is none. */
+thread_id timeline_find_thread(const struct timeline *timeline, int32_t pid, int32_t tid);
+
 /* These find the thing, or add it. */
 process_id timeline_process(struct timeline *timeline, int32_t pid);
 thread_id timeline_thread(struct timeline *timeline, int32_t pid, int32_t tid);

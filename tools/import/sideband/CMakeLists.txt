@@ -12,6 +12,7 @@ target_sources(qprof_import PRIVATE
   itt.c
   itt_metadata.c
   labels.c
+  last_watch.c
   losses.c
   match.c
   objects.c

@@ -75,6 +75,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     (void)options;
     if (parsed) {
         recording_show_losses(&recording);
+        recording_find_last_watch(&recording);
         recording_match(&recording);
         recording_place_batches(&recording);
         recording_warn_of_clocks(&recording);
