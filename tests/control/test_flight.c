@@ -73,12 +73,14 @@ static void a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept(void
     assert_between(number_after(text, " s, of which the first "), 9, 12);
 }
 
+/* A stop takes a moment, and a frame within that would end the freeze. */
 static void frames_after_a_stop_do_not_lengthen_a_freeze(void **state)
 {
     const char *capture = scratch_path("capture");
 
     run(&(struct command){
-        .argv = SCRIPTED("frames=5", "stall=12000", "qprof=stop capture", "frames=200", "kill"),
+        .argv = SCRIPTED("frames=5", "stall=12000", "qprof=stop capture", "stall=400", "frames=200",
+                         "kill"),
         .env = LIST(KEEP_HITCHES, WITH_QPROF),
         .capture = capture,
         .stack = STACK_CONDA,
