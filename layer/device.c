@@ -137,6 +137,7 @@ static void describe(struct device *device, VkPhysicalDevice physical,
     device->id = atomic_fetch_add(&last_device_id, 1) + 1;
     device->pid = getpid();
     device->instance = instance_from(physical);
+    device->has_marks = instance_has_marks(device->instance);
     device->physical = physical;
     device->is_group = group && group->physicalDeviceCount > 1;
     device->can_suspend_passes = has_dynamic_rendering(info);

@@ -15,8 +15,14 @@ enum secondary_resets {
 };
 
 struct device {
+    /* What every submit reads is together, since a game leaves little of it in the cache. */
     VkDevice handle;
     uint32_t id;
+    uint32_t queue_count;
+    struct queue *queues;
+    bool has_marks; /* its command buffers may */
+    atomic_bool lost;
+
     struct device_dispatch vk;
     PFN_vkSetDeviceLoaderData SetDeviceLoaderData;
     PFN_vkGetCalibratedTimestampsEXT GetCalibratedTimestamps; /* may be NULL */
@@ -31,10 +37,6 @@ struct device {
     pid_t pid;
     bool holds_recorder;
 
-    struct queue *queues;
-    uint32_t queue_count;
-
-    atomic_bool lost;
     atomic_bool lost_view_count; /* a multiview render pass could not be noted */
     _Atomic enum secondary_resets secondary_resets;
 

@@ -4,4 +4,6 @@
 #pragma once
 
 #define HOT_PATH __attribute__((flatten))
+/* The same, and no other takes it in. */
+#define SEPARATE_HOT_PATH __attribute__((flatten, noinline))
 #define RARE_PATH __attribute__((noinline, cold))

@@ -4,17 +4,15 @@
 #include "hot_path.h"
 #include "recorder/recorder.h"
 
-void submission_begin(struct submission *submission, VkQueue handle, enum sb_call_id id,
-                      uint32_t batch_count, size_t buffer_count, size_t scratch_size)
+static void begin(struct submission *submission, struct device *device, struct queue *queue,
+                  enum sb_call_id id, uint32_t batch_count)
 {
-    struct device *device = device_from(handle);
-    struct queue *queue = queue_from(device, handle);
-
     /* Field by field: for the whole structure, compilers use a string instruction, which is slow.
      */
     submission->queue = NULL;
     submission->locked = queue;
     submission->batch_count = batch_count;
+    submission->timing = batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY;
     submission->first_batch = submission->first_position = 0;
     submission->game_fence = submission->fence = VK_NULL_HANDLE;
     call_begin(&submission->call, device, id);
@@ -24,6 +22,49 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     light_mutex_lock(&queue->mutex);
     submission->first_batch = queue->batch_count;
     submission->first_position = queue->timer.taken;
+}
+
+static bool holds_marks(struct device *device, VkCommandBuffer handle)
+{
+    const struct command_buffer *buffer = command_buffer_from(device, handle);
+
+    return buffer && (buffer->marks.size || buffer->to_reset.count);
+}
+
+struct queue *submission_plain_queue(VkQueue handle, const VkCommandBuffer *buffers, uint32_t count)
+{
+    struct device *device = device_from(handle);
+
+    for (uint32_t i = 0; device->has_marks && i < count; i++) {
+        if (holds_marks(device, buffers[i]))
+            return NULL;
+    }
+    return queue_from(device, handle);
+}
+
+const struct timer_slot *submission_begin_plain(struct submission *submission, struct queue *queue,
+                                                enum sb_call_id id)
+{
+    const struct timer_slot *slot = NULL;
+
+    begin(submission, queue->device, queue, id, 1);
+    submission->timing = timer_prepare(&queue->timer);
+    if (submission->timing == SB_TIMED)
+        submission->timing =
+            timer_take(&queue->timer,
+                       &(struct timer_part){.batch = submission->first_batch, .count = 1}, &slot);
+    return slot;
+}
+
+void submission_begin(struct submission *submission, VkQueue handle, enum sb_call_id id,
+                      uint32_t batch_count, size_t buffer_count, size_t scratch_size)
+{
+    struct device *device = device_from(handle);
+    struct queue *queue = queue_from(device, handle);
+
+    begin(submission, device, queue, id, batch_count);
+    if (!queue)
+        return;
 
     /* Each batch takes two pieces, which may be padded. */
     scratch_size +=
@@ -184,7 +225,7 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
     enum sb_timing timing = obstacle == SB_TIMED && !count ? SB_UNTIMED_EMPTY : obstacle;
 
     *batch = (struct sb_operand){SB_OP_BATCH, 0, queue->id, 0, submission->first_batch + index};
-    if (instance_has_marks(queue->device->instance))
+    if (queue->device->has_marks)
         batch->handle = record_marks(queue, batch->value, buffers, count);
 
     if (timing == SB_TIMED)
@@ -210,7 +251,8 @@ VkFence submission_fence(struct submission *submission, VkFence game_fence)
 
     submission->game_fence = submission->fence = game_fence;
     /* The layer's own fence goes only where its command buffers go. */
-    if (queue && (game_fence || queue->timer.taken > submission->first_position))
+    if (queue && (game_fence || (queue->timer.taken > submission->first_position &&
+                                 timer_wants_proof(&queue->timer))))
         submission->fence = completion_watch_submit(queue, game_fence, queue->timer.taken);
     return submission->fence;
 }
@@ -250,7 +292,7 @@ void submission_put_batch(const struct submission *submission, uint32_t index,
     else
         *out = (struct sb_operand){
             .role = SB_OP_BATCH,
-            .flags = submission->batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY,
+            .flags = (uint16_t)submission->timing,
             .index = submission->locked ? submission->locked->id : 0,
             .value = submission->first_batch + index,
         };

@@ -60,15 +60,41 @@ static void bracket_batch(struct submission *submission, uint32_t index, VkSubmi
     }
 }
 
-static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
+static VkResult pass_down(struct submission *submission, VkQueue queue, uint32_t count,
+                          const VkSubmitInfo *infos, const VkSubmitInfo *passed, VkFence fence)
 {
-    size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
+    VkResult result = submission->call.device->vk.QueueSubmit(queue, count, passed,
+                                                              submission_fence(submission, fence));
+    size_t operand_count = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        operand_count += (size_t)infos[i].waitSemaphoreCount + infos[i].commandBufferCount +
+                         infos[i].signalSemaphoreCount;
+
+    struct sb_operand *out = submission_end(submission, result, operand_count);
+    for (uint32_t i = 0; out && i < count; i++) {
+        const VkSubmitInfo *info = &infos[i];
+        submission_put_batch(submission, i, out++);
+        out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
+                             info->pWaitSemaphores, info->pNext);
+        for (uint32_t j = 0; j < info->commandBufferCount; j++)
+            *out++ = operand(SB_OP_COMMAND_BUFFER, POINTER_BITS(info->pCommandBuffers[j]), 0);
+        out = put_semaphores(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreCount,
+                             info->pSignalSemaphores, info->pNext);
+    }
+    submission_commit(submission, out);
+    return result;
+}
+
+static SEPARATE_HOT_PATH VkResult submit_any(VkQueue queue, uint32_t count,
+                                             const VkSubmitInfo *infos, VkFence fence)
+{
+    size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo *passed = infos;
     struct submission submission;
 
     for (uint32_t i = 0; i < count; i++) {
         buffer_count += infos[i].commandBufferCount;
-        semaphore_count += infos[i].waitSemaphoreCount + infos[i].signalSemaphoreCount;
         if (chain_find(infos[i].pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO))
             scratch_size += sizeof(struct chain_storage);
     }
@@ -86,32 +112,43 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
             submission_skip_buffers(&submission, infos[i].pCommandBuffers,
                                     infos[i].commandBufferCount);
     }
-    VkResult result = submission.call.device->vk.QueueSubmit(queue, count, passed,
-                                                             submission_fence(&submission, fence));
-
-    struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
-    for (uint32_t i = 0; out && i < count; i++) {
-        const VkSubmitInfo *info = &infos[i];
-        submission_put_batch(&submission, i, out++);
-        out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
-                             info->pWaitSemaphores, info->pNext);
-        for (uint32_t j = 0; j < info->commandBufferCount; j++)
-            *out++ = operand(SB_OP_COMMAND_BUFFER, POINTER_BITS(info->pCommandBuffers[j]), 0);
-        out = put_semaphores(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreCount,
-                             info->pSignalSemaphores, info->pNext);
-    }
-    submission_commit(&submission, out);
-    return result;
+    return pass_down(&submission, queue, count, infos, passed, fence);
 }
 
-/* The compiler makes a copy for each case. Most submits have one batch, which needs no loops over
- * batches, and many of those one buffer and no extension, for which all sizes are constants. */
-HOT_PATH VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+static struct queue *plain_queue(VkQueue handle, const VkSubmitInfo *info)
+{
+    chain_foreach (item, info->pNext) {
+        if (item->sType == VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO ||
+            item->sType == VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO)
+            return NULL;
+    }
+    return submission_is_plain_size(info->commandBufferCount)
+               ? submission_plain_queue(handle, info->pCommandBuffers, info->commandBufferCount)
+               : NULL;
+}
+
+HOT_PATH VkResult qprof_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *infos,
                                     VkFence fence)
 {
-    if (count == 1 && infos->commandBufferCount == 1 && !infos->pNext)
-        return submit(queue, 1, infos, fence);
-    return count == 1 ? submit(queue, 1, infos, fence) : submit(queue, count, infos, fence);
+    struct queue *queue = count == 1 ? plain_queue(handle, infos) : NULL;
+
+    if (!queue)
+        return submit_any(handle, count, infos, fence);
+
+    struct submission submission;
+    const struct timer_slot *slot = submission_begin_plain(&submission, queue, SB_CALL_QueueSubmit);
+    VkCommandBuffer buffers[SUBMISSION_PLAIN_BUFFERS + 2];
+    VkSubmitInfo own = *infos;
+
+    if (slot) {
+        buffers[0] = slot->begin;
+        for (uint32_t i = 0; i < infos->commandBufferCount; i++)
+            buffers[i + 1] = infos->pCommandBuffers[i];
+        buffers[infos->commandBufferCount + 1] = slot->end;
+        own.pCommandBuffers = buffers;
+        own.commandBufferCount = infos->commandBufferCount + 2;
+    }
+    return pass_down(&submission, handle, 1, infos, &own, fence);
 }
 
 static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role role, uint32_t count,
@@ -126,6 +163,12 @@ static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role r
             out->flags = SB_SYNC_EARLY;
     }
     return out;
+}
+
+static VkCommandBufferSubmitInfo own_buffer(VkCommandBuffer buffer)
+{
+    return (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, buffer,
+                                       0};
 }
 
 static void bracket_batch2(struct submission *submission, uint32_t index, VkSubmitInfo2 *info)
@@ -145,8 +188,7 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     VkCommandBufferSubmitInfo *own = submission_take(submission, bracketed.count * sizeof(*own));
     for (uint32_t i = 0; i < bracketed.count; i++) {
         if (bracketed.origins[i] == BRACKET_OWN)
-            own[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
-                                                 bracketed.buffers[i], 0};
+            own[i] = own_buffer(bracketed.buffers[i]);
         else
             own[i] = info->pCommandBufferInfos[bracketed.origins[i]];
     }
@@ -154,17 +196,46 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     info->commandBufferInfoCount = bracketed.count;
 }
 
-static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
-                        const VkSubmitInfo2 *infos, VkFence fence)
+static VkResult pass_down2(struct submission *submission, VkQueue queue, uint32_t count,
+                           const VkSubmitInfo2 *infos, const VkSubmitInfo2 *passed, VkFence fence)
 {
-    size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
+    const struct device_dispatch *vk = &submission->call.device->vk;
+    PFN_vkQueueSubmit2 next = submission->call.details.call == SB_CALL_QueueSubmit2
+                                  ? vk->QueueSubmit2
+                                  : vk->QueueSubmit2KHR;
+    VkResult result = next(queue, count, passed, submission_fence(submission, fence));
+    size_t operand_count = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        operand_count += (size_t)infos[i].waitSemaphoreInfoCount + infos[i].commandBufferInfoCount +
+                         infos[i].signalSemaphoreInfoCount;
+
+    struct sb_operand *out = submission_end(submission, result, operand_count);
+    for (uint32_t i = 0; out && i < count; i++) {
+        const VkSubmitInfo2 *info = &infos[i];
+        submission_put_batch(submission, i, out++);
+        out = put_semaphores2(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreInfoCount,
+                              info->pWaitSemaphoreInfos);
+        for (uint32_t j = 0; j < info->commandBufferInfoCount; j++)
+            *out++ = operand(SB_OP_COMMAND_BUFFER,
+                             POINTER_BITS(info->pCommandBufferInfos[j].commandBuffer), 0);
+        out = put_semaphores2(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreInfoCount,
+                              info->pSignalSemaphoreInfos);
+    }
+    submission_commit(submission, out);
+    return result;
+}
+
+static SEPARATE_HOT_PATH VkResult submit_any2(VkQueue queue, enum sb_call_id id, uint32_t count,
+                                              const VkSubmitInfo2 *infos, VkFence fence)
+{
+    size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo2 *passed = infos;
     struct submission submission;
 
     for (uint32_t i = 0; i < count; i++) {
         size_t buffers = infos[i].commandBufferInfoCount;
         buffer_count += buffers;
-        semaphore_count += infos[i].waitSemaphoreInfoCount + infos[i].signalSemaphoreInfoCount;
         scratch_size +=
             SB_ALIGN(buffers * sizeof(VkCommandBuffer)) +
             SB_ALIGN(submission_max_buffers(buffers) * sizeof(VkCommandBufferSubmitInfo));
@@ -185,43 +256,55 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
                                         1);
         }
     }
-    const struct device_dispatch *vk = &submission.call.device->vk;
-    PFN_vkQueueSubmit2 next = id == SB_CALL_QueueSubmit2 ? vk->QueueSubmit2 : vk->QueueSubmit2KHR;
-    VkResult result = next(queue, count, passed, submission_fence(&submission, fence));
-
-    struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
-    for (uint32_t i = 0; out && i < count; i++) {
-        const VkSubmitInfo2 *info = &infos[i];
-        submission_put_batch(&submission, i, out++);
-        out = put_semaphores2(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreInfoCount,
-                              info->pWaitSemaphoreInfos);
-        for (uint32_t j = 0; j < info->commandBufferInfoCount; j++)
-            *out++ = operand(SB_OP_COMMAND_BUFFER,
-                             POINTER_BITS(info->pCommandBufferInfos[j].commandBuffer), 0);
-        out = put_semaphores2(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreInfoCount,
-                              info->pSignalSemaphoreInfos);
-    }
-    submission_commit(&submission, out);
-    return result;
+    return pass_down2(&submission, queue, count, infos, passed, fence);
 }
 
-static HOT_PATH VkResult submit2_by_count(VkQueue queue, enum sb_call_id id, uint32_t count,
+static struct queue *plain_queue2(VkQueue handle, const VkSubmitInfo2 *info)
+{
+    VkCommandBuffer buffers[SUBMISSION_PLAIN_BUFFERS];
+
+    if (info->flags & VK_SUBMIT_PROTECTED_BIT ||
+        !submission_is_plain_size(info->commandBufferInfoCount))
+        return NULL;
+    for (uint32_t i = 0; i < info->commandBufferInfoCount; i++)
+        buffers[i] = info->pCommandBufferInfos[i].commandBuffer;
+    return submission_plain_queue(handle, buffers, info->commandBufferInfoCount);
+}
+
+static SEPARATE_HOT_PATH VkResult submit2(VkQueue handle, enum sb_call_id id, uint32_t count,
                                           const VkSubmitInfo2 *infos, VkFence fence)
 {
-    return count == 1 ? submit2(queue, id, 1, infos, fence)
-                      : submit2(queue, id, count, infos, fence);
+    struct queue *queue = count == 1 ? plain_queue2(handle, infos) : NULL;
+
+    if (!queue)
+        return submit_any2(handle, id, count, infos, fence);
+
+    struct submission submission;
+    const struct timer_slot *slot = submission_begin_plain(&submission, queue, id);
+    VkCommandBufferSubmitInfo buffers[SUBMISSION_PLAIN_BUFFERS + 2];
+    VkSubmitInfo2 own = *infos;
+
+    if (slot) {
+        buffers[0] = own_buffer(slot->begin);
+        for (uint32_t i = 0; i < infos->commandBufferInfoCount; i++)
+            buffers[i + 1] = infos->pCommandBufferInfos[i];
+        buffers[infos->commandBufferInfoCount + 1] = own_buffer(slot->end);
+        own.pCommandBufferInfos = buffers;
+        own.commandBufferInfoCount = infos->commandBufferInfoCount + 2;
+    }
+    return pass_down2(&submission, handle, 1, infos, &own, fence);
 }
 
 VkResult qprof_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,
                             VkFence fence)
 {
-    return submit2_by_count(queue, SB_CALL_QueueSubmit2, count, infos, fence);
+    return submit2(queue, SB_CALL_QueueSubmit2, count, infos, fence);
 }
 
 VkResult qprof_QueueSubmit2KHR(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,
                                VkFence fence)
 {
-    return submit2_by_count(queue, SB_CALL_QueueSubmit2KHR, count, infos, fence);
+    return submit2(queue, SB_CALL_QueueSubmit2KHR, count, infos, fence);
 }
 
 /* Binds are not ordered with command buffers, so their fence proves nothing about the timer. */

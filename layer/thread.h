@@ -16,11 +16,11 @@ struct thread {
     _Atomic int64_t call_begin_ns;
     _Atomic uint32_t call;
 
-    struct poll_loop polls;
-
     /* The thread's own. */
     int64_t next_name_check_ns;
     char name[16];
+
+    struct poll_loop polls; /* last, since most calls read only its first bytes */
 };
 
 /* The calling thread's entry, or NULL if there is no memory for one. */

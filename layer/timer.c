@@ -300,3 +300,9 @@ void timer_submitted(struct timer *timer)
 {
     atomic_store_explicit(&timer->submitted, timer->taken, memory_order_release);
 }
+
+bool timer_wants_proof(const struct timer *timer)
+{
+    return timer->taken - timer->queue->completion.position >= timer->slot_count / 2 ||
+           timer->marks_head != timer->marks_tail;
+}

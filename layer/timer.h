@@ -62,6 +62,8 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
 /* Gives back the slots taken since `taken` had this value. */
 void timer_untake(struct timer *timer, uint64_t taken);
 void timer_submitted(struct timer *timer);
+/* False while there is so much to spare that a later fence, perhaps the game's, will be in time. */
+bool timer_wants_proof(const struct timer *timer);
 
 /* Records the batches that have finished. Does nothing if another thread is at it. */
 void timer_harvest(struct timer *timer, bool may_call_driver);

@@ -42,28 +42,33 @@ static uint32_t room_to_end(const struct ring *ring, uint64_t position)
 
 struct sb_record *ring_reserve(struct ring *ring, uint16_t type, size_t size)
 {
+    /* Read once, where the compiler would do so again after each atomic operation. */
+    uint8_t *const bytes = ring->bytes;
+    const uint32_t capacity = ring->capacity;
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    uint32_t padding;
+    uint32_t offset, padding;
 
     do {
         uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
-        padding = size > room_to_end(ring, head) ? room_to_end(ring, head) : 0;
-        if (size > ring->capacity / 2 || head + padding + size > tail + ring->capacity) {
+        offset = (uint32_t)head & (capacity - 1);
+        padding = size > capacity - offset ? capacity - offset : 0;
+        if (size > capacity / 2 || head + padding + size > tail + capacity) {
             atomic_fetch_add_explicit(&ring->dropped, 1, memory_order_relaxed);
             return NULL;
         }
     } while (!atomic_compare_exchange_weak_explicit(&ring->head, &head, head + padding + size,
                                                     memory_order_relaxed, memory_order_relaxed));
 
-    if (padding)
-        __atomic_store_n(&record_at(ring, head)->size, padding | SIZE_PADDING, __ATOMIC_RELEASE);
-
-    struct sb_record *record = record_at(ring, head + padding);
+    struct sb_record *record = (struct sb_record *)(bytes + offset);
+    if (padding) {
+        __atomic_store_n(&record->size, padding | SIZE_PADDING, __ATOMIC_RELEASE);
+        record = (struct sb_record *)bytes;
+    }
     __atomic_store_n(&record->size, (uint32_t)size | SIZE_BUSY, __ATOMIC_RELAXED);
     record->type = type;
     /* The reader has zeroed these lines on another core. */
-    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES), 1);
-    __builtin_prefetch(record_at(ring, head + PREFETCH_BYTES + 64), 1);
+    __builtin_prefetch(bytes + ((offset + PREFETCH_BYTES) & (capacity - 1)), 1);
+    __builtin_prefetch(bytes + ((offset + PREFETCH_BYTES + 64) & (capacity - 1)), 1);
     return record;
 }
 
@@ -90,6 +95,9 @@ struct ring_span ring_peek(struct ring *ring, uint32_t max_count)
         uint32_t size = __atomic_load_n(&record_at(ring, tail + span.size)->size, __ATOMIC_ACQUIRE);
         if (!size || size & (SIZE_BUSY | SIZE_PADDING))
             break;
+        /* Else each record's size would be waited for before the next one's is asked for. */
+        __builtin_prefetch(record_at(ring, tail + span.size + 2 * PREFETCH_BYTES));
+        __builtin_prefetch(record_at(ring, tail + span.size + 2 * PREFETCH_BYTES + 64));
         span.size += size;
         span.count++;
     }

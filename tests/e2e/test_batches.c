@@ -40,6 +40,26 @@ static void each_batch_with_command_buffers_has_one_slice(void **state)
     assert_int_equal(trace_slices(trace, "name = 'vkQueueSubmit2'"), 1);
 }
 
+static void a_batch_of_any_size_runs_whole_and_in_order(void **state)
+{
+    struct trace *trace =
+        trace_validated(&(struct command){.argv = BATCHES("sizes"), .stack = stack_of(state)});
+
+    assert_int_equal(trace_count(trace, "gpu"), 40);
+    assert_int_equal(trace_slices(trace, "name = 'vkQueueSubmit'"), 20);
+    assert_int_equal(trace_slices(trace, "name = 'vkQueueSubmit2'"), 20);
+}
+
+static void no_fence_is_added_while_slots_are_plentiful(void **state)
+{
+    struct trace *trace =
+        trace_command(&(struct command){.argv = BATCHES("bursts"), .layers = LAYER_FAKE_GPU});
+
+    assert_int_equal(trace_count(trace, "gpu"), 1500);
+    /* Those of the first and largest burst, whose spacing doubles. */
+    assert_between(number_after(trace->program->err, "fenced="), 1, 6);
+}
+
 static void a_batch_that_waits_before_the_signal_begins_after_it(void **state)
 {
     struct trace *trace = trace_validated(
@@ -168,6 +188,8 @@ int main(int argc, char **argv)
         TEST(the_driver_sees_no_more_submits_waits_or_simultaneous_use),
         TEST(timestamps_are_written_where_a_semaphore_holds_them_back),
         TEST_ON_BOTH_STACKS(each_batch_with_command_buffers_has_one_slice),
+        TEST_ON_BOTH_STACKS(a_batch_of_any_size_runs_whole_and_in_order),
+        TEST(no_fence_is_added_while_slots_are_plentiful),
         TEST_ON_BOTH_STACKS(a_batch_that_waits_before_the_signal_begins_after_it),
         TEST(with_no_free_slot_batches_go_untimed_and_timing_resumes),
         TEST_ON_BOTH_STACKS(device_group_masks_grow_with_the_command_buffers),

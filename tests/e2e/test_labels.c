@@ -114,6 +114,16 @@ static void render_passes_are_timed_on_request(void **state)
         "gpu.pass\trender pass 32x16\t1\ngpu.pass\tboth eyes\t1\ngpu.pass\trender pass 32x16\t1");
 }
 
+static void labels_stay_timed_in_a_program_that_uses_no_fence(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIST(TEST_PROGRAM("labels"), "unfenced"), .layers = LAYER_FAKE_GPU});
+
+    assert_int_equal(trace_count(trace, "gpu.label"), 40000);
+    assert_int_equal(
+        trace_slices(trace, "category = 'gpu.label' and " ARG("inferred") " is not null"), 0);
+}
+
 /* Only the newer validation layers follow each query's state. */
 static struct trace *trace_resets(const char *scenario)
 {
@@ -153,6 +163,7 @@ int main(int argc, char **argv)
         ON_BOTH(regions_are_timed_inside_any_kind_of_pass),
         TEST(a_region_is_inferred_where_no_timestamp_may_go),
         TEST(no_timestamp_comes_before_a_resume_that_was_recorded_first),
+        TEST(labels_stay_timed_in_a_program_that_uses_no_fence),
         ON_BOTH(render_passes_are_timed_on_request),
         TEST_WITH(queries_are_reset_in_an_untimed_batch, "no timer", "no-timer"),
         TEST_WITH(queries_are_reset_in_an_untimed_batch, "no scratch", "no-scratch"),

@@ -70,6 +70,7 @@
 /* Printed when a device is destroyed. */
 #define COUNTERS(X)                                                                                \
     X(submits)                                                                                     \
+    X(fenced)                                                                                      \
     X(batches)                                                                                     \
     X(waits)                                                                                       \
     X(simultaneous_use)                                                                            \

@@ -236,6 +236,7 @@ static VkResult submit_any(VkQueue handle, uint32_t count, const void *infos, si
     if (device->lost)
         return VK_ERROR_DEVICE_LOST;
     device->submits++;
+    device->fenced += fence != VK_NULL_HANDLE;
     device->batches += count;
 
     lock();

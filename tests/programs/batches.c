@@ -65,6 +65,66 @@ static void shapes(void)
     finish();
 }
 
+#define MOST_BUFFERS 20
+
+/* Buffer I copies cell I to the next, so the first cell reaches the end only if all run in order.
+ */
+static void relay(VkBuffer cells, uint32_t count, bool second_entry_point)
+{
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_TRANSFER_WRITE_BIT,
+                                     VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_HOST_READ_BIT};
+    VkCommandBuffer buffers[MOST_BUFFERS];
+    VkCommandBufferSubmitInfo infos[MOST_BUFFERS];
+    const VkSubmitInfo2 batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = count,
+                                 .pCommandBufferInfos = infos};
+
+    for (size_t i = 0; i < count; i++) {
+        buffers[i] = gpu_begin(queue, 0);
+        vkCmdCopyBuffer(buffers[i], cells, cells, 1, &(VkBufferCopy){4 * i, 4 * i + 4, 4});
+        vkCmdPipelineBarrier(buffers[i], VK_PIPELINE_STAGE_TRANSFER_BIT,
+                             VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                             &barrier, 0, NULL, 0, NULL);
+        CHECK(vkEndCommandBuffer(buffers[i]));
+        infos[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+                                               .commandBuffer = buffers[i]};
+    }
+    if (second_entry_point)
+        CHECK(vkQueueSubmit2(queue->handle, 1, &batch, VK_NULL_HANDLE));
+    else
+        submit_chained(NULL, count, buffers);
+    CHECK(vkQueueWaitIdle(queue->handle));
+}
+
+static void sizes(void)
+{
+    VkDeviceMemory memory;
+    uint32_t *cells;
+
+    gpu_init(&gpu, NULL);
+    VkBuffer buffer = gpu_buffer(&gpu, (MOST_BUFFERS + 1) * sizeof(*cells), &memory);
+    CHECK(vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&cells));
+    for (uint32_t i = 0; i < 2 * MOST_BUFFERS; i++) {
+        uint32_t count = i / 2 + 1;
+        cells[0] = i + 1;
+        relay(buffer, count, i % 2);
+        REQUIRE(cells[count] == cells[0]);
+    }
+    vkDestroyBuffer(gpu.device, buffer, NULL);
+    vkFreeMemory(gpu.device, memory, NULL);
+    finish();
+}
+
+/* No submit has a fence. */
+static void bursts(void)
+{
+    gpu_init(&gpu, NULL);
+    gpu_pile_up(&gpu, queue, 500);
+    for (int i = 0; i < 20; i++)
+        gpu_pile_up(&gpu, queue, 50);
+    finish();
+}
+
 /* A layer that waits for the first batch, or for a free slot, never lets the signal come. */
 static void hold_batches(unsigned count)
 {
@@ -332,6 +392,8 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"shapes", shapes},
+        {"sizes", sizes},
+        {"bursts", bursts},
         {"wait-before-signal", wait_before_signal},
         {"flood", flood},
         {"device-group", device_group},

@@ -6,11 +6,16 @@ static struct gpu_queue *const queue = &gpu.queues[0];
 
 static void start(void)
 {
+    VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES,
+        .timelineSemaphore = VK_TRUE,
+    };
     const VkPhysicalDeviceVulkan11Features features = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
         .pNext =
             &(VkPhysicalDeviceVulkan13Features){
                 .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                .pNext = &timelines,
                 .dynamicRendering = VK_TRUE},
         .multiview = VK_TRUE,
     };
@@ -197,6 +202,44 @@ static void resumed_first(void)
     finish();
 }
 
+/* More marks than can be in flight, in fewer batches than were before. Only a semaphore tells that
+ * they have run, which proves nothing to the layer. */
+static void unfenced(void)
+{
+    start();
+    gpu_pile_up(&gpu, queue, 500);
+
+    VkSemaphore timeline = gpu_timeline(&gpu, 0);
+    VkCommandBuffer commands = gpu_begin(queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    gpu_work(queue, commands, 1);
+    for (int i = 0; i < 400; i++)
+        region(commands, "one of many", 0);
+    CHECK(vkEndCommandBuffer(commands));
+
+    for (uint64_t value = 1; value <= 100; value++) {
+        const VkSubmitInfo batch = {
+            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+            .pNext =
+                &(VkTimelineSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                 .signalSemaphoreValueCount = 1,
+                                                 .pSignalSemaphoreValues = &value},
+            .commandBufferCount = 1,
+            .pCommandBuffers = &commands,
+            .signalSemaphoreCount = 1,
+            .pSignalSemaphores = &timeline,
+        };
+        const VkSemaphoreWaitInfo wait = {VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                          .semaphoreCount = 1, .pSemaphores = &timeline,
+                                          .pValues = &value};
+
+        CHECK(vkQueueSubmit(queue->handle, 1, &batch, VK_NULL_HANDLE));
+        CHECK(vkWaitSemaphores(gpu.device, &wait, UINT64_MAX));
+    }
+    CHECK(vkQueueWaitIdle(queue->handle));
+    vkDestroySemaphore(gpu.device, timeline, NULL);
+    finish();
+}
+
 /* Games do this, and older validation layers let them. */
 static void misplaced(void)
 {
@@ -208,8 +251,9 @@ static void misplaced(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"nested", nested}, {"spanning", spanning},   {"repeated", repeated},
-        {"passes", passes}, {"misplaced", misplaced}, {"resumed-first", resumed_first},
+        {"nested", nested},     {"spanning", spanning},   {"repeated", repeated},
+        {"passes", passes},     {"misplaced", misplaced}, {"resumed-first", resumed_first},
+        {"unfenced", unfenced},
     };
 
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);

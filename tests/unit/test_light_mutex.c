@@ -29,7 +29,6 @@ static void threads_take_turns_and_none_sleeps_for_ever(void **state)
 {
     pthread_t threads[THREADS];
 
-    alarm(120); /* a wake that is lost is a hang */
     light_mutex_lock(&mutex);
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, take_turns, NULL), 0);
@@ -44,11 +43,29 @@ static void threads_take_turns_and_none_sleeps_for_ever(void **state)
     assert_int_equal(mutex.state, LIGHT_MUTEX_FREE);
 }
 
+static void a_waiter_that_an_unlock_overlooked_goes_on(void **state)
+{
+    pthread_t thread;
+
+    turns = 0;
+    light_mutex_lock(&mutex);
+    assert_int_equal(pthread_create(&thread, NULL, take_turns, NULL), 0);
+    while (mutex.state != LIGHT_MUTEX_AWAITED)
+        sched_yield();
+    usleep(20000);
+    mutex.state = LIGHT_MUTEX_FREE;
+
+    pthread_join(thread, NULL);
+    assert_int_equal(turns, TURNS_EACH);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(threads_take_turns_and_none_sleeps_for_ever),
+        TEST(a_waiter_that_an_unlock_overlooked_goes_on),
     };
 
+    alarm(120); /* the failure is a hang */
     return RUN_TESTS(tests, NULL);
 }

@@ -337,6 +337,20 @@ void gpu_release(const struct gpu *gpu, VkSemaphore timeline)
     CHECK(vkSignalSemaphore(gpu->device, &info));
 }
 
+void gpu_pile_up(const struct gpu *gpu, struct gpu_queue *queue, unsigned count)
+{
+    VkSemaphore timeline = gpu_timeline(gpu, 0);
+    VkCommandBuffer empty = gpu_begin(queue, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+
+    CHECK(vkEndCommandBuffer(empty));
+    gpu_submit_held(queue, empty, timeline, VK_NULL_HANDLE);
+    for (unsigned i = 1; i < count; i++)
+        gpu_submit(queue, empty, VK_NULL_HANDLE);
+    gpu_release(gpu, timeline);
+    CHECK(vkQueueWaitIdle(queue->handle));
+    vkDestroySemaphore(gpu->device, timeline, NULL);
+}
+
 void gpu_run(const struct gpu *gpu, struct gpu_queue *queue, unsigned count, unsigned units)
 {
     VkCommandBuffer commands = gpu_commands(queue, units);

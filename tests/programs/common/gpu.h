@@ -85,6 +85,9 @@ void gpu_submit_held(struct gpu_queue *queue, VkCommandBuffer commands, VkSemaph
                      VkFence fence);
 void gpu_release(const struct gpu *gpu, VkSemaphore timeline);
 
+/* Has `count` empty batches in flight at once, and then waits for the queue. */
+void gpu_pile_up(const struct gpu *gpu, struct gpu_queue *queue, unsigned count);
+
 /* Runs `count` batches of gpu_work(), one at a time. */
 void gpu_run(const struct gpu *gpu, struct gpu_queue *queue, unsigned count, unsigned units);
 
