@@ -62,14 +62,14 @@ def submit(bench: Bench) -> Comparison:
     )
 
 
-def beside_overlay(bench: Bench, below: str | None) -> Comparison:
+def beside_overlay(bench: Bench, draws: int, below: str | None = None) -> Comparison:
     """The loader chains the floor and the fake GPU in no known order, so they stay apart."""
     unit = "µs per frame"
 
     def player(env: Variables) -> Player:
         layers = ":".join(filter(None, [env.get("VK_INSTANCE_LAYERS"), below]))
         return Player(
-            [bench.program("redraw"), "1000"],
+            [bench.program("redraw"), "1000", str(draws)],
             lambda own, run: {unit: run.number("frame_cpu_us")},
             {**env, "VK_INSTANCE_LAYERS": layers, "FAKE_GPU_INSTANT": "1"},
         )
@@ -86,13 +86,19 @@ def beside_overlay(bench: Bench, below: str | None) -> Comparison:
 @benchmark
 def frame_cpu(bench: Bench) -> Comparison:
     """CPU time of all threads, in a program that records its buffers anew and presents"""
-    return beside_overlay(bench, below=None)
+    return beside_overlay(bench, draws=0)
+
+
+@benchmark
+def frame_cpu_draws(bench: Bench) -> Comparison:
+    """the same with 5,000 draws in each frame"""
+    return beside_overlay(bench, draws=5000)
 
 
 @benchmark
 def frame_cpu_own(bench: Bench) -> Comparison:
     """the same on a fake GPU that runs no command, which leaves the layers' own work"""
-    return beside_overlay(bench, below="VK_LAYER_TEST_fake_gpu")
+    return beside_overlay(bench, draws=0, below="VK_LAYER_TEST_fake_gpu")
 
 
 def frame_time(

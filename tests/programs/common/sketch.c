@@ -20,6 +20,7 @@ void sketch_init(struct sketch *sketch)
     const VkSemaphoreCreateInfo semaphore = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO};
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
 
+    sketch->in_pass = NULL;
     device_init(&sketch->device);
     VkDevice device = sketch->device.handle;
     CHECK(vkCreateRenderPass(device, &pass, NULL, &sketch->pass));
@@ -79,6 +80,8 @@ static void submit(struct sketch *sketch, const struct swapchain_image *image, i
 
     CHECK(vkBeginCommandBuffer(commands, &begin));
     vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    if (sketch->in_pass)
+        sketch->in_pass(commands);
     vkCmdEndRenderPass(commands);
     CHECK(vkEndCommandBuffer(commands));
     CHECK(vkQueueSubmit(sketch->device.queue, 1, &batch, last ? sketch->done : VK_NULL_HANDLE));

@@ -15,6 +15,7 @@ struct sketch {
     VkCommandBuffer commands[SKETCH_SUBMITS];
     VkSemaphore acquired;
     VkFence done;
+    void (*in_pass)(VkCommandBuffer commands); /* may be set after sketch_init() */
 };
 
 void sketch_init(struct sketch *sketch);
