@@ -109,6 +109,9 @@ def record_busy(bench: Bench) -> Comparison:
 
 def cost(bench: Bench, command: Command) -> Callable[[], Figures]:
     def run() -> Figures:
+        # Replacing a file makes ext4 write the new one out at once.
+        for output in ["profile.json", "trace.pftrace"]:
+            bench.fresh(output)
         done = bench.run(command, keep_output=False)
         return {"s": done.wall_s, "CPU s": done.cpu_s, "MB": done.peak_mb}
 

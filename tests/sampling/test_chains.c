@@ -8,6 +8,7 @@
 #include "formats/perf_format.h"
 #include "import/sources.h"
 #include "import/stack_builder.h"
+#include "jit/jitdump_record.h"
 #include "record/bytes.h"
 #include "util/alloc.h"
 
@@ -26,7 +27,8 @@ struct chain {
 struct model {
     unsigned seed;
     byte_buffer file;
-    const char *map; /* of process 1, or NULL */
+    const char *map;  /* of process 1, or NULL */
+    byte_buffer dump; /* of process 1, or empty */
     struct strtab texts;
     int libraries[PROCESSES][SLOTS]; /* 0 where nothing is mapped */
     struct chain chains[THREADS];
@@ -152,10 +154,14 @@ static void import(struct timeline *timeline, struct model *model)
     timeline_init(timeline);
     if (model->map)
         assert_true(sources_add_bytes(&sources, "perf-1.map", model->map, strlen(model->map)));
+    if (model->dump.count)
+        assert_true(
+            sources_add_bytes(&sources, "jit-1.dump", model->dump.items, model->dump.count));
     assert_true(sources_add_bytes(&sources, "perf.data", model->file.items, model->file.count));
     assert_true(import_sources(timeline, &sources, &(struct import_options){0}));
     sources_finish(&sources);
     vec_finish(&model->file);
+    vec_finish(&model->dump);
 }
 
 static void each_address_has_the_name_of_its_process_and_time(void **state)
@@ -208,6 +214,56 @@ static void jit_code_that_recurs_counts_once_for_each_sample(void **state)
         assert_int_equal(timeline.jit.codes.items[slot].total_samples, total[slot]);
     }
     timeline_finish(&timeline);
+}
+
+static void load_code(struct model *model, unsigned slot, uint64_t time_ns)
+{
+    uint64_t address = (slot + 1ull) * SLOT_SIZE;
+    struct {
+        struct jitdump_record_header header;
+        struct jitdump_load load;
+        char name[24], code[8];
+    } record = {{JITDUMP_LOAD, sizeof(record), time_ns},
+                {1, 1, address, address, sizeof(record.code), model->dump.count}};
+
+    model->libraries[0][slot]++;
+    sprintf(record.name, "code%u.%d", slot, model->libraries[0][slot]);
+    bytes_put(&model->dump, &record, sizeof(record));
+}
+
+/* All samples have the same addresses, so only the time tells that a caller is other code now. */
+static void a_caller_gets_its_new_name_when_its_code_is_replaced(void **state)
+{
+    static struct model model = {.seed = 1};
+    const struct jitdump_header header = {JITDUMP_MAGIC, 1, sizeof(header), .pid = 1};
+    struct timeline timeline;
+
+    put_head(&model);
+    bytes_put(&model.dump, &header, sizeof(header));
+    for (unsigned slot = 0; slot < SLOTS; slot++) {
+        map_slot(&model, 0, slot, "//anon");
+        load_code(&model, slot, 1);
+    }
+    for (uint64_t time_ns = 2; time_ns <= SAMPLES; time_ns++) {
+        char text[MAX_DEPTH * 32], *end = text;
+
+        if (!pick(&model, 50))
+            load_code(&model, pick(&model, SLOTS), time_ns);
+        put_sample_head(&model, 1, 1, time_ns, SLOTS);
+        for (unsigned slot = 0; slot < SLOTS; slot++) {
+            bytes_put(&model.file, &(uint64_t){(slot + 1ull) * SLOT_SIZE + 1}, sizeof(uint64_t));
+            end += sprintf(end, "code%u.%d;", slot, model.libraries[0][slot]);
+        }
+        model.stacks[time_ns] = strtab_add(&model.texts, text);
+    }
+    import(&timeline, &model);
+    assert_int_equal(timeline.profile.samples.count, SAMPLES - 1);
+    vec_foreach (sample, &timeline.profile.samples)
+        assert_stack(&timeline, sample->stack,
+                     strtab_get(&model.texts, model.stacks[sample->time_ns]));
+
+    timeline_finish(&timeline);
+    strtab_finish(&model.texts);
 }
 
 /* Maps this program at address 0, without its build id. More `slashes` make it another module. */
@@ -297,6 +353,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(each_address_has_the_name_of_its_process_and_time),
         TEST(jit_code_that_recurs_counts_once_for_each_sample),
+        TEST(a_caller_gets_its_new_name_when_its_code_is_replaced),
         TEST(processes_with_the_same_deep_chain_share_its_stack),
         TEST(more_libraries_than_the_soft_limit_on_files_are_all_read),
         TEST(a_function_stays_when_there_is_no_room_for_inlined_ones),

@@ -2,6 +2,7 @@
 
 #include "util/conveyor.h"
 #include "util/merge_sort.h"
+#include "util/prefetch.h"
 
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
@@ -55,7 +56,7 @@ static const struct slice *slice_at(const struct slice *slices, const slice_list
                                     size_t index)
 {
     if (index + LANE_LOOKAHEAD < list->count)
-        __builtin_prefetch(&slices[list->items[index + LANE_LOOKAHEAD]]);
+        prefetch(&slices[list->items[index + LANE_LOOKAHEAD]]);
     return &slices[list->items[index]];
 }
 

@@ -5,6 +5,7 @@
 #include "export/lanes.h"
 #include "export/perfetto_event.h"
 #include "util/alloc.h"
+#include "util/prefetch.h"
 #include "util/progress.h"
 
 enum {
@@ -232,7 +233,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         bool instant = slice->end_ns == slice->begin_ns;
 
         if (i + LANE_LOOKAHEAD < events->count)
-            __builtin_prefetch(&timeline->slices.items[event[LANE_LOOKAHEAD].slice]);
+            prefetch(&timeline->slices.items[event[LANE_LOOKAHEAD].slice]);
         progress_set(i);
         size_t fields = begin_event(packet, event->end ? slice->end_ns : slice->begin_ns,
                                     event->end ? TYPE_END

@@ -4,6 +4,7 @@ find_package(LibArchive REQUIRED)
 
 qprof_module(import
   archive_reader.c
+  chain_reader.c
   chain_spots.c
   chain_tree.c
   file_kinds.c

@@ -19,7 +19,7 @@ struct chain_end {
 
 struct chain_caller {
     struct chain_entry entry;
-    int64_t from_ns, until_ns;
+    int64_t from_ns, until_ns; /* between which it and all its own callers keep their spots */
     uint32_t node, spot;
     jit_code_id code;        /* 0 in a recursion, of which only the outermost call counts */
     uint32_t samples_before; /* the trail's, when it came */
@@ -76,29 +76,33 @@ static void shorten(struct chain_tree *tree, struct chain_trail *trail, size_t d
     }
 }
 
-static size_t shared_depth(const struct chain_trail *trail, const chain_list *entries,
+static size_t shared_depth(const struct chain_trail *trail, const struct call_chain *chain,
                            int64_t time_ns)
 {
-    size_t most = MIN(trail->callers.count, entries->count - 1), depth = 0;
+    const struct chain_caller *callers = trail->callers.items;
+    size_t most = MIN(trail->callers.count, chain->count - 1), depth = 0;
 
-    for (; depth < most; depth++) {
-        const struct chain_caller *caller = &trail->callers.items[depth];
-        const struct chain_entry *entry = vec_last(entries) - depth;
-        if (caller->entry.address != entry->address || caller->entry.context != entry->context ||
-            time_ns < caller->from_ns || time_ns >= caller->until_ns)
-            break;
-    }
+    if (chain->number == trail->chain_number + 1)
+        depth = MIN(chain->shared, most);
+    else
+        while (depth < most &&
+               chain_entries_equal(callers[depth].entry, chain->entries[chain->count - 1 - depth]))
+            depth++;
+
+    while (depth &&
+           (time_ns < callers[depth - 1].from_ns || time_ns >= callers[depth - 1].until_ns))
+        depth--;
     return depth;
 }
 
 /* Leaves only the callers that the record's chain begins with. */
 static void go_back(struct chain_tree *tree, struct chain_trail *trail,
-                    const struct perf_record *record, stack_id root, const chain_list *entries)
+                    const struct perf_record *record, stack_id root, const struct call_chain *chain)
 {
     uint64_t changes = chain_spots_begin(&tree->spots, record);
 
     if (trail->changes == changes && trail->pid == record->pid && trail->root == root) {
-        shorten(tree, trail, shared_depth(trail, entries, tree->spots.jit->time_ns));
+        shorten(tree, trail, shared_depth(trail, chain, tree->spots.jit->time_ns));
         return;
     }
     shorten(tree, trail, 0);
@@ -129,26 +133,34 @@ static void add_caller(struct chain_tree *tree, struct chain_trail *trail, struc
         spot->last_node = find_callee(tree, caller, id);
         spot->last_caller = caller;
     }
-    vec_push(&trail->callers, (struct chain_caller){entry, spot->from_ns, spot->until_ns,
-                                                    spot->last_node, id, code, trail->samples});
+
+    int64_t from_ns = spot->from_ns, until_ns = spot->until_ns;
+    if (trail->callers.count) {
+        from_ns = MAX(from_ns, vec_last(&trail->callers)->from_ns);
+        until_ns = MIN(until_ns, vec_last(&trail->callers)->until_ns);
+    }
+    vec_push(&trail->callers, (struct chain_caller){entry, from_ns, until_ns, spot->last_node, id,
+                                                    code, trail->samples});
     while (trail->has_code.count <= code)
         vec_push(&trail->has_code, false);
     trail->has_code.items[code] = code;
 }
 
 /* Adds the chain's other callers. Returns the spot of its innermost entry, or 0 to begin again. */
-static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail, const chain_list *entries)
+static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail,
+                      const struct call_chain *chain)
 {
-    size_t count = entries->count - trail->callers.count;
+    size_t count = chain->count - trail->callers.count;
 
-    for (size_t i = 1; i + 1 < count; i++)
-        chain_spots_prefetch_id(&tree->spots, entries->items[i]);
-    chain_spots_prefetch(&tree->spots, entries->items[0]);
+    vec_reserve(&tree->guesses, count);
+    uint32_t *guesses = tree->guesses.items;
+    for (size_t i = 0; i < count; i++)
+        guesses[i] = chain_spots_guess(&tree->spots, chain->entries[i]);
     for (size_t i = count - 1;; i--) {
-        uint32_t id = chain_spots_find(&tree->spots, entries->items[i]);
+        uint32_t id = chain_spots_find(&tree->spots, chain->entries[i], guesses[i]);
         if (!id || !i)
             return id;
-        add_caller(tree, trail, entries->items[i], id);
+        add_caller(tree, trail, chain->entries[i], id);
     }
 }
 
@@ -195,22 +207,29 @@ static void build_stacks(struct chain_tree *tree)
     tree->ends.count = 0;
 }
 
-uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
-                        const chain_list *entries, bool is_time)
+void chain_tree_expect(const struct chain_tree *tree, const struct perf_record *record,
+                       const struct call_chain *chain)
 {
-    struct chain_trail *trail = &tree->trails[(uint32_t)record->tid % CHAIN_TRAIL_COUNT];
+    for (size_t i = 0; i < chain->count - chain->shared; i++)
+        chain_spots_prefetch_id(&tree->spots, record->pid, chain->entries[i]);
+}
+
+uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
+                        const struct call_chain *chain, bool is_time)
+{
+    struct chain_trail *trail = &tree->trails[chain_trail_index(record)];
     uint32_t id = 0;
 
     if (tree->spots.all.count + tree->nodes.count > MAX_PENDING) {
         build_stacks(tree);
         chain_spots_init(&tree->spots, tree->builder.names, tree->spots.tasks, tree->spots.jit);
     }
-    /* The innermost entry is the coldest, and so is fetched while the callers are looked up. */
-    chain_spots_prefetch_id(&tree->spots, entries->items[0]);
     while (!id) {
-        go_back(tree, trail, record, root, entries);
-        id = go_on(tree, trail, entries);
+        go_back(tree, trail, record, root, chain);
+        id = go_on(tree, trail, chain);
     }
+
+    trail->chain_number = chain->number;
 
     struct chain_spot *spot = &tree->spots.all.items[id];
     if (spot->code && is_in_callers(trail, spot->code))
@@ -218,7 +237,7 @@ uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *recor
     else if (spot->code)
         spot->samples += is_time;
     trail->samples += is_time;
-    stack_builder_allow(&tree->builder, entries->count);
+    stack_builder_allow(&tree->builder, chain->count);
     return (uint32_t)tree->stacks.count + add_end(tree, innermost_node(trail), id);
 }
 
@@ -227,6 +246,7 @@ stack_id *chain_tree_finish(struct chain_tree *tree)
     build_stacks(tree);
     vec_finish(&tree->nodes);
     vec_finish(&tree->ends);
+    vec_finish(&tree->guesses);
     stack_builder_finish(&tree->builder);
     return tree->stacks.items;
 }

@@ -2,10 +2,8 @@
  * By then another thread has found most of the names. */
 #pragma once
 
+#include "import/chain_reader.h"
 #include "import/chain_spots.h"
-
-/* Threads take these by their ids. Any would be right; a thread's own is quick. */
-#define CHAIN_TRAIL_COUNT 16
 
 /* The callers in a thread's last chain, outermost first. The next mostly begins with the same. */
 struct chain_trail {
@@ -15,6 +13,7 @@ struct chain_trail {
     stack_id root;
     uint32_t root_node;
     uint64_t changes; /* from chain_spots_begin() */
+    uint64_t chain_number;
     uint32_t samples;
 };
 
@@ -25,7 +24,8 @@ struct chain_tree {
     VEC(struct chain_end) ends;   /* of the chains in the tree */
     struct map roots, callees;
     struct chain_trail trails[CHAIN_TRAIL_COUNT];
-    VEC(stack_id) stacks; /* of the chains before those */
+    VEC(uint32_t) guesses; /* only room */
+    VEC(stack_id) stacks;  /* of the chains before those */
 };
 
 /* Borrows all four, and must not move. */
@@ -35,7 +35,10 @@ void chain_tree_init(struct chain_tree *tree, struct timeline *timeline, struct 
  * samples. */
 stack_id *chain_tree_finish(struct chain_tree *tree);
 
-/* Adds the record's `entries`, at least one and innermost first, on top of `root`. `is_time` if it
- * is a sample of CPU time. Returns the chain's number. */
+/* Has the memory on its way that adding this chain, which may be empty, will need. */
+void chain_tree_expect(const struct chain_tree *tree, const struct perf_record *record,
+                       const struct call_chain *chain);
+/* Adds the record's chain, of at least one entry, on top of `root`. `is_time` if it is a sample of
+ * CPU time. Returns the chain's number. */
 uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
-                        const chain_list *entries, bool is_time);
+                        const struct call_chain *chain, bool is_time);

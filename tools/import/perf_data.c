@@ -109,12 +109,13 @@ static uint32_t weight_ns(const struct perf_event_attr *attr, const struct perf_
     return is_clock(attr) ? (uint32_t)MIN(attr->sample_period, UINT32_MAX) : 0;
 }
 
-static void add_other_sample(struct importer *importer, const struct perf_event *event,
-                             const struct perf_record *record, struct sample sample)
+static void add_other_sample(struct importer *importer, const struct perf_item *item,
+                             struct sample sample)
 {
     struct timeline *timeline = importer->timeline;
-    const struct perf_event_attr *attr = &event->attr;
-    const char *name = strtab_get(&importer->header.strings, event->name);
+    const struct perf_record *record = &item->record;
+    const struct perf_event_attr *attr = &item->event->attr;
+    const char *name = strtab_get(&importer->header.strings, item->event->name);
     struct perf_waking waking;
 
     if (attr->type == PERF_TYPE_TRACEPOINT && attr->config == importer->header.waking.id &&
@@ -122,20 +123,20 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
         perf_threads_wake(&importer->threads, record, &waking);
 
     if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
-        stack_id stack =
-            perf_stacks_add(&importer->stacks, 0, importer->family, attr, record, false);
+        stack_id stack = perf_stacks_add(&importer->stacks, 0, importer->family, item, false);
         vec_push(&timeline->schedule.sleep_stacks,
                  (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
     }
 
     stack_id root = stack_builder_event(timeline, *name ? name : "other event");
-    sample.stack = perf_stacks_add(&importer->stacks, root, importer->family, attr, record, false);
+    sample.stack = perf_stacks_add(&importer->stacks, root, importer->family, item, false);
     vec_push(&timeline->profile.other_samples, sample);
 }
 
-static void add_sample(struct importer *importer, const struct perf_event *event,
-                       const struct perf_record *record)
+static void add_sample(struct importer *importer, const struct perf_item *item)
 {
+    const struct perf_event *event = item->event;
+    const struct perf_record *record = &item->record;
     struct sample sample = {
         .time_ns = record->time_ns,
         .thread = perf_threads_get(&importer->threads, record),
@@ -146,11 +147,10 @@ static void add_sample(struct importer *importer, const struct perf_event *event
     if (!perf_threads_want(&importer->threads, record->time_ns, record->time_ns))
         return;
     if (!is_time_event(importer, &event->attr)) {
-        add_other_sample(importer, event, record, sample);
+        add_other_sample(importer, item, sample);
         return;
     }
-    sample.stack =
-        perf_stacks_add(&importer->stacks, 0, importer->family, &event->attr, record, true);
+    sample.stack = perf_stacks_add(&importer->stacks, 0, importer->family, item, true);
     sample.weight_ns = weight_ns(&event->attr, &record->sample);
     vec_push(&importer->timeline->profile.samples, sample);
 }
@@ -190,18 +190,20 @@ static void add_loss(struct importer *importer, const struct perf_record *record
     vec_push(&importer->losses, loss);
 }
 
-static void handle_record(void *user, const struct perf_event *event,
-                          const struct perf_record *record)
+static void handle_record(void *user, const struct perf_item *item, const struct perf_item *next)
 {
     struct importer *importer = user;
+    const struct perf_record *record = &item->record;
 
+    if (next)
+        chain_tree_expect(&importer->stacks.tree, &next->record, &next->chain);
     if (!importer->settled)
         settle(importer);
     perf_threads_apply(&importer->threads, record);
     perf_jit_apply(&importer->jit, record);
 
     if (record->type == PERF_RECORD_SAMPLE)
-        add_sample(importer, event, record);
+        add_sample(importer, item);
     else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
         add_mapping(importer, *record);
     else if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES ||
@@ -297,8 +299,8 @@ static void read_records(struct importer *importer, const struct input_file *fil
     perf_threads_init(&importer->threads, importer->timeline);
     perf_clock_begin(&importer->clock, importer->timeline);
 
-    report_damage(importer, file,
-                  perf_stream_read(file, &importer->header, handle_record, importer));
+    struct perf_handler handler = {handle_record, importer, !importer->timeline->is_excerpt};
+    report_damage(importer, file, perf_stream_read(file, &importer->header, handler));
     progress_step(0, "naming functions");
     finish_stacks(importer);
     if (importer->settled)

@@ -1,41 +1,42 @@
 #include "import/perf_feed.h"
 
 #include "util/alloc.h"
+#include "util/prefetch.h"
 
 #define BATCH_RECORDS 2048
 #define BATCH_BYTES (4u << 20)
+#define BATCH_ENTRIES (64u << 10)
 #define PREFETCH_BYTES 1024
-
-struct perf_item {
-    const struct perf_event *event;
-    void *allocation;
-    struct perf_record record;
-};
+#define PREFETCH_ITEMS 3
 
 /* A copy of a stack comes cold from the file, and unwinding would wait for each line in turn. */
-static void prefetch(const struct perf_record *record)
+static void prefetch_sample(const struct perf_sample *sample)
 {
-    if (record->type != PERF_RECORD_SAMPLE)
-        return;
-
-    const struct perf_sample *sample = &record->sample;
     const struct cursor *parts[] = {&sample->chain, &sample->registers, &sample->stack};
+
     for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
         for (size_t at = 0; at < MIN(parts[i]->left, PREFETCH_BYTES); at += CACHE_LINE)
-            __builtin_prefetch(parts[i]->at + at);
+            prefetch(parts[i]->at + at);
     }
 }
 
 static void handle(void *user, size_t slot)
 {
     const struct perf_feed *feed = user;
-    /* Copied, since the other thread writes beside it. */
+    /* Copied, since the other thread writes beside them. */
     const struct perf_batch batch = feed->batches[slot];
+    const struct perf_handler handler = feed->handler;
 
     vec_foreach (item, &batch.items) {
-        if (item < vec_last(&batch.items))
-            prefetch(&item[1].record);
-        feed->handler(feed->user, item->event, &item->record);
+        const struct perf_item *next = item < vec_last(&batch.items) ? item + 1 : NULL;
+
+        if (vec_last(&batch.items) - item >= PREFETCH_ITEMS && item[PREFETCH_ITEMS].chain.count) {
+            prefetch(item[PREFETCH_ITEMS].chain.entries);
+            prefetch((const char *)item[PREFETCH_ITEMS].chain.entries + CACHE_LINE);
+        }
+        if (next && next->record.type == PERF_RECORD_SAMPLE && !next->chain.count)
+            prefetch_sample(&next->record.sample);
+        handler.handle(handler.user, item, next);
     }
 }
 
@@ -48,12 +49,12 @@ static void empty(struct perf_batch *batch)
 {
     vec_foreach (item, &batch->items)
         free(item->allocation);
-    batch->items.count = batch->size = 0;
+    batch->items.count = batch->entries.count = batch->size = 0;
 }
 
-void perf_feed_init(struct perf_feed *feed, perf_record_handler *handler, void *user)
+void perf_feed_init(struct perf_feed *feed, struct perf_handler handler)
 {
-    *feed = (struct perf_feed){.handler = handler, .user = user};
+    *feed = (struct perf_feed){.handler = handler};
     conveyor_init(&feed->conveyor, handle, feed);
 }
 
@@ -64,7 +65,9 @@ void perf_feed_finish(struct perf_feed *feed)
     for (size_t i = 0; i < CONVEYOR_SLOTS; i++) {
         empty(&feed->batches[i]);
         vec_finish(&feed->batches[i].items);
+        vec_finish(&feed->batches[i].entries);
     }
+    chain_reader_finish(&feed->chains);
 }
 
 size_t perf_feed_backlog(const struct perf_feed *feed)
@@ -74,6 +77,20 @@ size_t perf_feed_backlog(const struct perf_feed *feed)
     for (size_t i = 0; i < CONVEYOR_SLOTS; i++)
         size += feed->batches[i].size;
     return size;
+}
+
+/* Items point into the batch's entries, so those get all their room at once. */
+static struct call_chain read_chain(struct perf_feed *feed, struct perf_batch *batch,
+                                    const struct perf_record *record)
+{
+    struct call_chain chain = chain_reader_read(&feed->chains, record);
+
+    if (!batch->entries.items)
+        vec_reserve(&batch->entries, BATCH_ENTRIES + PERF_CHAIN_MAX_ENTRIES);
+    chain.entries = memcpy(batch->entries.items + batch->entries.count, chain.entries,
+                           chain.count * sizeof(*chain.entries));
+    batch->entries.count += chain.count;
+    return chain;
 }
 
 void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struct cursor bytes,
@@ -87,8 +104,14 @@ void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struc
     item->event = event;
     item->allocation = allocation;
     perf_record_decode(&item->record, &event->attr, bytes);
+    item->chain = (struct call_chain){0};
+    if (feed->handler.wants_chains && item->record.type == PERF_RECORD_SAMPLE &&
+        !(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        item->chain = read_chain(feed, batch, &item->record);
+
     batch->size += bytes.left;
-    if (batch->items.count == BATCH_RECORDS || batch->size >= BATCH_BYTES) {
+    if (batch->items.count == BATCH_RECORDS || batch->size >= BATCH_BYTES ||
+        batch->entries.count >= BATCH_ENTRIES) {
         conveyor_send(&feed->conveyor);
         empty(filling(feed));
     }

@@ -2,25 +2,37 @@
  * thread while the next is read. */
 #pragma once
 
+#include "import/chain_reader.h"
 #include "import/perf_header.h"
 #include "util/conveyor.h"
 
-/* It gets the records in order, and never two at once. */
-typedef void perf_record_handler(void *user, const struct perf_event *event,
-                                 const struct perf_record *record);
+struct perf_item {
+    const struct perf_event *event;
+    struct perf_record record;
+    struct call_chain chain; /* empty unless it was read ahead */
+    void *allocation;        /* the feed's */
+};
+
+struct perf_handler {
+    /* It gets the records in order, and never two at once. `next` is NULL now and then. */
+    void (*handle)(void *user, const struct perf_item *item, const struct perf_item *next);
+    void *user;
+    bool wants_chains; /* of most samples, so that reading them ahead pays */
+};
 
 struct perf_feed {
-    perf_record_handler *handler;
-    void *user;
+    struct perf_handler handler;
     struct conveyor conveyor;
     struct perf_batch {
         VEC(struct perf_item) items;
+        chain_list entries;
         size_t size; /* of the records */
     } batches[CONVEYOR_SLOTS];
+    struct chain_reader chains;
 };
 
 /* It must not move until it is finished. */
-void perf_feed_init(struct perf_feed *feed, perf_record_handler *handler, void *user);
+void perf_feed_init(struct perf_feed *feed, struct perf_handler handler);
 /* Drains it first. */
 void perf_feed_finish(struct perf_feed *feed);
 

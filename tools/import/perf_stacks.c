@@ -44,6 +44,11 @@ static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record 
     return false;
 }
 
+static bool is_at_limit(const struct perf_event_attr *attr, size_t count)
+{
+    return count == (attr->sample_max_stack ? attr->sample_max_stack : PERF_MAX_STACK_DEPTH);
+}
+
 /* Returns whether the stack is cut. */
 static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family,
                          const struct perf_event_attr *attr, const struct perf_record *record)
@@ -54,8 +59,7 @@ static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family
     bool is_cut = perf_chain_read(&stacks->entries, record, !unwinds);
 
     if (!unwinds)
-        return is_cut || stacks->entries.count == (attr->sample_max_stack ? attr->sample_max_stack
-                                                                          : PERF_MAX_STACK_DEPTH);
+        return is_cut || is_at_limit(attr, stacks->entries.count);
     input.space = perf_tasks_space(stacks->tree.spots.tasks, record->pid);
     do {
         input.time_ns = perf_jit_time(stacks->tree.spots.jit, record->time_ns);
@@ -69,10 +73,18 @@ static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family
 }
 
 uint32_t perf_stacks_add(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                         const struct perf_event_attr *attr, const struct perf_record *record,
-                         bool is_time)
+                         const struct perf_item *item, bool is_time)
 {
-    if (read_entries(stacks, family, attr, record))
+    struct call_chain chain = item->chain;
+
+    if (chain.count) {
+        chain.is_cut |= is_at_limit(&item->event->attr, chain.count);
+    } else {
+        chain.is_cut = read_entries(stacks, family, &item->event->attr, &item->record);
+        chain.entries = stacks->entries.items;
+        chain.count = (uint32_t)stacks->entries.count;
+    }
+    if (chain.is_cut)
         root = stack_builder_cut(stacks->tree.builder.timeline, root);
-    return chain_tree_add(&stacks->tree, record, root, &stacks->entries, is_time);
+    return chain_tree_add(&stacks->tree, &item->record, root, &chain, is_time);
 }

@@ -3,6 +3,7 @@
 
 #include "formats/perf_registers.h"
 #include "import/chain_tree.h"
+#include "import/perf_feed.h"
 #include "jit/unwind_jit.h"
 #include "symbols/unwind_elf.h"
 #include "symbols/unwind_pe.h"
@@ -26,5 +27,4 @@ stack_id *perf_stacks_finish(struct perf_stacks *stacks);
 /* Adds the sample's stack on top of `root`, which may be 0, and returns a number for it. `is_time`
  * if it is a sample of CPU time. */
 uint32_t perf_stacks_add(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                         const struct perf_event_attr *attr, const struct perf_record *record,
-                         bool is_time);
+                         const struct perf_item *item, bool is_time);

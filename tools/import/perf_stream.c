@@ -5,6 +5,7 @@
 #include "import/unpacker.h"
 #include "util/alloc.h"
 #include "util/merge_sort.h"
+#include "util/prefetch.h"
 #include "util/progress.h"
 
 /* Bounds the memory that a compressed file without rounds can take. */
@@ -264,17 +265,17 @@ static void prefetch_ahead(struct stream *stream, struct cursor rest, size_t rec
         (void)bytes[stream->mapped];
     for (size_t at = distance - 1; at < distance + PREFETCH_BYTES && at < rest.left;
          at += CACHE_LINE)
-        __builtin_prefetch(rest.at + at);
+        prefetch(rest.at + at);
 }
 
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        perf_record_handler *handler, void *user)
+                                        struct perf_handler handler)
 {
     struct stream stream = {.file = file, .header = header};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
-    perf_feed_init(&stream.feed, handler, user);
+    perf_feed_init(&stream.feed, handler);
     while (!stream.end.problem && (stream.end.left = rest.left)) {
         struct cursor after = rest;
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {

@@ -19,4 +19,4 @@ struct perf_stream_end {
 /* Adds to the header what a pipe says of itself on the way. The handler may run on other threads.
  */
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        perf_record_handler *handler, void *user);
+                                        struct perf_handler handler);

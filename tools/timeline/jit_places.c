@@ -11,6 +11,7 @@
  * those that cover an address are on the way from its leaf to the root. */
 struct jit_node {
     size_t first; /* in `members`, where they are in order of time */
+    size_t above; /* the next on the way to the root that has members, or 0 */
     uint32_t count;
     uint32_t name; /* that all its members have */
 };
@@ -134,6 +135,8 @@ static void build_tree(struct jit_places *places)
     vec_foreach (place, &by_time)
         join_nodes(places, *place);
     vec_finish(&by_time);
+    for (size_t i = 2; i < 2 * places->bounds.count; i++)
+        places->nodes[i].above = places->nodes[i / 2].count ? i / 2 : places->nodes[i / 2].above;
     places->indexed_count = places->all.count;
 }
 
@@ -165,7 +168,8 @@ struct jit_found jit_places_find(struct jit_places *places, uint64_t address, in
 
     if (places->all.count - places->indexed_count > MAX_UNINDEXED)
         build_tree(places);
-    for (size_t number = places->nodes ? leaf_of(places, address) : 0; number; number /= 2) {
+    for (size_t number = places->nodes ? leaf_of(places, address) : 0; number;
+         number = places->nodes[number].above) {
         if (places->nodes[number].count)
             search_node(places, &places->nodes[number], &search);
     }

@@ -2,6 +2,7 @@
 
 #include "util/alloc.h"
 #include "util/conveyor.h"
+#include "util/prefetch.h"
 #include "util/progress.h"
 
 #define LOOKAHEAD 8
@@ -119,8 +120,7 @@ static uint16_t shared_depth(const struct node *nodes, stack_id one, stack_id ot
 }
 
 /* Has a later sample's innermost nodes on their way. Callers mostly lie just before callees. */
-static inline __attribute__((always_inline)) void look_ahead(const struct sample_runs *runs,
-                                                             size_t index)
+static inline void look_ahead(const struct sample_runs *runs, size_t index)
 {
     const sample_list *samples = &runs->timeline->profile.samples;
 
@@ -128,9 +128,9 @@ static inline __attribute__((always_inline)) void look_ahead(const struct sample
         return;
 
     stack_id caller = runs->nodes[samples->items[index + LOOKAHEAD].stack].caller;
-    __builtin_prefetch(&runs->nodes[samples->items[index + 2 * LOOKAHEAD].stack]);
-    __builtin_prefetch(&runs->nodes[caller]);
-    __builtin_prefetch(&runs->nodes[caller - MIN(caller, CACHE_LINE / sizeof(struct node))]);
+    prefetch(&runs->nodes[samples->items[index + 2 * LOOKAHEAD].stack]);
+    prefetch(&runs->nodes[caller]);
+    prefetch(&runs->nodes[caller - MIN(caller, CACHE_LINE / sizeof(struct node))]);
 }
 
 /* Where runs begin with this sample (direction -1), or end with it (+1). */

@@ -5,8 +5,6 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#define CACHE_LINE 64
-
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
