@@ -2,6 +2,8 @@
 #include "readers.h"
 #include "support/test.h"
 
+#include <sys/stat.h>
+
 #define QPROF_WITH(...) (&(struct command){.argv = LIST(QPROF, __VA_ARGS__)})
 #define MAIN "(p := j['processes'][0])"
 #define LONG_HITCHES                                                                               \
@@ -134,6 +136,32 @@ static void past_the_read_limit_every_frame_still_counts(void **state)
     assert_contains(process->out, "--read-limit");
 }
 
+static void a_trace_of_all_past_the_read_limit_is_announced(void **state)
+{
+    assert_contains(
+        run_ok(QPROF_WITH("convert", capture, "-o", "all.pftrace", "--read-limit=1K"))->err,
+        " MB into memory; --around-hitches");
+    assert_lacks(run_ok(QPROF_WITH("convert", capture, "-o", "all.pftrace"))->err, "memory");
+}
+
+static void many_hitches_are_read_with_narrow_margins_and_stay_whole(void **state)
+{
+    const char *folder = scratch_path("long"), *path = scratch_path("long.pftrace");
+    const char *query = "select category, count(*), sum(dur) from slice group by 1 union all "
+                        "select 'flows', count(*), 0 from flow union all "
+                        "select 'samples', count(*), sum(ts %% 1000) from perf_sample";
+
+    assert_int_equal(mkdir(folder, 0700), 0);
+    run_ok(&(struct command){.argv = LIST(TEST_PROGRAM("long_capture"), folder, "20")});
+    run_ok(QPROF_WITH("convert", folder, "-o", path, "--around-hitches"));
+    struct trace *in_one_pass = trace_open(path);
+    const char *expected = trace_text(in_one_pass, query);
+    assert_int_equal(trace_count(in_one_pass, "hitch"), 2);
+
+    run_ok(QPROF_WITH("convert", folder, "-o", path, "--around-hitches", "--read-limit=1M"));
+    assert_string_equal(trace_text(trace_open(path), query), expected);
+}
+
 static void a_range_that_is_wrong_or_empty_is_refused(void **state)
 {
     static const char *const wrong[] = {"--frames=5-2",   "--frames=a-b", "--frames=1.5-2",
@@ -168,6 +196,26 @@ static void a_frame_that_never_ended_is_told(void **state)
                     "It froze, with no frame in its last ");
 }
 
+/* The layer alone records nothing while the program sleeps. */
+static void a_time_inside_a_freeze_can_be_chosen(void **state)
+{
+    run(&(struct command){
+        .argv = LIST("sh", "-c",
+                     "QPROF=1 QPROF_DIR=silent \"$0\" --causes=blocked --period=9 --least-ms=60000 "
+                     ">told & until [ -s told ]; do sleep 0.05; done; sleep 3; kill -9 $!",
+                     QPROF_DEMO),
+        .display = true,
+        .foreign = true,
+    });
+    long long ms = trace_int(trace_convert(scratch_path("silent")),
+                             "select (max(ts + dur) - min(ts)) / 1000000 from slice "
+                             "where category = 'vulkan'");
+
+    assert_contains(
+        run_ok(QPROF_WITH("report", "silent", scratch_printf("--time=%lldms-", ms + 1500)))->out,
+        "It froze");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -179,8 +227,11 @@ int main(int argc, char **argv)
         TEST(one_process_can_be_chosen),
         TEST(around_hitches_leaves_the_rest_out),
         TEST(past_the_read_limit_every_frame_still_counts),
+        TEST(a_trace_of_all_past_the_read_limit_is_announced),
+        TEST(many_hitches_are_read_with_narrow_margins_and_stay_whole),
         TEST(a_range_that_is_wrong_or_empty_is_refused),
         TEST(a_frame_that_never_ended_is_told),
+        TEST(a_time_inside_a_freeze_can_be_chosen),
     };
 
     return RUN_TESTS(tests, record_demos);

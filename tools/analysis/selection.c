@@ -75,6 +75,9 @@ static bool find_time(struct span time, const struct timeline *timeline, struct 
 {
     struct span extent = timeline_extent(timeline);
 
+    /* A freeze may have no event in it. */
+    vec_foreach (process, &timeline->processes)
+        extent.end_ns = MAX(extent.end_ns, process->last_watch.span.end_ns);
     *window = (struct span){extent.begin_ns + time.begin_ns,
                             MIN(extent.begin_ns + time.end_ns, MAX_TIME_NS)};
     if (window->begin_ns > extent.end_ns)

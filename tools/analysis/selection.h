@@ -27,3 +27,9 @@ struct span timeline_extent(const struct timeline *timeline);
  * have those frames, it takes the one with the most. */
 bool selection_resolve(const struct selection *selection, const struct timeline *timeline,
                        struct scope *scope);
+
+/* Whether it leaves any time out. */
+static inline bool selection_has_window(const struct selection *selection)
+{
+    return selection->has_frames || selection->has_time || selection->around_hitches;
+}

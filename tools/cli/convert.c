@@ -17,17 +17,18 @@ static const struct command_option options[] = {
     INPUT_OPTIONS,
 };
 
-static bool write_trace(const struct timeline *timeline, const char *path)
+static bool write_trace(const struct inputs *inputs, const char *path)
 {
+    const struct timeline *timeline = &inputs->timeline;
     const char *suffix = strrchr(path, '.');
     struct output_file file;
 
     if (!output_file_init(&file, path))
         return false;
     if (suffix && !strcasecmp(suffix, ".json"))
-        inputs_warn_of_trace_size(chrome_json_export(timeline, file.stream));
+        inputs_warn_of_trace_size(inputs, chrome_json_export(timeline, file.stream));
     else
-        inputs_warn_of_trace_size(perfetto_export(timeline, file.stream));
+        inputs_warn_of_trace_size(inputs, perfetto_export(timeline, file.stream));
     return output_file_finish(&file, true);
 }
 
@@ -49,7 +50,7 @@ static int run(const struct arguments *arguments)
     int status = inputs_init_for_trace(&inputs, &convert_command, arguments, 0, NULL);
     if (status != EXIT_SUCCESS)
         return status;
-    return write_trace(&inputs.timeline, output) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return write_trace(&inputs, output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command convert_command = {

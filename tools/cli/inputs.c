@@ -121,7 +121,8 @@ static bool prepare_trace(struct inputs *inputs, const struct reading *reading, 
         return false;
     if (view)
         *view = (struct span){found.row->begin_ns, found.row->end_ns};
-    if (selection->has_frames || selection->has_time || selection->around_hitches || selection->pid)
+    inputs->is_part = selection_has_window(selection);
+    if (inputs->is_part || selection->pid)
         timeline_crop(&inputs->timeline, &reading->shown, selection->pid);
     return true;
 }
@@ -141,12 +142,13 @@ int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
     return status;
 }
 
-void inputs_warn_of_trace_size(uint64_t event_count)
+void inputs_warn_of_trace_size(const struct inputs *inputs, uint64_t event_count)
 {
     if (event_count > MOST_TRACE_EVENTS)
-        message("the trace has %s events, which may be too many for the Perfetto UI; "
-                "--around-hitches, --frames A-B or --time A-B takes a part",
-                text_count(event_count).text);
+        message("the trace has %s events, which may be too many for the Perfetto UI; %s",
+                text_count(event_count).text,
+                inputs->is_part ? "a short --frames A-B or --time A-B takes less"
+                                : "--around-hitches, --frames A-B or --time A-B takes a part");
 }
 
 void inputs_finish(struct inputs *inputs)

@@ -28,6 +28,7 @@ struct inputs {
     struct timeline timeline;
     struct report report;
     struct span window; /* that the options chose */
+    bool is_part;       /* of the time, in a trace */
 };
 
 /* These return the exit status. Only after EXIT_SUCCESS call finish. */
@@ -42,7 +43,7 @@ int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
 void inputs_finish(struct inputs *inputs);
 
 /* If it is too large for the Perfetto UI, names the options that take a part. */
-void inputs_warn_of_trace_size(uint64_t event_count);
+void inputs_warn_of_trace_size(const struct inputs *inputs, uint64_t event_count);
 
 /* Says so if there is no such frame. */
 bool inputs_find_frame(const struct inputs *inputs, uint32_t number, struct found_frame *frame);

@@ -95,7 +95,7 @@ static bool serve_inputs(const struct request *request, struct inputs *inputs, s
     FILE *trace = fdopen(memfd_create("qprof.pftrace", MFD_CLOEXEC), "w");
 
     if (trace)
-        inputs_warn_of_trace_size(perfetto_export(&inputs->timeline, trace));
+        inputs_warn_of_trace_size(inputs, perfetto_export(&inputs->timeline, trace));
 
     bool ok = trace && !fflush(trace) && !ferror(trace);
     char *view = view_of(request, frame, inputs->window);

@@ -6,9 +6,14 @@
 #include "import/sources.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/text.h"
+
+#define BYTES_PER_MB 1000000
 
 /* Holds what a window's slices depend on, and the frames that its own are compared with. */
 #define MARGIN_NS (5 * (int64_t)NS_PER_S)
+/* For many hitches, whose own spans already hold the frames before and after. */
+#define NARROW_MARGIN_NS (NS_PER_S / 2)
 
 /* Of the inputs that can be read in part. */
 static uint64_t divisible_size(const struct sources *sources)
@@ -25,6 +30,15 @@ static uint64_t divisible_size(const struct sources *sources)
     return has_sideband ? size : 0;
 }
 
+static int64_t length_within(const span_list *spans, struct span extent)
+{
+    int64_t length_ns = 0;
+
+    vec_foreach (span, spans)
+        length_ns += MIN(span->end_ns, extent.end_ns) - MAX(span->begin_ns, extent.begin_ns);
+    return length_ns;
+}
+
 /* Returns false if everything is to be read. */
 static bool choose_spans(const struct reading *reading, struct timeline *survey, uint64_t size,
                          span_list *wanted)
@@ -38,16 +52,15 @@ static bool choose_spans(const struct reading *reading, struct timeline *survey,
         return false;
     if (reading->selection.around_hitches) {
         excerpt_hitches(wanted, survey, scope);
-        spans_merge(wanted, reading->purpose == FOR_TRACE ? MARGIN_NS : 0);
+        bool is_narrow = wanted->count > 1 && (int64_t)wanted->count * 2 * MARGIN_NS > budget_ns;
+        if (reading->purpose == FOR_TRACE)
+            spans_merge(wanted, is_narrow ? NARROW_MARGIN_NS : MARGIN_NS);
     } else {
         vec_push(wanted, scope.window);
         spans_merge(wanted, MARGIN_NS);
     }
 
-    int64_t wanted_ns = 0;
-    vec_foreach (span, wanted)
-        wanted_ns += MIN(span->end_ns, extent.end_ns) - MAX(span->begin_ns, extent.begin_ns);
-    if (reading->purpose == FOR_REPORT && wanted_ns > budget_ns) {
+    if (reading->purpose == FOR_REPORT && length_within(wanted, extent) > budget_ns) {
         wanted->count = 0;
         excerpt_within(wanted, survey, scope, budget_ns);
     }
@@ -58,10 +71,15 @@ static void plan(const struct reading *reading, struct timeline *timeline,
                  const struct sources *sources, const struct import_options *options)
 {
     const struct selection *selection = &reading->selection;
-    bool is_part = selection->has_frames || selection->has_time || selection->around_hitches;
+    bool is_part = selection_has_window(selection);
     uint64_t size = divisible_size(sources);
     struct timeline survey;
 
+    /* Said now, since the warning of the trace's size may be minutes away. */
+    if (reading->purpose == FOR_TRACE && size > reading->budget && !is_part)
+        message("reading all %s MB into memory; --around-hitches, --frames A-B or --time A-B takes "
+                "a part",
+                text_count((size + BYTES_PER_MB - 1) / BYTES_PER_MB).text);
     if (reading->purpose == FOR_TRACE ? size <= reading->budget || !is_part
                                       : size <= reading->budget && !selection->around_hitches)
         return;
