@@ -194,16 +194,23 @@ static void a_frame_that_never_ended_is_told(void **state)
     assert_contains(strstr(text, "It froze"), "blocked");
     assert_contains(run_ok(QPROF_WITH("report", "frozen", "--read-limit=1K"))->out,
                     "It froze, with no frame in its last ");
+
+    assert_contains(run_ok(QPROF_WITH("diff", capture, "frozen"))->out,
+                    "B froze, with no frame in");
+    assert_string_equal(json_eval(run_ok(QPROF_WITH("diff", "--json", capture, "frozen"))->out,
+                                  "j['a']['freeze_ms'], j['b']['freeze_ms'] > 1000"),
+                        "0.0 True");
 }
 
-/* The layer alone records nothing while the program sleeps. */
+/* The layer alone records nothing while the program sleeps, and this one wakes after the stop. */
 static void a_time_inside_a_freeze_can_be_chosen(void **state)
 {
-    run(&(struct command){
+    run_ok(&(struct command){
         .argv = LIST("sh", "-c",
-                     "QPROF=1 QPROF_DIR=silent \"$0\" --causes=blocked --period=9 --least-ms=60000 "
-                     ">told & until [ -s told ]; do sleep 0.05; done; sleep 3; kill -9 $!",
-                     QPROF_DEMO),
+                     "QPROF=1 QPROF_DIR=silent \"$0\" --frames=12 --causes=blocked --period=9 "
+                     "--least-ms=4500 >told & until [ -s told ]; do sleep 0.05; done; sleep 2; "
+                     "\"$1\" stop silent; wait $!",
+                     QPROF_DEMO, QPROF),
         .display = true,
         .foreign = true,
     });
@@ -212,7 +219,7 @@ static void a_time_inside_a_freeze_can_be_chosen(void **state)
                              "where category = 'vulkan'");
 
     assert_contains(
-        run_ok(QPROF_WITH("report", "silent", scratch_printf("--time=%lldms-", ms + 1500)))->out,
+        run_ok(QPROF_WITH("report", "silent", scratch_printf("--time=%lldms-", ms + 1000)))->out,
         "It froze");
 }
 

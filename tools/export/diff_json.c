@@ -13,6 +13,7 @@ static void add_side(struct json_writer *json, const char *key, const struct sid
                 report_text(side->report, report_process(side->report, side->process)->name));
     json_uint(json, "frames", side->series->rows.count);
     json_string(json, "bound", bound_name(side->process->verdict.bound));
+    json_real(json, "freeze_ms", side->process->freeze.ms);
     json_end_object(json);
 }
 

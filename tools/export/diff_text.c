@@ -30,6 +30,11 @@ static void write_side(struct terminal *terminal, const struct side *side, char 
                    text_count(side->series->rows.count).text,
                    words_verdict(side->report, side->process));
     terminal_end_line(terminal);
+    if (side->process->freeze.ms > 0) {
+        terminal_print(terminal, STYLE_BAD, "%c froze, with %s", letter,
+                       words_freeze(side->report, &side->process->freeze));
+        terminal_end_line(terminal);
+    }
 }
 
 static void write_metric(struct terminal *terminal, const struct metric_change *metric)
