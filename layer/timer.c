@@ -303,6 +303,8 @@ void timer_submitted(struct timer *timer)
 
 bool timer_wants_proof(const struct timer *timer)
 {
-    return timer->taken - timer->queue->completion.position >= timer->slot_count / 2 ||
+    uint64_t unproven = timer->taken - timer->queue->completion.position;
+
+    return unproven >= timer->slot_count / 2 || unproven >= CHEAP_SLOTS ||
            timer->marks_head != timer->marks_tail;
 }

@@ -138,6 +138,7 @@ static void recording_stops_at_the_cap_and_the_game_runs_on(void **state)
     assert_contains(trace->warnings, "stopped at the cap");
     assert_lacks(trace->warnings, "killed");
     assert_string_equal(omissions(trace), "size cap reached");
+    assert_contains(report(capture), "Recording stopped early");
     assert_between(trace_count(trace, "frame"), 5, 40);
 }
 

@@ -134,6 +134,9 @@ void lacks_find(struct report *report)
         !(report->processes.count && process_report_has_graphics(report->processes.items)))
         add(report, "vulkan", "No Vulkan work was recorded",
             "run a Vulkan program under `qprof record` or QPROF=1, past any --delay or pause");
+    if (timeline->reached_cap)
+        add(report, "size_cap", "Recording stopped early, at the cap on the capture's size",
+            "raise --max-size or QPROF_MAX_SIZE, or use --keep-hitches");
     check_slices(report, timeline);
     check_sampling(report, timeline);
     vec_foreach (process, &report->processes)

@@ -35,6 +35,7 @@ struct notes {
     VEC(string_id) strings;
     VEC(struct caller) callers;
     VEC(struct sleep_stack) sleeps; /* `stack` is the number of a caller */
+    VEC(struct sleep_stack) unread; /* by thread: its last, if that began outside the excerpt */
     VEC(struct fact) facts;
     VEC(struct omitted) omissions;
     int64_t start_ns, end_ns;
@@ -209,6 +210,14 @@ static uint8_t read_cause(struct cursor *fields)
     return noted < ARRAY_SIZE(causes) ? causes[noted] : SLEEP_OTHER;
 }
 
+/* A sleep that began outside the excerpt may last into it, unless the thread's next came before. */
+static void settle_unread(struct notes *notes, struct sleep_stack *sleep, int64_t next_ns)
+{
+    if (sleep->thread && timeline_wants(notes->timeline, sleep->time_ns, next_ns))
+        vec_push(&notes->sleeps, *sleep);
+    sleep->thread = 0;
+}
+
 static void read_sleep(struct notes *notes, struct cursor *fields)
 {
     struct sleep_stack sleep = {.time_ns = read_time(fields)};
@@ -221,8 +230,16 @@ static void read_sleep(struct notes *notes, struct cursor *fields)
         sleep.sleep.file = read_timeline_string(notes, fields);
         sleep.sleep.is_untimed = fields->left && cursor_u8(fields);
     }
-    if (!fields->failed && timeline_wants(notes->timeline, sleep.time_ns, sleep.time_ns))
+    if (fields->failed)
+        return;
+
+    while (notes->unread.count <= sleep.thread)
+        vec_push(&notes->unread, (struct sleep_stack){0});
+    settle_unread(notes, &notes->unread.items[sleep.thread], sleep.time_ns);
+    if (timeline_wants(notes->timeline, sleep.time_ns, sleep.time_ns))
         vec_push(&notes->sleeps, sleep);
+    else
+        notes->unread.items[sleep.thread] = sleep;
 }
 
 static void read_wake(struct notes *notes, struct cursor *fields)
@@ -377,6 +394,8 @@ static void add_sleeps(struct notes *notes)
     }
     stack_builder_finish(&builder);
 
+    vec_foreach (sleep, &notes->unread)
+        settle_unread(notes, sleep, INT64_MAX);
     vec_foreach (sleep, &notes->sleeps) {
         sleep->stack = notes->callers.items[sleep->stack].stack;
         vec_push(&notes->timeline->schedule.sleep_stacks, *sleep);
@@ -464,6 +483,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     vec_finish(&notes.strings);
     vec_finish(&notes.callers);
     vec_finish(&notes.sleeps);
+    vec_finish(&notes.unread);
     vec_finish(&notes.facts);
     vec_finish(&notes.omissions);
     return true;

@@ -210,6 +210,7 @@ void timeline_add_omission(struct timeline *timeline, process_id process, int64_
     };
 
     timeline_add_slice(timeline, slice);
+    timeline->reached_cap |= why == OMITTED_SIZE_CAP;
 }
 
 void timeline_add_loss(struct timeline *timeline, process_id process, int64_t begin_ns,

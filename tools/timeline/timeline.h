@@ -189,6 +189,8 @@ struct timeline {
     /* If this is set before reading, readers may skip all but frames outside the merged spans. */
     bool is_excerpt;
     span_list excerpt;
+
+    bool reached_cap; /* on the size of the capture, where recording then stopped */
 };
 
 static inline bool timeline_wants(const struct timeline *timeline, int64_t begin_ns, int64_t end_ns)

@@ -1,3 +1,5 @@
 qprof_sketch_program(scripted)
 target_link_libraries(program_scripted PRIVATE ittapi::ittnotify)
 qprof_test_program(configured LIBS new_vulkan_headers)
+qprof_sketch_program(overlapping)
+target_link_libraries(program_overlapping PRIVATE ittapi::ittnotify)

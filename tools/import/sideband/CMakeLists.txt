@@ -10,6 +10,7 @@ target_sources(qprof_import PRIVATE
   frames.c
   gpu_clock.c
   itt.c
+  itt_excerpt.c
   itt_metadata.c
   labels.c
   last_watch.c

@@ -41,7 +41,7 @@ struct reader_state {
     struct timeline *timeline;
     VEC(struct task_stack) stacks; /* by thread_id */
     open_list spans;
-    struct map span_places; /* from 1, by span_key() and domain */
+    struct map span_places; /* from 1, by itt_span_key() and domain */
     VEC(struct frame_row) rows;
     struct map row_places; /* from 1, by domain */
     int64_t paused_ns, resumed_ns;
@@ -133,23 +133,17 @@ static void follow_task(struct reader_state *state, const struct event *event)
         show(state, &stack->tasks.items[--stack->tasks.count], event->record.time_ns, 0);
 }
 
-static uint64_t span_key(const uint64_t id[3], uint32_t type)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15ull;
-
-    return ((id[0] * odd + id[1]) * odd + id[2]) * odd + type;
-}
-
 static struct open *find_span(struct reader_state *state, const struct event *event, uint32_t type)
 {
-    uint32_t place = map_get(&state->span_places, span_key(event->detail.id, type), event->domain);
+    uint32_t place =
+        map_get(&state->span_places, itt_span_key(event->detail.id, type), event->domain);
 
     return place ? &state->spans.items[place - 1] : NULL;
 }
 
 static void set_span_place(struct reader_state *state, const struct open *span, size_t place)
 {
-    map_put(&state->span_places, span_key(span->id, span->type), span->domain, (uint32_t)place);
+    map_put(&state->span_places, itt_span_key(span->id, span->type), span->domain, (uint32_t)place);
 }
 
 static void remove_span(struct reader_state *state, struct open *span)
@@ -168,9 +162,10 @@ static int64_t known_until(const struct recording *recording, const struct open 
 {
     size_t at;
 
-    SEARCH_FIRST(at, recording->holes.count, recording->holes.items[at].end_ns >= span->begin_ns);
-    return at < recording->holes.count ? MIN(recording->holes.items[at].begin_ns, time_ns)
-                                       : time_ns;
+    SEARCH_FIRST(at, recording->unrecorded.count,
+                 recording->unrecorded.items[at].end_ns >= span->begin_ns);
+    return at < recording->unrecorded.count ? MIN(recording->unrecorded.items[at].begin_ns, time_ns)
+                                            : time_ns;
 }
 
 static void abandon_span(struct reader_state *state, struct open *span, int64_t time_ns)
@@ -232,8 +227,9 @@ static void follow_span(struct reader_state *state, const struct event *event)
         return;
 
     struct open *span = find_span(state, event, type);
-    bool intact = span && !(type == SB_SPAN_FRAME ? recording_lacks_frames : recording_has_hole)(
-                              state->recording, span->begin_ns, time_ns);
+    const span_list *holes =
+        type == SB_SPAN_FRAME ? &state->recording->frame_holes : &state->recording->unrecorded;
+    bool intact = span && !spans_touch(holes, span->begin_ns, time_ns);
     bool begins = event->record.kind == SB_ITT_SPAN_BEGIN;
 
     /* ITT ignores the beginning of a frame that is open. */
@@ -373,7 +369,7 @@ void recording_show_itt(struct recording *recording)
     vec_foreach (span, &state.spans)
         abandon_span(&state, span, recording->end_ns);
     vec_foreach (stack, &state.stacks) {
-        bool intact = !recording_has_hole(recording, stack->last_ns, NEVER);
+        bool intact = !spans_touch(&recording->unrecorded, stack->last_ns, NEVER);
         abandon_tasks(&state, stack, intact ? recording->end_ns : stack->last_ns);
         vec_finish(&stack->tasks);
     }

@@ -117,7 +117,7 @@ void recording_show_losses(struct recording *recording)
         if (gap->stream == SB_STATE)
             recording->state_lost_ns = MIN(recording->state_lost_ns, gap->begin_ns);
         else
-            vec_push(&recording->holes, (struct span){gap->begin_ns, gap->end_ns});
+            vec_push(&recording->unrecorded, (struct span){gap->begin_ns, gap->end_ns});
         if (gap->stream != SB_STATE && gap->reason != SB_GAP_NO_HITCH)
             vec_push(&recording->frame_holes, (struct span){gap->begin_ns, gap->end_ns});
     }
@@ -126,7 +126,10 @@ void recording_show_losses(struct recording *recording)
         show_unread(recording);
     vec_foreach (span, &recording->unread)
         vec_push(&recording->holes, *span);
+    vec_foreach (span, &recording->unrecorded)
+        vec_push(&recording->holes, *span);
     spans_merge(&recording->holes, 0);
+    spans_merge(&recording->unrecorded, 0);
     spans_merge(&recording->frame_holes, 0);
 
     warn(recording, SB_GAP_RING_FULL, "; QPROF_BUFFER_KB sets its size");

@@ -1,6 +1,7 @@
 /* Steps through the file's chunks, past damage and past what an excerpt leaves out. */
 #include <inttypes.h>
 
+#include "import/sideband/itt_excerpt.h"
 #include "import/sideband/records.h"
 #include "util/message.h"
 #include "util/progress.h"
@@ -15,6 +16,7 @@ struct parser {
     size_t record_count, bad_count, first_bad_end;
     size_t released;
     bool is_skipping; /* this chunk is outside the excerpt */
+    struct itt_excerpt itt;
 };
 
 /* The process's record can come after the first few others, which need its pid. */
@@ -38,10 +40,22 @@ static bool bears_on_frames(uint16_t type, const union body *body, struct cursor
         return body->call.call == SB_CALL_QueuePresentKHR ||
                body->call.call == SB_CALL_WaitForPresentKHR ||
                body->call.call == SB_CALL_WaitForPresent2KHR;
+    if (type == SB_ITT && (body->itt.kind == SB_ITT_PAUSE || body->itt.kind == SB_ITT_RESUME))
+        return true;
     if (type == SB_ITT)
         return (body->itt.kind == SB_ITT_SPAN_BEGIN || body->itt.kind == SB_ITT_SPAN_END) &&
                cursor_read(&tail, &detail, sizeof(detail)) && detail.type == SB_SPAN_FRAME;
     return type == SB_DISPLAY || type == SB_GAP || type == SB_CLOCKS || type == SB_CALIBRATION;
+}
+
+/* A call is written when it ends, which may be long after the part that was read. */
+static bool began_where_read(const struct recording *recording, uint16_t type,
+                             const union body *body)
+{
+    int64_t unread_ns = vec_last(&recording->unread)->begin_ns;
+
+    return (type == SB_CALL && body->call.begin_ns < unread_ns) ||
+           (type == SB_OPEN_CALL && body->open_call.begin_ns < unread_ns);
 }
 
 /* To read a few bytes of the file again would bring their neighbours back into memory. */
@@ -60,17 +74,24 @@ static void note_bad_record(struct parser *parser, const struct cursor *rest)
 
 static void read_records(struct parser *parser, struct cursor *records)
 {
+    struct recording *recording = parser->recording;
     union body body;
     struct cursor tail;
     uint16_t type;
 
     while (next_record(records, &type, &body, &tail)) {
         parser->record_count++;
-        if (parser->is_skipping && !bears_on_frames(type, &body, tail))
+        if (parser->is_skipping && !bears_on_frames(type, &body, tail) &&
+            !began_where_read(recording, type, &body)) {
+            if (type == SB_ITT && recording->timeline->excerpt.count)
+                itt_excerpt_skip(&parser->itt, recording, (struct itt_record){body.itt, tail});
             continue;
+        }
+        if (type == SB_ITT)
+            itt_excerpt_renumber(&parser->itt, &body.itt);
         if (parser->is_skipping && (type == SB_CALL || type == SB_ITT))
-            tail = copy_tail(parser->recording, tail);
-        if (type != SB_PROCESS && !recording_add_record(parser->recording, type, &body, tail))
+            tail = copy_tail(recording, tail);
+        if (type != SB_PROCESS && !recording_add_record(recording, type, &body, tail))
             note_bad_record(parser, records);
     }
 }
@@ -111,6 +132,8 @@ static void follow_excerpt(struct parser *parser, const struct sb_chunk *chunk, 
 
     parser->is_skipping = chunk->stream == SB_EVENTS && span.begin_ns <= span.end_ns &&
                           !timeline_wants(recording->timeline, span.begin_ns, span.end_ns);
+    if (!parser->is_skipping && chunk->stream == SB_EVENTS)
+        itt_excerpt_resume(&parser->itt, recording);
     if (!parser->is_skipping)
         return;
     if (recording->unread.count && vec_last(&recording->unread)->end_ns == span.begin_ns)
@@ -263,6 +286,7 @@ bool recording_parse(struct recording *recording)
 
     vec_push(&recording->calls, (struct call){.record.begin_ns = -1});
     read_chunks(&parser, file);
+    itt_excerpt_finish(&parser.itt);
     recording->end_ns = MAX(recording->end_ns, recording->begin_ns);
     if (parser.bad_count)
         message("%s: a record before byte %zu makes no sense; skipped %s of that kind",

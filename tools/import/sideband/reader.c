@@ -39,6 +39,7 @@ void recording_finish(struct recording *recording)
     vec_finish(&recording->copies);
     vec_finish(&recording->unread);
     vec_finish(&recording->holes);
+    vec_finish(&recording->unrecorded);
     vec_finish(&recording->frame_holes);
     vec_finish(&recording->batches);
     vec_finish(&recording->signals);

@@ -105,6 +105,14 @@ struct itt_record {
     struct cursor tail;
 };
 
+/* What tells a domain's spans apart. */
+static inline uint64_t itt_span_key(const uint64_t id[3], uint32_t type)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15ull;
+
+    return ((id[0] * odd + id[1]) * odd + id[2]) * odd + type;
+}
+
 struct recording {
     struct timeline *timeline;
     const struct input_file *file;
@@ -137,6 +145,7 @@ struct recording {
     span_list unread;      /* what an excerpt leaves out */
     VEC(void *) copies;    /* of the tails that are kept from there */
     span_list holes;       /* where events are missing: in order, and apart */
+    span_list unrecorded;  /* of those, what the file lacks too */
     span_list frame_holes; /* of those, where frames are missing too */
     int64_t state_lost_ns;
 
