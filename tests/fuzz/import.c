@@ -11,6 +11,7 @@
 #include "export/report_json.h"
 #include "export/report_text.h"
 #include "fuzz.h"
+#include "import/sideband/reader.h"
 #include "import/sources.h"
 #include "util/text.h"
 
@@ -110,6 +111,19 @@ static void write_all(struct timeline *timeline)
     report_finish(&report);
 }
 
+static void read_middle(const struct sources *sources, struct span extent)
+{
+    int64_t third_ns = (extent.end_ns - extent.begin_ns) / 3;
+    struct timeline part;
+
+    timeline_init(&part);
+    part.is_excerpt = true;
+    vec_push(&part.excerpt, (struct span){extent.begin_ns + third_ns, extent.end_ns - third_ns});
+    if (import_sources(&part, sources, &(struct import_options){0}))
+        write_all(&part);
+    timeline_finish(&part);
+}
+
 void fuzz_import(const struct fuzz_input *input, const uint8_t *data, size_t size)
 {
     struct sources sources = {0};
@@ -122,6 +136,8 @@ void fuzz_import(const struct fuzz_input *input, const uint8_t *data, size_t siz
             CHECK(sources_add(&sources, input->companion));
         if (import_sources(&timeline, &sources, &(struct import_options){0}))
             write_all(&timeline);
+        if (input->reader == &sideband_reader)
+            read_middle(&sources, timeline_extent(&timeline));
     }
     timeline_finish(&timeline);
     sources_finish(&sources);
