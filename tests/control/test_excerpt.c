@@ -1,6 +1,6 @@
 /* What overlaps the part of a capture that is read is as in the whole, however far it reaches. */
+#include "control.h"
 #include "part.h"
-#include "support/test.h"
 
 #define MS INT64_C(1000000)
 
@@ -18,18 +18,19 @@ static void calls_tasks_and_sleeps_that_reach_outside_stay_whole(void **state)
     const char *capture = scratch_path("capture");
 
     run_ok(&(struct command){
-        .argv =
-            LIST(QPROF, "record", "--no-verdict", "-o", capture, "--", TEST_PROGRAM("overlapping")),
+        .argv = LIST(QPROF, "record", "--no-verdict", "-o", capture, "--",
+                     TEST_PROGRAM("overlapping"), *state),
+        .env = LIST(WITH_QPROF),
         .display = true,
         .foreign = true,
     });
 
     struct timeline *whole = part_create(capture, NULL, 0);
     int64_t first_ns = part_first_frame_ns(whole);
-    const char *middle = describe(whole, (struct span){first_ns + 1000 * MS, first_ns + 1001 * MS});
-    assert_contains(middle, "itt level");
-    assert_contains(middle, "vulkan vkWaitForFences");
-    assert_contains(middle, " sleep ");
+    const char *early = describe(whole, (struct span){first_ns, first_ns + 1000 * MS});
+    assert_contains(early, "itt level");
+    assert_contains(early, "vulkan vkWaitForFences");
+    assert_contains(early, " sleep ");
 
     for (int64_t at_ns = first_ns; at_ns < first_ns + 1000 * MS; at_ns += 170 * MS) {
         const struct span spans[] = {{at_ns, at_ns + 80 * MS},
@@ -50,7 +51,9 @@ static void calls_tasks_and_sleeps_that_reach_outside_stay_whole(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TEST(calls_tasks_and_sleeps_that_reach_outside_stay_whole),
+        TEST_WITH(calls_tasks_and_sleeps_that_reach_outside_stay_whole, "to the end", "true"),
+        TEST_WITH(calls_tasks_and_sleeps_that_reach_outside_stay_whole, "until a stop",
+                  "\"$QPROF_BIN\" stop \"$QPROF_DIR\""),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -1,5 +1,5 @@
 /* Presents frames for 1.5 s, while other threads are in waits, sleeps and ITT tasks of many
- * lengths. One task and one wait never end. */
+ * lengths. One task and one wait never end. Its argument is a shell command to run near the end. */
 #include "programs/common/sketch.h"
 
 #include <ittnotify.h>
@@ -18,6 +18,12 @@ static void begin_task(const char *name)
     __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create(name));
 }
 
+static void add_metadata(__itt_id id, const char *key)
+{
+    __itt_metadata_add(domain, id, __itt_string_handle_create(key), __itt_metadata_u64, 1,
+                       &(uint64_t){1});
+}
+
 static void wait_in_vain(uint64_t timeout_ns)
 {
     const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
@@ -33,16 +39,17 @@ static void *work(void *argument)
     uint64_t ms = (uintptr_t)argument;
 
     for (uint64_t turn = 1; turn * 2 * ms <= RUN_MS; turn++) {
-        __itt_id id = __itt_id_make(argument, turn);
+        __itt_id id = __itt_id_make(argument, 1);
 
         begin_task("outer");
-        __itt_metadata_add(domain, __itt_null, __itt_string_handle_create("turn"),
-                           __itt_metadata_u64, 1, &turn);
+        add_metadata(__itt_null, "early");
         wait_in_vain(ms * 1000000);
         __itt_task_begin_overlapped(domain, id, __itt_null, __itt_string_handle_create("span"));
+        add_metadata(id, turn % 2 ? "odd" : "even");
         begin_task("inner");
         usleep(ms * 1000);
         __itt_task_end(domain);
+        add_metadata(__itt_null, "late");
         __itt_task_end(domain);
         __itt_task_end_overlapped(domain, id);
     }
@@ -55,7 +62,7 @@ static void *hang(void *unused)
     return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static const uintptr_t lengths_ms[THREADS] = {7, 110, 700};
     pthread_t threads[THREADS + 1];
@@ -71,6 +78,8 @@ int main(void)
         usleep(10000);
         sketch_draw(&sketch);
         __itt_task_end(domain);
+        if (frame == RUN_MS / 10 - 15 && argc > 1 && system(argv[1])) // NOLINT(cert-env33-c)
+            die("%s failed", argv[1]);
     }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);

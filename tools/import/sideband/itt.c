@@ -362,7 +362,10 @@ void recording_show_itt(struct recording *recording)
 
     vec_foreach (stored, &recording->itt_records) {
         struct event event = decode(recording, stored);
-        follow(&state, &event);
+        if (stored->stands_for_tasks)
+            stack_of(&state, event.thread)->last_ns = event.record.time_ns;
+        else
+            follow(&state, &event);
     }
 
     end_pause(&state, recording->end_ns);

@@ -5,12 +5,13 @@
 #include "import/sideband/recording.h"
 
 typedef VEC(struct itt_record) itt_record_list;
+typedef VEC(struct unread_task) unread_task_list;
 
 /* A zeroed one is ready. */
 struct itt_excerpt {
-    VEC(struct unread_tasks) threads;
+    VEC(struct unread_thread) threads;
     struct map thread_numbers;
-    itt_record_list spans; /* the beginnings of those that are open */
+    unread_task_list spans; /* that are open */
     struct map span_numbers;
 };
 
@@ -20,5 +21,5 @@ void itt_excerpt_skip(struct itt_excerpt *excerpt, struct recording *recording,
 /* Call before the first record that is read after those. */
 void itt_excerpt_resume(struct itt_excerpt *excerpt, struct recording *recording);
 /* Call for each record that is read, so that what was left out does not look lost. */
-void itt_excerpt_renumber(const struct itt_excerpt *excerpt, struct sb_itt *record);
-void itt_excerpt_finish(struct itt_excerpt *excerpt);
+void itt_excerpt_renumber(struct itt_excerpt *excerpt, struct sb_itt *record);
+void itt_excerpt_finish(struct itt_excerpt *excerpt, struct recording *recording);

@@ -84,10 +84,11 @@ static void read_records(struct parser *parser, struct cursor *records)
         if (parser->is_skipping && !bears_on_frames(type, &body, tail) &&
             !began_where_read(recording, type, &body)) {
             if (type == SB_ITT && recording->timeline->excerpt.count)
-                itt_excerpt_skip(&parser->itt, recording, (struct itt_record){body.itt, tail});
+                itt_excerpt_skip(&parser->itt, recording,
+                                 (struct itt_record){body.itt, tail, false});
             continue;
         }
-        if (type == SB_ITT)
+        if (type == SB_ITT && recording->timeline->is_excerpt)
             itt_excerpt_renumber(&parser->itt, &body.itt);
         if (parser->is_skipping && (type == SB_CALL || type == SB_ITT))
             tail = copy_tail(recording, tail);
@@ -286,7 +287,7 @@ bool recording_parse(struct recording *recording)
 
     vec_push(&recording->calls, (struct call){.record.begin_ns = -1});
     read_chunks(&parser, file);
-    itt_excerpt_finish(&parser.itt);
+    itt_excerpt_finish(&parser.itt, recording);
     recording->end_ns = MAX(recording->end_ns, recording->begin_ns);
     if (parser.bad_count)
         message("%s: a record before byte %zu makes no sense; skipped %s of that kind",

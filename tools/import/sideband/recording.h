@@ -103,6 +103,7 @@ struct wait {
 struct itt_record {
     struct sb_itt record;
     struct cursor tail;
+    bool stands_for_tasks; /* that an excerpt dropped, with only the time of the last */
 };
 
 /* What tells a domain's spans apart. */

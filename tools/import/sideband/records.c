@@ -234,7 +234,7 @@ static bool read_itt(struct recording *recording, const struct sb_itt *record, s
 {
     if (!is_time(record->time_ns) || record->tid <= 0)
         return false;
-    vec_push(&recording->itt_records, (struct itt_record){*record, tail});
+    vec_push(&recording->itt_records, (struct itt_record){*record, tail, false});
     return true;
 }
 
