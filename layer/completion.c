@@ -76,7 +76,7 @@ VkFence completion_watch_submit(struct queue *queue, VkFence fence, uint64_t pos
                        (uint64_t)(queue - device->queues) << POSITION_BITS | position);
         return fence;
     }
-    if (!needs_own_fence(completion, position) || device->lost)
+    if (!timer_wants_proof(&queue->timer) || !needs_own_fence(completion, position) || device->lost)
         return VK_NULL_HANDLE;
 
     uint32_t index = completion->in_flight_count;

@@ -24,10 +24,8 @@ static void begin(struct submission *submission, struct device *device, struct q
     submission->first_position = queue->timer.taken;
 }
 
-static bool holds_marks(struct device *device, VkCommandBuffer handle)
+static bool holds_marks(const struct command_buffer *buffer)
 {
-    const struct command_buffer *buffer = command_buffer_from(device, handle);
-
     return buffer && (buffer->marks.size || buffer->to_reset.count);
 }
 
@@ -36,7 +34,7 @@ struct queue *submission_plain_queue(VkQueue handle, const VkCommandBuffer *buff
     struct device *device = device_from(handle);
 
     for (uint32_t i = 0; device->has_marks && i < count; i++) {
-        if (holds_marks(device, buffers[i]))
+        if (holds_marks(command_buffer_from(device, buffers[i])))
             return NULL;
     }
     return queue_from(device, handle);
@@ -83,13 +81,13 @@ static RARE_PATH bool record_marks(const struct queue *queue, uint64_t batch,
                                    const VkCommandBuffer *buffers, uint32_t count)
 {
     size_t size = 0;
-    uint32_t block_count = 0;
+    bool holds_any = false;
 
     for (uint32_t i = 0; i < count; i++) {
         const struct command_buffer *buffer = command_buffer_from(queue->device, buffers[i]);
-        if (buffer) {
+        if (holds_marks(buffer)) {
             size += buffer->marks.size;
-            block_count += buffer->to_reset.count;
+            holds_any = true;
         }
     }
 
@@ -104,7 +102,7 @@ static RARE_PATH bool record_marks(const struct queue *queue, uint64_t batch,
         }
         recorder_commit(record);
     }
-    return size || block_count;
+    return holds_any;
 }
 
 static bool is_among(VkCommandBuffer buffer, const VkCommandBuffer *others, uint32_t count)
@@ -251,8 +249,7 @@ VkFence submission_fence(struct submission *submission, VkFence game_fence)
 
     submission->game_fence = submission->fence = game_fence;
     /* The layer's own fence goes only where its command buffers go. */
-    if (queue && (game_fence || (queue->timer.taken > submission->first_position &&
-                                 timer_wants_proof(&queue->timer))))
+    if (queue && (game_fence || queue->timer.taken > submission->first_position))
         submission->fence = completion_watch_submit(queue, game_fence, queue->timer.taken);
     return submission->fence;
 }

@@ -148,7 +148,7 @@ void inputs_warn_of_trace_size(const struct inputs *inputs, uint64_t event_count
         message("the trace has %s events, which may be too many for the Perfetto UI; %s",
                 text_count(event_count).text,
                 inputs->is_part ? "a short --frames A-B or --time A-B takes less"
-                                : "--around-hitches, --frames A-B or --time A-B takes a part");
+                                : READING_PART_ADVICE);
 }
 
 void inputs_finish(struct inputs *inputs)

@@ -77,8 +77,7 @@ static void plan(const struct reading *reading, struct timeline *timeline,
 
     /* Said now, since the warning of the trace's size may be minutes away. */
     if (reading->purpose == FOR_TRACE && size > reading->budget && !is_part)
-        message("reading all %s MB into memory; --around-hitches, --frames A-B or --time A-B takes "
-                "a part",
+        message("reading all %s MB into memory; " READING_PART_ADVICE,
                 text_count((size + BYTES_PER_MB - 1) / BYTES_PER_MB).text);
     if (reading->purpose == FOR_TRACE ? size <= reading->budget || !is_part
                                       : size <= reading->budget && !selection->around_hitches)

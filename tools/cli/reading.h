@@ -5,6 +5,8 @@
 #include "analysis/selection.h"
 #include "import/import.h"
 
+#define READING_PART_ADVICE "--around-hitches, --frames A-B or --time A-B takes a part"
+
 enum purpose {
     FOR_REPORT, /* which can do with an excerpt of a large capture */
     FOR_TRACE,

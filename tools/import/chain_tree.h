@@ -31,7 +31,7 @@ struct chain_tree {
 /* Borrows all four, and must not move. */
 void chain_tree_init(struct chain_tree *tree, struct timeline *timeline, struct names *names,
                      struct perf_tasks *tasks, struct perf_jit *jit);
-/* Returns each chain's stack, by its number, for free(). Only now has all JIT code its counts of
+/* Returns each chain's stack, for free(). Only now has all JIT code its counts of
  * samples. */
 stack_id *chain_tree_finish(struct chain_tree *tree);
 
@@ -39,6 +39,6 @@ stack_id *chain_tree_finish(struct chain_tree *tree);
 void chain_tree_expect(const struct chain_tree *tree, const struct perf_record *record,
                        const struct call_chain *chain);
 /* Adds the record's chain, of at least one entry, on top of `root`. `is_time` if it is a sample of
- * CPU time. Returns the chain's number. */
+ * CPU time. Returns the index of its stack in what chain_tree_finish() returns. */
 uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,
                         const struct call_chain *chain, bool is_time);

@@ -259,8 +259,7 @@ static struct open *find_owner(struct reader_state *state, const struct event *e
         return NULL;
     if (!(id[0] | id[1] | id[2]))
         return tasks->count ? vec_last(tasks) : NULL;
-    /* Metadata is for a task that has just begun, and a damaged file may have very many open. */
-    for (size_t i = 1; i <= MIN(tasks->count, 64); i++) {
+    for (size_t i = 1; i <= MIN(tasks->count, ITT_MAX_OWNER_DEPTH); i++) {
         if (!memcmp(tasks->items[tasks->count - i].id, id, sizeof(event->detail.id)))
             return &tasks->items[tasks->count - i];
     }

@@ -2,9 +2,6 @@
 
 #include "import/sideband/records.h"
 
-/* As far as itt.c looks for the task that metadata names. */
-#define MAX_OWNER_DEPTH 64
-
 struct unread_task {
     struct itt_record begin;
     itt_record_list metadata;
@@ -139,7 +136,7 @@ static struct unread_task *find_owner(struct itt_excerpt *excerpt, struct sb_itt
 
     if (!(id[0] | id[1] | id[2]))
         return open->count ? vec_last(open) : NULL;
-    for (size_t i = 1; i <= MIN(open->count, MAX_OWNER_DEPTH); i++) {
+    for (size_t i = 1; i <= MIN(open->count, ITT_MAX_OWNER_DEPTH); i++) {
         struct sb_itt_detail detail = detail_of(open->items[open->count - i].begin);
         if (!memcmp(detail.id, id, sizeof(detail.id)))
             return &open->items[open->count - i];

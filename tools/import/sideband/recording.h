@@ -106,6 +106,9 @@ struct itt_record {
     bool stands_for_tasks; /* that an excerpt dropped, with only the time of the last */
 };
 
+/* Metadata is for a task that has just begun, and a damaged file may have very many open. */
+#define ITT_MAX_OWNER_DEPTH 64
+
 /* What tells a domain's spans apart. */
 static inline uint64_t itt_span_key(const uint64_t id[3], uint32_t type)
 {
