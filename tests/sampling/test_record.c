@@ -1,8 +1,11 @@
 /* `qprof record` as a command, and the capture that it leaves. */
 #include "sampling.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct process *start_record(const char *const *arguments)
@@ -127,12 +130,149 @@ static void mistakes_are_explained_and_spoil_nothing(void **state)
     assert_int_equal(access(scratch_path("capture"), F_OK), -1);
     assert_int_equal(process_wait(start_record(LIST("-F", "fast", "--", "true")))->status, 2);
     assert_contains(process_wait(start_record(LIST("-p", "2147483647")))->err, "no such process");
+}
 
+static void a_second_launch_gets_a_folder_of_its_own(void **state)
+{
     assert_int_equal(process_wait(start_record(LIST("--", "true")))->status, 0);
-    process = process_wait(start_record(LIST("--", WORKLOAD, "say", "ran")));
-    assert_int_equal(process->status, 1);
+    SHELL("cp -r capture first", "");
+    struct process *process = process_wait(start_record(LIST("--", WORKLOAD, "spin", "60")));
+    const char *second = SHELL("diff -r first capture; printf %s \"$PWD\"/capture-*", "")->out;
+
+    assert_int_equal(process->status, 0);
     assert_contains(process->err, "already holds a capture");
-    assert_string_equal(process->out, "");
+    assert_contains(process->err, scratch_printf("recording to %s instead", second));
+    assert_stacks(convert(LIST(second), NULL), "leaf", "*;main;spin;*");
+}
+
+static void a_place_that_cannot_be_written_gives_way_to_the_home_folder(void **state)
+{
+    static const char script[] =
+        "export HOME=$PWD/home; cd disk; cat /dev/zero >full || true\n"
+        "\"$0\" record -- echo 1; \"$0\" record -o cap -- echo 2; \"$0\" record -o full -- echo 3\n"
+        "cd ../sealed; \"$0\" record -- echo 4; \"$0\" record -o cap -- echo 5\n"
+        "ls -A . ../disk; ls ~/qprof-captures/echo-*/record.notes | wc -l";
+    struct process *process = run_ok(&(struct command){
+        .argv = LIST("bwrap", "--dev-bind", "/", "/", "--size", "131072", "--tmpfs",
+                     scratch_path("disk"), "--tmpfs", scratch_path("sealed"), "--remount-ro",
+                     scratch_path("sealed"), "sh", "-ec", script, QPROF)});
+
+    assert_string_equal(process->out, "1\n2\n3\n4\n5\n.:\n\n../disk:\nfull\n5\n");
+    assert_contains(process->err, "cap: cannot record there: No space left");
+    assert_contains(process->err, "full: cannot record there: Not a directory");
+    assert_contains(process->err, "cap: cannot record there: Read-only file system");
+    assert_int_equal(count_occurrences(process->err, " instead\n"), 5);
+}
+
+static void with_nowhere_to_record_the_game_still_runs(void **state)
+{
+    struct process *process = run(&(struct command){
+        .argv = LIST("prlimit", "--fsize=4096", QPROF, "record", "--", WORKLOAD, "exit", "7")});
+
+    assert_int_equal(process->status, 7);
+    assert_contains(process->err, "runs unrecorded");
+}
+
+/* Runs `script`, whose $0 is the demo, as the launcher. */
+static struct process *start_launcher(const char *script)
+{
+    struct command command = record_command("capture", LIST("--", "sh", "-c", script, QPROF_DEMO));
+
+    command.env = NULL;
+    command.display = true;
+    return process_start(&command);
+}
+
+static void a_launchers_game_is_sampled_to_its_end_and_its_daemon_is_left(void **state)
+{
+    struct process *process =
+        process_wait(start_launcher("sleep 1000 & echo $!; (while kill -0 $$; do sleep 0.1; done; "
+                                    "\"$0\" --frames 60) & exit 3"));
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_int_equal(process->status, 3);
+    assert_int_equal(kill((pid_t)strtol(process->out, NULL, 10), 0), 0);
+    assert_int_equal(trace_count(trace, "frame"), 60);
+    assert_true(trace_int(trace, "select count(*) from sample, slice where name = 'Frame 55' and "
+                                 "sample.ts > slice.ts") > 0);
+}
+
+static void a_signal_ends_the_game_that_a_launcher_left(void **state)
+{
+    struct process *process = start_launcher("\"$0\" --frames 1000000 & echo $!");
+
+    await_error(process, "recording until it ends");
+    process_signal(process, SIGTERM);
+    assert_contains(process_wait(process)->err, "recorded, with");
+    SHELL("while grep -qs 'State:.[^Z]' /proc/$1/status; do sleep 0.02; done",
+          scratch_printf("%ld", strtol(process->out, NULL, 10)));
+}
+
+/* The report is held up by a standard error that nobody reads. */
+static void a_signal_ends_the_closing_report(void **state)
+{
+    assert_int_equal(mkfifo(scratch_path("errors"), 0600), 0);
+    int errors = open(scratch_path("errors"), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+    while (write(errors, "x", 1) == 1)
+        continue;
+    struct process *process = process_start(&(struct command){
+        .argv = LIST("sh", "-c", "exec \"$0\" record -o capture -- \"$1\" --frames 20 2>errors",
+                     QPROF, QPROF_DEMO),
+        .display = true});
+    const char *pid = scratch_printf("%d", process->pid);
+
+    SHELL("until [ -s capture/perf.data ] && flock -n capture/record.notes true &&"
+          "  grep -qs \"(qprof) . $1 \" /proc/[0-9]*/stat; do sleep 0.02; done",
+          pid);
+    process_signal(process, SIGTERM);
+    process_wait(process);
+    close(errors);
+    assert_int_equal(trace_count(trace_convert("capture"), "frame"), 20);
+}
+
+static const char *fact(const char *capture, const char *key)
+{
+    return trace_text(convert(LIST(capture), NULL),
+                      "select ifnull(extract_arg(arg_set_id, 'debug.%s'), 'none') from slice "
+                      "where name = 'qprof record'",
+                      key);
+}
+
+static void arguments_are_noted_only_when_asked_for(void **state)
+{
+    const char *capture = record(LIST("--", "env", "TOKEN=swordfish", "true", "-pw=swordfish"));
+
+    assert_string_equal(fact(capture, "program"), "env");
+    SHELL("! grep -r swordfish \"$1\"", capture);
+    assert_string_equal(fact(record(LIST("--keep-arguments", "--", "true", "a", "b")), "arguments"),
+                        "true a b");
+}
+
+static void arguments_in_the_title_of_a_running_process_are_not_noted(void **state)
+{
+    struct process *game = process_start(&(struct command){
+        .argv =
+            LIST("bash", "-c", "exec -a 'game -pw swordfish' \"$0\" say ready nap 60000", WORKLOAD),
+        .unprivileged = true});
+
+    process_await_output(game, "ready");
+    const char *capture = record(LIST("--duration", "50ms", "-p", scratch_printf("%d", game->pid)));
+    assert_contains(fact(capture, "program"), "/workload");
+    SHELL("! grep -r swordfish \"$1\"", capture);
+}
+
+static void what_the_game_writes_into_the_capture_is_private(void **state)
+{
+    SHELL("mkdir -m 777 capture", "");
+    struct process *process = process_wait(start_record(
+        LIST("--wine-log", "--queue-profile", "--", "sh", "-c",
+             ("umask 0; echo [ >$VKD3D_QUEUE_PROFILE; echo x >$PROTON_LOG_DIR/steam-480.log;"
+              "stat -c %a $VKD3D_QUEUE_PROFILE"))));
+
+    assert_string_equal(process->out, "600\n");
+    assert_string_equal(SHELL("stat -c %a capture/*.json capture/steam-480.log", "")->out,
+                        "600\n600\n");
 }
 
 static void attaching_samples_a_running_process_and_its_sleepers(void **state)
@@ -211,9 +351,6 @@ static void the_capture_stands_alone_and_holds_no_more_than_it_needs(void **stat
     assert_string_equal(trace_text(trace, "%s", names), before);
     assert_contains(before, ";plugin_run;first_plugin_work;");
     assert_string_equal(trace->warnings, "");
-    assert_string_equal(trace_text(trace, "select extract_arg(arg_set_id, 'debug.command') from "
-                                          "slice where name = 'qprof record'"),
-                        "./game spin 40 plugin ./plugin.so nap 100");
     SHELL("! grep -r -e swordfish -e share_one_cpu sent", "");
 }
 
@@ -225,6 +362,8 @@ static void a_capture_of_version_1_still_opens(void **state)
     assert_string_equal(trace_text(trace, "select cause, file from sleep where stack glob "
                                           "'*;wait_for_file;*'"),
                         "file\t/tmp/game/level.pak");
+    assert_string_equal(fact(SOURCE_DIR "/tests/sampling/capture-v1", "command"), "none");
+    assert_string_equal(fact(SOURCE_DIR "/tests/sampling/capture-v1", "program"), "./game");
     assert_string_equal(trace->warnings, "");
 }
 
@@ -239,6 +378,15 @@ int main(int argc, char **argv)
         TEST(a_killed_recorder_leaves_a_capture),
         TEST(where_sampling_is_forbidden_the_vulkan_side_is_still_recorded),
         TEST(mistakes_are_explained_and_spoil_nothing),
+        TEST(a_second_launch_gets_a_folder_of_its_own),
+        TEST(a_place_that_cannot_be_written_gives_way_to_the_home_folder),
+        TEST(with_nowhere_to_record_the_game_still_runs),
+        TEST(a_launchers_game_is_sampled_to_its_end_and_its_daemon_is_left),
+        TEST(a_signal_ends_the_game_that_a_launcher_left),
+        TEST(a_signal_ends_the_closing_report),
+        TEST(arguments_are_noted_only_when_asked_for),
+        TEST(arguments_in_the_title_of_a_running_process_are_not_noted),
+        TEST(what_the_game_writes_into_the_capture_is_private),
         TEST(attaching_samples_a_running_process_and_its_sleepers),
         TEST(attaching_works_once_the_first_thread_has_exited),
         TEST(attaching_takes_the_layers_file_along),

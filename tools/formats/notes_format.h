@@ -26,7 +26,8 @@ struct note_header {
 };
 
 enum note_type {
-    /* u64 time, string key, string value */
+    /* u64 time, string key, string value. The key `command`, of older captures, is a whole command
+     * line that nobody asked to keep: pass on no more than its first word. */
     NOTE_FACT = 1,
     /* u64 MONOTONIC, u64 MONOTONIC_RAW, u64 BOOTTIME, u64 REALTIME */
     NOTE_CLOCKS = 2,

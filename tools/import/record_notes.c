@@ -426,6 +426,17 @@ static void add_omissions(struct notes *notes, const char *path)
     schedule->end_ns = MAX(schedule->end_ns, notes->end_ns);
 }
 
+/* Older captures hold the whole command line, joined by spaces, without the user having asked. Only
+ * its first word is sure to be no argument, though it may be just a part of the program's path. */
+static void add_program_of(struct timeline *timeline, const char *command)
+{
+    char *program = xstrdup(command);
+
+    program[strcspn(program, " \t\n=")] = '\0';
+    timeline_add_text_arg(timeline, "program", program);
+    free(program);
+}
+
 static void add_facts(struct notes *notes)
 {
     struct timeline *timeline = notes->timeline;
@@ -441,7 +452,9 @@ static void add_facts(struct notes *notes)
     };
     timeline_add_slice(timeline, slice);
     vec_foreach (fact, &notes->facts) {
-        if (*fact->key)
+        if (!strcmp(fact->key, "command"))
+            add_program_of(timeline, fact->value);
+        else if (*fact->key)
             timeline_add_text_arg(timeline, fact->key, fact->value);
     }
 }

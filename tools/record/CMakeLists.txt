@@ -13,6 +13,7 @@ qprof_module(record
   jit_switches.c
   live_stack.c
   notes_writer.c
+  orphans.c
   perf_writer.c
   proc.c
   record.c

@@ -68,6 +68,16 @@ void attached_wait(struct attached *process, const sigset_t *signals, int64_t un
     }
 }
 
+bool process_has_sideband(pid_t pid)
+{
+    struct attached process = {.pid = pid, .sideband = -1};
+
+    find_sideband(&process);
+    bool found = process.sideband_name;
+    attached_finish(&process);
+    return found;
+}
+
 static bool is_already_there(const struct stat *source, const struct folder *folder,
                              const char *name)
 {

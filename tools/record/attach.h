@@ -22,3 +22,6 @@ void attached_finish(struct attached *process);
 /* Returns when the process ends, one of the blocked `signals` comes, or at `until_ns`. */
 void attached_wait(struct attached *process, const sigset_t *signals, int64_t until_ns);
 void attached_copy_sideband(const struct attached *process, const struct folder *folder);
+
+/* Whether the layer or the ITT collector is recording in it. */
+bool process_has_sideband(pid_t pid);

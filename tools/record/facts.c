@@ -1,5 +1,6 @@
 #include "record/facts.h"
 
+#include <limits.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -32,27 +33,44 @@ void facts_add_machine(struct notes_writer *notes)
     add_cpu(notes);
 }
 
-void facts_add_command(struct notes_writer *notes, char *const *argv)
+void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_arguments)
 {
     byte_buffer line = {0};
 
+    notes_add_fact(notes, "program", argv[0]);
+    if (!with_arguments)
+        return;
     for (size_t i = 0; argv[i]; i++) {
         bytes_put(&line, " ", i > 0);
         bytes_put(&line, argv[i], strlen(argv[i]));
     }
     vec_push(&line, '\0');
-    notes_add_fact(notes, "command", (const char *)line.items);
+    notes_add_fact(notes, "arguments", (const char *)line.items);
     vec_finish(&line);
 }
 
-void facts_add_running_command(struct notes_writer *notes, pid_t pid)
+/* Not by its argv[0], into which a program that sets its title joins all of its arguments. */
+static void add_running_program(struct notes_writer *notes, pid_t pid)
+{
+    char *link = xasprintf("/proc/%d/exe", (int)pid), program[PATH_MAX] = "";
+
+    if (readlink(link, program, sizeof(program) - 1) > 0)
+        notes_add_fact(notes, "program", program);
+    free(link);
+}
+
+void facts_add_running_command(struct notes_writer *notes, pid_t pid, bool with_arguments)
 {
     char line[4096];
-    ssize_t length = proc_read(line, sizeof(line), "/proc/%d/cmdline", (int)pid);
 
+    add_running_program(notes, pid);
+    if (!with_arguments)
+        return;
+
+    ssize_t length = proc_read(line, sizeof(line), "/proc/%d/cmdline", (int)pid);
     for (ssize_t i = 0; i + 1 < length; i++) {
         if (!line[i])
             line[i] = ' ';
     }
-    notes_add_fact(notes, "command", line);
+    notes_add_fact(notes, "arguments", line);
 }

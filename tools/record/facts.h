@@ -5,5 +5,6 @@
 #include "record/notes_writer.h"
 
 void facts_add_machine(struct notes_writer *notes);
-void facts_add_command(struct notes_writer *notes, char *const *argv);
-void facts_add_running_command(struct notes_writer *notes, pid_t pid);
+/* Launchers pass passwords and tokens as arguments, and nothing tells those from the rest. */
+void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_arguments);
+void facts_add_running_command(struct notes_writer *notes, pid_t pid, bool with_arguments);

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -16,6 +17,11 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
+#define HOME_FOLDER "qprof-captures/"
+#define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC)
+/* A disk with less counts as full. */
+#define LEAST_ROOM (64 << 10)
+
 bool is_sideband_name(const char *name)
 {
     const char *suffix = strrchr(name, '.');
@@ -23,24 +29,49 @@ bool is_sideband_name(const char *name)
     return suffix && suffix != name && !strcmp(suffix, SIDEBAND_SUFFIX);
 }
 
-static bool holds_no_capture(const char *name, const char *expected)
+static bool is_wine_name(const char *name)
 {
-    DIR *folder = opendir(name);
-    bool is_free = folder;
+    return !strcmp(name, WINE_LOG_NAME) || !strcmp(name, VKD3D_PROFILE_NAME) ||
+           !fnmatch("steam-*.log", name, 0);
+}
 
-    if (!folder)
-        message("%s: cannot record there: %s", name, strerror(errno));
-    for (struct dirent *entry; is_free && (entry = readdir(folder));) {
-        const char *file = entry->d_name;
-        is_free = strcmp(file, PERF_FILE_NAME) != 0 && strcmp(file, NOTES_FILE_NAME) != 0 &&
-                  (!is_sideband_name(file) || (expected && !strcmp(file, expected)));
-        if (!is_free)
-            message("%s: already holds a capture (%s); remove it, or name another folder with -o",
-                    name, file);
-    }
+static bool is_capture_name(const char *name)
+{
+    return !strcmp(name, PERF_FILE_NAME) || !strcmp(name, NOTES_FILE_NAME) ||
+           is_sideband_name(name) || is_wine_name(name);
+}
+
+/* Whether it has a file of that kind other than `except`, which may be NULL. */
+static bool holds(const char *path, bool (*is_kind)(const char *name), const char *except)
+{
+    DIR *folder = opendir(path);
+    bool found = false;
+
+    for (struct dirent *entry; folder && !found && (entry = readdir(folder));)
+        found = is_kind(entry->d_name) && (!except || strcmp(entry->d_name, except) != 0);
     if (folder)
         closedir(folder);
-    return is_free;
+    return found;
+}
+
+bool folder_has_sideband(const char *path)
+{
+    return holds(path, is_sideband_name, NULL);
+}
+
+void folder_protect_logs(const struct folder *folder)
+{
+    DIR *entries = opendir(folder->path);
+    struct stat status;
+
+    for (struct dirent *entry; entries && (entry = readdir(entries));) {
+        if (is_wine_name(entry->d_name) &&
+            !fstatat(dirfd(entries), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+            status.st_mode & 0077)
+            fchmodat(dirfd(entries), entry->d_name, 0600, AT_SYMLINK_NOFOLLOW);
+    }
+    if (entries)
+        closedir(entries);
 }
 
 /* Whatever goes wrong here shows when the folder itself is made. */
@@ -56,34 +87,6 @@ static void make_parents(const char *name)
     free(path);
 }
 
-/* Steam runs a launch option in the game's own folder, and through a launcher of its own. So there
- * the capture goes where the layer alone would put it, under the game's number. */
-static char *default_stem(const char *program)
-{
-    const char *game = getenv("SteamGameId"), *home = getenv("HOME");
-
-    if (game && *game && !game[strspn(game, "0123456789")] && home && *home == '/')
-        return xasprintf("%s/qprof-captures/steam-%.20s", home, game);
-    return xasprintf("qprof-%.64s", basename(program));
-}
-
-static void make_default(struct folder *folder, const char *program)
-{
-    time_t now = time(NULL);
-    struct tm local = {0};
-    char *stem = default_stem(program), stamp[32];
-
-    make_parents(stem);
-    localtime_r(&now, &local);
-    strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", &local);
-    folder->name = xasprintf("%s-%s", stem, stamp);
-    for (int n = 2; !(folder->made = !mkdir(folder->name, 0700)) && errno == EEXIST; n++) {
-        free(folder->name);
-        folder->name = xasprintf("%s-%s-%d", stem, stamp, n);
-    }
-    free(stem);
-}
-
 static void warn_if_shared(const struct folder *folder)
 {
     struct stat status;
@@ -93,35 +96,133 @@ static void warn_if_shared(const struct folder *folder)
                 folder->name);
 }
 
-bool folder_init(struct folder *folder, const char *name, const char *program, const char *expected)
+/* Making the notes file settles which of two recorders gets a folder, and filling it shows that
+ * there is room. Returns 0 or an errno. */
+static int claim(struct folder *folder)
 {
-    *folder = (struct folder){0};
-    if (name) {
-        folder->name = xstrdup(name);
-        make_parents(name);
-        folder->made = !mkdir(name, 0700);
-    } else {
-        make_default(folder, program);
-    }
+    char *path = xasprintf("%s/" NOTES_FILE_NAME, folder->path);
+    int fd = open(path, CREATE_FLAGS, 0600);
+    int error = fd < 0 ? errno : posix_fallocate(fd, 0, LEAST_ROOM);
 
-    if (!folder->made && errno != EEXIST)
-        message("%s: cannot make the folder: %s", folder->name, strerror(errno));
-    else if (holds_no_capture(folder->name, expected) &&
-             !(folder->path = realpath(folder->name, NULL)))
-        message("%s: %s", folder->name, strerror(errno));
-    if (folder->path) {
-        warn_if_shared(folder);
-        return true;
+    if (!error && ftruncate(fd, 0))
+        error = errno;
+    if (error && fd >= 0) {
+        close(fd);
+        unlink(path);
     }
+    folder->notes_fd = error ? -1 : fd;
+    free(path);
+    return error;
+}
+
+/* `folder->name` has just been given to mkdir(). If it will not do, says why and lets it go. */
+static bool take(struct folder *folder, const char *expected)
+{
+    int error = errno;
+
+    if (folder->made || error == EEXIST) {
+        folder->path = realpath(folder->name, NULL);
+        error = !folder->path || access(folder->path, R_OK)      ? errno
+                : holds(folder->path, is_capture_name, expected) ? EEXIST
+                                                                 : claim(folder);
+    }
+    if (!error)
+        return true;
+    if (error == EEXIST)
+        message("%s: already holds a capture", folder->name);
+    else
+        message("%s: cannot record there: %s", folder->name, strerror(error));
+    if (folder->made)
+        rmdir(folder->name);
     folder_finish(folder);
     return false;
+}
+
+static bool take_named(struct folder *folder, const char *name, const char *expected)
+{
+    folder->name = xstrdup(name);
+    make_parents(name);
+    folder->made = !mkdir(name, 0700);
+    return take(folder, expected);
+}
+
+/* Makes STEM-DATE-TIME. Takes `stem`, which may be NULL. */
+static bool take_new(struct folder *folder, char *stem)
+{
+    time_t now = time(NULL);
+    struct tm local = {0};
+    char stamp[32];
+
+    if (!stem)
+        return false;
+    make_parents(stem);
+    localtime_r(&now, &local);
+    strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", &local);
+    folder->name = xasprintf("%s-%s", stem, stamp);
+    for (int n = 2; !(folder->made = !mkdir(folder->name, 0700)) && errno == EEXIST; n++) {
+        free(folder->name);
+        folder->name = xasprintf("%s-%s-%d", stem, stamp, n);
+    }
+
+    bool is_taken = take(folder, NULL);
+    free(stem);
+    return is_taken;
+}
+
+/* The stem of a folder beside `name`, or in it if that is "." or the like. */
+static char *stem_beside(const char *name)
+{
+    char *stem = xstrdup(name);
+
+    for (size_t length = strlen(stem); length && stem[length - 1] == '/';)
+        stem[--length] = '\0';
+    if (basename(stem)[strspn(basename(stem), ".")])
+        return stem;
+
+    char *inside = xasprintf("%s/qprof", stem);
+    free(stem);
+    return inside;
+}
+
+/* NULL unless the variable names a folder. */
+static char *stem_under(const char *variable, const char *prefix, const char *name)
+{
+    const char *root = getenv(variable);
+
+    return root && *root == '/' ? xasprintf("%s/%s%.64s", root, prefix, name) : NULL;
+}
+
+/* Steam runs a launch option in the game's own folder, and through a launcher of its own. So there
+ * the capture goes where the layer alone would put it, under the game's number. */
+bool folder_init(struct folder *folder, const char *name, const char *program, const char *expected)
+{
+    const char *game = getenv("SteamGameId");
+    bool is_steam = game && *game && !game[strspn(game, "0123456789")];
+    char *title = is_steam ? xasprintf("steam-%.20s", game) : xasprintf("%.64s", basename(program));
+
+    *folder = (struct folder){0};
+    bool is_usual = name       ? take_named(folder, name, expected)
+                    : is_steam ? take_new(folder, stem_under("HOME", HOME_FOLDER, title))
+                               : take_new(folder, xasprintf("qprof-%s", title));
+    bool is_taken =
+        is_usual || (name && take_new(folder, stem_beside(name))) ||
+        ((name || !is_steam) && take_new(folder, stem_under("HOME", HOME_FOLDER, title))) ||
+        take_new(folder, stem_under("TMPDIR", "qprof-", title)) ||
+        take_new(folder, xasprintf("/tmp/qprof-%s", title));
+
+    free(title);
+    if (is_taken && !is_usual)
+        message("recording to %s instead", folder->path);
+    if (is_taken)
+        warn_if_shared(folder);
+    return is_taken;
 }
 
 void folder_finish(struct folder *folder)
 {
     free(folder->name);
     free(folder->path);
-    *folder = (struct folder){0};
+    folder->name = folder->path = NULL;
 }
 
 void folder_discard(const struct folder *folder)
@@ -149,7 +250,8 @@ bool folder_file_init(struct folder_file *file, const struct folder *folder, con
 {
     *file = (struct folder_file){.path = xasprintf("%s/%s", folder->path, name)};
 
-    int fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd =
+        strcmp(name, NOTES_FILE_NAME) ? open(file->path, CREATE_FLAGS, 0600) : folder->notes_fd;
     if (fd >= 0)
         flock(fd, LOCK_EX | LOCK_NB); /* for input_file_is_growing() */
     file->stream = fd < 0 ? NULL : fdopen(fd, "r+");

@@ -83,21 +83,30 @@ struct gate_rules guests_share_rules(void)
     return settings_read(NULL).rules;
 }
 
+static const struct {
+    unsigned bits;
+    const char *variables[2];
+} collectors[] = {
+    {32, {"INTEL_LIBITTNOTIFY32", "INTEL_JIT_PROFILER32"}},
+    {64, {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64"}},
+};
+
 void guests_enable_itt(void)
 {
-    static const struct {
-        unsigned bits;
-        const char *variables[2];
-    } collectors[] = {
-        {32, {"INTEL_LIBITTNOTIFY32", "INTEL_JIT_PROFILER32"}},
-        {64, {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64"}},
-    };
-
     for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
         char *path = guests_library(collectors[i].bits, GUESTS_ITT_LIBRARY);
         for (size_t j = 0; path && j < ARRAY_SIZE(collectors[i].variables); j++)
             setenv(collectors[i].variables[j], path, 1);
         free(path);
+    }
+}
+
+void guests_disable(void)
+{
+    unsetenv("QPROF");
+    for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
+        for (size_t j = 0; j < ARRAY_SIZE(collectors[i].variables); j++)
+            unsetenv(collectors[i].variables[j]);
     }
 }
 

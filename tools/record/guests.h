@@ -23,6 +23,7 @@ struct gate_rules guests_share_rules(void);
 
 /* Does nothing in a build that has no collector. */
 void guests_enable_itt(void);
+void guests_disable(void);
 
 /* Where qprof_jit.py is, for the caller to free. NULL if it is missing. */
 char *guests_python_folder(void);

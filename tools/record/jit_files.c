@@ -70,6 +70,8 @@ static void add_dump(struct jit_files *files, int32_t pid, const char *path)
             return;
         }
     }
+    if (files->moves)
+        fchmod(dump.fd, 0600);
     dump.path = xstrdup(path);
     vec_push(&files->dumps, dump);
 }
@@ -185,14 +187,17 @@ static void remove_original(const struct jit_files *files, int32_t pid, int fold
         unlinkat(folder, path, 0);
 }
 
-/* A runtime that runs in the capture's folder, or is told of it, writes its file there itself. */
-static bool is_in_capture(const struct jit_files *files, const char *name,
-                          const struct stat *status)
+/* A runtime that runs in the capture's folder, or is told of it, writes its file there itself.
+ * Returns whether that is so, and the file is then made private like the rest. */
+static bool adopt(const struct jit_files *files, int fd, const char *name,
+                  const struct stat *status)
 {
     char *path = xasprintf("%s/%s", files->folder->path, name);
     struct stat there;
     bool is_there = !stat(path, &there) && is_same_file(&there, status);
 
+    if (is_there)
+        fchmod(fd, 0600);
     free(path);
     return is_there;
 }
@@ -216,7 +221,7 @@ static void collect_dump(const struct jit_files *files, const struct jit_dump_fi
 {
     struct stat now;
 
-    if (is_in_capture(files, basename(dump->path), &dump->status) || fstat(dump->fd, &now))
+    if (adopt(files, dump->fd, basename(dump->path), &dump->status) || fstat(dump->fd, &now))
         return;
     if (!now.st_size)
         message("%s: is empty, so its JIT code has no names; most runtimes write it out only when "
@@ -234,7 +239,7 @@ static void collect_map(const struct jit_files *files, const struct map_owner *o
     int fd = open_file(owner->folder, xstrdup(path), &status);
 
     if (fd >= 0 && (status.st_uid == owner->uid || status.st_uid == geteuid()) &&
-        status.st_mtime >= files->oldest && !is_in_capture(files, basename(path), &status) &&
+        status.st_mtime >= files->oldest && !adopt(files, fd, basename(path), &status) &&
         (!status.st_size || copy_file(files, fd, xasprintf(PERF_MAP_NAME, (int)owner->pid), true)))
         remove_original(files, owner->pid, owner->folder, path, &status);
     if (fd >= 0)

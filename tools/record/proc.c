@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/time.h"
 
 ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
 {
@@ -104,6 +105,31 @@ char proc_thread_state(pid_t pid, pid_t tid)
     if (!name_end || !name_end[1])
         return 0;
     return name_end[2];
+}
+
+/* The fields are numbered as in proc(5). */
+bool proc_stat(pid_t pid, struct proc_stat *stat)
+{
+    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[23] = {0};
+    char text[1024];
+
+    proc_read(text, sizeof(text), "/proc/%d/stat", (int)pid);
+    char *name_end = strrchr(text, ')');
+    if (!name_end || strlen(name_end) < 3)
+        return false;
+
+    char *at = name_end + 3;
+    for (size_t i = 4; i < ARRAY_SIZE(fields); i++)
+        fields[i] = strtoll(at, &at, 10);
+    *stat = (struct proc_stat){
+        .pid = pid,
+        .parent = (pid_t)fields[4],
+        .session = (pid_t)fields[6],
+        .state = name_end[2],
+        .cpu_ns = (fields[14] + fields[15] + fields[16] + fields[17]) * tick_ns,
+        .start_ns = fields[22] * tick_ns,
+    };
+    return true;
 }
 
 pid_t proc_process_of(pid_t tid)

@@ -22,6 +22,16 @@ tid_list proc_threads(pid_t pid);
 /* The letter that ps shows, such as 'S', or 0 if there is no such thread. */
 char proc_thread_state(pid_t pid, pid_t tid);
 
+struct proc_stat {
+    pid_t pid, parent, session;
+    char state;
+    int64_t cpu_ns;   /* its own, and that of the children which it has waited for */
+    int64_t start_ns; /* on CLOCK_BOOTTIME */
+};
+
+/* Returns false if there is no such process. */
+bool proc_stat(pid_t pid, struct proc_stat *stat);
+
 /* The process that a thread belongs to, or 0 if there is no such thread. */
 pid_t proc_process_of(pid_t tid);
 bool proc_is_alive(pid_t pid);

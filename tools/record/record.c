@@ -4,6 +4,7 @@
 #include "record/child.h"
 #include "record/facts.h"
 #include "record/guests.h"
+#include "record/orphans.h"
 #include "record/sampler.h"
 #include "record/wine_switches.h"
 #include "util/alloc.h"
@@ -28,6 +29,11 @@ static void block_signals(struct recording *recording)
     for (size_t i = 0; i < ARRAY_SIZE(awaited); i++)
         sigaddset(&recording->signals, awaited[i]);
 
+    /* A signal that is blocked arrives even if it is ignored, as this one is under nohup. */
+    struct sigaction hangup;
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
+        sigdelset(&recording->signals, SIGHUP);
+
     sigset_t blocked = recording->signals;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);
@@ -39,11 +45,7 @@ static bool begin(struct recording *recording, const char *program, const char *
     block_signals(recording);
     if (!folder_init(&recording->folder, recording->options->folder, program, expected_file))
         return false;
-    if (!notes_writer_init(&recording->notes, &recording->folder)) {
-        notes_writer_finish(&recording->notes);
-        folder_finish(&recording->folder);
-        return false;
-    }
+    notes_writer_init(&recording->notes, &recording->folder);
     facts_add_machine(&recording->notes);
     return true;
 }
@@ -76,8 +78,9 @@ static void report(const struct recording *recording, struct sampler_totals tota
     if (totals.too_deep > totals.samples / 100)
         message("%s: %s stacks were deeper than --stack-size %u, and are cut", name,
                 text_count(totals.too_deep).text, totals.stack_size);
-    if (recording->options->summarise)
-        recording->options->summarise(name);
+    if (recording->options->summarise &&
+        !child_run_apart(recording->options->summarise, name, &recording->signals))
+        return;
 
     char *quoted = text_for_shell(name);
     message("%s: recorded, with %s CPU samples; next: qprof report %s", name,
@@ -101,38 +104,68 @@ static void end(struct recording *recording, bool keep, struct attached *process
         folder_discard(&recording->folder);
 }
 
+static void wait_a_moment(struct recording *recording, struct child *child, pid_t signalled)
+{
+    child_wait(child, &recording->signals, signalled);
+    if (recording->options->wine_log || recording->options->queue_profile)
+        folder_protect_logs(&recording->folder);
+}
+
+/* The command may be a launcher, which ends before the game does. */
+static void wait_for_game(struct recording *recording, struct child *child)
+{
+    struct orphans orphans;
+
+    while (!child->has_ended)
+        wait_a_moment(recording, child, child->pid);
+    orphans_init(&orphans, &recording->folder);
+    while (!child->was_interrupted && orphans_follow(&orphans))
+        wait_a_moment(recording, child, orphans.game);
+    orphans_finish(&orphans);
+}
+
+/* Whatever fails here, the program runs. */
 static int record_command(struct recording *recording)
 {
-    char *const *command = recording->options->command;
+    const struct record_options *options = recording->options;
+    char *const *command = options->command;
     struct child child;
-    int status = EXIT_FAILURE;
-    bool started = false;
 
-    if (!begin(recording, command[0], NULL))
-        return status;
-    facts_add_command(&recording->notes, command);
-    if (recording->options->queue_profile)
-        wine_switches_enable_queue_profile(&recording->folder);
-
-    int log_fd = recording->options->wine_log ? wine_log_begin(&recording->folder) : -1;
-    if ((log_fd >= 0 || !recording->options->wine_log) &&
-        child_init(&child, command, recording->folder.path, log_fd, &recording->old_mask)) {
-        start_sampling(recording, child.pid);
-        started = child_start(&child);
-        status = child_wait(&child, &recording->signals);
+    if (!begin(recording, command[0], NULL)) {
+        message("%s: runs unrecorded, since no folder can be written", command[0]);
+        guests_disable();
+        return child_exec(command, &recording->old_mask);
     }
+    facts_add_command(&recording->notes, command, options->keeps_arguments);
+    guests_enable_layer(recording->folder.path);
+    if (options->queue_profile)
+        wine_queue_profile_begin(&recording->folder);
+
+    int log_fd = options->wine_log ? wine_log_begin(&recording->folder) : -1;
+    if (!child_init(&child, command, log_fd, &recording->old_mask)) {
+        message("recording only the Vulkan side, to %s", recording->folder.path);
+        notes_writer_finish(&recording->notes);
+        folder_finish(&recording->folder);
+        return child_exec(command, &recording->old_mask);
+    }
+    start_sampling(recording, child.pid);
+
+    bool started = child_start(&child);
+    wait_for_game(recording, &child);
+    if (options->queue_profile)
+        wine_queue_profile_end(&recording->folder);
     if (log_fd >= 0)
         wine_log_end(&recording->folder, log_fd);
     end(recording, started, NULL);
     folder_finish(&recording->folder);
-    return status;
+    return child.status;
 }
 
 static int record_process(struct recording *recording, struct attached *process)
 {
     if (!begin(recording, process->name, process->sideband_name))
         return EXIT_FAILURE;
-    facts_add_running_command(&recording->notes, process->pid);
+    facts_add_running_command(&recording->notes, process->pid, recording->options->keeps_arguments);
     start_sampling(recording, process->pid);
 
     bool useful = recording->sampler || process->sideband_name;

@@ -18,8 +18,9 @@ struct record_options {
     uint32_t stack_size;   /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
     bool stack_may_shrink; /* to suit the rings that the user may lock */
     bool takes_jit_files;  /* the runtimes write them only for qprof, so none is left behind */
+    bool keeps_arguments;
     bool wine_log, queue_profile;
-    void (*summarise)(const char *folder); /* of a complete capture; may be NULL */
+    void (*summarise)(const char *folder); /* called in a process of its own; may be NULL */
 };
 
 /* Returns the exit status: the program's own, once it has started. Call before making any thread.

@@ -4,15 +4,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/wine_channels.h"
 #include "record/guests.h"
 #include "util/alloc.h"
 #include "util/message.h"
-
-#define LOG_NAME "wine.log"
-#define QUEUE_PROFILE_NAME "vkd3d-queue.json"
 
 void wine_switches_enable_labels(void)
 {
@@ -25,18 +23,30 @@ void wine_switches_enable_labels(void)
     guests_add_to_list("VKD3D_CONFIG", ",", "debug_utils");
 }
 
-void wine_switches_enable_queue_profile(const struct folder *folder)
+void wine_queue_profile_begin(const struct folder *folder)
 {
-    char *path = xasprintf("%s/" QUEUE_PROFILE_NAME, folder->path);
+    char *path = xasprintf("%s/" VKD3D_PROFILE_NAME, folder->path);
 
+    /* vkd3d-proton empties a file that is there, which so keeps its mode. */
+    mknod(path, S_IFREG | 0600, 0);
     setenv("VKD3D_QUEUE_PROFILE", path, 1);
     setenv("VKD3D_QUEUE_PROFILE_ABSOLUTE", "1", 1);
     free(path);
 }
 
+void wine_queue_profile_end(const struct folder *folder)
+{
+    char *path = xasprintf("%s/" VKD3D_PROFILE_NAME, folder->path);
+    struct stat status;
+
+    if (!stat(path, &status) && !status.st_size)
+        unlink(path);
+    free(path);
+}
+
 int wine_log_begin(const struct folder *folder)
 {
-    char *path = xasprintf("%s/" LOG_NAME, folder->path);
+    char *path = xasprintf("%s/" WINE_LOG_NAME, folder->path);
     int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (fd < 0)
@@ -52,10 +62,10 @@ int wine_log_begin(const struct folder *folder)
 
 void wine_log_end(const struct folder *folder, int fd)
 {
-    char *path = xasprintf("%s/" LOG_NAME, folder->path);
+    char *path = xasprintf("%s/" WINE_LOG_NAME, folder->path);
 
     if (lseek(fd, 0, SEEK_END))
-        message("%s/" LOG_NAME ": holds the program's standard error", folder->name);
+        message("%s/" WINE_LOG_NAME ": holds the program's standard error", folder->name);
     else
         unlink(path);
     close(fd);

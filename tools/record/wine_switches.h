@@ -5,7 +5,9 @@
 #include "record/folder.h"
 
 void wine_switches_enable_labels(void);
-void wine_switches_enable_queue_profile(const struct folder *folder);
+
+void wine_queue_profile_begin(const struct folder *folder);
+void wine_queue_profile_end(const struct folder *folder);
 
 /* Wine logs to standard error. Returns the file that the program must have there, or prints why
  * not and returns -1. */
