@@ -26,7 +26,13 @@ void object_created(struct device *device, VkObjectType type, uint64_t handle,
 void object_event(struct device *device, VkObjectType type, uint64_t handle,
                   enum sb_object_event event)
 {
-    record(device, type, handle, (struct sb_object){.event = (uint16_t)event});
+    object_event_with(device, type, handle, event, 0);
+}
+
+void object_event_with(struct device *device, VkObjectType type, uint64_t handle,
+                       enum sb_object_event event, uint64_t value)
+{
+    record(device, type, handle, (struct sb_object){.value = value, .event = (uint16_t)event});
 }
 
 VkResult object_finish_sharing(struct call *call, VkResult result, enum sb_role role,

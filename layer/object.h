@@ -11,6 +11,8 @@ void object_created(struct device *device, VkObjectType type, uint64_t handle,
 /* Call before the driver destroys it, when no other thread can have been given the handle. */
 void object_event(struct device *device, VkObjectType type, uint64_t handle,
                   enum sb_object_event event);
+void object_event_with(struct device *device, VkObjectType type, uint64_t handle,
+                       enum sb_object_event event, uint64_t value);
 
 /* Finishes a call that imports or exports a fence or a semaphore, and returns `result`. */
 VkResult object_finish_sharing(struct call *call, VkResult result, enum sb_role role,

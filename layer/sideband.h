@@ -127,6 +127,7 @@ enum sb_object_event {
     SB_OBJECT_DESTROYED = 2,
     SB_OBJECT_IMPORTED = 3, /* for good; a temporary import is only a call */
     SB_OBJECT_EXPORTED = 4,
+    SB_OBJECT_ON_SURFACE = 5, /* follows a swapchain's creation; `value` is its surface */
 };
 
 enum sb_object_flag {
@@ -138,7 +139,8 @@ enum sb_object_flag {
  *   semaphore      initial value
  *   swapchain      width << 32 | height    VkPresentModeKHR
  *   shader module  hash of the SPIR-V
- *   memory         size                    heap */
+ *   memory         size                    heap
+ * At a swapchain's destruction, `value` is the number of its presents. */
 struct sb_object {
     int64_t time_ns;
     uint64_t handle;

@@ -16,6 +16,8 @@ static VkResult finish_creation(struct call *call, VkResult result, uint32_t cou
         handle_map_set(&call->device->swapchains, HANDLE_BITS(swapchains[i]), 0);
         object_created(call->device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchains[i]),
                        details);
+        object_event_with(call->device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchains[i]),
+                          SB_OBJECT_ON_SURFACE, HANDLE_BITS(infos[i].surface));
     }
 
     struct sb_operand *out = call_end(call, result, made);
@@ -59,8 +61,10 @@ void qprof_DestroySwapchainKHR(VkDevice handle, VkSwapchainKHR swapchain,
     struct call call;
 
     call_begin(&call, device, SB_CALL_DestroySwapchainKHR);
+    _Atomic uint64_t *frames = handle_map_find(&device->swapchains, HANDLE_BITS(swapchain));
+    object_event_with(device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchain),
+                      SB_OBJECT_DESTROYED, frames ? atomic_load(frames) : 0);
     handle_map_remove(&device->swapchains, HANDLE_BITS(swapchain));
-    object_event(device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchain), SB_OBJECT_DESTROYED);
     device->vk.DestroySwapchainKHR(handle, swapchain, allocator);
     call_finish(&call, VK_SUCCESS, operand(SB_OP_SWAPCHAIN, HANDLE_BITS(swapchain), 0));
 }

@@ -72,8 +72,12 @@ void objects_index(struct objects *objects)
         last->event_count++;
         last->imported |= record->event == SB_OBJECT_IMPORTED;
         last->exported |= record->event == SB_OBJECT_EXPORTED;
-        if (record->event == SB_OBJECT_DESTROYED)
+        if (record->event == SB_OBJECT_ON_SURFACE)
+            last->surface = record->value;
+        if (record->event == SB_OBJECT_DESTROYED) {
             last->end_ns = record->time_ns;
+            last->present_count = record->value;
+        }
     }
 }
 

@@ -17,6 +17,7 @@ struct object {
     int64_t begin_ns, end_ns;
     uint64_t value; /* these two as in struct sb_object */
     uint32_t detail;
+    uint64_t surface, present_count; /* of a swapchain; 0 if they were not recorded */
     bool created; /* its creation was recorded, so all the above is known */
     bool timeline, imported, exported;
     uint32_t first_event, event_count;
