@@ -3,6 +3,7 @@ target_link_libraries(test_story PUBLIC test_support qprof_export)
 
 qprof_unit_test(comparison LIBS test_story)
 qprof_unit_test(hitches LIBS test_story)
+qprof_unit_test(legs LIBS test_story)
 qprof_unit_test(whole_run LIBS test_story)
 qprof_unit_test(wineserver LIBS test_story)
 qprof_unit_test(writers SOURCES readers.c LIBS test_story util)

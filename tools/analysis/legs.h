@@ -8,7 +8,8 @@ struct leg {
     struct place place;
     enum cause cause;
     slice_id slice;
-    const char *activity; /* the function, call, label, pipeline or file; else as "asleep" */
+    /* The function, call, label, pipeline or file with most of its time, or else as "asleep". */
+    const char *activity;
     bool inferred;
 };
 
