@@ -203,7 +203,7 @@ static void counters_agree_with_the_slices(void **state)
         0);
 }
 
-static void frames_count_from_zero_in_each_swapchain(void **state)
+static void frames_count_on_through_a_windows_swapchains(void **state)
 {
     struct trace *trace =
         trace_command(&(struct command){.argv = LIST(TEST_PROGRAM("present"), "waits"),
@@ -214,14 +214,14 @@ static void frames_count_from_zero_in_each_swapchain(void **state)
                                    "select group_concat(name || ' ' || " ARG(
                                        "present_mode") ")"
                                                        " from slice where category = 'frame'"),
-                        "Frame 0 FIFO,Frame 1 FIFO,Frame 2 FIFO,Frame 0 MAILBOX,Frame 1 MAILBOX");
+                        "Frame 0 FIFO,Frame 1 FIFO,Frame 2 FIFO,Frame 3 MAILBOX,Frame 4 MAILBOX");
     assert_int_equal(
         trace_int(trace, "select count(*) from slice f join slice p on f.ts + f.dur = p.ts + p.dur"
                          " where f.category = 'frame' and p.name = 'vkQueuePresentKHR'"),
         5);
     assert_int_equal(trace_int(trace, "select count(*) from slice f join counter c using (ts)"
                                       " where category = 'frame' and abs(value * 1e6 - dur) < 1"),
-                     3);
+                     4);
     assert_int_equal(trace_slices(trace, "name = 'vkCreateSwapchainKHR' and " ARG("width") " = 64"),
                      2);
     assert_string_equal(trace_text(trace,
@@ -275,7 +275,7 @@ int main(int argc, char **argv)
         TEST(a_signal_from_outside_is_marked_and_not_joined),
         TEST(memory_has_sizes_and_a_budget),
         TEST(counters_agree_with_the_slices),
-        TEST(frames_count_from_zero_in_each_swapchain),
+        TEST(frames_count_on_through_a_windows_swapchains),
         TEST(a_freeze_shows_what_never_returned),
     };
 

@@ -228,6 +228,11 @@ struct found_frame report_frame(const struct process_report *process, const stru
     return frame;
 }
 
+static bool is_slower_hitch(struct found_frame frame, struct found_frame other)
+{
+    return frame.hitch && (!other.hitch || frame.hitch->ms > other.hitch->ms);
+}
+
 struct found_frame report_find_frame(const struct report *report, uint64_t number)
 {
     struct found_frame found = {0};
@@ -235,10 +240,12 @@ struct found_frame report_find_frame(const struct report *report, uint64_t numbe
     for (size_t i = 0; i < report->processes.count && !found.row; i++) {
         vec_foreach (series, &report->processes.items[i].series) {
             vec_foreach (row, &series->rows) {
-                if (row->frame->number == number &&
-                    (!found.row || !frame_has_path(found.row) ||
-                     row->ms[MEASURE_FRAME] > found.row->ms[MEASURE_FRAME]))
-                    found = report_frame(&report->processes.items[i], series, row);
+                if (row->frame->number != number)
+                    continue;
+
+                struct found_frame frame = report_frame(&report->processes.items[i], series, row);
+                if (!found.row || is_slower_hitch(frame, found))
+                    found = frame;
             }
         }
     }

@@ -46,8 +46,8 @@ bool process_report_has_graphics(const struct process_report *process);
 
 struct found_frame report_frame(const struct process_report *process, const struct series *series,
                                 const struct frame_row *row);
-/* A new swapchain counts from 0 again, so this gives the slowest frame of that number, in the first
- * process that has one. Its `row` is NULL if none has. */
+/* Each window counts its own frames. This gives the main window's, unless the number is that of a
+ * hitch in another, in the first process that has it. Its `row` is NULL if none has. */
 struct found_frame report_find_frame(const struct report *report, uint64_t number);
 
 static inline const char *report_text(const struct report *report, string_id text)

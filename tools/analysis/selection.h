@@ -23,7 +23,7 @@ struct scope {
 /* From the first thing in the timeline to the last. */
 struct span timeline_extent(const struct timeline *timeline);
 
-/* Prints why and returns false if the capture has nothing of the kind. Where several swapchains
+/* Prints why and returns false if the capture has nothing of the kind. Where several windows
  * have those frames, it takes the one with the most. */
 bool selection_resolve(const struct selection *selection, const struct timeline *timeline,
                        struct scope *scope);
