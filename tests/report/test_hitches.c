@@ -1,4 +1,5 @@
 /* The cause and the culprit of a slow frame, in each shape of frame loop. */
+#include "export/words.h"
 #include "game.h"
 #include "util/time.h"
 
@@ -410,6 +411,72 @@ static void a_frame_that_only_the_display_held_back_is_a_hitch(void **state)
     assert_between(process->series.items->measures[MEASURE_LATENCY].max, 25, 25.1);
 }
 
+static void get_stopped(struct game *game)
+{
+    act_sleep(game->main, 80, "main;update;physics", SLEEP_STOPPED, "");
+}
+
+/* Only the other thread's sleep was seen to be a stop, and a software GPU stops too. */
+static void get_stopped_in_a_wait(struct game *game)
+{
+    slice_id batch = act_submit(game->main, game->story->queue, 81, "shadows", 0);
+
+    act_sleep(game->worker, (double)(game->main->now_ns - STORY_START_NS) / NS_PER_MS + 0.5,
+              "start", SLEEP_TIMER, "");
+    act_run(game->worker, 0.01, "start");
+    act_sleep(game->worker, 80, "start", SLEEP_STOPPED, "");
+    act_run(game->worker, 0.01, "start");
+    act_sleep(game->worker, 1, "start", SLEEP_TIMER, "");
+    act_wait_fence(game->main, batch);
+}
+
+static void a_stopped_process_is_said_to_be(void **state)
+{
+    struct story *story = game_play(plain_game(SAW_SWITCHES, get_stopped_in_a_wait));
+    const struct hitch *hitch = only_hitch(story_tell(story));
+
+    assert_string_equal(hitch->culprit, "process stopped");
+    assert_between(hitch->culprit_ms, 79, 81);
+    assert_contains(words_hitch(&story->report, hitch), "SIGSTOP");
+}
+
+static void lose_events(struct game *game, process_id process, enum sleep_cause cause)
+{
+    act_sleep(game->main, 80, "main;update;join;syscall" IN_LIBC, cause, "");
+    timeline_add_loss(&game->story->timeline, process, game->main->now_ns - 30 * NS_PER_MS,
+                      game->main->now_ns - NS_PER_MS, 9, "full");
+}
+
+static void lose_calls_in_a_wait(struct game *game)
+{
+    lose_events(game, 1, SLEEP_FUTEX);
+}
+
+static void lose_switches_in_a_wait(struct game *game)
+{
+    lose_events(game, 0, SLEEP_FUTEX);
+}
+
+static void lose_switches_in_a_nap(struct game *game)
+{
+    lose_events(game, 0, SLEEP_TIMER);
+}
+
+static void a_sleep_whose_waker_may_be_lost_is_unknown(void **state)
+{
+    const struct hitch *hitches[] = {
+        only_hitch(game_report(plain_game(SAW_WAKERS, lose_calls_in_a_wait))),
+        only_hitch(game_report(plain_game(SAW_SWITCHES, lose_switches_in_a_wait))),
+        only_hitch(game_report(plain_game(SAW_SWITCHES, lose_switches_in_a_nap))),
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(hitches); i++) {
+        assert_int_equal(hitches[i]->cause, i < 2 ? CAUSE_UNKNOWN : CAUSE_BLOCKED);
+        assert_string_equal(hitches[i]->culprit, "join");
+        assert_string_equal(hitches[i]->note, "events were lost");
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -437,6 +504,9 @@ int main(int argc, char **argv)
         BLAMES(lose_cpu, CAUSE_PREEMPTED, "no free CPU", "main"),
         BLAMES(wait_for_outside, CAUSE_SYNC, "vkWaitSemaphores", "main", true),
         BLAMES(run_unsampled, CAUSE_UNKNOWN, "unknown", "main"),
+        BLAMES(get_stopped, CAUSE_BLOCKED, "process stopped", "main"),
+        TEST(a_stopped_process_is_said_to_be),
+        TEST(a_sleep_whose_waker_may_be_lost_is_unknown),
         TEST(a_steady_run_has_no_hitches),
         TEST(a_waker_is_marked_inferred_unless_it_was_recorded),
         TEST(without_samples_time_outside_vulkan_is_unknown),

@@ -156,6 +156,16 @@ static void find_heap(struct hitch *hitch, const struct timeline *timeline)
     }
 }
 
+/* With frames in flight, a path begins before its frame does. */
+static bool has_drop(const struct hitch *hitch, const struct lookup *lookup,
+                     const struct path *path)
+{
+    int64_t begin_ns = path->steps.count ? vec_last(&path->steps)->begin_ns : INT64_MAX;
+
+    return lookup_has_drop(lookup, hitch->series->process, MIN(begin_ns, hitch->row->begin_ns),
+                           hitch->row->end_ns);
+}
+
 static const char *why_unknown(const struct hitch *hitch, const struct lookup *lookup)
 {
     if (hitch->row->is_omitted)
@@ -182,6 +192,10 @@ void circumstances_add(struct hitch *hitch, struct walker *walker, const struct 
         find_rival(hitch, walker, path);
     if (hitch->place.thread)
         find_jit(hitch, walker, path);
+    if (has_drop(hitch, lookup, path)) {
+        hitch->note = "events were lost";
+        hitch->inferred |= hitch->cause != CAUSE_UNKNOWN;
+    }
     if (hitch->cause == CAUSE_UNKNOWN && !hitch->note)
         hitch->note = why_unknown(hitch, lookup);
 }

@@ -140,6 +140,9 @@ void costs_add_step(struct costs *costs, struct walker *walker, const struct ste
 
     if (step->kind == STEP_BATCH)
         add_batch(&adder);
+    else if (step->kind == STEP_STOPPED)
+        add(&adder, step->cause, profile_push_made_up(adder.profile, 0, FRAME_NAMED, step->about),
+            step->end_ns - step->begin_ns);
     else if (step->kind == STEP_RUNNING || (step->kind == STEP_UNSEEN && step->place.thread))
         add_running(&adder);
     else

@@ -2,6 +2,9 @@
 
 #include "util/alloc.h"
 
+/* The kernel tells of a loss only once its ring has room again. */
+#define DROP_NOTICE_NS (20 * NS_PER_MS)
+
 struct presented_batch {
     int64_t end_ns;
     process_id process;
@@ -82,13 +85,13 @@ static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_bat
         slice_index_add(&lookup->gpu, timeline, slice->track, id);
         break;
     case CATEGORY_OMITTED:
-        slice_index_add(&lookup->omissions, timeline, timeline->tracks.items[slice->track].process,
-                        id);
-        /* fall through */
-    case CATEGORY_LOST:
-        slice_index_add(&lookup->losses, timeline, timeline->tracks.items[slice->track].process,
-                        id);
+    case CATEGORY_LOST: {
+        process_id process = timeline->tracks.items[slice->track].process;
+        slice_index_add(&lookup->losses, timeline, process, id);
+        slice_index_add(slice->category == CATEGORY_LOST ? &lookup->drops : &lookup->omissions,
+                        timeline, process, id);
         break;
+    }
     default:
         break;
     }
@@ -124,6 +127,38 @@ static void index_presents(struct lookup *lookup)
     vec_sort(&lookup->presented, compare_presented);
 }
 
+static int compare_stops(const void *a, const void *b)
+{
+    const struct stop *left = a, *right = b;
+
+    if (left->process != right->process)
+        return COMPARE(left->process, right->process);
+    return left->begin_ns != right->begin_ns ? COMPARE(left->begin_ns, right->begin_ns)
+                                             : COMPARE(left->thread, right->thread);
+}
+
+/* Not every thread's sleep is read, so one that was seen stopped speaks for its process. */
+static void index_stops(struct lookup *lookup)
+{
+    size_t count = 0;
+
+    vec_foreach (state, &lookup->timeline->schedule.states) {
+        if (state->kind == THREAD_ASLEEP && state->sleep.cause == SLEEP_STOPPED)
+            vec_push(&lookup->stops,
+                     (struct stop){state->begin_ns, state->end_ns,
+                                   lookup_process_of(lookup, state->thread), state->thread});
+    }
+    vec_sort(&lookup->stops, compare_stops);
+    vec_foreach (stop, &lookup->stops) {
+        struct stop *last = count ? &lookup->stops.items[count - 1] : NULL;
+        if (last && last->process == stop->process && stop->begin_ns <= last->end_ns)
+            last->end_ns = MAX(last->end_ns, stop->end_ns);
+        else
+            lookup->stops.items[count++] = *stop;
+    }
+    lookup->stops.count = count;
+}
+
 void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope scope)
 {
     slice_id *latest_batches = xcalloc(timeline->tracks.count, sizeof(*latest_batches));
@@ -145,6 +180,7 @@ void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope 
     slice_index_sort(&lookup->jit_loads);
     slice_index_sort(&lookup->gpu);
     slice_index_sort(&lookup->losses);
+    slice_index_sort(&lookup->drops);
     slice_index_sort(&lookup->omissions);
 
     vec_foreach (edge, &timeline->edges)
@@ -154,6 +190,7 @@ void lookup_init(struct lookup *lookup, struct timeline *timeline, struct scope 
         vec_push(&lookup->compiles, *compile);
     vec_sort(&lookup->compiles, compare_compiles);
     index_presents(lookup);
+    index_stops(lookup);
 }
 
 void lookup_finish(struct lookup *lookup)
@@ -164,7 +201,9 @@ void lookup_finish(struct lookup *lookup)
     vec_finish(&lookup->jit_loads);
     vec_finish(&lookup->gpu);
     vec_finish(&lookup->losses);
+    vec_finish(&lookup->drops);
     vec_finish(&lookup->omissions);
+    vec_finish(&lookup->stops);
     vec_finish(&lookup->edges);
     vec_finish(&lookup->presented);
     vec_finish(&lookup->compiles);
@@ -239,6 +278,25 @@ bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t be
 {
     return overlaps(&lookup->losses, process, begin_ns, end_ns) ||
            overlaps(&lookup->losses, 0, begin_ns, end_ns);
+}
+
+bool lookup_has_drop(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                     int64_t end_ns)
+{
+    return overlaps(&lookup->drops, process, begin_ns, end_ns) ||
+           overlaps(&lookup->drops, 0, begin_ns, end_ns + DROP_NOTICE_NS);
+}
+
+const struct stop *lookup_stop_before(const struct lookup *lookup, process_id process,
+                                      int64_t time_ns)
+{
+    size_t after;
+
+    vec_partition(after, &lookup->stops, stop,
+                  stop->process != process ? stop->process < process : stop->begin_ns < time_ns);
+    return after && lookup->stops.items[after - 1].process == process
+               ? &lookup->stops.items[after - 1]
+               : NULL;
 }
 
 int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int64_t begin_ns,

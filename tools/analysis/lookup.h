@@ -13,6 +13,13 @@ struct edge_range {
     size_t count;
 };
 
+/* A span in which a signal or a debugger held a process. */
+struct stop {
+    int64_t begin_ns, end_ns;
+    process_id process;
+    thread_id thread; /* the first that was seen to stop */
+};
+
 struct lookup {
     struct timeline *timeline;
     struct scope scope;
@@ -22,7 +29,9 @@ struct lookup {
     slice_index jit_loads;    /* by thread */
     slice_index gpu;          /* by track: batches, their waits and their labels */
     slice_index losses;       /* by process; omissions too */
+    slice_index drops;        /* by process: the losses that are no omissions */
     slice_index omissions;    /* by process */
+    VEC(struct stop) stops;   /* by process and time, and apart */
     VEC(struct edge) edges;
     VEC(struct presented_batch) presented;
     VEC(struct compile) compiles;
@@ -48,7 +57,13 @@ const struct compile *lookup_compile(const struct lookup *lookup, thread_id thre
 /* Whether events of the process, or of the whole capture, are missing from the span. */
 bool lookup_has_loss(const struct lookup *lookup, process_id process, int64_t begin_ns,
                      int64_t end_ns);
-/* Where the first such loss in the span begins, or else `end_ns`. */
+/* The same, but only for events that were lost against the recorder's will. */
+bool lookup_has_drop(const struct lookup *lookup, process_id process, int64_t begin_ns,
+                     int64_t end_ns);
+/* The process's last stop that began before `time_ns`, or NULL. */
+const struct stop *lookup_stop_before(const struct lookup *lookup, process_id process,
+                                      int64_t time_ns);
+/* Where the first loss of any kind in the span begins, or else `end_ns`. */
 int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int64_t begin_ns,
                            int64_t end_ns);
 /* Whether the process's events were left out on purpose, in any of the span. */

@@ -346,6 +346,46 @@ static bool walk_thread(struct move *move)
     return call ? walk_call(move) : walk_own_time(move, CAUSE_UNKNOWN);
 }
 
+/* Whatever call a thread is in, nothing goes on in a stopped process, nor on a software GPU.
+ * Returns whether that is the step, and otherwise keeps the step from reaching back into a stop. */
+static bool walk_stop(struct move *move)
+{
+    const struct lookup *lookup = move->lookup;
+    struct timeline *timeline = lookup->timeline;
+    const struct point *at = move->at;
+    track_id queue = lookup_slice(lookup, at->batch)->track;
+    const struct stop *stop = lookup_stop_before(lookup,
+                                                 at->batch ? timeline->tracks.items[queue].process
+                                                           : lookup_process_of(lookup, at->thread),
+                                                 at->time_ns);
+
+    if (!stop)
+        return false;
+    if (at->time_ns > stop->end_ns) {
+        move->step.begin_ns = MAX(move->step.begin_ns, stop->end_ns);
+        return false;
+    }
+
+    const struct thread_state *state =
+        at->batch ? NULL : schedule_state_at(&timeline->schedule, at->thread, at->time_ns - 1);
+    if (state && state->kind != THREAD_ASLEEP)
+        return false;
+    move->step.place.thread = at->batch ? stop->thread : at->thread;
+    move->step.about = strtab_add(&timeline->strings, STOPPED_NAME);
+    return take_step(move, MAX(stop->begin_ns, state ? state->begin_ns : 0), STEP_STOPPED,
+                     CAUSE_BLOCKED);
+}
+
+/* `blocked` says that nothing in the capture ended a sleep, which lost events may well have. */
+static void allow_for_drops(const struct lookup *lookup, struct step *step)
+{
+    if (step->cause == CAUSE_BLOCKED && step->kind != STEP_STOPPED &&
+        (!step->state || sleep_can_have_waker(step->state)) &&
+        lookup_has_drop(lookup, lookup_process_of(lookup, step->place.thread), step->begin_ns,
+                        step->end_ns))
+        step->cause = CAUSE_UNKNOWN;
+}
+
 struct step walk_back(struct walker *walker, struct point *at, int64_t floor_ns)
 {
     struct move move = {.walker = walker, .lookup = &walker->lookup, .at = at};
@@ -357,9 +397,10 @@ struct step walk_back(struct walker *walker, struct point *at, int64_t floor_ns)
             take_step(&move, floor_ns, STEP_UNSEEN, CAUSE_UNKNOWN);
             break;
         }
-        if (at->batch ? walk_batch(&move) : walk_thread(&move))
+        if (walk_stop(&move) || (at->batch ? walk_batch(&move) : walk_thread(&move)))
             break;
     }
+    allow_for_drops(move.lookup, &move.step);
     at->time_ns = move.step.begin_ns;
     return move.step;
 }
@@ -370,6 +411,7 @@ const char *step_activity(const struct walker *walker, const struct step *step)
         [STEP_RUNNING] = "running",     [STEP_PREEMPTED] = "waiting for a CPU",
         [STEP_WAKING] = "waking up",    [STEP_ASLEEP] = "asleep",
         [STEP_UNSEEN] = "not recorded", [STEP_QUEUED] = "waiting to begin",
+        [STEP_STOPPED] = STOPPED_NAME,
     };
     const struct slice *slice = lookup_slice(&walker->lookup, step->slice);
     bool is_named = step->kind == STEP_QUEUED

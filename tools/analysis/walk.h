@@ -33,10 +33,14 @@ enum step_kind {
     STEP_PREEMPTED,
     STEP_WAKING, /* it had been signalled, and did not run yet */
     STEP_ASLEEP,
-    STEP_UNSEEN, /* the capture does not tell what the thread did */
+    STEP_STOPPED, /* with its whole process, by a signal or a debugger */
+    STEP_UNSEEN,  /* the capture does not tell what the thread did */
     STEP_BATCH,
     STEP_QUEUED, /* the batch had not begun */
 };
+
+/* What such a step is about, and the culprit of a hitch that it makes. */
+#define STOPPED_NAME "process stopped"
 
 struct step {
     int64_t begin_ns, end_ns;

@@ -153,6 +153,8 @@ static const char *blame_words(const struct report *report, const struct hitch *
     case CAUSE_SYNC:
         return words_printf(report, "in %s%s, for a signal from outside the capture", culprit, on);
     case CAUSE_BLOCKED:
+        if (!strcmp(hitch->culprit, STOPPED_NAME))
+            return "with the process stopped, by a signal such as SIGSTOP or by a debugger";
         return words_printf(report, "asleep%s%s%s", is_named ? " in " : "", is_named ? culprit : "",
                             on);
     default:
