@@ -9,9 +9,9 @@ static void finish(void *comparison)
     comparison_finish(comparison);
 }
 
-static const struct comparison *compare(struct game a, struct game b)
+static const struct comparison *compare_stories(struct story *a, struct story *b)
 {
-    struct story *stories[] = {game_play(a), game_play(b)};
+    struct story *stories[] = {a, b};
     struct comparison *comparison = scratch_alloc(sizeof(*comparison));
 
     story_tell(stories[0]);
@@ -19,6 +19,11 @@ static const struct comparison *compare(struct game a, struct game b)
     comparison_init(comparison, &stories[0]->report, &stories[1]->report);
     scratch_defer(finish, comparison);
     return comparison;
+}
+
+static const struct comparison *compare(struct game a, struct game b)
+{
+    return compare_stories(game_play(a), game_play(b));
 }
 
 static const char *name_of(const struct comparison *comparison, const struct cost_change *cost)
@@ -108,6 +113,71 @@ static void a_few_frames_prove_nothing(void **state)
     assert_int_equal(compare(a, b)->trend, TREND_SAME);
 }
 
+static void start_up(struct game *game)
+{
+    if (game->story->frame_count == 1)
+        act_run(game->main, 700, "main;load");
+}
+
+/* Too few frames to move the median, and too little in each to be a hitch. */
+static void start_up_and_cull_at_times(struct game *game)
+{
+    start_up(game);
+    act_run(game->main, game->story->frame_count % 5 < 2 ? 3 : 0.001, "main;update;cull");
+}
+
+static void a_slow_start_hides_no_change(void **state)
+{
+    struct game a = {SAW_SWITCHES, .frames = 300, .cpu_ms = 8, .gpu_ms = 1, .every = 1}, b = a;
+
+    a.stutter = start_up;
+    b.stutter = start_up_and_cull_at_times;
+    const struct comparison *comparison = compare(a, b);
+    assert_int_equal(comparison->metrics[0].trend, TREND_SLOWER);
+    assert_between(metric_percent(&comparison->metrics[0]), 14, 16);
+    assert_int_equal(comparison->metrics[2].trend, TREND_SLOWER);
+    assert_int_equal(comparison->sides[0].outlier_count, 1);
+    assert_int_equal(compare(a, a)->trend, TREND_SAME);
+}
+
+static struct story *freeze_for(int64_t ns)
+{
+    struct story *story = game_play(usual);
+    int64_t end_ns = story->frame_end_ns + ns;
+
+    story->timeline.processes.items[1].last_watch =
+        (struct last_watch){FRAMES_FROM_SWAPCHAIN, {STORY_START_NS, end_ns}, end_ns, true};
+    return story;
+}
+
+static void a_freeze_is_a_change_unless_both_runs_have_it(void **state)
+{
+    const int64_t ns = 2 * (int64_t)NS_PER_S;
+    const struct comparison *comparison = compare_stories(freeze_for(0), freeze_for(ns));
+
+    assert_int_equal(comparison->trend, TREND_SLOWER);
+    assert_between(comparison->regression_percent, 24000, 26000);
+    assert_int_equal(compare_stories(freeze_for(ns), freeze_for(0))->trend, TREND_FASTER);
+    assert_int_equal(compare_stories(freeze_for(ns), freeze_for(ns + ns / 4))->trend, TREND_SAME);
+    assert_int_equal(compare_stories(freeze_for(ns), freeze_for(10 * ns))->trend, TREND_SLOWER);
+}
+
+static void hang(struct game *game)
+{
+    act_run(game->main, 3000, "main;update");
+}
+
+static void a_freeze_that_ends_is_a_change_though_nothing_explains_it(void **state)
+{
+    struct game a = usual;
+
+    a.witness = SAW_NOTHING;
+    struct game b = a;
+    b.stutter = hang;
+    assert_between(compare(a, b)->regression_percent, 120, 130);
+    assert_int_equal(compare(b, b)->trend, TREND_SAME);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +186,9 @@ int main(int argc, char **argv)
         TEST(a_slower_label_is_named),
         TEST(a_new_hitch_is_a_change_though_the_median_is_not),
         TEST(a_few_frames_prove_nothing),
+        TEST(a_slow_start_hides_no_change),
+        TEST(a_freeze_is_a_change_unless_both_runs_have_it),
+        TEST(a_freeze_that_ends_is_a_change_though_nothing_explains_it),
     };
 
     return RUN_TESTS(tests, NULL);

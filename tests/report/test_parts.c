@@ -197,6 +197,9 @@ static void a_frame_that_never_ended_is_told(void **state)
 
     assert_contains(run_ok(QPROF_WITH("diff", capture, "frozen"))->out,
                     "B froze, with no frame in");
+    struct process *diff = run(QPROF_WITH("diff", capture, "frozen", "--threshold=1e9"));
+    assert_int_equal(diff->status, 1);
+    assert_contains(diff->err, "frozen: froze");
     assert_string_equal(json_eval(run_ok(QPROF_WITH("diff", "--json", capture, "frozen"))->out,
                                   "j['a']['freeze_ms'], j['b']['freeze_ms'] > 1000"),
                         "0.0 True");

@@ -23,6 +23,14 @@
 /* One hitch of a new culprit is a change if it is this long. */
 #define PLAIN_HITCH_MS 30
 
+/* So few slow frames, as at start-up, can never prove a change in frame time, but they would widen
+ * its noise until none could be proved. */
+#define MOST_OUTLIERS 4
+/* Of the slowest frame that remains. */
+#define OUTLIER_FACTOR 1.5
+
+#define LEAST_FREEZE_MS ((double)LEAST_FREEZE_NS / NS_PER_MS)
+
 const char *trend_name(enum trend trend)
 {
     static const char *const names[] = {
@@ -52,13 +60,14 @@ static const struct {
 } metrics[METRIC_COUNT] = {{"mean", 0}, {"p50", 0.5}, {"p99", 0.99}};
 
 /* Fills `times` with those of the rows from `first` to before `end`, and gives their metric. */
-static double measure(number_list *times, const struct series *series, size_t first, size_t end,
+static double measure(number_list *times, const struct side *side, size_t first, size_t end,
                       double quantile)
 {
     times->count = 0;
     for (size_t i = first; i < end; i++) {
-        if (frame_is_timed(&series->rows.items[i]))
-            vec_push(times, (double)series->rows.items[i].ms[MEASURE_FRAME]);
+        const struct frame_row *row = &side->series->rows.items[i];
+        if (frame_is_timed(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms)
+            vec_push(times, (double)row->ms[MEASURE_FRAME]);
     }
     numbers_sort(times);
     return quantile > 0 ? numbers_quantile(times, quantile) : numbers_top_mean(times, 1);
@@ -74,14 +83,15 @@ static double reach_ms(const number_list *times, double quantile, int direction)
 }
 
 /* Of the metric over the whole run. */
-static double variance_of(const struct series *series, double quantile)
+static double variance_of(const struct side *side, double quantile)
 {
+    size_t count = side->series->rows.count;
     number_list times = {0};
     double sum = 0, squares = 0;
 
     for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
-        double value = measure(&times, series, stretch * series->rows.count / STRETCHES,
-                               (stretch + 1) * series->rows.count / STRETCHES, quantile);
+        double value = measure(&times, side, stretch * count / STRETCHES,
+                               (stretch + 1) * count / STRETCHES, quantile);
 
         value = times.count < LEAST_STRETCH_FRAMES ? (double)NAN : value;
         sum += value;
@@ -99,9 +109,9 @@ static void compare_metric(struct comparison *comparison, size_t index)
     number_list times[2] = {0};
 
     for (int side = 0; side < 2; side++) {
-        const struct series *series = comparison->sides[side].series;
-        metric->ms[side] = measure(&times[side], series, 0, series->rows.count, quantile);
-        variance += variance_of(series, quantile);
+        const struct side *run = &comparison->sides[side];
+        metric->ms[side] = measure(&times[side], run, 0, run->series->rows.count, quantile);
+        variance += variance_of(run, quantile);
     }
 
     int direction = metric->ms[1] > metric->ms[0] ? 1 : -1;
@@ -139,6 +149,11 @@ static double binomial_tail(size_t hits, size_t tries, double each)
     return chance;
 }
 
+static bool froze_longer(const double ms[2], int side)
+{
+    return ms[side] >= LEAST_FREEZE_MS && ms[side] > 2 * ms[!side];
+}
+
 static bool is_worse_in(const struct comparison *comparison, const struct hitch_change *change,
                         int side)
 {
@@ -146,6 +161,8 @@ static bool is_worse_in(const struct comparison *comparison, const struct hitch_
     double frames = frame_count(comparison, side), other_frames = frame_count(comparison, !side);
     double here_ms = change->extra_ms[side], there_ms = change->extra_ms[!side];
 
+    if (change->cause == CAUSE_UNKNOWN && froze_longer(change->longest_ms, side))
+        return true;
     /* The rest of the machine makes these, and in bursts. */
     if (change->cause == CAUSE_PREEMPTED || change->cause == CAUSE_UNKNOWN ||
         here_ms < PLAIN_HITCH_MS || here_ms / frames <= there_ms / other_frames)
@@ -173,6 +190,7 @@ static void add_group(struct comparison *comparison, const struct group *group, 
     }
     change->counts[side] = group->hitches.count;
     change->extra_ms[side] = group->extra_ms;
+    change->longest_ms[side] = group->worst->ms;
 }
 
 static int compare_hitch_changes(const void *a, const void *b)
@@ -207,11 +225,27 @@ static void compare_hitches(struct comparison *comparison)
         fmax(comparison->regression_percent, 100 * added_ms / comparison->metrics->ms[0]);
 }
 
+/* A freeze is a frame that never ended, and counts as one of its length so far. */
+static void compare_freezes(struct comparison *comparison)
+{
+    const double ms[] = {comparison->sides[0].process->freeze.ms,
+                         comparison->sides[1].process->freeze.ms};
+
+    comparison->freeze = froze_longer(ms, 1)   ? TREND_SLOWER
+                         : froze_longer(ms, 0) ? TREND_FASTER
+                                               : TREND_SAME;
+    comparison->trend |= comparison->freeze;
+    if (comparison->freeze == TREND_SLOWER)
+        comparison->regression_percent =
+            fmax(comparison->regression_percent, 100 * ms[1] / comparison->metrics->ms[0]);
+}
+
 /* A window system that is starved makes presenting slow. */
 static double disturbed_ms(const struct side sides[2])
 {
     double ms[2] = {0};
     bool is_foreign = false;
+    number_list times = {0};
 
     for (int i = 0; i < 2; i++) {
         const struct walker *walker = &sides[i].report->walker;
@@ -222,14 +256,25 @@ static double disturbed_ms(const struct side sides[2])
             load_is_foreign(&walker->wakers.suspects.runs, &walker->lookup.timeline->schedule,
                             series->rows.items->end_ns, vec_last(&series->rows)->end_ns);
         ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) *
-                series->measures[MEASURE_FRAME].mean;
+                measure(&times, &sides[i], 0, series->rows.count, 0);
     }
+    vec_finish(&times);
     return is_foreign ? fabs(ms[1] - ms[0]) : 0;
 }
 
 static struct side side_of(struct report *report)
 {
-    return (struct side){report, report->processes.items, report->processes.items->series.items};
+    struct side side = {report, report->processes.items, report->processes.items->series.items,
+                        .outlier_ms = (double)INFINITY};
+    number_list times = {0};
+
+    measure(&times, &side, 0, side.series->rows.count, 0);
+    if (times.count > (size_t)STRETCHES * LEAST_STRETCH_FRAMES)
+        side.outlier_ms = OUTLIER_FACTOR * times.items[times.count - 1 - MOST_OUTLIERS];
+    vec_foreach (ms, &times)
+        side.outlier_count += *ms > side.outlier_ms;
+    vec_finish(&times);
+    return side;
 }
 
 void comparison_init(struct comparison *comparison, struct report *a, struct report *b)
@@ -239,6 +284,7 @@ void comparison_init(struct comparison *comparison, struct report *a, struct rep
     for (size_t i = 0; i < METRIC_COUNT; i++)
         compare_metric(comparison, i);
     compare_hitches(comparison);
+    compare_freezes(comparison);
     cost_changes_find(&comparison->costs, comparison->sides);
 }
 

@@ -17,6 +17,8 @@ struct side {
     struct report *report;
     const struct process_report *process;
     const struct series *series;
+    double outlier_ms; /* the few frames that are slower are judged only as hitches */
+    size_t outlier_count;
 };
 
 struct metric_change {
@@ -38,6 +40,7 @@ struct hitch_change {
     const char *culprit;
     size_t counts[2];
     double extra_ms[2];
+    double longest_ms[2];
     enum trend trend;
 };
 
@@ -46,6 +49,7 @@ typedef VEC(struct cost_change) cost_change_list;
 struct comparison {
     struct side sides[2];
     enum trend trend;
+    enum trend freeze;   /* slower if B froze, and A did not or for much less time */
     double disturbed_ms; /* per frame: how much more one run waited for a CPU, on a busy machine */
     double regression_percent; /* the largest slowdown that is not noise, or 0 */
     struct metric_change metrics[METRIC_COUNT];

@@ -2,7 +2,6 @@
 
 #include "util/alloc.h"
 
-#define LEAST_FREEZE_NS NS_PER_S
 #define LEAST_EXPLAINED_MS 100
 
 /* As everywhere in the report, ITT frames count only where nothing was presented. */

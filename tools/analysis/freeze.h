@@ -3,6 +3,8 @@
 
 #include "analysis/rankings.h"
 
+#define LEAST_FREEZE_NS NS_PER_S
+
 /* A zeroed one is none. */
 struct freeze {
     double ms;

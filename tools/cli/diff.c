@@ -16,7 +16,7 @@ static const struct command_option options[] = {
     INPUT_OPTIONS,
     [OPTION_JSON] = {"json", 0, NULL, "print JSON"},
     [OPTION_THRESHOLD] = {"threshold", 0, "PERCENT",
-                          "fail if B is slower by more than this, and by more than noise"},
+                          "fail if B froze, or is slower by more than this and than noise"},
 };
 
 static bool read_threshold(const char *text, double *percent)
@@ -44,12 +44,14 @@ static int compare(struct inputs *sides, const struct arguments *arguments, doub
     else
         diff_text_write(stdout, &comparison, names);
 
-    bool fails = comparison.regression_percent > threshold;
-    if (fails) {
-        fflush(stdout);
+    bool froze = comparison.freeze == TREND_SLOWER && isfinite(threshold);
+    bool fails = froze || comparison.regression_percent > threshold;
+    fflush(stdout);
+    if (froze)
+        message("%s: froze, which is past any threshold", names[1]);
+    else if (fails)
         message("%s: %.1f%% slower than %s, past the threshold of %g%%", names[1],
                 comparison.regression_percent, names[0], threshold);
-    }
     comparison_finish(&comparison);
     return fails ? EXIT_FAILURE : EXIT_SUCCESS;
 }

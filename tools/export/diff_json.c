@@ -14,6 +14,7 @@ static void add_side(struct json_writer *json, const char *key, const struct sid
     json_uint(json, "frames", side->series->rows.count);
     json_string(json, "bound", bound_name(side->process->verdict.bound));
     json_real(json, "freeze_ms", side->process->freeze.ms);
+    json_uint(json, "outliers", side->outlier_count);
     json_end_object(json);
 }
 

@@ -51,6 +51,16 @@ static void write_metric(struct terminal *terminal, const struct metric_change *
     terminal_end_line(terminal);
 }
 
+static void write_outliers(struct terminal *terminal, const struct side sides[2])
+{
+    if (!sides[0].outlier_count && !sides[1].outlier_count)
+        return;
+    terminal_print(terminal, STYLE_DIM,
+                   "  without the slowest %zu of A's frames and %zu of B's, which count as hitches",
+                   sides[0].outlier_count, sides[1].outlier_count);
+    terminal_end_line(terminal);
+}
+
 static void write_cost(struct terminal *terminal, const struct comparison *comparison,
                        const struct cost_change *cost)
 {
@@ -104,6 +114,7 @@ void diff_text_write(FILE *out, const struct comparison *comparison, const char 
     write_heading(&terminal, "Frame time");
     for (size_t i = 0; i < METRIC_COUNT; i++)
         write_metric(&terminal, &comparison->metrics[i]);
+    write_outliers(&terminal, comparison->sides);
     if (comparison->trend != TREND_SAME && comparison->costs.count) {
         write_heading(&terminal, "Where the time went, per frame");
         for (size_t i = 0; i < MIN(comparison->costs.count, MOST_ROWS); i++)
