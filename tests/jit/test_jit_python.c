@@ -60,6 +60,15 @@ static void its_module_outlives_its_last_line_and_its_tracebacks_are_its_own(voi
     }
 }
 
+static void a_python_that_described_no_code_is_pointed_to_the_module(void **state)
+{
+    struct recorded python = record_jit(LIST(PYTHON, "-c", "pass"), LIST("PYTHON_JIT=1"));
+    const char *advice = run_jit(LIST(python.capture))->err;
+
+    assert_contains(advice, "-m qprof_jit");
+    assert_lacks(advice, "qprof record --jit'");
+}
+
 static void what_cannot_work_is_said_plainly(void **state)
 {
     assert_contains(run_module("/usr/bin/python3", LIST(SCRIPT("frames.py")))->err, "has no JIT");
@@ -76,6 +85,7 @@ int main(int argc, char **argv)
         TEST(short_lived_traces_have_the_right_names),
         TEST(the_script_runs_as_it_would_alone_but_with_the_jit_on),
         TEST(its_module_outlives_its_last_line_and_its_tracebacks_are_its_own),
+        TEST(a_python_that_described_no_code_is_pointed_to_the_module),
         TEST(what_cannot_work_is_said_plainly),
     };
     return RUN_TESTS(tests, NULL);

@@ -11,6 +11,7 @@ qprof_module(analysis
   culprit.c
   doubts.c
   excerpt.c
+  facts.c
   frame_split.c
   freeze.c
   functions.c

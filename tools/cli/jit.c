@@ -1,5 +1,7 @@
+#include <fnmatch.h>
 #include <string.h>
 
+#include "analysis/facts.h"
 #include "cli/command.h"
 #include "export/jit_dump_text.h"
 #include "export/jit_json.h"
@@ -83,8 +85,6 @@ static void write_dumps(struct jit *jit, const jit_summary_list *summaries,
 static bool write_answer(struct jit *jit, const jit_summary_list *summaries,
                          const struct request *request)
 {
-    if (!summaries->count)
-        message("no JIT code in these inputs; 'qprof record --jit' makes runtimes describe theirs");
     if (request->pattern && !count_matches(jit, summaries, request->pattern)) {
         message("no code matches '%s'", request->pattern);
         return false;
@@ -102,12 +102,44 @@ static bool write_answer(struct jit *jit, const jit_summary_list *summaries,
     return true;
 }
 
+/* A script's process has the script's name, and a game may link the interpreter in. */
+static bool ran_python(const struct timeline *timeline)
+{
+    vec_foreach (process, &timeline->processes) {
+        if (!fnmatch("python*", strtab_get(&timeline->strings, process->name), 0))
+            return true;
+    }
+    vec_foreach (binary, &timeline->profile.binaries) {
+        const char *file = basename(strtab_get(&timeline->strings, binary->path));
+        if (!fnmatch("python[0-9]*", file, 0) || !fnmatch("libpython[0-9]*", file, 0))
+            return true;
+    }
+    return false;
+}
+
+static const char *advice_for_no_code(const struct timeline *timeline)
+{
+    bool had_switch = facts_include(timeline, "jit");
+
+    if (ran_python(timeline))
+        return had_switch ? "Python's JIT describes its code only under 'python3 -m qprof_jit "
+                            "SCRIPT', which takes CPython 3.14 or later"
+                          : "for Python's JIT, record 'python3 -m qprof_jit SCRIPT' with --jit; it "
+                            "takes CPython 3.14 or later";
+    return had_switch ? "the program compiled nothing, or its runtime needs a switch of its own, "
+                        "such as Ruby's --yjit-perf"
+                      : "'qprof record --jit' makes runtimes describe theirs";
+}
+
 static bool answer(struct timeline *timeline, const struct request *request)
 {
     jit_summary_list summaries = jit_summarise(timeline);
 
     vec_foreach (summary, &summaries)
         jit_summary_sort(summary, request->order);
+
+    if (!summaries.count)
+        message("no JIT code in these inputs; %s", advice_for_no_code(timeline));
 
     bool ok = write_answer(&timeline->jit, &summaries, request);
     jit_summaries_finish(&summaries);
