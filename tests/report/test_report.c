@@ -149,6 +149,38 @@ static void open_serves_the_trace_on_loopback_and_nothing_else(void **state)
                    number_after(url, "visStart="), number_after(url, "visEnd="));
 }
 
+static void open_gives_up_on_a_browser_that_never_comes_and_names_a_file(void **state)
+{
+    struct process *alone = run(QPROF_WITH("open", steady, "--port=0", "--no-browser", "--wait=1"));
+    const char *path = strstr(alone->err, "the trace is in /");
+
+    assert_int_equal(alone->status, 1);
+    assert_contains(alone->err, "Open trace file");
+    assert_non_null(path);
+    path = strchr(path, '/');
+    path = scratch_printf("%.*s", (int)strcspn(path, ";"), path);
+    assert_int_equal(trace_count(trace_open(path), "frame"), 90);
+    assert_string_equal(run_ok(&(struct command){.argv = LIST("stat", "-c%a", path)})->out,
+                        "600\n");
+    assert_contains(run(QPROF_WITH("open", path, "--port=0", "--no-browser", "--wait=1"))->err,
+                    path);
+}
+
+static void open_gives_up_on_a_browser_that_stops_reading(void **state)
+{
+    run_ok(&(struct command){.argv = LIST("truncate", "-s", "200M", "large.pftrace")});
+    struct process *server =
+        process_start(QPROF_WITH("open", "large.pftrace", "--port=0", "--no-browser", "--wait=1"));
+    const char *address = strstr(process_await_output(server, "\n"), "127.0.0.1:");
+    const char *path = strchr(address, '/');
+    int fd = connect_to((uint16_t)number_after(address, ":"));
+
+    dprintf(fd, "GET %.*s HTTP/1.1\r\n\r\n", (int)strcspn(path, "\n"), path);
+    assert_int_equal(process_wait(server)->status, 1);
+    assert_contains(server->err, "/large.pftrace; go to ");
+    close(fd);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +191,8 @@ int main(int argc, char **argv)
         TEST(diff_fails_only_past_its_threshold),
         TEST(mistakes_get_a_message_and_their_status),
         TEST(open_serves_the_trace_on_loopback_and_nothing_else),
+        TEST(open_gives_up_on_a_browser_that_never_comes_and_names_a_file),
+        TEST(open_gives_up_on_a_browser_that_stops_reading),
     };
 
     return RUN_TESTS(tests, record_demo);

@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "cli/inputs.h"
@@ -13,12 +14,16 @@
 #include "util/message.h"
 
 #define PUBLIC_UI "https://ui.perfetto.dev"
+#define DEFAULT_WAIT_S 30
+#define LONGEST_WAIT_S 86400
+#define TRACE_SUFFIX ".pftrace"
 
 enum {
     OPTION_FRAME = INPUT_OPTION_COUNT,
     OPTION_NO_BROWSER,
     OPTION_UI,
     OPTION_PORT,
+    OPTION_WAIT,
 };
 
 static const struct command_option options[] = {
@@ -27,12 +32,13 @@ static const struct command_option options[] = {
     [OPTION_NO_BROWSER] = {"no-browser", 0, NULL, "only print the address to open"},
     [OPTION_UI] = {"ui", 0, "URL", "your own copy of the UI, instead of " PUBLIC_UI},
     [OPTION_PORT] = {"port", 0, "PORT", "serve on this port; the public UI fetches only from 9001"},
+    [OPTION_WAIT] = {"wait", 0, "SECONDS", "how long the browser has to fetch the trace (30)"},
 };
 
 struct request {
     const char *ui;
     bool has_frame, starts_browser;
-    uint32_t frame, port;
+    uint32_t frame, port, wait_s;
 };
 
 /* The length of "https://host:port" at the start of a URL, or 0 if that is none. */
@@ -67,6 +73,44 @@ static char *view_of(const struct request *request, struct span frame, struct sp
     return xasprintf("&visStart=%" PRId64 "&visEnd=%" PRId64, window.begin_ns, window.end_ns);
 }
 
+/* Returns the path of a new file that only the user can read, or NULL with errno set. */
+static char *save_in(const char *folder, int trace)
+{
+    char *path = xasprintf("%s/qprof-XXXXXX" TRACE_SUFFIX, folder);
+    int file = mkostemps(path, (int)strlen(TRACE_SUFFIX), O_CLOEXEC);
+    ssize_t size = file < 0 ? -1 : 1;
+
+    for (off_t offset = 0; size > 0;)
+        size = sendfile(file, trace, &offset, INT32_MAX);
+    if (file >= 0 && !close(file) && !size)
+        return path;
+
+    int error = errno;
+    if (file >= 0)
+        unlink(path);
+    free(path);
+    errno = error;
+    return NULL;
+}
+
+/* The working folder comes first, since a browser in a sandbox has a /tmp of its own. */
+static char *save(int trace)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *path = save_in(".", trace);
+
+    return path ? path : save_in(temporary && *temporary ? temporary : "/tmp", trace);
+}
+
+static void offer_file(const struct request *request, const char *path)
+{
+    char *whole = realpath(path, NULL);
+
+    message("the trace is in %s; go to %s and choose \"Open trace file\", or drop the file there",
+            whole ? whole : path, request->ui);
+    free(whole);
+}
+
 static bool serve(const struct request *request, int file, const char *view)
 {
     struct trace_server server;
@@ -79,15 +123,35 @@ static bool serve(const struct request *request, int file, const char *view)
                           strcmp(origin, request->ui) ? "" : "/", server.port, server.path, view);
     puts(url);
     fflush(stdout);
-    message("waiting for a browser to open that address; the trace stays on this machine");
+    message("waiting %" PRIu32
+            " s for a browser to open that address; the trace stays on this machine",
+            request->wait_s);
     if (request->starts_browser)
         start_browser(url);
 
-    bool ok = trace_server_run(&server, origin, file);
+    bool ok = trace_server_run(&server, origin, file, request->wait_s);
+    if (!ok)
+        message("no browser fetched the trace; it may keep pages from reaching 127.0.0.1, or need "
+                "a longer --wait");
     free(url);
     free(origin);
     trace_server_finish(&server);
     return ok;
+}
+
+static bool serve_or_save(const struct request *request, int trace, const char *view)
+{
+    if (serve(request, trace, view))
+        return true;
+
+    char *path = save(trace);
+    if (path)
+        offer_file(request, path);
+    else
+        message("cannot save the trace: %s; 'qprof convert -o FILE' writes it where you choose",
+                strerror(errno));
+    free(path);
+    return false;
 }
 
 static bool serve_inputs(const struct request *request, struct inputs *inputs, struct span frame)
@@ -101,7 +165,7 @@ static bool serve_inputs(const struct request *request, struct inputs *inputs, s
     char *view = view_of(request, frame, inputs->window);
     if (!ok)
         message("cannot hold the trace in memory: %s", strerror(errno));
-    ok = ok && serve(request, fileno(trace), view);
+    ok = ok && serve_or_save(request, fileno(trace), view);
     free(view);
     if (trace)
         fclose(trace);
@@ -125,6 +189,8 @@ static int serve_trace(const struct request *request, const struct arguments *ar
     }
 
     bool ok = serve(request, file, "");
+    if (!ok)
+        offer_file(request, path);
     close(file);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -137,6 +203,7 @@ static int run(const struct arguments *arguments)
         .has_frame = arguments_get(arguments, OPTION_FRAME),
         .starts_browser = !arguments_get(arguments, OPTION_NO_BROWSER),
         .port = TRACE_SERVER_PORT,
+        .wait_s = DEFAULT_WAIT_S,
     };
     struct inputs inputs;
 
@@ -145,11 +212,13 @@ static int run(const struct arguments *arguments)
     if (!origin_length(request.ui))
         return command_usage_error(&open_command, "--ui takes an http or https URL, not '%s'", ui);
     if (!arguments_number(&open_command, arguments, OPTION_FRAME, 0, UINT32_MAX, &request.frame) ||
-        !arguments_number(&open_command, arguments, OPTION_PORT, 0, UINT16_MAX, &request.port))
+        !arguments_number(&open_command, arguments, OPTION_PORT, 0, UINT16_MAX, &request.port) ||
+        !arguments_number(&open_command, arguments, OPTION_WAIT, 1, LONGEST_WAIT_S,
+                          &request.wait_s))
         return EXIT_USAGE;
 
     const char *suffix = strrchr(arguments->operands[0], '.');
-    if (arguments->operand_count == 1 && suffix && !strcmp(suffix, ".pftrace"))
+    if (arguments->operand_count == 1 && suffix && !strcmp(suffix, TRACE_SUFFIX))
         return serve_trace(&request, arguments);
 
     struct span frame = {0};
@@ -168,7 +237,8 @@ const struct command open_command = {
     .summary = "Show captures, or a .pftrace file, in the Perfetto UI",
     .description =
         "The UI runs in your browser ($BROWSER, or else xdg-open), and fetches the trace "
-        "from qprof on the loopback address. qprof ends once it has.",
+        "from qprof on the loopback address. qprof ends once it has. If no browser does, qprof "
+        "names a file that you can open in the UI yourself.",
     .options = options,
     .option_count = ARRAY_SIZE(options),
     .run = run,

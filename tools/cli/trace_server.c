@@ -15,6 +15,7 @@
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/time.h"
 
 /* A browser opens connections that it may never use, so none is waited for alone. */
 #define MOST_CLIENTS 16
@@ -28,6 +29,7 @@ struct service {
     const struct trace_server *server;
     const char *origin;
     int file;
+    struct timeval patience;                 /* with a client that takes no more */
     struct pollfd sockets[MOST_CLIENTS + 1]; /* the last one listens */
     struct client clients[MOST_CLIENTS];
     size_t accepted;
@@ -141,32 +143,44 @@ static void accept_client(struct service *service)
 
     if (socket >= 0) {
         size_t index = service->accepted++ % MOST_CLIENTS;
+        setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &service->patience, sizeof(service->patience));
         hang_up(&service->sockets[index]);
         service->sockets[index].fd = socket;
         service->clients[index].size = 0;
     }
 }
 
-bool trace_server_run(const struct trace_server *server, const char *origin, int file)
+static bool await_sockets(struct service *service, int64_t deadline_ns)
 {
+    int64_t left_ms = (deadline_ns - time_now_ns(CLOCK_MONOTONIC)) / NS_PER_MS;
+    int count = left_ms > 0 ? poll(service->sockets, MOST_CLIENTS + 1, (int)left_ms) : 0;
+
+    if (count < 0)
+        message("127.0.0.1:%u: %s", service->server->port, strerror(errno));
+    return count > 0;
+}
+
+bool trace_server_run(const struct trace_server *server, const char *origin, int file,
+                      uint32_t wait_s)
+{
+    int64_t deadline_ns = time_now_ns(CLOCK_MONOTONIC) + (int64_t)wait_s * NS_PER_S;
     struct service *service = xcalloc(1, sizeof(*service));
     bool done = false;
 
     service->server = server;
     service->origin = origin;
     service->file = file;
+    service->patience.tv_sec = wait_s;
     for (size_t i = 0; i <= MOST_CLIENTS; i++)
         service->sockets[i] = (struct pollfd){i < MOST_CLIENTS ? -1 : server->socket, POLLIN, 0};
 
     signal(SIGPIPE, SIG_IGN);
-    while (!done && poll(service->sockets, MOST_CLIENTS + 1, -1) >= 0) {
+    while (!done && await_sockets(service, deadline_ns)) {
         for (size_t i = 0; i < MOST_CLIENTS && !done; i++)
             done = service->sockets[i].revents && read_request(service, i);
         if (service->sockets[MOST_CLIENTS].revents)
             accept_client(service);
     }
-    if (!done)
-        message("127.0.0.1:%u: %s", server->port, strerror(errno));
     for (size_t i = 0; i < MOST_CLIENTS; i++)
         hang_up(&service->sockets[i]);
     free(service);

@@ -19,5 +19,7 @@ struct trace_server {
 bool trace_server_init(struct trace_server *server, uint16_t port);
 void trace_server_finish(struct trace_server *server);
 
-/* Answers requests until one has had the whole file. Only pages of `origin` may read it. */
-bool trace_server_run(const struct trace_server *server, const char *origin, int file);
+/* Answers requests until one has had the whole file, or `wait_s` have passed, and returns whether
+ * one has. A download may take longer, as long as it moves. Only pages of `origin` may read it. */
+bool trace_server_run(const struct trace_server *server, const char *origin, int file,
+                      uint32_t wait_s);
