@@ -65,6 +65,7 @@ static void stop(struct gate *gate, int64_t time_ns)
 void gate_init(struct gate *gate, const struct gate_rules *rules)
 {
     *gate = (struct gate){.rules = *rules, .time_ns = now_ns()};
+    gate->hitches_only_ns = rules->keep_hitches ? INT64_MIN : INT64_MAX;
     if (!rules->origin_ns)
         gate->rules.origin_ns = gate->time_ns;
     if (!rules->paused)
@@ -100,6 +101,8 @@ void gate_follow(struct gate *gate, const struct journal_entry *entry)
         start(gate, time_ns);
     if (entry->kind == JOURNAL_SAVE)
         spans_add(&gate->saves, (struct gate_span){time_ns - GATE_HOLD_NS, time_ns});
+    if (entry->kind == JOURNAL_NEAR_CAP && time_ns < gate->hitches_only_ns)
+        gate->hitches_only_ns = time_ns;
     if (entry->kind == JOURNAL_HITCH && entry->begin_ns <= entry->end_ns &&
         gate_is_started(gate, time_ns, time_ns))
         spans_add(&gate->saves, (struct gate_span){entry->begin_ns, entry->end_ns});
@@ -128,11 +131,28 @@ void gate_wrote(struct gate *gate, uint64_t bytes)
     quota_add(&gate->quota, bytes, gate->time_ns);
 }
 
+bool gate_keeps_only_hitches(const struct gate *gate)
+{
+    return gate->hitches_only_ns != INT64_MAX;
+}
+
+bool gate_spare_quota(struct gate *gate)
+{
+    struct journal_entry entry = {.kind = JOURNAL_NEAR_CAP, .time_ns = now_ns()};
+
+    if (gate_keeps_only_hitches(gate) || !quota_is_low(&gate->quota))
+        return false;
+    gate_follow(gate, &entry);
+    journal_append(&gate->journal, &entry);
+    return true;
+}
+
 void gate_keep_hitch(struct gate *gate, int64_t begin_ns, int64_t end_ns)
 {
     struct journal_entry entry = {JOURNAL_HITCH, now_ns(), begin_ns, end_ns};
 
-    if (!gate_is_started(gate, entry.time_ns, entry.time_ns) || quota_is_full(&gate->quota))
+    if (!gate_keeps_only_hitches(gate) || !gate_is_started(gate, entry.time_ns, entry.time_ns) ||
+        quota_is_full(&gate->quota))
         return;
     gate_follow(gate, &entry);
     journal_append(&gate->journal, &entry);
@@ -154,8 +174,11 @@ int64_t gate_next_stop(const struct gate *gate, int64_t time_ns)
 
 static bool is_wanted(const struct gate *gate, int64_t begin_ns, int64_t end_ns)
 {
+    int64_t whole_until_ns = gate->hitches_only_ns;
+
     return spans_overlap(&gate->saves, begin_ns, end_ns) ||
-           (!gate->rules.keep_hitches && gate_is_started(gate, begin_ns, end_ns));
+           (begin_ns < whole_until_ns &&
+            gate_is_started(gate, begin_ns, end_ns < whole_until_ns ? end_ns : whole_until_ns));
 }
 
 enum gate_verdict gate_judge(const struct gate *gate, int64_t begin_ns, int64_t end_ns)

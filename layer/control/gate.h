@@ -45,6 +45,7 @@ struct gate {
     struct gate_spans runs;  /* from a start to its stop */
     struct gate_spans saves; /* asked for by the user, or by a hitch */
     int64_t time_ns;         /* up to which the journal has been read */
+    int64_t hitches_only_ns; /* from when only hitches are kept, or INT64_MAX */
     bool is_open;
 };
 
@@ -61,7 +62,11 @@ void gate_catch_up(struct gate *gate);
 void gate_follow(struct gate *gate, const struct journal_entry *entry);
 
 void gate_wrote(struct gate *gate, uint64_t bytes);
-/* Asks all the capture's gates to keep a span, which may reach into the future. */
+/* Once the cap is near, turns all the capture's gates to keeping only hitches. Returns whether it
+ * did so now. Only a caller that finds hitches should ask, or else nothing more would be kept. */
+bool gate_spare_quota(struct gate *gate);
+bool gate_keeps_only_hitches(const struct gate *gate);
+/* If they do, asks them all to keep a span, which may reach into the future. */
 void gate_keep_hitch(struct gate *gate, int64_t begin_ns, int64_t end_ns);
 
 /* Whether any of the span lies between a start and its stop. */

@@ -12,7 +12,8 @@ enum journal_kind {
     JOURNAL_START = 1,
     JOURNAL_STOP = 2,
     JOURNAL_SAVE = 3,
-    JOURNAL_HITCH = 4, /* the only one with a span */
+    JOURNAL_HITCH = 4,    /* the only one with a span */
+    JOURNAL_NEAR_CAP = 5, /* from now on, only hitches are kept */
 };
 
 /* Its size divides a disk's block, so a full disk cannot leave half of one. */

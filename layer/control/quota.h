@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define QUOTA_DEFAULT_BYTES (UINT64_C(8) << 30)
+#define QUOTA_RESERVE_BYTES (UINT64_C(1) << 30)
 
 /* A zeroed one is never full. */
 struct quota {
@@ -22,4 +23,14 @@ void quota_add(struct quota *quota, uint64_t bytes, int64_t time_ns);
 static inline bool quota_is_full(const struct quota *quota)
 {
     return quota->max_bytes && quota->measured_bytes + quota->added_bytes >= quota->max_bytes;
+}
+
+/* Whether no more is left than what the flight recorder should have. */
+static inline bool quota_is_low(const struct quota *quota)
+{
+    uint64_t half = quota->max_bytes / 2;
+    uint64_t reserve = half < QUOTA_RESERVE_BYTES ? half : QUOTA_RESERVE_BYTES;
+
+    return quota->max_bytes &&
+           quota->measured_bytes + quota->added_bytes >= quota->max_bytes - reserve;
 }

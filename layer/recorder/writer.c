@@ -94,7 +94,8 @@ static void write_events(struct writer *writer, const struct held_chunk *chunk, 
 static enum sb_gap_reason why_omitted(const struct writer *writer, int64_t since_ns,
                                       int64_t until_ns)
 {
-    return writer->gate.rules.keep_hitches && gate_is_started(&writer->gate, since_ns, until_ns)
+    return until_ns >= writer->gate.hitches_only_ns &&
+                   gate_is_started(&writer->gate, since_ns, until_ns)
                ? SB_GAP_NO_HITCH
                : SB_GAP_STOPPED;
 }
@@ -171,8 +172,7 @@ static void hold(struct writer *writer, struct held_chunk details, const struct 
     if (has_state && why_omitted(writer, details.since_ns, details.until_ns) == SB_GAP_NO_HITCH) {
         take_frames(writer, chunk, span, records);
     } else {
-        if (writer->gate.rules.keep_hitches)
-            frame_watch_skip(&writer->frames, span, details.until_ns);
+        frame_watch_skip(&writer->frames, span, details.until_ns);
         memcpy(records, span.bytes, span.size);
         chunk->size += span.size;
     }
@@ -213,6 +213,15 @@ static bool flush_state(struct writer *writer)
     return true;
 }
 
+/* The flight recorder may take over near the cap, and then needs to know the usual frame. */
+static void watch_frames(struct writer *writer, struct ring_span span)
+{
+    ring_span_foreach (record, span) {
+        if (frame_watch_wants(record))
+            frame_watch_add(&writer->frames, &writer->gate, record);
+    }
+}
+
 static void flush_events(struct writer *writer, int64_t since_ns)
 {
     /* Peeking first puts every object in the file before the events that mention it. */
@@ -229,10 +238,11 @@ static void flush_events(struct writer *writer, int64_t since_ns)
     preamble_add_gap(&preamble, &writer->events.overflow);
     chunk.count += (uint32_t)writer->events.overflow.count;
     writer->events.overflow = (struct sb_gap){0};
-    if (!writer->gate.rules.keep_hitches && !backlog_oldest(&writer->backlog) &&
+    if (!gate_keeps_only_hitches(&writer->gate) && !backlog_oldest(&writer->backlog) &&
         gate_judge(&writer->gate, chunk.since_ns, chunk.until_ns) == GATE_KEEP) {
         write_events(writer, &chunk, (struct iovec){preamble.bytes, preamble.size},
                      (struct iovec){span.bytes, span.size}, has_state);
+        watch_frames(writer, span);
     } else {
         hold(writer, chunk, &preamble, span, has_state);
         release_backlog(writer, flush_state(writer), false);
@@ -304,6 +314,9 @@ bool writer_flush(struct writer *writer, bool last)
     frame_watch_tick(&writer->frames, &writer->gate, writer->events.checked_ns);
     if (quota_is_full(&writer->gate.quota))
         stop_at_cap(writer);
+    else if (writer->frames.last_frame_ns && gate_spare_quota(&writer->gate))
+        notice("%s: nears the cap of %llu KiB, so from now on only the time around hitches is kept",
+               writer->file.folder, (unsigned long long)(writer->gate.quota.max_bytes >> 10));
     update_header(writer, last);
     return flooded && !writer->unwritten.reason;
 }

@@ -126,7 +126,7 @@ static void recording_stops_at_the_cap_and_the_game_runs_on(void **state)
     const char *capture = scratch_path("capture");
     struct trace *trace = trace_command(&(struct command){
         .argv = SCRIPTED("frames=60"),
-        .env = LIST("QPROF_MAX_SIZE=20K"),
+        .env = LIST("QPROF_MAX_SIZE=20K", "QPROF_HITCH_MS=1"), /* every frame is a hitch */
         .capture = capture,
         .stack = STACK_CONDA,
     });
@@ -152,7 +152,7 @@ static void by_default_half_of_a_small_disk_stays_free(void **state)
         .foreign = true,
     });
 
-    assert_between(number_after(game->err, "at the cap of "), 56, 64);
+    assert_between(number_after(game->err, "the cap of "), 56, 64);
     assert_lacks(game->err, "No space");
 }
 

@@ -104,6 +104,64 @@ static void sampling_stops_at_the_cap(void **state)
     assert_contains(trace->warnings, "--max-size raises it");
 }
 
+/* A file with no blocks stands for the hours of recording before. */
+static void near_the_cap_the_flight_recorder_takes_over(void **state)
+{
+    struct command command = record_command(
+        "capture",
+        join_lists(LIST("--no-verdict", "--max-size", "100M"),
+                   SCRIPTED("frames=10", "qprof=--version; truncate -s 60M capture/0.qprof",
+                            "frames=150", "stall=500", "frames=5")));
+
+    command.env = LIST(WITH_QPROF, "QPROF_HITCH_MS=400");
+    command.unprivileged = false;
+    command.stack = STACK_CONDA;
+    assert_contains(run_ok(&command)->err, "from now on only the time around hitches");
+    SHELL("rm capture/0.qprof", "");
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_int_equal(trace_count(trace, "frame"), 165);
+    assert_true(has_events_of_frame(trace, 5) && has_events_of_frame(trace, 160));
+    assert_false(has_events_of_frame(trace, 90));
+    assert_stacks(trace, "stall", ";_start;*;main;stall;*");
+    assert_string_equal(sampler_omissions(trace), "no hitch");
+    assert_lacks(trace->warnings, "cap");
+}
+
+/* Records `script` on a small disk, and copies the capture out. Its $0 is the workload. */
+static struct process *record_on_small_disk(const char *script)
+{
+    return run_ok(&(struct command){
+        .argv = LIST("bwrap", "--dev-bind", "/", "/", "--size", "4194304", "--tmpfs",
+                     scratch_path("disk"), "sh", "-ec",
+                     "\"$0\" record -o disk/capture -- sh -c \"$1\" \"$2\"; cp -r disk/capture .",
+                     QPROF, script, WORKLOAD)});
+}
+
+static void a_disk_that_is_full_for_a_moment_loses_no_samples(void **state)
+{
+    struct process *process = record_on_small_disk(
+        "cat /dev/zero >disk/full; \"$0\" sort 600; rm disk/full; \"$0\" spin 100");
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_contains(process->err, "perf.data: cannot write: No space left");
+    assert_lacks(process->err, "lost");
+    assert_true(samples_in(trace, "*;main;sort;*") > 150);
+    assert_stacks(trace, "leaf", "*;main;spin;middle;leaf;*");
+    assert_string_equal(trace->warnings, "");
+}
+
+static void samples_that_the_disk_never_took_are_counted_as_lost(void **state)
+{
+    struct process *process =
+        record_on_small_disk("\"$0\" spin 400; cat /dev/zero >disk/full; \"$0\" sort 400");
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_contains(process->err, "CPU samples were lost, since they could not be written");
+    assert_int_equal(number_after(process->err, "recorded, with "), samples_in(trace, "*"));
+    assert_stacks(trace, "leaf", "*;main;spin;middle;leaf;*");
+}
+
 static void a_duration_ends_a_recording_that_attached(void **state)
 {
     struct process *game =
@@ -156,6 +214,9 @@ int main(int argc, char **argv)
         TEST(stop_and_start_leave_a_span_out),
         TEST(a_sleep_that_began_before_the_delay_has_its_stack),
         TEST(sampling_stops_at_the_cap),
+        TEST(near_the_cap_the_flight_recorder_takes_over),
+        TEST(a_disk_that_is_full_for_a_moment_loses_no_samples),
+        TEST(samples_that_the_disk_never_took_are_counted_as_lost),
         TEST(a_duration_ends_a_recording_that_attached),
         TEST(a_running_capture_is_not_called_cut_off),
         TEST(a_header_that_is_ahead_of_a_running_capture_is_no_damage),

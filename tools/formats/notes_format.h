@@ -59,8 +59,8 @@ enum note_type {
      */
     NOTE_WINE_IDS = 12,
     /* A span whose samples, switches and sleeps were left out: u64 begin, u64 end, u8
-     * noted_omission, u8 whether nothing was kept before it. Each thread's state is repeated at its
-     * end. */
+     * noted_omission, u8 whether nothing was kept before it, u64 how many events it had. Each
+     * thread's state is repeated at its end. */
     NOTE_OMISSION = 13,
 };
 
@@ -68,6 +68,7 @@ enum noted_omission {
     NOTED_OMITTED_STOPPED = 1,
     NOTED_OMITTED_NO_HITCH = 2,
     NOTED_OMITTED_SIZE_CAP = 3,
+    NOTED_OMITTED_UNWRITTEN = 4, /* the disk took nothing for too long */
 };
 
 /* What a sleeper was waiting for. */

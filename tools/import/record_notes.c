@@ -4,6 +4,7 @@
 #include "import/stack_builder.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/text.h"
 #include "util/time.h"
 
 #define MAX_INLINE_DEPTH 1024
@@ -25,6 +26,7 @@ struct omitted {
     struct schedule_gap span;
     uint8_t reason; /* enum noted_omission */
     bool is_first;  /* nothing was kept before it */
+    uint64_t count;
 };
 
 /* The arrays go by the file's own numbers, and each starts with a blank. */
@@ -297,6 +299,7 @@ static void read_omission(struct notes *notes, struct cursor *fields)
     omitted.span.end_ns = read_time(fields);
     omitted.reason = cursor_u8(fields);
     omitted.is_first = cursor_u8(fields);
+    omitted.count = fields->left ? cursor_u64(fields) : 0;
     fields->failed |= omitted.span.end_ns < omitted.span.begin_ns;
     if (!fields->failed)
         vec_push(&notes->omissions, omitted);
@@ -414,6 +417,13 @@ static void add_omissions(struct notes *notes, const char *path)
         vec_push(&schedule->gaps, span);
         if (is_last)
             notes->end_ns = span.begin_ns;
+        if (omitted->reason == NOTED_OMITTED_UNWRITTEN) {
+            message("%s: %s events were lost, since the capture could not be written", path,
+                    text_count(omitted->count).text);
+            timeline_add_loss(notes->timeline, 0, span.begin_ns, span.end_ns, omitted->count,
+                              "CPU samples and switches lost: the capture could not be written");
+            continue;
+        }
         if (omitted->reason == NOTED_OMITTED_SIZE_CAP)
             message("%s: sampling stopped at the cap on the capture's size; --max-size raises it",
                     path);

@@ -5,6 +5,7 @@ qprof_module(record
   events.c
   facts.c
   folder.c
+  folder_file.c
   guests.c
   history.c
   identities.c

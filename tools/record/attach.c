@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/folder_file.h"
 #include "record/proc.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -24,6 +24,7 @@ static void add_cpu(struct notes_writer *notes)
 
 void facts_add_machine(struct notes_writer *notes)
 {
+    const char *home = getenv("HOME");
     struct utsname system = {0};
 
     uname(&system);
@@ -31,6 +32,9 @@ void facts_add_machine(struct notes_writer *notes)
     notes_add_fact(notes, "kernel", system.release);
     notes_add_fact(notes, "machine", system.machine);
     add_cpu(notes);
+    /* It tells whoever packs or exports the capture which name to hide. */
+    if (home)
+        notes_add_fact(notes, "home", home);
 }
 
 void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_arguments)

@@ -6,7 +6,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@
 #include "util/message.h"
 
 #define HOME_FOLDER "qprof-captures/"
-#define CREATE_FLAGS (O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC)
 /* A disk with less counts as full. */
 #define LEAST_ROOM (64 << 10)
 
@@ -27,6 +25,11 @@ bool is_sideband_name(const char *name)
     const char *suffix = strrchr(name, '.');
 
     return suffix && suffix != name && !strcmp(suffix, SIDEBAND_SUFFIX);
+}
+
+int folder_create_file(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 static bool is_wine_name(const char *name)
@@ -98,10 +101,16 @@ static void warn_if_shared(const struct folder *folder)
 
 /* Making the notes file settles which of two recorders gets a folder, and filling it shows that
  * there is room. Returns 0 or an errno. */
-static int claim(struct folder *folder)
+static int claim(struct folder *folder, const char *expected)
 {
+    folder->path = realpath(folder->name, NULL);
+    if (!folder->path || access(folder->path, R_OK))
+        return errno;
+    if (holds(folder->path, is_capture_name, expected))
+        return EEXIST;
+
     char *path = xasprintf("%s/" NOTES_FILE_NAME, folder->path);
-    int fd = open(path, CREATE_FLAGS, 0600);
+    int fd = folder_create_file(path);
     int error = fd < 0 ? errno : posix_fallocate(fd, 0, LEAST_ROOM);
 
     if (!error && ftruncate(fd, 0))
@@ -118,15 +127,9 @@ static int claim(struct folder *folder)
 /* `folder->name` has just been given to mkdir(). If it will not do, says why and lets it go. */
 static bool take(struct folder *folder, const char *expected)
 {
-    int error = errno;
+    int error = folder->made || errno == EEXIST ? claim(folder, expected) : errno;
 
-    if (folder->made || error == EEXIST) {
-        folder->path = realpath(folder->name, NULL);
-        error = !folder->path || access(folder->path, R_OK)      ? errno
-                : holds(folder->path, is_capture_name, expected) ? EEXIST
-                                                                 : claim(folder);
-    }
-    if (!error)
+    if (!error && folder->path)
         return true;
     if (error == EEXIST)
         message("%s: already holds a capture", folder->name);
@@ -236,43 +239,4 @@ void folder_discard(const struct folder *folder)
     }
     if (folder->made)
         rmdir(folder->path);
-}
-
-static bool check(struct folder_file *file, bool succeeded)
-{
-    if (!succeeded && !file->failed)
-        message("%s: cannot write: %s", file->path, strerror(errno));
-    file->failed |= !succeeded;
-    return !file->failed;
-}
-
-bool folder_file_init(struct folder_file *file, const struct folder *folder, const char *name)
-{
-    *file = (struct folder_file){.path = xasprintf("%s/%s", folder->path, name)};
-
-    int fd =
-        strcmp(name, NOTES_FILE_NAME) ? open(file->path, CREATE_FLAGS, 0600) : folder->notes_fd;
-    if (fd >= 0)
-        flock(fd, LOCK_EX | LOCK_NB); /* for input_file_is_growing() */
-    file->stream = fd < 0 ? NULL : fdopen(fd, "r+");
-    return check(file, file->stream);
-}
-
-bool folder_file_write(struct folder_file *file, const void *bytes, size_t size)
-{
-    return !file->failed && check(file, !size || fwrite(bytes, size, 1, file->stream) == 1);
-}
-
-bool folder_file_flush(struct folder_file *file)
-{
-    return !file->failed && check(file, !fflush(file->stream));
-}
-
-bool folder_file_finish(struct folder_file *file)
-{
-    bool written = file->stream && check(file, !fclose(file->stream));
-
-    free(file->path);
-    *file = (struct folder_file){.failed = true};
-    return written;
 }

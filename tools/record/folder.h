@@ -31,18 +31,7 @@ void folder_protect_logs(const struct folder *folder);
 
 bool folder_has_sideband(const char *path);
 
-/* A file of the capture. */
-struct folder_file {
-    char *path;
-    FILE *stream;
-    bool failed;
-};
-
-/* Makes a new file that only its owner can read. Prints why it failed; call finish either way. */
-bool folder_file_init(struct folder_file *file, const struct folder *folder, const char *name);
-/* After the first failure, which they print, these do nothing and return false. */
-bool folder_file_write(struct folder_file *file, const void *bytes, size_t size);
-bool folder_file_flush(struct folder_file *file);
-bool folder_file_finish(struct folder_file *file);
+/* Makes a new file that only its owner can read. Returns a descriptor, or -1 with errno set. */
+int folder_create_file(const char *path);
 
 bool is_sideband_name(const char *name);

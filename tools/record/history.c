@@ -5,6 +5,8 @@
 #include "util/time.h"
 
 #define MAX_HELD_BYTES (64u << 20)
+/* What waits for a disk that is full. Past this, only the context of events is added to it. */
+#define MAX_PENDING_BYTES (32u << 20)
 /* Past this, samples wait without their copies of the stack, and are not unwound a second time. */
 #define MAX_BYTES_FOR_STACKS (16u << 20)
 
@@ -103,24 +105,19 @@ static void restate_threads(struct history *history, int64_t time_ns)
     history->resumed_ns = time_ns;
 }
 
-/* From `time_ns` on, events get this verdict. */
-static void turn(struct history *history, enum gate_verdict verdict, int64_t time_ns)
+/* From `time_ns` on, events are left out for this reason, or kept if it is 0. */
+static void turn(struct history *history, enum noted_omission reason, int64_t time_ns)
 {
-    static const enum noted_omission reasons[] = {
-        [GATE_STOPPED] = NOTED_OMITTED_STOPPED,
-        [GATE_NO_HITCH] = NOTED_OMITTED_NO_HITCH,
-        [GATE_FULL] = NOTED_OMITTED_SIZE_CAP,
-    };
-
-    if (verdict == history->omitting)
+    if (reason == history->omitting)
         return;
-    if (history->omitting != GATE_KEEP)
+    if (history->omitting)
         notes_add_omission(history->notes, history->omitting_since_ns, time_ns - 1,
-                           reasons[history->omitting], !history->has_kept);
-    if (verdict == GATE_KEEP)
+                           history->omitting, !history->has_kept, history->omitted_count);
+    if (!reason)
         restate_threads(history, time_ns - 1);
-    history->omitting = verdict;
+    history->omitting = reason;
     history->omitting_since_ns = time_ns - 1;
+    history->omitted_count = 0;
 }
 
 static void write_event(struct history *history, struct history_event *event)
@@ -145,14 +142,43 @@ static void write_event(struct history *history, struct history_event *event)
     }
 }
 
+static enum noted_omission why_omitted(const struct history *history, enum gate_verdict verdict)
+{
+    static const enum noted_omission reasons[] = {
+        [GATE_STOPPED] = NOTED_OMITTED_STOPPED,
+        [GATE_NO_HITCH] = NOTED_OMITTED_NO_HITCH,
+        [GATE_FULL] = NOTED_OMITTED_SIZE_CAP,
+    };
+    size_t pending = history->writer->file.pending.count + history->notes->file.pending.count;
+
+    return verdict == GATE_KEEP && pending > MAX_PENDING_BYTES ? NOTED_OMITTED_UNWRITTEN
+                                                               : reasons[verdict];
+}
+
+static void count_written(struct history *history)
+{
+    uint64_t written = history->writer->offset + history->notes->size;
+
+    gate_wrote(&history->gate, written - history->counted_bytes);
+    history->counted_bytes = written;
+}
+
 static void settle(struct history *history, struct history_event *event, enum gate_verdict verdict)
 {
+    bool is_kept = verdict == GATE_KEEP;
+
     if (event->kind != EVENT_CONTEXT) {
-        turn(history, verdict, event->time_ns);
-        history->has_kept |= verdict == GATE_KEEP;
+        turn(history, why_omitted(history, verdict), event->time_ns);
+        is_kept = !history->omitting;
+        history->has_kept |= is_kept;
+        history->omitted_count += !is_kept && event->kind != EVENT_CLOCKS;
+        history->unwritten_samples +=
+            history->omitting == NOTED_OMITTED_UNWRITTEN && event->kind == EVENT_SAMPLE;
     }
-    if (verdict == GATE_KEEP)
+    if (is_kept) {
         write_event(history, event);
+        count_written(history);
+    }
     follow_threads(history, event);
 }
 
@@ -272,11 +298,8 @@ void history_add_clocks(struct history *history, int64_t time_ns)
 
 void history_update(struct history *history)
 {
-    uint64_t written = history->writer->offset + history->notes->size;
-
     gate_poll(&history->gate);
-    gate_wrote(&history->gate, written - history->counted_bytes);
-    history->counted_bytes = written;
+    count_written(history);
     release(history, MAX_HELD_BYTES);
 }
 
@@ -287,7 +310,7 @@ void history_finish(struct history *history)
 
     struct noted_clocks end = notes_read_clocks();
     history->threads.count = 0;
-    turn(history, GATE_KEEP, end.ns[0] + 1);
+    turn(history, 0, end.ns[0] + 1);
     notes_add_clocks(history->notes, end);
 
     gate_finish(&history->gate);

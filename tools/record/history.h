@@ -17,7 +17,9 @@ struct history {
     size_t held_bytes;
     uint64_t counted_bytes; /* written, and known to the gate */
 
-    enum gate_verdict omitting; /* GATE_KEEP while nothing is left out */
+    enum noted_omission omitting; /* 0 while nothing is left out */
+    uint64_t omitted_count;       /* since that began */
+    uint64_t unwritten_samples;   /* for which a full disk left no room in memory either */
     int64_t omitting_since_ns, resumed_ns;
     bool has_kept;
     VEC(struct last_state) threads;

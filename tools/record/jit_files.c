@@ -8,6 +8,7 @@
 #include "jit/file_names.h"
 #include "jit/jitdump_record.h"
 #include "jit/perf_map.h"
+#include "record/folder_file.h"
 #include "record/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"

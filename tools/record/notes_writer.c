@@ -15,14 +15,15 @@ static void emit(struct notes_writer *notes, enum note_type type)
     notes->fields.count = 0;
 }
 
-bool notes_writer_init(struct notes_writer *notes, const struct folder *folder)
+void notes_writer_init(struct notes_writer *notes, const struct folder *folder)
 {
     struct notes_header header = {.version = NOTES_VERSION};
 
     memcpy(header.magic, NOTES_MAGIC, sizeof(header.magic));
     *notes = (struct notes_writer){0};
-    return folder_file_init(&notes->file, folder, NOTES_FILE_NAME) &&
-           folder_file_write(&notes->file, &header, sizeof(header));
+    folder_file_init(&notes->file, folder, NOTES_FILE_NAME);
+    notes->file.outlasts_failures = true;
+    folder_file_write(&notes->file, &header, sizeof(header));
 }
 
 static void put_build_id(struct notes_writer *notes, const struct build_id *id)
@@ -156,12 +157,13 @@ void notes_add_clocks(struct notes_writer *notes, struct noted_clocks clocks)
 }
 
 void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t end_ns,
-                        enum noted_omission reason, bool is_first)
+                        enum noted_omission reason, bool is_first, uint64_t count)
 {
     bytes_u64(&notes->fields, (uint64_t)begin_ns);
     bytes_u64(&notes->fields, (uint64_t)end_ns);
     vec_push(&notes->fields, (uint8_t)reason);
     vec_push(&notes->fields, is_first);
+    bytes_u64(&notes->fields, count);
     emit(notes, NOTE_OMISSION);
 }
 

@@ -5,7 +5,7 @@
 #include "formats/notes_format.h"
 #include "formats/perf_tasks.h"
 #include "record/bytes.h"
-#include "record/folder.h"
+#include "record/folder_file.h"
 #include "record/live_stack.h"
 #include "symbols/names.h"
 
@@ -19,8 +19,7 @@ struct notes_writer {
     uint32_t strings_written;
 };
 
-/* Prints why it failed; call finish either way. */
-bool notes_writer_init(struct notes_writer *notes, const struct folder *folder);
+void notes_writer_init(struct notes_writer *notes, const struct folder *folder);
 /* Looks up and writes the names, which can take seconds. */
 void notes_writer_finish(struct notes_writer *notes);
 
@@ -36,7 +35,7 @@ struct noted_clocks {
 struct noted_clocks notes_read_clocks(void);
 void notes_add_clocks(struct notes_writer *notes, struct noted_clocks clocks);
 void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t end_ns,
-                        enum noted_omission reason, bool is_first);
+                        enum noted_omission reason, bool is_first, uint64_t count);
 
 struct noted_thread {
     int32_t pid, tid;

@@ -1,10 +1,12 @@
 #include "record/perf_writer.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/message.h"
 
 #define ATTR_SIZE (PERF_ATTR_SIZE_VER5 + sizeof(struct perf_section))
 #define DATA_OFFSET (sizeof(struct perf_file_header) + ATTR_SIZE)
@@ -28,7 +30,7 @@ static bool update_header(struct folder_file *file, uint64_t data_end, uint64_t 
     struct perf_file_header header = make_header(data_end, features);
 
     return folder_file_flush(file) &&
-           pwrite(fileno(file->stream), &header, sizeof(header), 0) == sizeof(header);
+           pwrite(file->fd, &header, sizeof(header), 0) == sizeof(header);
 }
 
 bool perf_writer_init(struct perf_writer *writer, const struct folder *folder,
@@ -37,7 +39,8 @@ bool perf_writer_init(struct perf_writer *writer, const struct folder *folder,
     struct perf_file_header header = make_header(DATA_OFFSET, 0);
     struct perf_section no_ids = {0};
 
-    *writer = (struct perf_writer){.folder = folder, .attr = *attr, .offset = DATA_OFFSET};
+    *writer = (struct perf_writer){.folder = folder, .attr = *attr};
+    writer->offset = writer->flushed_offset = DATA_OFFSET;
     writer->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
     writer->attr.sample_regs_user = writer->attr.sample_stack_user = 0;
@@ -46,18 +49,26 @@ bool perf_writer_init(struct perf_writer *writer, const struct folder *folder,
     if (attr->exclude_callchain_user)
         writer->attr.sample_max_stack = UINT16_MAX;
 
-    return folder_file_init(&writer->file, folder, PERF_FILE_NAME) &&
-           !setvbuf(writer->file.stream, writer->buffer, _IOFBF, sizeof(writer->buffer)) &&
-           folder_file_write(&writer->file, &header, sizeof(header)) &&
-           folder_file_write(&writer->file, &writer->attr, PERF_ATTR_SIZE_VER5) &&
-           folder_file_write(&writer->file, &no_ids, sizeof(no_ids)) &&
-           folder_file_flush(&writer->file);
+    if (!folder_file_init(&writer->file, folder, PERF_FILE_NAME))
+        return false;
+    writer->file.outlasts_failures = true;
+    folder_file_write(&writer->file, &header, sizeof(header));
+    folder_file_write(&writer->file, &writer->attr, PERF_ATTR_SIZE_VER5);
+    folder_file_write(&writer->file, &no_ids, sizeof(no_ids));
+    folder_file_flush(&writer->file);
+    return true;
 }
 
 void perf_writer_add(struct perf_writer *writer, struct cursor record)
 {
     folder_file_write(&writer->file, record.at, record.left);
     writer->offset += record.left;
+}
+
+void perf_writer_add_sample(struct perf_writer *writer, struct cursor record)
+{
+    perf_writer_add(writer, record);
+    writer->sample_count++;
 }
 
 static void put_sample(byte_buffer *out, const struct perf_writer *writer,
@@ -91,12 +102,16 @@ void perf_writer_replace_sample(struct perf_writer *writer, uint64_t offset,
     put_sample(&writer->replacements, writer, sample, chain);
 }
 
-void perf_writer_flush(struct perf_writer *writer)
+bool perf_writer_flush(struct perf_writer *writer)
 {
     struct perf_event_header round = {PERF_USER_FINISHED_ROUND, 0, sizeof(round)};
 
     perf_writer_add(writer, cursor_over(&round, sizeof(round)));
-    update_header(&writer->file, writer->offset, 0);
+    if (!update_header(&writer->file, writer->offset, 0))
+        return false;
+    writer->flushed_offset = writer->offset;
+    writer->flushed_sample_count = writer->sample_count;
+    return true;
 }
 
 static void put_text(byte_buffer *out, const char *text)
@@ -186,8 +201,17 @@ static void apply_replacements(const struct perf_writer *writer)
 
 void perf_writer_finish(struct perf_writer *writer)
 {
-    if (write_features(&writer->file, writer->offset) && writer->replacement_offsets.count)
+    struct folder_file *file = &writer->file;
+
+    if (!perf_writer_flush(writer) || !write_features(file, writer->offset)) {
+        /* The header tells of nothing after this, where a record may be cut. */
+        file->outlasts_failures = false;
+        if (file->size > (off_t)writer->flushed_offset &&
+            ftruncate(file->fd, (off_t)writer->flushed_offset))
+            message("%s: ends in a part of a record: %s", file->path, strerror(errno));
+    } else if (writer->replacement_offsets.count) {
         apply_replacements(writer);
+    }
     folder_file_finish(&writer->file);
     vec_finish(&writer->record);
     vec_finish(&writer->replacement_offsets);

@@ -4,17 +4,18 @@
 
 #include "formats/perf_record.h"
 #include "record/bytes.h"
-#include "record/folder.h"
+#include "record/folder_file.h"
 
 struct perf_writer {
     const struct folder *folder;
     struct folder_file file;
     struct perf_event_attr attr;
     uint64_t offset; /* of the next record */
+    uint64_t sample_count;
+    uint64_t flushed_offset, flushed_sample_count; /* as far as the disk has taken them */
     byte_buffer record;
     VEC(uint64_t) replacement_offsets;
     byte_buffer replacements; /* a record for each of those */
-    char buffer[128 << 10];
 };
 
 /* `attr` is what the kernel was given. Borrows `folder`. Prints why it failed; call finish either
@@ -25,6 +26,7 @@ void perf_writer_finish(struct perf_writer *writer);
 
 /* Give records in order of time: samples as they are encoded here, and any other of the kernel's.
  */
+void perf_writer_add_sample(struct perf_writer *writer, struct cursor record);
 void perf_writer_add(struct perf_writer *writer, struct cursor record);
 /* `chain` is of u64, and takes the place of the sample's own. It lasts until the next call. */
 struct cursor perf_writer_encode_sample(struct perf_writer *writer,
@@ -32,4 +34,4 @@ struct cursor perf_writer_encode_sample(struct perf_writer *writer,
 /* Call in order of `offset`. It takes effect in perf_writer_finish(). */
 void perf_writer_replace_sample(struct perf_writer *writer, uint64_t offset,
                                 const struct perf_record *sample, struct cursor chain);
-void perf_writer_flush(struct perf_writer *writer);
+bool perf_writer_flush(struct perf_writer *writer);

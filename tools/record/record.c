@@ -47,6 +47,8 @@ static bool begin(struct recording *recording, const char *program, const char *
         return false;
     notes_writer_init(&recording->notes, &recording->folder);
     facts_add_machine(&recording->notes);
+    if (recording->options->takes_jit_files)
+        notes_add_fact(&recording->notes, "jit", "on");
     return true;
 }
 
@@ -68,16 +70,32 @@ static void start_sampling(struct recording *recording, pid_t pid)
     recording->sampler = sampler_create(&sampling, &recording->folder, &recording->notes);
 }
 
+static bool cut_many_stacks(struct sampler_totals totals)
+{
+    return totals.too_deep > totals.samples / 100;
+}
+
+static bool needs_larger_stacks(struct sampler_totals totals)
+{
+    return cut_many_stacks(totals) && totals.stack_size < RECORD_MAX_STACK_SIZE;
+}
+
 static void report(const struct recording *recording, struct sampler_totals totals)
 {
     const char *name = recording->folder.name;
 
+    if (totals.unwritten)
+        message("%s: %s CPU samples were lost, since they could not be written", name,
+                text_count(totals.unwritten).text);
     if (totals.lost)
         message("%s: %s events were lost; a lower -F or --stack-size would help", name,
                 text_count(totals.lost).text);
-    if (totals.too_deep > totals.samples / 100)
+    if (needs_larger_stacks(totals))
         message("%s: %s stacks were deeper than --stack-size %u, and are cut", name,
                 text_count(totals.too_deep).text, totals.stack_size);
+    else if (cut_many_stacks(totals))
+        message("%s: %s stacks were deeper than the kernel can copy, and are cut", name,
+                text_count(totals.too_deep).text);
     if (recording->options->summarise &&
         !child_run_apart(recording->options->summarise, name, &recording->signals))
         return;
@@ -95,6 +113,8 @@ static void end(struct recording *recording, bool keep, struct attached *process
     /* A sampler has read them as it stopped. */
     if (!recording->sampler)
         notes_add_clocks(&recording->notes, notes_read_clocks());
+    if (needs_larger_stacks(totals))
+        notes_add_fact(&recording->notes, "stack_size", "too small");
     notes_writer_finish(&recording->notes);
     if (keep && process)
         attached_copy_sideband(process, &recording->folder);

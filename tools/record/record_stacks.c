@@ -82,12 +82,11 @@ void record_stacks_write(struct record_stacks *stacks, struct cursor record,
     struct spooled spooled = {stacks->writer->offset, sample->depth, sample->space, 0};
     struct perf_record written;
 
-    perf_writer_add(stacks->writer, record);
+    perf_writer_add_sample(stacks->writer, record);
     perf_record_decode(&written, &stacks->writer->attr, record);
     need_names(stacks, &written, sample->space);
     if (sample->original.left)
         spool_add(&stacks->spool, spooled, sample->original);
-    stacks->sample_count++;
     stacks->too_deep_count += sample->is_too_deep;
 }
 

@@ -24,7 +24,7 @@ struct record_stacks {
     struct spool spool;
     byte_buffer chain;
     chain_list entries;
-    uint64_t sample_count, too_deep_count;
+    uint64_t too_deep_count;
 };
 
 /* Borrows all five, and must not move. */

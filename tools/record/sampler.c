@@ -226,18 +226,21 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
 static struct sampler_totals free_sampler(struct sampler *sampler)
 {
     history_finish(&sampler->history);
-
-    struct sampler_totals totals = {
-        .samples = sampler->stacks.sample_count,
-        .too_deep = sampler->stacks.too_deep_count,
-        .lost = sampler->lost,
-        .stack_size = sampler->events.samples.attr.sample_stack_user,
-    };
     events_finish(&sampler->events);
     identities_finish(&sampler->identities);
     sleepers_finish(&sampler->sleepers);
     record_stacks_finish(&sampler->stacks);
     perf_writer_finish(&sampler->writer);
+
+    const struct perf_writer *writer = &sampler->writer;
+    struct sampler_totals totals = {
+        .samples = writer->flushed_sample_count,
+        .unwritten = sampler->history.unwritten_samples + writer->sample_count -
+                     writer->flushed_sample_count,
+        .too_deep = sampler->stacks.too_deep_count,
+        .lost = sampler->lost,
+        .stack_size = sampler->events.samples.attr.sample_stack_user,
+    };
     jit_rules_finish(&sampler->jit_rules);
     jit_files_finish(&sampler->jit_files);
     perf_tasks_finish(&sampler->tasks);

@@ -6,8 +6,9 @@
 
 struct sampler_totals {
     uint64_t samples;
-    uint64_t too_deep; /* samples whose stacks were cut by the stack size */
-    uint64_t lost;     /* samples and switches for which the rings had no room */
+    uint64_t unwritten; /* samples that the disk would not take */
+    uint64_t too_deep;  /* samples whose stacks were cut by the stack size */
+    uint64_t lost;      /* samples and switches for which the rings had no room */
     uint32_t stack_size;
 };
 

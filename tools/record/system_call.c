@@ -173,9 +173,12 @@ void system_call_explain(const struct system_call *call, const struct unwind_arc
 {
     *reason->call = *reason->file = '\0';
     reason->is_untimed = false;
-    if (call->number < 0) {
-        char state = proc_thread_state(pid, tid);
-        reason->cause = state == 'T' || state == 't' ? NOTED_STOPPED : NOTED_PAGE_FAULT;
+
+    /* A thread that is stopped on its way out of a call still shows that call's number. */
+    char state = proc_thread_state(pid, tid);
+    bool is_stopped = state == 'T' || state == 't';
+    if (is_stopped || call->number < 0) {
+        reason->cause = is_stopped ? NOTED_STOPPED : NOTED_PAGE_FAULT;
         return;
     }
 
