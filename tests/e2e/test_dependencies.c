@@ -243,7 +243,7 @@ static void a_freeze_shows_what_never_returned(void **state)
         &(struct command){.argv = LIST(TEST_PROGRAM("sync"), "freeze"), .capture = capture});
 
     process_await_output(game, "frozen");
-    usleep(400000);
+    trace_await(game, capture, ARG("unfinished") " and dur > 1e8", 3);
     process_signal(game, SIGKILL);
     process_wait(game);
 

@@ -126,7 +126,7 @@ static void a_task_that_never_ends_lasts_until_the_kill(void **state)
         &(struct command){.argv = ANNOTATED("freeze"), .env = LIST(COLLECTOR), .capture = capture});
 
     process_await_output(program, "frozen");
-    usleep(800000);
+    trace_await(program, capture, "name = 'frozen' and dur > 3e8", 1);
     process_signal(program, SIGKILL);
     process_wait(program);
     assert_string_equal(tasks(trace_convert(capture), "name, dur > 3e8, " ARG("unfinished")),

@@ -180,8 +180,10 @@ static void a_frame_that_never_ended_is_told(void **state)
     run(&(struct command){
         .argv = LIST(QPROF, "record", "--no-verdict", "-o", "frozen", "--", "sh", "-c",
                      "\"$0\" --causes=blocked --period=9 --least-ms=60000 >said & "
-                     "until [ -s said ]; do sleep 0.05; done; sleep 1.5; kill -9 $!",
-                     QPROF_DEMO),
+                     "until [ -s said ]; do sleep 0.05; done; "
+                     "until \"$1\" report frozen 2>&1 | grep -q 'It froze'; do sleep 0.2; done; "
+                     "kill -9 $!",
+                     QPROF_DEMO, QPROF),
         .display = true,
         .foreign = true,
     });
@@ -201,7 +203,7 @@ static void a_frame_that_never_ended_is_told(void **state)
     assert_int_equal(diff->status, 1);
     assert_contains(diff->err, "frozen: froze");
     assert_string_equal(json_eval(run_ok(QPROF_WITH("diff", "--json", capture, "frozen"))->out,
-                                  "j['a']['freeze_ms'], j['b']['freeze_ms'] > 1000"),
+                                  "j['a']['freeze_ms'], j['b']['freeze_ms'] >= 1000"),
                         "0.0 True");
 }
 

@@ -1,9 +1,12 @@
 #include "test.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #define MAX_REPLY (1 << 20)
+#define AWAIT_INTERVAL_US 100000
 
 static const char *ask(struct trace *trace, const char *sql)
 {
@@ -55,6 +58,29 @@ struct trace *trace_convert(const char *input)
 
     trace->warnings = convert->err;
     return trace;
+}
+
+static int64_t slices_so_far(const char *capture, const char *condition)
+{
+    const char *path = scratch_path("so-far.pftrace");
+
+    /* The capture may have no file yet. */
+    if (run(&(struct command){.argv = LIST(QPROF, "convert", capture, "-o", path)})->status)
+        return 0;
+
+    struct trace *trace = trace_open(path);
+    int64_t count = trace_slices(trace, "%s", condition);
+    process_signal_group(trace->processor, SIGKILL);
+    return count;
+}
+
+void trace_await(struct process *program, const char *capture, const char *condition, int64_t count)
+{
+    while (slices_so_far(capture, condition) < count) {
+        if (!process_is_running(program))
+            fail_test("%s ended before its capture had slices with %s", program->name, condition);
+        usleep(AWAIT_INTERVAL_US);
+    }
 }
 
 struct trace *trace_command(const struct command *command)

@@ -20,6 +20,10 @@ struct trace *trace_open(const char *path);
 /* Runs `qprof convert` on a capture, and opens the result. */
 struct trace *trace_convert(const char *input);
 
+/* Waits until the capture of a running program holds `count` slices that meet a condition. */
+void trace_await(struct process *program, const char *capture, const char *condition,
+                 int64_t count);
+
 /* Runs a command, which must succeed, with the layer on, and converts its capture. */
 struct trace *trace_command(const struct command *command);
 
