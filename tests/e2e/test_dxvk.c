@@ -64,7 +64,7 @@ static bool says(json_object *hitch, const char *pointer, const char *text)
 }
 
 /* An ordinary user's wakers are inferred, which a loaded machine can mislead. So how often the
- * answer is right is a rate, which `tests/bench/run dxvk_answers` takes from these lines. What must
+ * answer is right is a rate, which `tests/bench/run dxvk-answers` takes from these lines. What must
  * always hold is that no other part of the game is blamed for certain. */
 static void assert_explained(const char *capture, const char *frame, hitch_check *is_right)
 {
