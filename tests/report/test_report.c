@@ -80,6 +80,25 @@ static void diff_fails_only_past_its_threshold(void **state)
                     "No change");
 }
 
+/* It is stopped in a sleep, which the kernel then shows as that system call. */
+static void a_game_held_by_sigstop_is_not_blamed(void **state)
+{
+    static const char script[] =
+        "\"$0\" --frames=30 --period=20 --causes=blocked --least-ms=400 >said & "
+        "until [ -s said ]; do sleep 0.02; done; kill -STOP $!; sleep 1.5; kill -CONT $!; wait";
+
+    run_ok(&(struct command){
+        .argv = LIST(QPROF, "record", "--no-verdict", "-o", "held", "--", "sh", "-c", script,
+                     QPROF_DEMO),
+        .display = true,
+        .foreign = true,
+    });
+    assert_string_equal(
+        json_eval(run_ok(QPROF_WITH("report", "--json", "held"))->out,
+                  "max(j['processes'][0]['hitches'], key=lambda h: h['duration_ms'])['culprit']"),
+        "process stopped");
+}
+
 static void mistakes_get_a_message_and_their_status(void **state)
 {
     struct process *process = run(QPROF_WITH("report", capture, "--frame", "90"));
@@ -189,6 +208,7 @@ int main(int argc, char **argv)
         TEST(a_capture_of_the_layer_alone_says_what_it_lacks),
         TEST(the_trace_has_each_frames_path_and_each_hitch),
         TEST(diff_fails_only_past_its_threshold),
+        TEST(a_game_held_by_sigstop_is_not_blamed),
         TEST(mistakes_get_a_message_and_their_status),
         TEST(open_serves_the_trace_on_loopback_and_nothing_else),
         TEST(open_gives_up_on_a_browser_that_never_comes_and_names_a_file),
