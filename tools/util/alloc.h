@@ -15,6 +15,9 @@
 #define xasprintf qprof_xasprintf
 #define xvasprintf qprof_xvasprintf
 
+/* Names the step of the work that is under way, and `size` unless it is 0. */
+_Noreturn void out_of_memory(size_t size);
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -26,7 +26,7 @@ static struct {
     pthread_t thread;
     bool is_running;
     int64_t begin_ns; /* of the first step ever */
-    char *label;
+    struct progress_label label;
     uint64_t total;
     _Atomic uint64_t done;
     bool is_drawn; /* under the lock of stderr */
@@ -42,7 +42,7 @@ void progress_erase(void)
 static void draw(int64_t elapsed_ns)
 {
     double share = bar.total ? (double)MIN(bar.done, bar.total) / (double)bar.total : 0;
-    char cells[BAR_WIDTH + 1] = "", line[256];
+    char cells[BAR_WIDTH + 1] = "", line[sizeof(bar.label) + 64];
     struct winsize size = {0};
 
     memset(cells, ' ', BAR_WIDTH);
@@ -50,7 +50,8 @@ static void draw(int64_t elapsed_ns)
         memset(cells, '=', (size_t)(share * BAR_WIDTH));
     else
         memset(cells + elapsed_ns / REDRAW_NS % (BAR_WIDTH - MARKER_WIDTH + 1), '=', MARKER_WIDTH);
-    snprintf(line, sizeof(line), "[%s] %3d s  %s", cells, (int)(elapsed_ns / NS_PER_S), bar.label);
+    snprintf(line, sizeof(line), "[%s] %3d s  %s", cells, (int)(elapsed_ns / NS_PER_S),
+             bar.label.text);
 
     /* A line that wraps cannot be erased, so it is kept to what takes one column for a byte. */
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
@@ -95,20 +96,25 @@ void progress_step(uint64_t total, const char *format, ...)
 {
     va_list args;
 
-    if (!has_terminal())
-        return;
     pthread_mutex_lock(&bar.lock);
-    free(bar.label);
     va_start(args, format);
-    bar.label = xvasprintf(format, args);
+    vsnprintf(bar.label.text, sizeof(bar.label.text), format, args);
     va_end(args);
     bar.total = total;
     bar.done = 0;
     if (!bar.begin_ns)
         bar.begin_ns = time_now_ns(CLOCK_MONOTONIC);
-    if (!bar.is_running)
+    if (!bar.is_running && has_terminal())
         bar.is_running = !pthread_create(&bar.thread, NULL, run, NULL);
     pthread_mutex_unlock(&bar.lock);
+}
+
+struct progress_label progress_label(void)
+{
+    pthread_mutex_lock(&bar.lock);
+    struct progress_label label = bar.label;
+    pthread_mutex_unlock(&bar.lock);
+    return label;
 }
 
 void progress_set(uint64_t done)
@@ -118,11 +124,14 @@ void progress_set(uint64_t done)
 
 void progress_end(void)
 {
-    if (!bar.is_running)
-        return;
+    bool was_running = bar.is_running;
+
     pthread_mutex_lock(&bar.lock);
     bar.is_running = false;
+    *bar.label.text = '\0';
     pthread_mutex_unlock(&bar.lock);
+    if (!was_running)
+        return;
     pthread_cond_signal(&bar.ended);
     pthread_join(bar.thread, NULL);
 

@@ -11,5 +11,11 @@ void progress_set(uint64_t done);
 /* Removes the bar. Call before printing results. */
 void progress_end(void);
 
+/* The step that is under way, or "". Any thread may call. */
+struct progress_label {
+    char text[256];
+};
+struct progress_label progress_label(void);
+
 /* Makes room for a line. The caller, which may be any thread, holds the lock of stderr. */
 void progress_erase(void);
