@@ -77,14 +77,19 @@ static void add_frame(struct stack_builder *builder, const struct module *module
     vec_push(&builder->frames, profile_add_frame(profile, frame));
 }
 
-static void warn_of_other_build(struct stack_builder *builder, const struct module *module)
+static void warn_of_file(struct stack_builder *builder, const struct module *module, bool has_names)
 {
     if (map_get(&builder->warned, module->id, 0))
         return;
     map_put(&builder->warned, module->id, 0, 1);
-    message("%s: not the file that was recorded, so its functions have no names; add the right "
-            "one with --symbols DIR",
-            module->key.path);
+    if (has_names)
+        message("%s: the recording has no build id for it, so %s was matched by its name alone; if "
+                "that is another build, the names are wrong",
+                module->key.path, module->namesake);
+    else
+        message("%s: not the file that was recorded, so its functions have no names; add the right "
+                "one with --symbols DIR",
+                module->key.path);
 }
 
 static void warn_of_inlining(struct stack_builder *builder)
@@ -99,8 +104,8 @@ uint32_t stack_builder_add_location(struct stack_builder *builder, const struct 
 {
     uint32_t first = (uint32_t)builder->frames.count + 1;
 
-    if (!location->has_address && module->other_build)
-        warn_of_other_build(builder, module);
+    if (location->has_address ? module->namesake != NULL : module->other_build)
+        warn_of_file(builder, module, location->has_address);
     for (uint32_t depth = 0; depth < MAX(location->frame_count, 1); depth++)
         add_frame(builder, module, location, depth);
     vec_push(&builder->frames, 0);

@@ -204,6 +204,45 @@ path_list file_search_beside(struct file_search *search, const char *path, const
     return paths;
 }
 
+static bool has_name(const char *path, const char *name)
+{
+    const char *own = basename(path);
+    size_t length = strlen(name);
+
+    return !strncasecmp(own, name, length) && (!own[length] || !strcasecmp(own + length, ".debug"));
+}
+
+static size_t shared_end(const char *a, const char *b)
+{
+    size_t a_length = strlen(a), b_length = strlen(b), count = 0;
+
+    while (count < MIN(a_length, b_length) && a[a_length - count - 1] == b[b_length - count - 1])
+        count++;
+    return count;
+}
+
+static int compare_likeness(const void *a, const void *b, void *path)
+{
+    const char *a_path = *(char *const *)a, *b_path = *(char *const *)b;
+    int order = COMPARE(shared_end(b_path, path), shared_end(a_path, path));
+
+    return order ? order : strcmp(a_path, b_path);
+}
+
+path_list file_search_by_name(struct file_search *search, const char *path)
+{
+    path_list paths = {0};
+
+    index_folders(search);
+    vec_foreach (entry, &search->index) {
+        if (has_name(entry->path, basename(path)))
+            vec_push(&paths, xstrdup(entry->path));
+    }
+    if (paths.count)
+        qsort_r(paths.items, paths.count, sizeof(*paths.items), compare_likeness, (void *)path);
+    return paths;
+}
+
 void path_list_finish(path_list *paths)
 {
     vec_foreach (path, paths)

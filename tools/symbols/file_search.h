@@ -1,5 +1,5 @@
-/* Finds binaries and separate debug files. It never returns a file of another build. The caller
- * owns each result, which is NULL if nothing was found. Not thread-safe. */
+/* Finds binaries and separate debug files. Only a search by name can give a file of another build.
+ * The caller owns each result, which is NULL if nothing was found. Not thread-safe. */
 #pragma once
 
 #include "symbols/debuginfod.h"
@@ -37,6 +37,10 @@ const char *file_search_indexed(struct file_search *search, const struct build_i
                                 enum indexed_kind kind);
 
 typedef VEC(char *) path_list;
+
+/* The files in the user's folders that have the name in `path`, with or without ".debug" after it
+ * and in any letter case. Those whose own paths end most like it come first. */
+path_list file_search_by_name(struct file_search *search, const char *path);
 
 /* Where a file called `name` may be, which belongs to the binary that is installed at `path`.
  * Unless it is NULL, `live_folder` is that path's folder inside a container. The caller checks the

@@ -13,6 +13,7 @@
 
 #include "symbols/dwarf_image.h"
 #include "util/alloc.h"
+#include "util/time.h"
 
 #define MAX_VDSO_SIZE (1 << 20)
 /* Where Steam's container and Flatpak show the host's files. */
@@ -33,6 +34,7 @@ void modules_finish(struct modules *modules)
         if (module->folder)
             close(module->folder_fd);
         free(module->folder);
+        free(module->namesake);
         free(module);
     }
     vec_finish(&modules->all);
@@ -65,10 +67,16 @@ struct module *modules_add_twin(struct modules *modules, const struct module *mo
     twin->mapped_offset = module->mapped_offset;
     twin->mapped_size = module->mapped_size;
     twin->other_build |= module->other_build;
+    if (!twin->file_size) {
+        twin->file_size = module->file_size;
+        twin->file_time_ns = module->file_time_ns;
+    }
     if (!twin->image_size)
         twin->image_size = module->image_size;
     if (!twin->build_id.size)
         twin->build_id = module->build_id;
+    if (!twin->namesake && module->namesake)
+        twin->namesake = xstrdup(module->namesake);
     return twin;
 }
 
@@ -89,11 +97,17 @@ bool module_is_kernel(const struct module *module)
 }
 
 /* A rebuilt file often gets the inode of the one that it replaces, but not its generation. */
-static bool is_same_inode(const struct module_key *key, int fd, const struct stat *status)
+static bool is_same_inode(const struct module *module, int fd, const struct stat *status)
 {
+    const struct module_key *key = &module->key;
+    int64_t time_ns = status->st_mtim.tv_sec * (int64_t)NS_PER_S + status->st_mtim.tv_nsec;
     long generation = 0;
 
     if (status->st_ino != key->inode)
+        return false;
+    /* A file that is written over keeps both. */
+    if (module->file_size &&
+        (module->file_size != (uint64_t)status->st_size || module->file_time_ns != time_ns))
         return false;
     return !key->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
            (uint32_t)generation == (uint32_t)key->generation;
@@ -103,8 +117,7 @@ static bool is_recorded_file(const struct module *module, const struct elf_file 
 {
     if (module->build_id.size)
         return build_id_matches(&module->build_id, &file->build_id);
-    return module->key.inode ? is_same_inode(&module->key, file->fd, &file->status)
-                             : module->same_kernel;
+    return module->key.inode ? is_same_inode(module, file->fd, &file->status) : module->same_kernel;
 }
 
 /* Takes `file`, which may be NULL. */
@@ -199,8 +212,7 @@ static bool is_recorded_image(const struct module *module, const struct pe_file 
 
     if (id->size)
         return !memcmp(id->bytes, file->build_id.bytes, id->size);
-    return module->key.inode ? is_same_inode(&module->key, file->fd, &file->status)
-                             : module->same_kernel;
+    return module->key.inode ? is_same_inode(module, file->fd, &file->status) : module->same_kernel;
 }
 
 static void offer_image(struct module *module, const char *path)
@@ -215,6 +227,36 @@ static void offer_image(struct module *module, const char *path)
     }
     module->other_build |= file != NULL;
     pe_file_destroy(file);
+}
+
+/* Only where nothing was recorded that could tell the right file from another. */
+static path_list namesakes_of(struct modules *modules, const struct module *module)
+{
+    return module->build_id.size || module->file_size || *module->key.path != '/'
+               ? (path_list){0}
+               : file_search_by_name(&modules->search, module->key.path);
+}
+
+static void accept_namesake(struct module *module, const char *path, struct build_id id)
+{
+    free(module->namesake);
+    module->namesake = xstrdup(path);
+    module->build_id = id;
+}
+
+static void find_image_by_name(struct modules *modules, struct module *module)
+{
+    path_list paths = namesakes_of(modules, module);
+
+    for (size_t i = 0; !module->image && i < paths.count; i++) {
+        module->image = pe_file_open(paths.items[i]);
+        if (module->image) {
+            module->image_size =
+                module->image_size ? module->image_size : module->image->image_size;
+            accept_namesake(module, paths.items[i], module->image->build_id);
+        }
+    }
+    path_list_finish(&paths);
 }
 
 static void find_image(struct modules *modules, struct module *module, pid_t pid)
@@ -235,6 +277,8 @@ static void find_image(struct modules *modules, struct module *module, pid_t pid
         offer_image(module, file_search_indexed(&modules->search, &module->build_id,
                                                 INDEXED_PE_WITH_NAMES));
     }
+    if (!module->image)
+        find_image_by_name(modules, module);
 }
 
 bool module_is_image(struct modules *modules, struct module *module, pid_t pid)
@@ -255,6 +299,41 @@ static struct elf_file *if_intact(struct elf_file *file)
     return file && elf_file_is_intact(file) ? file : NULL;
 }
 
+/* Rules out a build whose code does not lie where the recording mapped it from. A debug file has
+ * lost those offsets, and address_by_mapping() goes by its sizes. */
+static bool could_be_mapped(const struct module *module, const struct elf_file *file,
+                            enum file_role role)
+{
+    if (role == FILE_DEBUG || !elf_file_has_code(file))
+        return role == FILE_DEBUG && !elf_file_has_code(file);
+    vec_foreach (segment, &file->segments) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            module->mapped_offset < segment->p_offset + segment->p_filesz &&
+            module->mapped_offset + module->mapped_size > segment->p_offset)
+            return true;
+    }
+    return !module->mapped_size;
+}
+
+static struct elf_file *find_elf_by_name(struct modules *modules, struct module *module,
+                                         enum file_role role)
+{
+    path_list paths = namesakes_of(modules, module);
+    struct elf_file *found = NULL;
+
+    for (size_t i = 0; !found && i < paths.count; i++) {
+        struct elf_file *file = elf_file_open(paths.items[i]);
+        if (file && could_be_mapped(module, file, role))
+            found = file;
+        else
+            elf_file_destroy(file);
+    }
+    if (found)
+        accept_namesake(module, found->path, found->build_id);
+    path_list_finish(&paths);
+    return found;
+}
+
 struct elf_file *module_binary(struct modules *modules, struct module *module)
 {
     if (!module->binary && !module->binary_sought && !module->image_size &&
@@ -265,6 +344,8 @@ struct elf_file *module_binary(struct modules *modules, struct module *module)
             offer_binary(module, elf_file_open(path_on_host(module)));
         if (!module->binary)
             module->binary = file_search_by_id(&modules->search, &module->build_id, FILE_BINARY);
+        if (!module->binary)
+            module->binary = find_elf_by_name(modules, module, FILE_BINARY);
     }
     module->binary_sought = true;
     return if_intact(module->binary);
@@ -297,6 +378,8 @@ static void find_debug_file(struct modules *modules, struct module *module)
             file_search_by_link(&modules->search, binary, path_on_host(module), module->folder);
     if (!module->debug && !(binary && elf_file_has_dwarf(binary)))
         module->debug = file_search_by_id(&modules->search, &module->build_id, FILE_DEBUG);
+    if (!module->debug && !binary)
+        module->debug = find_elf_by_name(modules, module, FILE_DEBUG);
 }
 
 struct elf_file *module_debug_file(struct modules *modules, struct module *module)

@@ -32,6 +32,8 @@ struct module {
     bool same_kernel;                    /* as the one running now, going by its release */
     uint64_t kernel_text;                /* where the kernel's _text was */
     uint64_t mapped_offset, mapped_size; /* of its first executable mapping */
+    uint64_t file_size;                  /* of the file that was mapped; 0 if it is not known */
+    int64_t file_time_ns;                /* when that was last written */
     uint32_t image_size;                 /* 0 unless it is known to be a Windows module */
 
     struct pe_file *image;
@@ -41,6 +43,8 @@ struct module {
     Dwarf *dwarf, *shared_dwarf;
     Dwarf_CFI *debug_frame; /* owned by `dwarf` */
     bool binary_sought, debug_sought, image_sought, dwarf_read, debug_frame_sought;
+    /* The file that stands in for it on the strength of its name alone, or NULL. */
+    char *namesake;
     bool other_build; /* the file at its path is not the one that was recorded */
 };
 
@@ -48,6 +52,7 @@ struct modules {
     VEC(struct module *) all;
     struct strtab keys, paths;
     struct file_search search;
+    bool symbols_only; /* names come from symbol tables alone: quick, and no program is started */
 };
 
 /* A zeroed table is empty, and searches only the system's folders. */

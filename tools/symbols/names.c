@@ -42,7 +42,7 @@ static void load_elf(struct module_names *loaded, struct modules *modules, struc
 {
     struct elf_file *binary = module_binary(modules, module);
     struct elf_file *debug = module_debug_file(modules, module);
-    Dwarf *dwarf = module_dwarf(modules, module);
+    Dwarf *dwarf = modules->symbols_only ? NULL : module_dwarf(modules, module);
 
     if (binary && !debug)
         loaded->embedded = elf_symbols_open_embedded(binary);
@@ -80,10 +80,12 @@ static struct module_names *load(struct names *names, struct module *module)
     return *loaded;
 }
 
-static string_id add_function(struct names *names, const char *symbol)
+string_id names_add_function(struct names *names, const char *symbol)
 {
     if (symbol && is_msvc_name(symbol))
-        return strtab_add(&names->strings, msvc_demangle(&names->msvc, symbol));
+        return strtab_add(&names->strings, names->modules.symbols_only
+                                               ? symbol
+                                               : msvc_demangle(&names->msvc, symbol));
 
     char *name = symbol ? demangle(symbol) : NULL;
     string_id id = symbol ? strtab_add(&names->strings, name ? name : symbol) : 0;
@@ -98,7 +100,7 @@ static string_id add_lasting_function(struct names *names, const char *symbol)
     string_id id = map_get(&names->function_ids, (uintptr_t)symbol, 0);
 
     if (!id)
-        map_put(&names->function_ids, (uintptr_t)symbol, 0, id = add_function(names, symbol));
+        map_put(&names->function_ids, (uintptr_t)symbol, 0, id = names_add_function(names, symbol));
     return id;
 }
 
@@ -208,6 +210,8 @@ struct location names_find(struct names *names, struct module *module, uint64_t 
     const struct location *stored = stored_id ? &names->stored.items[stored_id - 1] : NULL;
     struct location found = {.address = offset, .first_frame = (uint32_t)names->frames.count};
 
+    if (names->observe)
+        names->observe(names->observer, module, offset);
     if (stored && (detail_of(names, stored) == DETAIL_LINE || module_is_kernel(module)))
         return *stored;
     if (stored && stored->has_address) {
@@ -234,7 +238,7 @@ void names_store(struct names *names, const struct module *module, uint64_t offs
     for (uint32_t i = 0; i < location.frame_count; i++) {
         string_id *function = &names->frames.items[location.first_frame + i].function;
         if (is_msvc_name(strtab_get(&names->strings, *function)))
-            *function = add_function(names, strtab_get(&names->strings, *function));
+            *function = names_add_function(names, strtab_get(&names->strings, *function));
     }
     vec_push(&names->stored, location);
     map_put(&names->stored_ids, offset, module->id, (uint32_t)names->stored.count);

@@ -31,10 +31,17 @@ struct names {
     VEC(struct module_names *) by_module;
     struct kernel_symbols *kernel;
     struct msvc_demangler msvc;
+
+    /* If set, names_find() tells it of each place, on whichever thread is naming. */
+    void (*observe)(void *user, const struct module *module, uint64_t offset);
+    void *observer;
 };
 
 /* A zeroed one is empty. */
 void names_finish(struct names *names);
+
+/* Adds a symbol to `strings`, demangled if it is C++, Rust or MSVC's. 0 for NULL. */
+string_id names_add_function(struct names *names, const char *symbol);
 
 /* Searches each time, so keep the result. */
 struct location names_find(struct names *names, struct module *module, uint64_t offset);

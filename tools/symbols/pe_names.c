@@ -101,6 +101,8 @@ struct pe_names *pe_names_create(struct modules *modules, struct module *module)
     pe_symbols_add(&names->symbols, &names->strings, image);
     pe_symbols_add(&names->symbols, &names->strings, names->debug);
     symbol_table_sort(&names->symbols);
+    if (modules->symbols_only)
+        return names;
     load_dwarf(names, names->debug ? names->debug : image);
     names->pdb = find_pdb(&modules->search, module, image);
     return names;
