@@ -1,5 +1,8 @@
 #include "formats/perf_chain.h"
 
+/* Since Skylake. */
+#define LBR_DEPTH 32
+
 /* Addresses of a guest or a hypervisor are in no space that the recording maps. */
 struct code_place perf_chain_place(struct perf_tasks *tasks, const struct address_space *space,
                                    struct chain_entry entry)
@@ -17,6 +20,25 @@ static uint64_t context_of(const struct perf_record *record)
     return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) <= PERF_RECORD_MISC_USER
                ? PERF_CONTEXT_USER
                : PERF_CONTEXT_GUEST;
+}
+
+/* The kernel's own walk of the user's stack follows frame pointers, which such code lacks, so only
+ * its first address stays. Returns whether the hardware ran out of room. */
+static bool take_lbr_callers(chain_list *entries, struct cursor calls)
+{
+    size_t count = calls.left / sizeof(struct perf_branch_entry), leaf = 0;
+    struct perf_branch_entry call;
+
+    while (leaf < entries->count && entries->items[leaf].context != PERF_CONTEXT_USER)
+        leaf++;
+    if (leaf == entries->count)
+        return false;
+    entries->count = leaf + 1;
+    while (cursor_read(&calls, &call, sizeof(call))) {
+        if (call.from && call.from <= INT64_MAX)
+            vec_push(entries, (struct chain_entry){call.from, PERF_CONTEXT_USER});
+    }
+    return count >= LBR_DEPTH;
 }
 
 bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool with_user)
@@ -51,5 +73,5 @@ bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool
     if (out == entries->items && (with_user || context_of(record) != PERF_CONTEXT_USER))
         *out++ = (struct chain_entry){record->sample.ip, context_of(record)};
     entries->count = (size_t)(out - entries->items);
-    return is_cut;
+    return record->sample.calls.left ? take_lbr_callers(entries, record->sample.calls) : is_cut;
 }

@@ -52,12 +52,17 @@ static void skip_counts(uint64_t format, struct cursor *cursor)
     split_array(cursor, count, 8 + size_of(format, PERF_FORMAT_ID | PERF_FORMAT_LOST));
 }
 
-static void skip_branches(uint64_t type, struct cursor *cursor)
+/* Without CALL_STACK they are the last jumps of any kind, as of `perf record -b`. */
+static void read_branches(struct perf_sample *sample, uint64_t type, struct cursor *cursor)
 {
     uint64_t count = cursor_u64(cursor);
 
     cursor_take(cursor, size_of(type, PERF_SAMPLE_BRANCH_HW_INDEX));
-    split_array(cursor, count, 24 + size_of(type, PERF_BRANCH_COUNTERS));
+
+    struct cursor branches = split_array(cursor, count, sizeof(struct perf_branch_entry));
+    split_array(cursor, count, size_of(type, PERF_BRANCH_COUNTERS));
+    if (type & PERF_SAMPLE_BRANCH_CALL_STACK)
+        sample->calls = branches;
 }
 
 static void read_user_state(struct perf_sample *sample, const struct perf_event_attr *attr,
@@ -95,7 +100,7 @@ static void read_sample(struct perf_record *record, const struct perf_event_attr
     if (type & PERF_SAMPLE_RAW)
         sample->raw = cursor_split(cursor, cursor_u32(cursor));
     if (type & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(attr->branch_sample_type, cursor);
+        read_branches(sample, attr->branch_sample_type, cursor);
     read_user_state(sample, attr, cursor);
 }
 

@@ -10,6 +10,7 @@
 struct perf_sample {
     uint64_t ip, period;
     struct cursor chain; /* of u64 */
+    struct cursor calls; /* of struct perf_branch_entry: the call stack by LBR, innermost first */
     struct cursor raw;
     uint64_t register_abi, register_mask;
     struct cursor registers; /* a u64 for each bit of the mask */
