@@ -263,6 +263,81 @@ static void parse_address_wait(struct cursor *text, struct wine_event *event)
     scan_timeout(text);
 }
 
+/* A call's arguments, as "(a, b)", "(a,b)" or "a b". All are hexadecimal but the one at the index
+ * `decimal`. */
+static void scan_arguments(struct cursor *text, uint64_t *arguments, int count, int decimal)
+{
+    bool in_brackets = accept_text(text, "(");
+
+    for (int i = 0; i < count; i++) {
+        if (i && in_brackets) {
+            scan_text(text, ",");
+            accept_text(text, " ");
+        } else if (i) {
+            scan_text(text, " ");
+        }
+        if (i != decimal)
+            arguments[i] = scan_hex(text);
+        else
+            arguments[i] = accept_text(text, "-") ? -scan_decimal(text) : scan_decimal(text);
+    }
+    if (in_brackets)
+        scan_text(text, ")");
+}
+
+/* ntdll logs only a pointer to the timeout, so that comes from kernelbase's line before it. */
+static void parse_port_timeout(struct cursor *text, struct wine_event *event)
+{
+    uint64_t arguments[6];
+
+    scan_arguments(text, arguments, text->left && *text->at == '(' ? 5 : 6, 4);
+    event->value = (uint32_t)arguments[4];
+}
+
+static struct wine_wait *begin_port_wait(struct wine_event *event, uint64_t handle,
+                                         uint64_t packets)
+{
+    struct wine_wait *wait = begin_wait(event);
+
+    wait->handles[wait->count++] = (uint32_t)handle;
+    wait->packets = (uint32_t)MAX(packets, 1);
+    wait->timeout_ms = WINE_NO_TIMEOUT;
+    wait->unended = true;
+    return wait;
+}
+
+static void parse_port_wait(struct cursor *text, struct wine_event *event)
+{
+    uint64_t arguments[5];
+
+    scan_arguments(text, arguments, 5, -1);
+    begin_port_wait(event, arguments[0], 1);
+}
+
+static void parse_port_wait_ex(struct cursor *text, struct wine_event *event)
+{
+    uint64_t arguments[6];
+
+    scan_arguments(text, arguments, 6, 2);
+    begin_port_wait(event, arguments[0], arguments[2])->alertable = arguments[5];
+}
+
+static void parse_post(struct cursor *text, struct wine_event *event)
+{
+    uint64_t arguments[5];
+
+    scan_arguments(text, arguments, 5, -1);
+    event->handle = arguments[0];
+}
+
+static void parse_post_ex(struct cursor *text, struct wine_event *event)
+{
+    uint64_t arguments[6];
+
+    scan_arguments(text, arguments, 6, -1);
+    event->handle = arguments[0];
+}
+
 static void parse_read_end(struct cursor *text, struct wine_event *event)
 {
     event->kind = WINE_READ_END;
@@ -378,6 +453,12 @@ static const struct format formats[] = {
      .signal = WINE_SIGNAL_ANY},
     {FUNCTION("NtReadFile"), parse_read, .kind = WINE_READ},
     {FUNCTION("NtReadFileScatter"), parse_read, .kind = WINE_READ},
+    {FUNCTION("GetQueuedCompletionStatus"), parse_port_timeout, .kind = WINE_PORT_TIMEOUT},
+    {FUNCTION("GetQueuedCompletionStatusEx"), parse_port_timeout, .kind = WINE_PORT_TIMEOUT},
+    {FUNCTION("NtRemoveIoCompletion"), parse_port_wait, .kind = WINE_WAIT},
+    {FUNCTION("NtRemoveIoCompletionEx"), parse_port_wait_ex, .kind = WINE_WAIT},
+    {FUNCTION("NtSetIoCompletion"), parse_post, WINE_SIGNAL, .signal = WINE_SIGNAL_PACKET},
+    {FUNCTION("NtSetIoCompletionEx"), parse_post_ex, WINE_SIGNAL, .signal = WINE_SIGNAL_PACKET},
     FSYNC_FORMATS("esync"),
     {FUNCTION("get_object"), parse_fsync_identity, WINE_IDENTITY, .inner = true},
     {FUNCTION("create_fsync"), parse_fsync_identity, WINE_IDENTITY, .inner = true},

@@ -13,6 +13,7 @@ enum wine_event_kind {
     WINE_WAIT,            /* `wait` */
     WINE_WAIT_END,        /* `result`, and `value` is the index of the handle, or the error */
     WINE_WAIT_ADDRESS,    /* the thread may go on to wait on the address `handle` */
+    WINE_PORT_TIMEOUT,    /* the thread goes on to wait on a port for `value` ms */
     WINE_SIGNAL,          /* `signal`, `handle`, and `value` is a semaphore's count */
     WINE_SIGNAL_AND_WAIT, /* `handle` and `wait` */
     WINE_CLOSE,           /* `handle` */
@@ -49,6 +50,7 @@ enum wine_result {
     X(RESET, "Reset event")                                                                        \
     X(SEMAPHORE, "Release semaphore")                                                              \
     X(MUTEX, "Release mutex")                                                                      \
+    X(PACKET, "Post to port")                                                                      \
     X(ANY, "Signal")                                                                               \
     X(ALERT, "Wake thread")
 
@@ -61,6 +63,7 @@ enum wine_signal {
 struct wine_wait {
     uint64_t address;    /* what a wait without handles is on, if that is known */
     uint32_t timeout_ms; /* rounded up */
+    uint32_t packets;    /* how many it takes at most, if the handle is a completion port */
     bool all, alertable;
     bool messages; /* the last handle is the thread's message queue */
     bool unended;  /* Wine logs no end of such a wait */

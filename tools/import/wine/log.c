@@ -2,8 +2,8 @@
 
 #include "formats/wine_channels.h"
 #include "import/text_stream.h"
-#include "import/wine/feed.h"
 #include "import/wine/scan.h"
+#include "import/wine/tracker.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -24,7 +24,7 @@ static const struct {
 
 struct log {
     struct timeline *timeline;
-    struct wine_feed *feed;
+    struct wine_tracker *tracker;
     int64_t now_ns, wrapped_ns;
     VEC(uint8_t) held; /* a line whose time leaps, until the next shows whether to believe it */
     int64_t held_ns;
@@ -78,16 +78,36 @@ static void read_server_line(struct log *log, struct cursor text)
     scan_text(&text, "unix_tid=");
     uint32_t unix_tid = scan_decimal(&text);
     if (!text.failed && MAX(unix_pid, unix_tid) < WINE_STAND_IN_BASE)
-        wine_feed_announce(log->feed, tid, (int32_t)unix_pid, (int32_t)unix_tid);
+        wine_tracker_announce(log->tracker, tid, (int32_t)unix_pid, (int32_t)unix_tid);
+}
+
+struct cursor wine_log_used_part(struct cursor text)
+{
+    struct cursor rest = text;
+
+    if (accept_text(&rest, "SteamGameId: "))
+        return text;
+    for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+        size_t size = strlen(versions[i].marker);
+        const uint8_t *at = memmem(text.at, text.left, versions[i].marker, size);
+        if (at && (i || at == text.at))
+            return cursor_over(at,
+                               MIN(text.left - (size_t)(at - text.at), size + MAX_VERSION_LENGTH));
+    }
+    scan_digits(&rest, 16, 8);
+    bool is_server_line =
+        accept_text(&rest, ": init_thread( ") || accept_text(&rest, ": init_first_thread( ");
+    return is_server_line ? text : (struct cursor){0};
 }
 
 static void take_event(struct log *log, const struct wine_line *line,
                        const struct wine_event *event)
 {
     log->now_ns = line->time_ns;
-    log->has_new_sync |= event->kind == WINE_WAIT && !event->inner && event->wait.count;
+    log->has_new_sync |=
+        event->kind == WINE_WAIT && !event->inner && event->wait.count && !event->wait.packets;
     if (event->kind != WINE_IGNORED)
-        wine_feed_add(log->feed, line, event);
+        wine_tracker_add(log->tracker, line, event);
 }
 
 /* A quiet log leaps forwards and stays there. So does one with another run appended, which may also
@@ -101,7 +121,7 @@ static void settle_held(struct log *log, int64_t next_ns)
         log->damaged++;
     } else if (wine_line_find(cursor_over(log->held.items, log->held.count), 0, &line)) {
         if (log->held_ns < log->now_ns)
-            wine_feed_end_run(log->feed, log->now_ns);
+            wine_tracker_end_run(log->tracker, log->now_ns);
         line.time_ns = log->held_ns;
         wine_event_parse(&line, &event);
         take_event(log, &line, &event);
@@ -211,19 +231,17 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
     struct wine_tracker *tracker = wine_tracker_create(timeline);
-    struct log log = {.timeline = timeline, .feed = wine_feed_create(tracker)};
+    struct log log = {.timeline = timeline, .tracker = tracker};
     struct text_stream *stream = text_stream_create(file);
     struct cursor text;
 
     (void)options;
     while (text_stream_next(stream, &text))
         read_line(&log, text);
-    text_stream_report(stream);
     text_stream_destroy(stream);
     if (log.held.count)
         settle_held(&log, MAX(log.held_ns, log.now_ns));
-    wine_feed_end_run(log.feed, log.now_ns);
-    wine_feed_destroy(log.feed);
+    wine_tracker_end_run(tracker, log.now_ns);
 
     struct wine_totals totals =
         wine_tracker_place(tracker, log.has_new_sync ? HOST_BOOTTIME : HOST_MONOTONIC_RAW);

@@ -160,7 +160,6 @@ bool profile_events_next(struct profile_events *events, uint64_t limit, struct p
 
 void profile_events_report(const struct profile_events *events)
 {
-    text_stream_report(events->stream);
     if (events->damaged)
         message("%s: an event in line %" PRIu64
                 " is damaged or unfinished; skipped %s of that kind",

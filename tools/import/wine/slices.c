@@ -104,8 +104,10 @@ static void describe_wait(struct timeline *timeline, const struct wine_wait *wai
                           struct wine_outcome outcome)
 {
     describe_outcome(timeline, outcome);
-    if (outcome.result <= WINE_RESULT_ABANDONED && outcome.value < wait->count &&
-        (!wait->all || wait->count == 1))
+    if (wait->packets)
+        timeline_add_arg(timeline, "handle", ARG_HANDLE, wait->handles[0]);
+    else if (outcome.result <= WINE_RESULT_ABANDONED && outcome.value < wait->count &&
+             (!wait->all || wait->count == 1))
         timeline_add_arg(timeline, "handle", ARG_HANDLE, wait->handles[outcome.value]);
     if (wait->timeout_ms != WINE_NO_TIMEOUT)
         timeline_add_arg(timeline, "timeout_ms", ARG_UINT, wait->timeout_ms);
@@ -119,8 +121,8 @@ slice_id wine_slices_add_wait(struct wine_slices *slices, const struct wine_span
                               const struct wine_wait *wait, struct wine_outcome outcome,
                               uint32_t polls)
 {
-    uint32_t traits =
-        (uint32_t)(wait->all | wait->alertable << 1 | wait->messages << 2 | wait->count << 3);
+    uint32_t traits = (uint32_t)(wait->all | wait->alertable << 1 | wait->messages << 2 |
+                                 !!wait->packets << 3 | wait->count << 4);
     uint64_t hash = mix(mix(0, pair(traits, wait->timeout_ms)), wait->address);
 
     hash = mix(mix(hash, pair(outcome.result, outcome.value)), polls);

@@ -2,6 +2,7 @@
 
 #include "import/wine/objects.h"
 #include "import/wine/place.h"
+#include "import/wine/ports.h"
 #include "import/wine/slices.h"
 #include "timeline/wine_helpers.h"
 #include "util/alloc.h"
@@ -33,6 +34,9 @@ struct thread_log {
     slice_id since; /* the first slice after the wait began */
     bool outer;     /* its last event was on the sync channel, and fsync may repeat it */
     uint64_t signalled, address;
+    bool has_port_timeout;
+    uint32_t port_timeout_ms;
+    bool blocks_on_port; /* its last event began a wait on an empty one */
     string_id opening;
     struct wine_read read;
     struct wine_wait wait;
@@ -47,6 +51,7 @@ struct wine_tracker {
     struct timeline *timeline;
     struct wine_slices slices;
     struct wine_objects objects;
+    struct wine_ports ports;
     struct wine_unplaced unplaced;
     VEC(struct thread_log) threads; /* in step with `unplaced.threads` */
     size_t run_start;               /* the first of this run's */
@@ -68,6 +73,7 @@ struct wine_tracker *wine_tracker_create(struct timeline *timeline)
 static void forget_run(struct wine_tracker *tracker)
 {
     wine_objects_finish(&tracker->objects);
+    wine_ports_finish(&tracker->ports);
     map_finish(&tracker->thread_numbers);
     map_finish(&tracker->paths);
     map_finish(&tracker->programs);
@@ -140,7 +146,7 @@ static void end_polls(struct wine_tracker *tracker, struct thread_log *thread)
     polls->count = 0;
 }
 
-static void add_poll(struct wine_tracker *tracker, struct thread_log *thread)
+static void add_poll(struct wine_tracker *tracker, struct thread_log *thread, int64_t end_ns)
 {
     struct polls *polls = &thread->polls;
 
@@ -151,7 +157,7 @@ static void add_poll(struct wine_tracker *tracker, struct thread_log *thread)
         polls->begin_ns = thread->begin_ns;
         memcpy(&polls->wait, &thread->wait, wine_wait_size(&thread->wait));
     }
-    polls->end_ns = thread->now_ns;
+    polls->end_ns = end_ns;
 }
 
 struct causes {
@@ -209,19 +215,45 @@ static void add_wait(struct wine_tracker *tracker, struct thread_log *thread, in
                           (struct edge){causes->signals[i], wait, EDGE_WAKE, inferred});
 }
 
+static struct wine_handle port_of(const struct thread_log *thread)
+{
+    return (struct wine_handle){thread->pid, thread->wait.handles[0]};
+}
+
+static int64_t deadline_of(const struct thread_log *thread)
+{
+    return thread->wait.timeout_ms == WINE_NO_TIMEOUT
+               ? INT64_MAX
+               : thread->begin_ns + (int64_t)thread->wait.timeout_ms * NS_PER_MS;
+}
+
+/* Returns whether there was one. A thread that posted it itself has waited for nobody. */
+static bool take_packet(struct wine_tracker *tracker, const struct thread_log *thread,
+                        int64_t woke_ns, struct causes *causes)
+{
+    slice_id post = wine_ports_end_wait(&tracker->ports, port_of(thread), thread->number, woke_ns);
+
+    if (post && tracker->timeline->slices.items[post].track != thread->number)
+        causes->signals[causes->count++] = post;
+    return post;
+}
+
 static void end_wait(struct wine_tracker *tracker, struct thread_log *thread,
                      struct wine_outcome outcome)
 {
     struct causes causes;
 
+    causes.count = 0;
     thread->activity = IDLE;
+    if (thread->wait.packets)
+        take_packet(tracker, thread,
+                    outcome.result == WINE_RESULT_SUCCESS ? thread->now_ns : INT64_MAX, &causes);
     if (outcome.result == WINE_RESULT_TIMEOUT && !thread->wait.timeout_ms) {
-        add_poll(tracker, thread);
+        add_poll(tracker, thread, thread->now_ns);
         return;
     }
-    causes.count = 0;
-    if (outcome.result == WINE_RESULT_SUCCESS ||
-        (outcome.result == WINE_RESULT_ABANDONED && thread->wait.all))
+    if (!thread->wait.packets && (outcome.result == WINE_RESULT_SUCCESS ||
+                                  (outcome.result == WINE_RESULT_ABANDONED && thread->wait.all)))
         take_signals(tracker, thread, outcome.value, &causes);
     thread->now_ns = after_causes(tracker, &causes, thread->now_ns);
     add_wait(tracker, thread, thread->now_ns, 0, outcome, &causes);
@@ -234,8 +266,7 @@ static void guess_wait_end(struct wine_tracker *tracker, struct thread_log *thre
 {
     struct causes causes = {0};
 
-    if (thread->wait.timeout_ms != WINE_NO_TIMEOUT)
-        limit_ns = MIN(limit_ns, thread->begin_ns + (int64_t)thread->wait.timeout_ms * NS_PER_MS);
+    limit_ns = MIN(limit_ns, deadline_of(thread));
     if (thread->wait.count <= 1 && (thread->wait.unended || flags & SLICE_INFERRED))
         take_signals(tracker, thread, 0, &causes);
 
@@ -248,6 +279,21 @@ static void guess_wait_end(struct wine_tracker *tracker, struct thread_log *thre
     }
     add_wait(tracker, thread, limit_ns, flags, (struct wine_outcome){WINE_RESULT_UNKNOWN, 0},
              &causes);
+}
+
+static void guess_port_wait_end(struct wine_tracker *tracker, struct thread_log *thread,
+                                int64_t limit_ns, uint8_t flags)
+{
+    const struct wine_outcome unknown = {WINE_RESULT_UNKNOWN, 0};
+    struct causes causes = {0};
+
+    if (take_packet(tracker, thread, flags & SLICE_UNFINISHED ? INT64_MAX : limit_ns, &causes))
+        add_wait(tracker, thread, after_causes(tracker, &causes, thread->begin_ns), SLICE_INFERRED,
+                 unknown, &causes);
+    else if (!thread->wait.timeout_ms)
+        add_poll(tracker, thread, thread->begin_ns);
+    else
+        add_wait(tracker, thread, MIN(limit_ns, deadline_of(thread)), flags, unknown, &causes);
 }
 
 static void end_read(struct wine_tracker *tracker, struct thread_log *thread, int64_t end_ns,
@@ -263,7 +309,9 @@ static void end_read(struct wine_tracker *tracker, struct thread_log *thread, in
 static void give_up(struct wine_tracker *tracker, struct thread_log *thread, int64_t limit_ns,
                     uint8_t flags)
 {
-    if (thread->activity == WAITING)
+    if (thread->activity == WAITING && thread->wait.packets)
+        guess_port_wait_end(tracker, thread, limit_ns, flags);
+    else if (thread->activity == WAITING)
         guess_wait_end(tracker, thread, limit_ns, flags);
     if (thread->activity == READING)
         end_read(tracker, thread, thread->begin_ns, SLICE_INFERRED,
@@ -279,10 +327,35 @@ static void begin(struct wine_tracker *tracker, struct thread_log *thread, enum 
     thread->since = (slice_id)tracker->timeline->slices.count;
 }
 
+static void begin_port_wait(struct wine_tracker *tracker, struct thread_log *thread)
+{
+    if (thread->has_port_timeout)
+        thread->wait.timeout_ms = thread->port_timeout_ms;
+    thread->has_port_timeout = false;
+
+    struct wine_port_wait wait = {thread->number, thread->wait.packets, thread->since,
+                                  deadline_of(thread)};
+    thread->blocks_on_port =
+        !wine_ports_begin_wait(&tracker->ports, port_of(thread), wait) && thread->wait.timeout_ms;
+}
+
+/* Wine 10 waits for a port by way of a handle of the thread's own, whose end it may log. */
+static bool continues_port_wait(const struct thread_log *thread, const struct wine_event *event)
+{
+    return thread->activity == WAITING && thread->blocks_on_port && !event->inner &&
+           !event->wait.unended && event->wait.count == 1 &&
+           event->wait.timeout_ms == thread->wait.timeout_ms;
+}
+
 static void begin_wait(struct wine_tracker *tracker, struct thread_log *thread,
                        const struct wine_event *event)
 {
-    if (!(event->inner && thread->outer && thread->activity == WAITING))
+    bool is_same_wait = continues_port_wait(thread, event);
+
+    thread->blocks_on_port = false;
+    if (is_same_wait)
+        return;
+    if (!(event->inner && thread->outer && thread->activity == WAITING) || thread->wait.packets)
         begin(tracker, thread, WAITING);
     memcpy(&thread->wait, &event->wait, wine_wait_size(&event->wait));
     if (!event->wait.count && thread->address) {
@@ -290,6 +363,8 @@ static void begin_wait(struct wine_tracker *tracker, struct thread_log *thread,
         thread->wait.unended = false;
     }
     thread->address = 0;
+    if (event->wait.packets)
+        begin_port_wait(tracker, thread);
 }
 
 static void add_signal(struct wine_tracker *tracker, struct thread_log *thread,
@@ -306,8 +381,12 @@ static void add_signal(struct wine_tracker *tracker, struct thread_log *thread,
     if (thread->activity == WAITING && thread->wait.unended)
         give_up(tracker, thread, thread->now_ns, SLICE_INFERRED);
     end_polls(tracker, thread);
-    wine_objects_signal(&tracker->objects, handle, event->signal, event->value,
-                        wine_slices_add_signal(&tracker->slices, &span, event));
+
+    slice_id slice = wine_slices_add_signal(&tracker->slices, &span, event);
+    if (event->signal == WINE_SIGNAL_PACKET)
+        wine_ports_post(&tracker->ports, handle, slice, thread->now_ns);
+    else
+        wine_objects_signal(&tracker->objects, handle, event->signal, event->value, slice);
 }
 
 static void begin_read(struct wine_tracker *tracker, struct thread_log *thread,
@@ -375,6 +454,10 @@ static void follow(struct wine_tracker *tracker, struct thread_log *thread,
         break;
     case WINE_WAIT_ADDRESS:
         thread->address = event->handle;
+        break;
+    case WINE_PORT_TIMEOUT:
+        thread->has_port_timeout = true;
+        thread->port_timeout_ms = event->value;
         break;
     case WINE_SIGNAL:
         add_signal(tracker, thread, event);
