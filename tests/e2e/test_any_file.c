@@ -53,15 +53,17 @@ static int record_demo(void **state)
 
 static void an_archive_reads_as_its_folder_does(void **state)
 {
-    shell_ok("cp -r $0 cap; cp $1 cap; echo '1000 10 jitted' >cap/perf-7.map; echo private "
-             ">cap/notes.txt\n"
-             "qprof convert cap -o folder.json; qprof pack cap\n"
-             "tar -c cap >plain.tar; zstd -q plain.tar; python3 -m zipfile -c cap.zip cap\n"
-             "for archive in cap.tar.gz plain.tar plain.tar.zst cap.zip; do\n"
-             "    qprof convert $archive -o archive.json; cmp folder.json archive.json\n"
-             "done\n"
-             "qprof jit cap.tar.gz | grep -q jitted\n"
-             "mv cap.tar.gz cap; qprof convert cap -o again.json; cmp folder.json again.json");
+    shell_ok(
+        "cp -r $0 cap; cp $1 cap; echo '1000 10 jitted' >cap/perf-7.map; echo private "
+        ">cap/notes.txt\n"
+        "qprof convert cap -o folder.json; qprof pack cap\n"
+        "tar -c cap >plain.tar; zstd -q plain.tar; xz -0k plain.tar; gzip <cap.tar.gz >twice\n"
+        "cmake -E tar cf cap.7z --format=7zip cap; python3 -m zipfile -c cap.zip cap\n"
+        "for archive in cap.tar.gz plain.tar plain.tar.zst plain.tar.xz twice cap.7z cap.zip; do\n"
+        "    qprof convert $archive -o archive.json; cmp folder.json archive.json\n"
+        "done\n"
+        "qprof jit cap.tar.gz | grep -q jitted\n"
+        "mv cap.tar.gz cap; qprof convert cap -o again.json; cmp folder.json again.json");
 
     const char *listing = shell_ok("tar -tvf cap/cap.tar.gz; stat -c %a cap/cap.tar.gz $0")->out;
     assert_contains(listing, " cap/perf.data\n");
@@ -77,6 +79,83 @@ static void a_cut_archive_gives_what_came_before_the_cut(void **state)
     assert_contains(report->err, "cut: cut off at byte");
     assert_contains(report->out, "\"count\": 60");
 }
+
+static void a_wrong_checksum_is_reported(void **state)
+{
+    const char *script =
+        "tar -czf whole -C $0 .; (head -c -8 whole; printf 12345678) >bad; qprof report bad";
+
+    assert_contains(shell_ok(script)->err, "bad: damaged at byte");
+}
+
+/* Runs `script` beside a copy of the capture, and compares what `inputs` then give with what that
+ * gave. Returns the warnings. */
+static const char *assert_reads_as_before(const char *script, const char *inputs)
+{
+    return shell_ok(scratch_printf("rm -rf cap; cp -r $0 cap; cp $1 cap/wine.log\n"
+                                   "test -e before || qprof report --json cap >before 2>/dev/null\n"
+                                   "(cd cap; %s); qprof report --json %s | cmp - before",
+                                   script, inputs))
+        ->err;
+}
+
+static void any_file_of_a_folder_may_be_packed(void **state)
+{
+    assert_reads_as_before("gzip perf.data; xz -0 *.qprof; zstd -q --rm record.notes", "cap");
+    assert_reads_as_before("python3 -m zipfile -c p.zip perf.data; rm perf.data", "cap");
+    assert_reads_as_before("gzip perf.data; tar -cf ../all.tar .", "all.tar");
+}
+
+static void a_copy_counts_once_and_is_named(void **state)
+{
+    assert_contains(assert_reads_as_before("cp perf.data 'perf (1).data'", "cap"),
+                    "cap/perf (1).data: passed over, since it is a copy of cap/perf.data\n");
+    assert_contains(assert_reads_as_before("gzip -k *.qprof record.notes", "cap"),
+                    ".qprof.gz: passed over");
+    assert_contains(assert_reads_as_before("head -c 3000 perf.data >a", "cap"),
+                    "cap/a: passed over, since it is a copy of the start of cap/perf.data\n");
+    assert_contains(assert_reads_as_before("sed 's/$/\\r/' wine.log >wine.log.txt", "cap"),
+                    "wine.log.txt: passed over");
+    assert_contains(assert_reads_as_before("qprof pack . -o a.tar.gz 2>/dev/null", "cap/*"),
+                    "a.tar.gz: passed over");
+    assert_reads_as_before("qprof pack . -o ../cap.tar.gz", "cap.tar.gz cap");
+}
+
+static void a_map_goes_by_the_process_in_its_name(void **state)
+{
+    const char *script =
+        "mkdir maps; cd maps; for name in PERF-7.MAP 'perf-7 (1).map' perf-8.map.txt; do "
+        "echo '1000 10 jitted' >\"$name\"; done\n"
+        "qprof jit --json . | grep -oE '\"pid\": [0-9]+|name.: .jitted'";
+
+    assert_string_equal(shell_ok(script)->out,
+                        "\"pid\": 7\nname\": \"jitted\n\"pid\": 8\nname\": \"jitted\n");
+}
+
+static void an_input_that_gives_nothing_costs_only_a_warning(void **state)
+{
+    const char *warnings =
+        assert_reads_as_before("echo 'SteamGameId: 480' >steam.log; echo hello >notes; : >empty; "
+                               "mkdir inner; echo stop >qprof.control",
+                               "cap/*");
+
+    assert_contains(warnings, "steam.log: a Wine log without times");
+    assert_contains(warnings, "notes: not a capture");
+    assert_contains(warnings, "empty: the file is empty");
+    assert_lacks(warnings, "qprof.control");
+    assert_refused("qprof report cap/steam.log cap/notes", "steam.log: a Wine log without times");
+    assert_refused("qprof report cap mistyped", "mistyped: No such file");
+}
+
+#ifndef SANITIZER_RUNTIME
+static void running_out_of_memory_names_the_file(void **state)
+{
+    assert_refused(
+        "yes '1.000001:0020:0024:trace:fsync:fsync_set_event 0x4.' | head -n 1000000 >big.log\n"
+        "ulimit -d 20000; qprof report big.log",
+        "out of memory while reading big.log: no room for ");
+}
+#endif
 
 static void no_path_in_an_archive_leads_anywhere(void **state)
 {
@@ -107,9 +186,15 @@ static void what_unpacks_without_end_is_refused(void **state)
         "mkdir parts; for i in {1..200}; do cp part.zst parts/$i; done; tar -czf parts.tgz parts");
 
     assert_refused("qprof report sparse.tar", "sparse.tar: packed more tightly than any real file");
-    assert_contains(shell(CAPPED "qprof convert log.zst -o trace")->err,
-                    "log.zst: packed more tightly than any real file at byte");
-    assert_contains(shell(CAPPED "qprof convert parts.tgz -o trace")->err, ": packed more tightly");
+    assert_refused("qprof report $0 log.zst",
+                   "log.zst: packed more tightly than any real file, so it is refused");
+    assert_refused("qprof report $0 parts.tgz", ": packed more tightly");
+    assert_refused("qprof report $0 parts", ": packed more tightly");
+    assert_refused("head -c 10M /dev/zero | gzip >zeros; (tar -cz -C $0 .; for i in {1..200}; do "
+                   "cat zeros; done) >tail.tgz; qprof report tail.tgz",
+                   "tail.tgz: packed more tightly");
+    assert_refused("gzip <$1 | gzip | gzip | gzip | gzip >deep; qprof report $0 deep",
+                   "deep: packed more than 4 times over");
 }
 
 static void too_many_members_and_nested_archives_are_refused(void **state)
@@ -142,7 +227,13 @@ static void a_damaged_process_record_costs_only_the_name(void **state)
 static void a_wrong_file_is_told_what_it_is(void **state)
 {
     assert_refused("qprof report /bin/sh", "it is a program");
-    assert_refused("xz <$1 >log; qprof report log", "it is packed by xz");
+    assert_refused("xz </bin/sh >packed; qprof report packed", "it is a program");
+    assert_refused("iconv -t UTF-16BE $1 >log; qprof report log",
+                   "log: UTF-16 text without a byte order mark");
+    assert_refused("mkdir d; iconv -t UTF-16LE $1 >d/log; qprof report d",
+                   "d/log: UTF-16 text without a byte order mark");
+    assert_refused("zstd <$1 | head -c -50 >cut; qprof report cut", "cut: nothing can be unpacked");
+    assert_refused("qprof report $0/qprof.control", "only controls a recording");
     assert_refused("qprof convert $0 -o trace; qprof report trace", "a finished Perfetto trace");
     assert_refused("tar -czf none.tgz trace; qprof report none.tgz", "no capture in this archive");
 }
@@ -258,6 +349,14 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(an_archive_reads_as_its_folder_does),
         TEST(a_cut_archive_gives_what_came_before_the_cut),
+        TEST(a_wrong_checksum_is_reported),
+        TEST(any_file_of_a_folder_may_be_packed),
+        TEST(a_copy_counts_once_and_is_named),
+        TEST(a_map_goes_by_the_process_in_its_name),
+        TEST(an_input_that_gives_nothing_costs_only_a_warning),
+#ifndef SANITIZER_RUNTIME
+        TEST(running_out_of_memory_names_the_file),
+#endif
         TEST(no_path_in_an_archive_leads_anywhere),
         TEST(pipes_and_devices_in_a_folder_are_passed_over),
         TEST(what_unpacks_without_end_is_refused),

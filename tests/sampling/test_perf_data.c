@@ -138,6 +138,7 @@ static void a_killed_or_cut_off_recording_keeps_its_samples(void **state)
     memset(bytes + 48, 0, 8);
     struct trace *killed = convert(LIST(scratch_write("killed", bytes, data[0] + data[1])), NULL);
     assert_int_equal(samples_in(killed, "*"), all);
+    assert_contains(killed->warnings, "killed: the recorder did not finish this file");
     assert_true(samples_in(killed, "*leaf*") > all / 2);
 }
 
@@ -182,6 +183,85 @@ static void damage_never_crashes_the_readers(void **state)
         if (process->status)
             assert_contains(process->err, path);
     }
+}
+
+static void recordings_that_differ_add_up(void **state)
+{
+    SHELL("mkdir both; for name in a b; do " ON_MONOTONIC "-o both/$name \"$1\" spin 20; done",
+          WORKLOAD);
+    assert_int_equal(samples_in(convert(LIST("both"), NULL), "*"),
+                     samples_in(convert(LIST("both/a"), NULL), "*") +
+                         samples_in(convert(LIST("both/b"), NULL), "*"));
+}
+
+static void a_program_without_a_build_id_is_found_by_its_name(void **state)
+{
+    SHELL("mkdir built right debug other; cp \"$1\" built/game; cp \"$1\" right/game; cp \"$2\" "
+          "other/game;"
+          "objcopy --only-keep-debug \"$1\" debug/game.debug;" ON_MONOTONIC
+          "-z -o packed built/game spin 30;" ON_MONOTONIC
+          "-o plain built/game spin 30; rm -r built",
+          WORKLOAD, TEST_PROGRAM("workload_frame_pointers"));
+    for (const char *const *folder = LIST("right", "debug"); *folder; folder++) {
+        struct trace *trace = convert(LIST("packed", "--symbols", *folder), NULL);
+        assert_true(samples_in(trace, "*;leaf;*") > 0);
+        assert_contains(trace->warnings, "was matched by its name alone");
+    }
+    assert_int_equal(samples_in(convert(LIST("plain", "--symbols", "other"), NULL), "*;leaf;*"), 0);
+}
+
+/* The attributes are changed afterwards, since sampling the kernel takes privileges. */
+static const char *report_with_kernel_event(size_t index)
+{
+    size_t size;
+    uint64_t attr_size, attrs_offset;
+    struct perf_event_attr attr;
+    char *bytes = scratch_read(scratch_path("perf.data"), &size);
+
+    memcpy(&attr_size, bytes + 16, sizeof(attr_size));
+    memcpy(&attrs_offset, bytes + 24, sizeof(attrs_offset));
+    memcpy(&attr, bytes + attrs_offset + index * attr_size, PERF_ATTR_SIZE_VER0);
+    attr.exclude_user = 1;
+    attr.exclude_kernel = 0;
+    memcpy(bytes + attrs_offset + index * attr_size, &attr, PERF_ATTR_SIZE_VER0);
+    return SHELL("\"$1\" report \"$2\"", QPROF, scratch_write("changed", bytes, size))->out;
+}
+
+static void any_event_may_be_the_one_that_samples_kernel_time(void **state)
+{
+    static const char note[] = "kernel time is unsampled";
+
+    SHELL(ON_MONOTONIC "-e task-clock:u -e page-faults:u --switch-events \"$1\" spin 20 nap 5",
+          WORKLOAD);
+    assert_lacks(report_with_kernel_event(0), note);
+    assert_lacks(report_with_kernel_event(1), note);
+    assert_contains(report_with_kernel_event(2), note);
+}
+
+static void script_text_without_times_names_the_fields_to_print(void **state)
+{
+    SHELL(ON_MONOTONIC "-g \"$1\" spin 20", WORKLOAD);
+    for (const char *const *fields =
+             LIST("comm,tid,event,ip,sym,dso", "comm,ip,sym -G", "comm,tid,event");
+         *fields; fields++) {
+        const char *script = "perf script -f -F $2 >script; ! \"$1\" report script";
+        assert_contains(SHELL(script, QPROF, *fields)->err,
+                        "script: `perf script` text without times; print it with");
+    }
+}
+
+static void script_text_may_have_mangled_names(void **state)
+{
+    static const char text[] = "game 70  5.002000:    1000000 cpu-clock: \n"
+                               "\t    1010 _ZN4town5Crowd5steerEi+0x1c (/opt/game)\n"
+                               "\t    2020 ?tick@World@@QEAAXH@Z+0x4 (/opt/game.exe)\n"
+                               "\t    3030 _ZN4core3fmt5write17h0123456789abcdefE (/opt/game)\n"
+                               "\t    4040 _RNvCs1234_7mycrate3run+0x8 (/opt/game)\n"
+                               "\t    5050 start@@GLIBC_2.34+0x8 (/opt/game)\n";
+    struct trace *trace = convert(LIST(scratch_write("script", text, strlen(text))), NULL);
+
+    assert_string_equal(trace_text(trace, "select stack from sample"),
+                        ";start;mycrate::run;core::fmt::write;World::tick;town::Crowd::steer;");
 }
 
 static void script_text_may_have_awkward_names(void **state)
@@ -240,6 +320,11 @@ int main(int argc, char **argv)
         TEST(a_killed_or_cut_off_recording_keeps_its_samples),
         TEST(reading_goes_on_after_a_hole),
         TEST(damage_never_crashes_the_readers),
+        TEST(recordings_that_differ_add_up),
+        TEST(a_program_without_a_build_id_is_found_by_its_name),
+        TEST(any_event_may_be_the_one_that_samples_kernel_time),
+        TEST(script_text_without_times_names_the_fields_to_print),
+        TEST(script_text_may_have_mangled_names),
         TEST(script_text_may_have_awkward_names),
         TEST(script_text_may_show_other_records),
     };

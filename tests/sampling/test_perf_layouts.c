@@ -132,6 +132,47 @@ static void switches_need_not_name_their_cpu(void **state)
                         "1000\tRunning\n2000\tS\n3000\tRunning");
 }
 
+static const char *stack_with_branches(uint64_t kind)
+{
+    struct perf_event_attr attr = plain_attr;
+
+    attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK;
+    attr.branch_sample_type = kind | PERF_SAMPLE_BRANCH_HW_INDEX;
+    byte_buffer file = begin_pipe(attr, sizeof(attr));
+    put_mapping(&file, "/gone/game", 1);
+    put_sample(&file, PID, 5000,
+               WORDS(3, PERF_CONTEXT_USER, 0x11000, 0x19001, 2, 1, 0x12000, 0x10f00, 0, 0x13000,
+                     0x11f00, 0));
+    return stacks_of(&file);
+}
+
+static void lbr_calls_are_a_stack_and_other_branches_are_not(void **state)
+{
+    assert_string_equal(stack_with_branches(PERF_SAMPLE_BRANCH_CALL_STACK),
+                        "5000\t;game+0x3000;game+0x2000;game+0x1000;");
+    assert_string_equal(stack_with_branches(PERF_SAMPLE_BRANCH_ANY),
+                        "5000\t;game+0x9000;game+0x1000;");
+}
+
+static void compressed_records_past_the_limit_are_refused(void **state)
+{
+    byte_buffer file = begin_pipe(plain_attr, PERF_ATTR_SIZE_VER5), inner = {0};
+    uint8_t packed[8192];
+
+    for (int i = 0; i < 300000; i++)
+        put_sample(&inner, PID, 5000, (struct cursor){0});
+    size_t size = ZSTD_compress(packed, sizeof(packed), inner.items, inner.count, 1);
+    put_record(&file, PERF_USER_COMPRESSED2, 0, WORDS(size), cursor_over(packed, size));
+    const char *path = scratch_write("perf.data", file.items, file.count);
+    vec_finish(&inner);
+    vec_finish(&file);
+
+    struct process *report = run(&(struct command){.argv = LIST(QPROF, "report", path)});
+    assert_contains(report->err, "packed more tightly than any real file, so it is refused");
+    assert_string_equal(report->out, "");
+    assert_int_equal(report->status, 1);
+}
+
 struct arm {
     const char *machine, *target, *link_register;
     uint64_t abi, register_mask;
@@ -273,6 +314,8 @@ int main(int argc, char **argv)
         TEST_WITH(attributes_may_be_smaller_or_larger_than_ours, "256", &(uint32_t){256}),
         TEST(a_record_may_be_split_between_compressed_ones),
         TEST(a_reused_pid_has_the_mappings_of_its_new_parent),
+        TEST(lbr_calls_are_a_stack_and_other_branches_are_not),
+        TEST(compressed_records_past_the_limit_are_refused),
         TEST(switches_need_not_name_their_cpu),
         TEST_WITH(an_arm_stack_copy_is_unwound, "64-bit", &arm64),
         TEST_WITH(an_arm_stack_copy_is_unwound, "32-bit", &arm32),

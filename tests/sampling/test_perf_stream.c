@@ -70,14 +70,13 @@ static void put_packed_samples(byte_buffer *out, uint64_t id, uint64_t first_ns)
     vec_finish(&plain);
 }
 
-static void check_sample(void *user, const struct perf_item *item, const struct perf_item *next)
+static void check_sample(void *user, const struct perf_item *item)
 {
     struct seen *seen = user;
 
     seen->wrong += (uint64_t)item->record.time_ns != ++seen->count;
     seen->wrong += item->record.sample.ip != item->event->attr.config;
     seen->wrong += item->chain.count != 1 || item->chain.entries->address != item->record.sample.ip;
-    seen->wrong += next && next->record.time_ns != item->record.time_ns + 1;
 }
 
 /* The later events make the header's list of them move. */

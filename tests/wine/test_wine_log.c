@@ -17,6 +17,11 @@
          "__fsync_wait_objects Waiting for any of 1 handles: 0x4, timeout = 0.0000000 sec.")       \
     LINE(time, tid, "__fsync_wait_objects Wait timed out.")
 
+#define PORT_WAIT(time, tid, ms)                                                                   \
+    LINE(time, tid, "GetQueuedCompletionStatus (0000000000000030,00A0,00A8,00B0," #ms ")")         \
+    LINE(time, tid, "NtRemoveIoCompletion (0x30, 0xa8, 0xb0, 0xc0, (nil))")
+#define POST(time, tid) LINE(time, tid, "NtSetIoCompletion (0x30, 7, 0, 0, 1000)")
+
 static const char fsync_slices[] =
     LOADER ": Read level.pak 120-420 success\n" LOADER ": Release semaphore 0x20 500-500\n"
            "main: Wait for any of 0x1c 0x20 100-530 success <- 500\n" LOADER
@@ -85,10 +90,14 @@ static void every_saved_form_gives_the_same_slices(void **state)
         "head -c -1",
         "printf '\\357\\273\\277'; tail -n +9",
         "iconv -t UTF-16",
-        "iconv -t UTF-16LE",
+        "sed 's/ /\\xc2\\xa0/g'",
+        "sed '1~2s/ /\\xe2\\x80\\xaf/2'",
+        "sed 's/ /\\xc2\\xa0/g' | iconv -f UTF-8 -t UTF-16",
         "printf '\\376\\377'; iconv -t UTF-16BE",
         "gzip",
         "zstd",
+        "xz",
+        "gzip | xz | gzip",
         "iconv -t UTF-16 | gzip",
         "split -l 7 --filter=gzip",
         "sed 's/^100.0017/\\xff\\xfe\\x00 caf\\xe9\\n&/'",
@@ -166,6 +175,48 @@ static void each_release_of_a_semaphore_ends_one_wait(void **state)
 
     assert_contains(slices, "100-300 success <- 200\n");
     assert_contains(slices, "110-310 success <- 250\n");
+}
+
+static void each_packet_of_a_port_ends_the_oldest_wait(void **state)
+{
+    const char *slices = slices_of(PORT_WAIT(100, 0128, -1) PORT_WAIT(110, 0130, -1) POST(200, 012c)
+                                       POST(250, 012c) SET(300, 0130) SET(400, 0128));
+
+    assert_contains(slices, "0128: Wait for 0x30 100-200 unknown inferred <- 200\n");
+    assert_contains(slices, "0130: Wait for 0x30 110-250 unknown inferred <- 250\n");
+}
+
+static void a_packet_goes_to_the_thread_that_is_seen_to_wake(void **state)
+{
+    const char *slices =
+        slices_of(PORT_WAIT(100, 0128, -1) PORT_WAIT(110, 0130, -1) POST(200, 012c) SET(300, 0130));
+
+    assert_contains(slices, "0130: Wait for 0x30 110-200 unknown inferred <- 200\n");
+    assert_contains(slices, "0128: Wait for 0x30 100-300 unknown unfinished\n");
+}
+
+static void packets_wait_in_their_port(void **state)
+{
+    const char *slices =
+        slices_of(PORT_WAIT(050, 0128, 0) POST(100, 012c) POST(110, 012c) POST(120, 012c)
+                      PORT_WAIT(200, 0128, -1)
+                          LINE(300, 0128, "NtRemoveIoCompletionEx 0x30 0xa0 16 0xb0 (nil) 0")
+                              PORT_WAIT(400, 0128, -1) POST(500, 012c));
+
+    assert_contains(slices, "50-50 timeout\n");
+    assert_contains(slices, "200-200 unknown inferred <- 100\n");
+    assert_contains(slices, "300-300 unknown inferred <- 110\n");
+    assert_contains(slices, "400-500 unknown inferred <- 500\n");
+}
+
+static void a_port_wait_ends_with_its_inner_wait_where_that_is_logged(void **state)
+{
+    assert_string_equal(
+        slices_of(PORT_WAIT(100, 0128, -1) LINE(
+            110, 0128, "NtWaitForSingleObject handle 0x44, alertable 0, timeout (infinite)")
+                      POST(200, 012c) LINE(230, 0128, "NtWaitForSingleObject -> 0")),
+        "Wine thread 012c: Post to port 0x30 200-200\n"
+        "Wine thread 0128: Wait for 0x30 100-230 success <- 200\n");
 }
 
 static void a_signal_that_is_over_ends_no_wait(void **state)
@@ -300,6 +351,10 @@ int main(int argc, char **argv)
         TEST(tick_counts_are_marked_coarse),
         TEST(one_signal_ends_each_wait_for_a_manual_event),
         TEST(each_release_of_a_semaphore_ends_one_wait),
+        TEST(each_packet_of_a_port_ends_the_oldest_wait),
+        TEST(a_packet_goes_to_the_thread_that_is_seen_to_wake),
+        TEST(packets_wait_in_their_port),
+        TEST(a_port_wait_ends_with_its_inner_wait_where_that_is_logged),
         TEST(a_signal_that_is_over_ends_no_wait),
         TEST(a_handle_belongs_to_its_process_unless_fsync_shares_it),
         TEST(a_polling_loop_is_one_slice),

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "import/import.h"
+#include "import/sources.h"
 #include "support/messages.h"
 #include "util/time.h"
 
@@ -23,12 +23,14 @@ struct reading *reading_create(void)
 struct reading *reading_add(struct reading *reading, const void *bytes, size_t size)
 {
     void *copy = memcpy(malloc(size + !size), bytes, size);
-    struct input_file file = {"file", copy, size};
+    struct sources sources = {0};
 
     reading = reading ? reading : reading_create();
     messages_begin();
-    const struct reader *reader = import_find_reader(&file);
-    reading->ok = reader && reader->read(&reading->timeline, &file, &(struct import_options){0});
+    reading->ok = sources_add_bytes(&sources, "file", copy, size) &&
+                  sources.list.items->reader->read(&reading->timeline, &sources.list.items->file,
+                                                   &(struct import_options){0});
+    sources_finish(&sources);
     reading->messages = messages_end();
     free(copy);
     return reading;

@@ -1,5 +1,5 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-find_package(ZLIB REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 find_package(LibArchive REQUIRED)
 
 qprof_module(import
@@ -7,7 +7,9 @@ qprof_module(import
   chain_reader.c
   chain_spots.c
   chain_tree.c
+  copies.c
   file_kinds.c
+  gzip_stream.c
   import.c
   jit_frames.c
   jit_inputs.c
@@ -26,9 +28,8 @@ qprof_module(import
   sources.c
   stack_builder.c
   text_stream.c
-  unpacker.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
-  PRIVATE PkgConfig::ZSTD ZLIB::ZLIB LibArchive::LibArchive)
+  PRIVATE PkgConfig::ZSTD PkgConfig::ISAL LibArchive::LibArchive)
 add_subdirectory(sideband)
 add_subdirectory(wine)

@@ -6,7 +6,6 @@
 #include "import/perf_jit.h"
 #include "import/place_namer.h"
 #include "import/stack_builder.h"
-#include "util/prefetch.h"
 
 /* What each sample needs comes first. */
 struct chain_spot {
@@ -48,22 +47,5 @@ uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *bu
  * other than at the spot's own `until_ns`. */
 uint64_t chain_spots_begin(struct chain_spots *spots, const struct perf_record *record);
 
-/* Finding a spot waits for memory twice: for its id, and then for the spot. */
-static inline void chain_spots_prefetch_id(const struct chain_spots *spots, int32_t pid,
-                                           struct chain_entry entry)
-{
-    map_prefetch(&spots->ids, entry.address, (uint32_t)pid);
-}
-
-/* Returns a guess for chain_spots_find(), good until the next chain_spots_begin(). */
-static inline uint32_t chain_spots_guess(const struct chain_spots *spots, struct chain_entry entry)
-{
-    uint32_t id = map_get(&spots->ids, entry.address, (uint32_t)spots->jit->pid);
-
-    prefetch(&spots->all.items[id]);
-    prefetch(&spots->all.items[id].callees_samples);
-    return id;
-}
-
 /* Returns 0 if it comes upon a perf map, which may name the callers too: begin the sample again. */
-uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry, uint32_t guess);
+uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry);

@@ -24,8 +24,7 @@ struct chain_tree {
     VEC(struct chain_end) ends;   /* of the chains in the tree */
     struct map roots, callees;
     struct chain_trail trails[CHAIN_TRAIL_COUNT];
-    VEC(uint32_t) guesses; /* only room */
-    VEC(stack_id) stacks;  /* of the chains before those */
+    VEC(stack_id) stacks; /* of the chains before those */
 };
 
 /* Borrows all four, and must not move. */
@@ -35,9 +34,6 @@ void chain_tree_init(struct chain_tree *tree, struct timeline *timeline, struct 
  * samples. */
 stack_id *chain_tree_finish(struct chain_tree *tree);
 
-/* Has the memory on its way that adding this chain, which may be empty, will need. */
-void chain_tree_expect(const struct chain_tree *tree, const struct perf_record *record,
-                       const struct call_chain *chain);
 /* Adds the record's chain, of at least one entry, on top of `root`. `is_time` if it is a sample of
  * CPU time. Returns the index of its stack in what chain_tree_finish() returns. */
 uint32_t chain_tree_add(struct chain_tree *tree, const struct perf_record *record, stack_id root,

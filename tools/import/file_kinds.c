@@ -2,28 +2,33 @@
 
 #include <string.h>
 
+#include "import/perf_script.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 #define TEXT_SAMPLE_SIZE 512
 
-static const struct {
+struct signature {
     const char *magic;
     size_t size;
-    const char *kind;
-} kinds[] = {
+    const char *text;
+};
+
+static const struct signature flaws[] = {
+    {MAGIC("7z\274\257"), "a 7-Zip archive that is cut off, damaged or encrypted"},
+    {MAGIC("PK\3\4"), "a zip archive that is cut off or damaged"},
+    {MAGIC("Rar!"), "a RAR archive, which must be unpacked first"},
+    {MAGIC("\037\235"), "packed by compress, which `gunzip` undoes"},
+    {MAGIC("\211LZO"), "packed by lzop, which `lzop -d` undoes"},
+};
+
+static const struct signature kinds[] = {
     {MAGIC("\177ELF"), "a program, a library or a core dump"},
     {MAGIC("MZ"), "a Windows program or library"},
     {MAGIC("Microsoft C/C++ MSF"), "a PDB, whose folder goes with --symbols"},
     {MAGIC("\211PNG"), "a picture"},
     {MAGIC("\377\330\377"), "a picture"},
-    {MAGIC("\3757zXZ"), "packed by xz, which `unxz` undoes"},
-    {MAGIC("BZh"), "packed by bzip2, which `bunzip2` undoes"},
-    {MAGIC("7z\274\257"), "a 7-Zip archive, which must be unpacked first"},
-    {MAGIC("Rar!"), "a RAR archive, which must be unpacked first"},
-    {MAGIC("\037\213"), "packed by gzip, but no Wine log, queue profile or tar archive"},
-    {MAGIC("\050\265\057\375"), "packed by zstd, but no Wine log, queue profile or tar archive"},
     {MAGIC("RDOC"), "a RenderDoc capture"},
     {MAGIC("GFXR"), "a GFXReconstruct capture"},
     {MAGIC("<"), "a web page or other markup"},
@@ -40,14 +45,44 @@ static bool is_text(const unsigned char *bytes, size_t size)
     return true;
 }
 
+static const char *look_up(const struct input_file *file, const struct signature *table,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (file->size >= table[i].size && !memcmp(file->bytes, table[i].magic, table[i].size))
+            return table[i].text;
+    }
+    return NULL;
+}
+
+/* Each character of ASCII has a zero byte there, which is the first or the second. */
+static bool is_unmarked_utf16(const struct input_file *file)
+{
+    const unsigned char *bytes = file->bytes;
+    size_t units = MIN(file->size, TEXT_SAMPLE_SIZE) / 2, plain = 0;
+    bool is_big_endian = !bytes[0];
+
+    for (size_t i = 0; i < units; i++)
+        plain += !bytes[2 * i + !is_big_endian] && is_text(&bytes[2 * i + is_big_endian], 1);
+    return plain > units * 3 / 4 && bytes[0] < 0xfe;
+}
+
+const char *file_flaw(const struct input_file *file)
+{
+    const char *flaw = look_up(file, flaws, ARRAY_SIZE(flaws));
+
+    if (!flaw && is_unmarked_utf16(file))
+        flaw = "UTF-16 text without a byte order mark; save it as UTF-8";
+    return flaw ? flaw : perf_script_flaw(file);
+}
+
 const char *file_kind(const struct input_file *file)
 {
     const unsigned char *bytes = file->bytes;
+    const char *kind = look_up(file, kinds, ARRAY_SIZE(kinds));
 
-    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-        if (file->size >= kinds[i].size && !memcmp(bytes, kinds[i].magic, kinds[i].size))
-            return kinds[i].kind;
-    }
+    if (kind)
+        return kind;
     if (is_text(bytes, MIN(file->size, TEXT_SAMPLE_SIZE)))
         return "text without any line that qprof knows";
     /* The tag of Trace.packet. */

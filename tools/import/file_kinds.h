@@ -3,6 +3,8 @@
 
 #include "util/file.h"
 
+/* Why a file that may well be meant for qprof cannot be read, or NULL if it is no such file. */
+const char *file_flaw(const struct input_file *file);
 /* Such as "a program or a library", or "" if it is none of them. */
 const char *file_kind(const struct input_file *file);
 

@@ -50,8 +50,7 @@ static bool is_needed(const struct timeline *timeline, const struct reader *read
 static bool read_sources(struct timeline *timeline, const struct sources *sources,
                          const struct import_options *options)
 {
-    bool *useful = xcalloc(sources->input_count, sizeof(*useful));
-    bool ok = true;
+    bool useful = timeline->is_excerpt && !timeline->excerpt.count;
 
     for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
         /* From here on the inputs are on Wine's clock, which is told by when the threads ran. */
@@ -60,17 +59,14 @@ static bool read_sources(struct timeline *timeline, const struct sources *source
             schedule_build(&timeline->schedule);
         }
         vec_foreach (source, &sources->list) {
-            if (source->reader != readers[i] || !is_needed(timeline, readers[i]))
+            if (source->reader != readers[i] || source->is_repeat || *options->refused ||
+                !is_needed(timeline, readers[i]))
                 continue;
             progress_step(source->file.size, "reading %s", basename(source->file.path));
-            useful[source->input] |=
-                source->is_repeat || source->reader->read(timeline, &source->file, options);
+            useful |= source->reader->read(timeline, &source->file, options);
         }
     }
-    for (size_t i = 0; i < sources->input_count; i++)
-        ok &= useful[i] || (timeline->is_excerpt && !timeline->excerpt.count);
-    free(useful);
-    return ok;
+    return useful && !*options->refused;
 }
 
 static bool check_symbol_folders(const struct import_options *options)
@@ -92,12 +88,16 @@ static bool read_with_names(struct timeline *timeline, const struct sources *sou
 {
     struct names names = {0};
     struct jit_inputs jit = {.timeline = timeline};
+    bool refused = false;
 
     names.modules.search.folders = options.symbol_folders;
     names.modules.search.folder_count = options.symbol_folder_count;
     names.modules.search.use_debuginfod = true;
+    names.observe = options.observe_place;
+    names.observer = options.observer;
     options.names = &names;
     options.jit = &jit;
+    options.refused = &refused;
     /* Each library stays open, and so does its debug file. */
     file_limit_raise();
 
@@ -147,7 +147,7 @@ bool import_may_replace(const char *path)
         return true;
     if (input_file_init(&file, path) || !(status.st_mode & S_IWUSR))
         problem = "is protected";
-    else if (!file_is_own_trace(&file) && (archive_recognises(&file) || import_find_reader(&file)))
+    else if (!file_is_own_trace(&file) && (archive_packing(&file) || import_find_reader(&file)))
         problem = "holds a capture, a log or an archive, which would be lost";
     else if (!file_is_own_output(&file) && !(suffix && !strcmp(suffix, ".pftrace")))
         problem = "is no earlier trace or page of qprof's, and would be lost";

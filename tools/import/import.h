@@ -8,15 +8,21 @@
 #include "timeline/timeline.h"
 #include "util/file.h"
 
+struct module;
+
 struct import_options {
     const char *const *paths;
     size_t path_count;
     const char *const *symbol_folders; /* hold the user's own binaries and debug files */
     size_t symbol_folder_count;
+    /* As in struct names. */
+    void (*observe_place)(void *user, const struct module *module, uint64_t offset);
+    void *observer;
 
     /* import_inputs() sets these, for the readers to share. */
     struct names *names;
     struct jit_inputs *jit;
+    bool *refused; /* a reader sets it for a file past a limit, of which a part would mislead */
 };
 
 /* One input format. */
@@ -28,7 +34,8 @@ struct reader {
                  const struct import_options *options);
 };
 
-/* Prints what went wrong and returns false if any input gave nothing. */
+/* Prints what went wrong and returns false if an input cannot be opened or is refused, or if none
+ * gave anything. */
 bool import_inputs(struct timeline *timeline, const struct import_options *options);
 /* The same for files that are open already. It does not use the paths in `options`. */
 struct sources;

@@ -1,5 +1,8 @@
 #include "import/jit_inputs.h"
 
+#include <dirent.h>
+#include <unistd.h>
+
 #include "import/jit_frames.h"
 #include "import/text_stream.h"
 #include "jit/file_names.h"
@@ -93,17 +96,33 @@ static bool note_map(struct timeline *timeline, const struct input_file *file,
 const struct reader jitdump_reader = {is_dump, note_dump};
 const struct reader perf_map_reader = {is_map, note_map};
 
-static bool offer(struct jit_inputs *inputs, const char *path, int32_t pid, bool as_map)
+/* A file may have come by way of a file system that ignores case. Free the result. */
+static char *find_in_any_case(const char *path)
 {
+    int length = (int)(basename(path) - path);
+    char *folder = xasprintf("%.*s.", length, path), *found = NULL;
+    DIR *entries = access(path, F_OK) ? opendir(folder) : NULL;
+
+    for (const struct dirent *entry; entries && !found && (entry = readdir(entries));) {
+        if (!strcasecmp(entry->d_name, basename(path)))
+            found = xasprintf("%.*s%s", length, path, entry->d_name);
+    }
+    if (entries)
+        closedir(entries);
+    free(folder);
+    return found ? found : xstrdup(path);
+}
+
+static bool offer(struct jit_inputs *inputs, const char *wanted, int32_t pid, bool as_map)
+{
+    char *path = find_in_any_case(wanted);
     struct input_file file;
+    bool fits = !input_file_init(&file, path) && (as_map ? is_map(&file) : is_dump(&file));
 
-    if (input_file_init(&file, path))
-        return false;
-
-    bool fits = as_map ? is_map(&file) : is_dump(&file);
     if (fits)
         add_file(inputs, (struct input_file){.path = path}, pid, as_map);
     input_file_finish(&file);
+    free(path);
     return fits;
 }
 
@@ -200,7 +219,6 @@ static void read_map(struct jit_inputs *inputs, const struct input_file *file, i
     plain_text text = {0};
     struct perf_map_totals totals = perf_map_read(&map, take_lines(stream, SIZE_MAX, &text));
 
-    text_stream_report(stream);
     text_stream_destroy(stream);
     vec_finish(&text);
     if (totals.bad_lines)

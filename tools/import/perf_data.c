@@ -27,8 +27,9 @@ struct importer {
     struct perf_threads threads;
     struct perf_clock clock;
 
-    bool settled; /* the next three are known */
+    bool settled; /* the next four are known */
     struct perf_event_attr time_event;
+    struct perf_event_attr kernel_event; /* the same, unless the kernel has an event to itself */
     enum perf_cpu_family family;
     bool same_kernel;
 
@@ -68,10 +69,39 @@ static int rank_as_time(const struct perf_event_attr *attr)
 }
 
 /* A hybrid CPU has the event once for each kind of core, which the high half of `config` names. */
+static bool is_same_event(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+    return a->type == b->type && (uint32_t)a->config == (uint32_t)b->config &&
+           a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
+}
+
 static bool is_time_event(const struct importer *importer, const struct perf_event_attr *attr)
 {
-    return rank_as_time(attr) && attr->type == importer->time_event.type &&
-           (uint32_t)attr->config == (uint32_t)importer->time_event.config;
+    return rank_as_time(attr) && (is_same_event(attr, &importer->time_event) ||
+                                  is_same_event(attr, &importer->kernel_event));
+}
+
+/* Of equally good events, the one that sees more. */
+static int merit(const struct perf_event_attr *attr)
+{
+    return rank_as_time(attr) << 2 | !attr->exclude_user << 1 | !attr->exclude_kernel;
+}
+
+/* The two never sample the same time. */
+static void choose_time_events(struct importer *importer)
+{
+    const struct perf_event_attr *best = &importer->header.events.items[0].attr;
+
+    vec_foreach (event, &importer->header.events) {
+        if (merit(&event->attr) > merit(best))
+            best = &event->attr;
+    }
+    importer->time_event = importer->kernel_event = *best;
+    vec_foreach (event, &importer->header.events) {
+        if (importer->kernel_event.exclude_kernel && !event->attr.exclude_kernel &&
+            rank_as_time(&event->attr) == rank_as_time(best))
+            importer->kernel_event = event->attr;
+    }
 }
 
 /* Waits for the first of the kernel's records, since a pipe's header comes as records too. */
@@ -79,6 +109,7 @@ static void settle(struct importer *importer)
 {
     const struct perf_header *header = &importer->header;
     const char *release = strtab_get(&header->strings, header->release);
+    struct profile *profile = &importer->timeline->profile;
     struct utsname here = {0};
 
     uname(&here);
@@ -88,15 +119,13 @@ static void settle(struct importer *importer)
         header->machine ? strtab_get(&header->strings, header->machine) : here.machine);
     importer->threads.tells_preemption = !*release || strverscmp(release, "4.17") >= 0;
 
-    importer->time_event = header->events.items[0].attr;
-    vec_foreach (event, &header->events) {
+    choose_time_events(importer);
+    vec_foreach (event, &header->events)
         importer->threads.has_switches |= event->attr.context_switch;
-        if (rank_as_time(&event->attr) > rank_as_time(&importer->time_event))
-            importer->time_event = event->attr;
-    }
     importer->threads.is_on_timeline_clock =
         importer->time_event.use_clockid && importer->time_event.clockid == CLOCK_MONOTONIC;
-    importer->timeline->profile.user_only |= importer->time_event.exclude_kernel;
+    profile->user_only =
+        importer->kernel_event.exclude_kernel && (profile->user_only || !profile->samples.count);
     perf_jit_settle(&importer->jit, &importer->time_event, importer->same_kernel);
 }
 
@@ -186,17 +215,15 @@ static void add_loss(struct importer *importer, const struct perf_record *record
     else if (record->type == PERF_RECORD_THROTTLE)
         loss.reason = "CPU samples lost: the kernel throttled sampling";
     else
-        loss.reason = "CPU samples lost by the hardware";
+        loss.reason = "CPU samples lost";
     vec_push(&importer->losses, loss);
 }
 
-static void handle_record(void *user, const struct perf_item *item, const struct perf_item *next)
+static void handle_record(void *user, const struct perf_item *item)
 {
     struct importer *importer = user;
     const struct perf_record *record = &item->record;
 
-    if (next)
-        chain_tree_expect(&importer->stacks.tree, &next->record, &next->chain);
     if (!importer->settled)
         settle(importer);
     perf_threads_apply(&importer->threads, record);
@@ -273,16 +300,21 @@ static void report_damage(struct importer *importer, const struct input_file *fi
 {
     const struct cursor *records = &importer->header.records;
     size_t offset = file->size;
+    bool is_growing = input_file_is_growing(file);
 
     report_holes(importer, file->path, &end);
     if (end.problem)
         offset = (size_t)(records->at - (const uint8_t *)file->bytes) + records->left - end.left;
-    if ((end.problem || importer->header.cut_off) && !input_file_is_growing(file))
+    if (end.is_too_tight)
+        message("%s: %s, so it is refused", file->path, end.problem);
+    else if ((end.problem || importer->header.cut_off) && !is_growing)
         message("%s: %s at byte %zu; kept the %s samples before it", file->path,
                 end.problem ? end.problem : "cut off", offset,
                 text_count(importer->sample_count).text);
     else if (!importer->settled)
         message("%s: holds no records", file->path);
+    if (importer->header.unfinished && !is_growing)
+        message("%s: the recorder did not finish this file, so its end may be missing", file->path);
     if (end.skipped)
         message("%s: skipped %s damaged record%s", file->path, text_count(end.skipped).text,
                 end.skipped == 1 ? "" : "s");
@@ -300,10 +332,12 @@ static void read_records(struct importer *importer, const struct input_file *fil
     perf_clock_begin(&importer->clock, importer->timeline);
 
     struct perf_handler handler = {handle_record, importer, !importer->timeline->is_excerpt};
-    report_damage(importer, file, perf_stream_read(file, &importer->header, handler));
+    struct perf_stream_end end = perf_stream_read(file, &importer->header, handler);
+    *options->refused |= end.is_too_tight;
+    report_damage(importer, file, end);
     progress_step(0, "naming functions");
     finish_stacks(importer);
-    if (importer->settled)
+    if (importer->settled && !end.is_too_tight)
         place_in_time(importer, file->path);
 
     vec_finish(&importer->losses);

@@ -1,24 +1,10 @@
 #include "import/perf_feed.h"
 
 #include "util/alloc.h"
-#include "util/prefetch.h"
 
 #define BATCH_RECORDS 2048
 #define BATCH_BYTES (4u << 20)
 #define BATCH_ENTRIES (64u << 10)
-#define PREFETCH_BYTES 1024
-#define PREFETCH_ITEMS 3
-
-/* A copy of a stack comes cold from the file, and unwinding would wait for each line in turn. */
-static void prefetch_sample(const struct perf_sample *sample)
-{
-    const struct cursor *parts[] = {&sample->chain, &sample->registers, &sample->stack};
-
-    for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-        for (size_t at = 0; at < MIN(parts[i]->left, PREFETCH_BYTES); at += CACHE_LINE)
-            prefetch(parts[i]->at + at);
-    }
-}
 
 static void handle(void *user, size_t slot)
 {
@@ -27,17 +13,8 @@ static void handle(void *user, size_t slot)
     const struct perf_batch batch = feed->batches[slot];
     const struct perf_handler handler = feed->handler;
 
-    vec_foreach (item, &batch.items) {
-        const struct perf_item *next = item < vec_last(&batch.items) ? item + 1 : NULL;
-
-        if (vec_last(&batch.items) - item >= PREFETCH_ITEMS && item[PREFETCH_ITEMS].chain.count) {
-            prefetch(item[PREFETCH_ITEMS].chain.entries);
-            prefetch((const char *)item[PREFETCH_ITEMS].chain.entries + CACHE_LINE);
-        }
-        if (next && next->record.type == PERF_RECORD_SAMPLE && !next->chain.count)
-            prefetch_sample(&next->record.sample);
-        handler.handle(handler.user, item, next);
-    }
+    vec_foreach (item, &batch.items)
+        handler.handle(handler.user, item);
 }
 
 static struct perf_batch *filling(struct perf_feed *feed)

@@ -14,8 +14,8 @@ struct perf_item {
 };
 
 struct perf_handler {
-    /* It gets the records in order, and never two at once. `next` is NULL now and then. */
-    void (*handle)(void *user, const struct perf_item *item, const struct perf_item *next);
+    /* It gets the records in order, and never two at once. */
+    void (*handle)(void *user, const struct perf_item *item);
     void *user;
     bool wants_chains; /* of most samples, so that reading them ahead pays */
 };

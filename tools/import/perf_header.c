@@ -142,7 +142,8 @@ const char *perf_header_init(struct perf_header *header, const struct input_file
     cursor_take(&cursor, head.data.offset);
     header->records = cursor;
     header->cut_off = cursor.failed || head.data.size > cursor.left;
-    if (head.data.size && head.features[0] && !header->cut_off) {
+    header->unfinished = !head.data.size || !head.features[0];
+    if (!header->unfinished && !header->cut_off) {
         header->records = cursor_split(&cursor, head.data.size);
         read_features(header, file, head.features[0], cursor);
     }

@@ -22,7 +22,8 @@ struct perf_header {
     struct perf_waking_format waking;
     double tsc_tick_ns; /* 0 if it does not say */
     struct cursor records;
-    bool cut_off; /* the file is shorter than it says */
+    bool unfinished; /* its recorder never wrote the final header */
+    bool cut_off;    /* the file is shorter than it says */
 };
 
 /* Returns NULL, or why the file cannot be read. Call finish in either case. */

@@ -14,6 +14,8 @@
 #define MAX_LINE_SIZE (64 << 10)
 #define LINES_TO_RECOGNISE 256
 #define RECORD_PREFIX "PERF_RECORD_"
+#define FIELDS_ADVICE                                                                              \
+    "print it with `perf script --header --ns -F comm,pid,tid,time,period,event,ip,sym,dso`"
 
 enum event_class {
     EVENT_OTHER,
@@ -23,7 +25,9 @@ enum event_class {
 
 struct script {
     struct timeline *timeline;
-    struct map pids; /* by tid, of the threads that other inputs know */
+    struct names *names;
+    struct map functions; /* their names in the timeline, by those that perf printed */
+    struct map pids;      /* by tid, of the threads that other inputs know */
     enum event_class time_class;
     int clock_id;
     int64_t last_ns;
@@ -63,6 +67,20 @@ static bool recognises(const struct input_file *file)
     return found;
 }
 
+static string_id add_function(struct script *script, const char *symbol)
+{
+    struct strtab *strings = &script->timeline->strings;
+    string_id printed = strtab_add(&script->names->strings, symbol);
+    string_id name = map_get(&script->functions, printed, 0);
+
+    if (!name) {
+        string_id demangled = names_add_function(script->names, symbol);
+        name = strtab_add(strings, strtab_get(&script->names->strings, demangled));
+        map_put(&script->functions, printed, 0, name);
+    }
+    return name;
+}
+
 static void add_frame(struct script *script, const struct script_frame *parsed)
 {
     struct strtab *strings = &script->timeline->strings;
@@ -72,7 +90,7 @@ static void add_frame(struct script *script, const struct script_frame *parsed)
                                        : MODULE_PATH_UNKNOWN;
     struct stack_frame frame = {
         .name = *parsed->function
-                    ? strtab_add(strings, parsed->function)
+                    ? add_function(script, parsed->function)
                     : strtab_printf(strings, "%s+0x%" PRIx64, basename(path), parsed->address),
         .binary = profile_binary(&script->timeline->profile,
                                  (struct binary){strtab_add(strings, path), 0}),
@@ -126,6 +144,38 @@ static enum event_class classify(const char *event)
         strstr(event, "/cycles"))
         return EVENT_CYCLES;
     return EVENT_OTHER;
+}
+
+static bool names_time_event(const char *line)
+{
+    for (const char *word = line; *(word += strspn(word, " "));) {
+        size_t length = strcspn(word, " ");
+        if (word[length - 1] == ':' && classify(word))
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+const char *perf_script_flaw(const struct input_file *file)
+{
+    struct text_stream *text = text_stream_create(file);
+    char line[MAX_LINE_SIZE];
+    int lines = 0, perfs = 0;
+    bool has_times = false;
+
+    for (int i = 0; i < LINES_TO_RECOGNISE && next_line(text, line); i++) {
+        if (!*line || *line == '#')
+            continue;
+        lines++;
+        perfs += script_has_address(line) || names_time_event(line);
+        has_times |= script_has_time(line);
+    }
+    text_stream_destroy(text);
+    if (!perfs || 2 * perfs < lines)
+        return NULL;
+    return has_times ? "`perf script` text without thread ids; " FIELDS_ADVICE
+                     : "`perf script` text without times; " FIELDS_ADVICE;
 }
 
 /* By default perf prints no pid. A thread that no other input knows becomes its own process. */
@@ -224,12 +274,12 @@ static void read_line(struct script *script, char *line)
 static bool read_file(struct timeline *timeline, const struct input_file *file,
                       const struct import_options *options)
 {
-    struct script script = {.timeline = timeline, .clock_id = PERF_CLOCK_UNSTATED};
+    struct script script = {
+        .timeline = timeline, .names = options->names, .clock_id = PERF_CLOCK_UNSTATED};
     struct text_stream *text = text_stream_create(file);
     struct perf_clock clock;
     char line[MAX_LINE_SIZE];
 
-    (void)options;
     vec_foreach (thread, &timeline->threads)
         map_put(&script.pids, (uint32_t)thread->tid, 0,
                 (uint32_t)timeline->processes.items[thread->process].pid);
@@ -238,7 +288,6 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     while (next_line(text, line))
         read_line(&script, line);
     finish_sample(&script);
-    text_stream_report(text);
     text_stream_destroy(text);
 
     if (script.sample_count)
@@ -252,6 +301,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
                 text_count(script.skipped_lines).text);
     vec_finish(&script.frames);
     map_finish(&script.pids);
+    map_finish(&script.functions);
     return script.sample_count;
 }
 

@@ -3,11 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/msvc_demangle.h"
 #include "util/time.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
 #define BLANKS " \t"
+#define ADDRESS_WIDTH 16
+#define MIN_ADDRESS_DIGITS 3
 
 static char *skip_blanks(char *text)
 {
@@ -29,6 +32,29 @@ static char *parse_time(char *text, int64_t *time_ns)
         *time_ns *= 10;
     *time_ns += seconds * NS_PER_S;
     return end + 1;
+}
+
+bool script_has_time(char *line)
+{
+    int64_t time_ns;
+
+    for (char *word = line; *word; word = skip_blanks(word + strcspn(word, BLANKS))) {
+        if (parse_time(word, &time_ns))
+            return true;
+    }
+    return false;
+}
+
+bool script_has_address(const char *line)
+{
+    for (const char *at = line; *at;) {
+        size_t blanks = strspn(at, BLANKS), length = strcspn(at + blanks, BLANKS);
+        if (blanks && blanks + length > ADDRESS_WIDTH && length >= MIN_ADDRESS_DIGITS &&
+            length <= ADDRESS_WIDTH && strspn(at + blanks, HEX_DIGITS) == length)
+            return true;
+        at += blanks + length;
+    }
+    return false;
 }
 
 /* Returns the end of "[pid/]tid [[cpu]] seconds:", or NULL. */
@@ -124,7 +150,8 @@ bool script_parse_frame(char *line, struct script_frame *frame)
     if (offset && !strncmp(offset, "+0x", 3))
         *offset = '\0';
     rest = skip_blanks(rest);
-    rest[strcspn(rest, "@")] = '\0';
+    if (!is_msvc_name(rest))
+        rest[strcspn(rest, "@")] = '\0';
     frame->function = strcmp(rest, "[unknown]") ? rest : "";
     return true;
 }

@@ -24,6 +24,10 @@ struct script_frame {
     bool is_inlined;
 };
 
+/* Whether the line has an address as perf pads them, whatever fields are around it. */
+bool script_has_address(const char *line);
+bool script_has_time(char *line);
+
 /* Both leave the line as it was if they return false. */
 bool script_parse_sample(char *line, struct script_sample *sample);
 bool script_parse_frame(char *line, struct script_frame *frame);

@@ -2,10 +2,9 @@
 
 #include <zstd.h>
 
-#include "import/unpacker.h"
+#include "import/archive_reader.h"
 #include "util/alloc.h"
 #include "util/merge_sort.h"
-#include "util/prefetch.h"
 #include "util/progress.h"
 
 /* Bounds the memory that a compressed file without rounds can take. */
@@ -18,9 +17,6 @@
 #define MAX_PACKED_RATIO 10000
 #define MAX_RECORDS_PER_PACKED_BYTE 4
 #define ANY_RATIO_RECORDS 100000
-#define PREFETCH_RECORDS 4
-#define PREFETCH_BYTES 256
-#define FAULT_AROUND_BYTES ((size_t)64 << 10)
 
 struct queued {
     int64_t time_ns;
@@ -38,7 +34,7 @@ struct stream {
 
     VEC(struct queued) queue;
     uint64_t copied_bytes;
-    size_t mapped, offset, released; /* in the file: up to where it is touched, read and let go */
+    size_t offset, released; /* in the file: up to where it is read and let go */
     int64_t latest_ns, last_round_ns;
 
     ZSTD_DStream *zstd;
@@ -149,7 +145,7 @@ static void take_unpacked(struct stream *stream)
 
 static bool is_too_tight(const struct stream *stream, uint64_t packed_size)
 {
-    return stream->unpacked_size > UNPACKER_ANY_RATIO_SIZE + packed_size * MAX_PACKED_RATIO ||
+    return stream->unpacked_size > UNPACK_ANY_RATIO_SIZE + packed_size * MAX_PACKED_RATIO ||
            stream->unpacked_records > ANY_RATIO_RECORDS + packed_size * MAX_RECORDS_PER_PACKED_BYTE;
 }
 
@@ -170,8 +166,9 @@ static void unpack(struct stream *stream, struct cursor packed)
             stream->end.problem = "damaged";
         stream->unpacked.count = out.pos;
         take_unpacked(stream);
-        if (is_too_tight(stream, stream->packed_size + in.pos))
-            stream->end.problem = UNPACKER_TOO_TIGHT;
+        stream->end.is_too_tight = is_too_tight(stream, stream->packed_size + in.pos);
+        if (stream->end.is_too_tight)
+            stream->end.problem = UNPACK_TOO_TIGHT;
     }
     stream->packed_size += in.pos;
 }
@@ -253,21 +250,6 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
     return true;
 }
 
-/* Samples with a copy of the stack are all of one size, and have fields at both ends. Each would
- * otherwise wait for memory in turn. A prefetch does nothing until a read has mapped its page. */
-static void prefetch_ahead(struct stream *stream, struct cursor rest, size_t record_size)
-{
-    const volatile uint8_t *bytes = stream->file->bytes;
-    size_t distance = PREFETCH_RECORDS * record_size;
-
-    for (; stream->mapped < MIN(stream->offset + 2 * FAULT_AROUND_BYTES, stream->file->size);
-         stream->mapped += FAULT_AROUND_BYTES)
-        (void)bytes[stream->mapped];
-    for (size_t at = distance - 1; at < distance + PREFETCH_BYTES && at < rest.left;
-         at += CACHE_LINE)
-        prefetch(rest.at + at);
-}
-
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         struct perf_handler handler)
 {
@@ -285,7 +267,6 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
             continue;
         }
         rest = after;
-        prefetch_ahead(&stream, rest, head.size);
         if (head.type < PERF_USER_FIRST)
             enqueue(&stream, record, false);
         else

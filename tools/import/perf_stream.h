@@ -10,6 +10,7 @@ struct perf_hole {
 
 struct perf_stream_end {
     const char *problem; /* why it stopped early, or NULL */
+    bool is_too_tight;   /* that is the limit on what compressed records unpack to */
     size_t left;         /* of the header's `records`, where it stopped */
     /* Where it went on after damage, which the caller frees. */
     VEC(struct perf_hole) holes;

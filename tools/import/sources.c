@@ -4,172 +4,304 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "control/journal.h"
-#include "import/archive_reader.h"
+#include "import/copies.h"
 #include "import/file_kinds.h"
-#include "import/unpacker.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/progress.h"
 
-struct unpacking {
-    struct sources *sources;
-    bool is_repeat;
+/* A browser may pack a download once more. A file that unpacks to itself has to end somewhere. */
+#define MAX_LAYERS 4
+
+enum origin {
+    NAMED,
+    IN_FOLDER,
+    IN_ARCHIVE,
 };
 
-/* Takes over the file and its path. */
-static bool add_known(struct sources *sources, struct input_file *file, char *path, bool is_repeat)
-{
-    struct source source = {path, *file, import_find_reader(file), sources->input_count, is_repeat};
+/* It owns its file and its path. */
+struct candidate {
+    char *path;
+    struct input_file file;
+    enum origin origin;
+    unsigned layers; /* of packing that it was in */
+};
 
-    if (source.reader) {
-        vec_push(&sources->list, source);
-    } else {
-        input_file_finish(file);
-        free(path);
-    }
-    return source.reader;
+struct gathering {
+    struct sources *sources;
+    VEC(struct candidate) archives; /* opened last, when the files beside them are known */
+    const char *journal;            /* a path that named one */
+    bool failed;
+};
+
+static void discard(struct candidate *candidate)
+{
+    input_file_finish(&candidate->file);
+    free(candidate->path);
 }
 
-static void add_member(void *user, struct input_file *member, char *path)
+static void drop_from(struct sources *sources, size_t first)
 {
-    const struct unpacking *unpacking = user;
-
-    member->unpack_budget = &unpacking->sources->unpack_budget;
-    if (archive_recognises(member)) {
-        message("%s: an archive inside an archive; unpack the outer one first", path);
-        input_file_finish(member);
-        free(path);
-    } else {
-        add_known(unpacking->sources, member, path, unpacking->is_repeat);
+    for (; sources->list.count > first; sources->list.count--) {
+        input_file_finish(&vec_last(&sources->list)->file);
+        free(vec_last(&sources->list)->path);
     }
 }
 
-static void add_archive(struct sources *sources, const struct input_file *file, bool is_repeat)
+/* A folder or an archive may hold other things, so there only what was meant for qprof is named. */
+static void report_unknown(const struct candidate *candidate)
 {
+    const char *path = candidate->path;
+    const char *flaw = candidate->file.size ? file_flaw(&candidate->file) : NULL;
+
+    if (flaw) {
+        message("%s: %s", path, flaw);
+    } else if (candidate->origin == NAMED && !candidate->file.size) {
+        message("%s: the file is empty", path);
+    } else if (candidate->origin == NAMED) {
+        const char *kind = file_kind(&candidate->file);
+        message("%s: not a capture, nor any other file that qprof reads%s%s", path,
+                *kind ? "; it is " : "", kind);
+    }
+}
+
+static void add_plain(struct gathering *gathering, struct candidate candidate)
+{
+    const struct reader *reader = candidate.file.size ? import_find_reader(&candidate.file) : NULL;
+
+    if (reader) {
+        vec_push(&gathering->sources->list,
+                 (struct source){candidate.path, candidate.file, reader, false});
+    } else {
+        report_unknown(&candidate);
+        discard(&candidate);
+    }
+}
+
+/* Replaces a packed file with what it holds. Returns false if there is nothing. */
+static bool unwrap(struct gathering *gathering, struct candidate *candidate)
+{
+    struct candidate inner = {.origin = candidate->origin, .layers = candidate->layers + 1};
+    struct candidate none;
+
+    if (inner.layers > MAX_LAYERS) {
+        message("%s: packed more than %d times over, so it is refused", candidate->path,
+                MAX_LAYERS);
+        gathering->failed = true;
+        discard(candidate);
+        return false;
+    }
+    progress_step(candidate->file.size, "unpacking %s", basename(candidate->path));
+
+    struct archive_reader *reader =
+        archive_reader_create(&candidate->file, &gathering->sources->unpacked);
+    bool has_file = archive_reader_next(reader, &inner.file, &inner.path);
+    if (has_file && archive_reader_next(reader, &none.file, &none.path))
+        discard(&none);
+
+    bool refused = archive_reader_refuses(reader);
+    archive_reader_destroy(reader);
+    discard(candidate);
+    *candidate = inner;
+    if (has_file && refused)
+        discard(candidate);
+    gathering->failed |= refused;
+    return has_file && !refused;
+}
+
+static void add_candidate(struct gathering *gathering, struct candidate candidate)
+{
+    enum packing packing;
+
+    while ((packing = candidate.file.size ? archive_packing(&candidate.file) : PACKING_NONE) ==
+           PACKING_ONE_FILE) {
+        if (!unwrap(gathering, &candidate))
+            return;
+    }
+    if (packing == PACKING_NONE) {
+        add_plain(gathering, candidate);
+    } else if (candidate.origin == IN_ARCHIVE) {
+        message("%s: an archive inside an archive; unpack the outer one first", candidate.path);
+        discard(&candidate);
+    } else {
+        vec_push(&gathering->archives, candidate);
+    }
+}
+
+/* The source that lies beside the archive under the name of one of its members, or NULL. */
+static const char *find_namesake(const struct sources *sources, size_t count, const char *archive,
+                                 const char *member)
+{
+    size_t folder_length = (size_t)(basename(archive) - archive);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *path = sources->list.items[i].path;
+        if (!strncmp(path, archive, folder_length) &&
+            !strcasecmp(path + folder_length, basename(member)))
+            return path;
+    }
+    return NULL;
+}
+
+/* An archive beside a capture's files may be of those very files, as `pack` rewrote them, or of
+ * something else altogether. It is read if it only adds to them. */
+static bool add_members(struct gathering *gathering, const struct candidate *archive,
+                        struct archive_reader *reader, size_t plain_count)
+{
+    struct sources *sources = gathering->sources;
+    struct candidate member = {.origin = IN_ARCHIVE, .layers = archive->layers + 1};
+
+    while (!gathering->failed && archive_reader_next(reader, &member.file, &member.path)) {
+        const char *namesake = find_namesake(sources, plain_count, archive->path, member.path);
+        size_t count = sources->list.count;
+
+        add_candidate(gathering, member);
+        if (namesake) {
+            message("%s: passed over, since it holds another %s", archive->path,
+                    basename(namesake));
+            return false;
+        }
+        if (archive->origin == IN_FOLDER && sources->list.count == count && !gathering->failed) {
+            message("%s: passed over, since it holds files that qprof does not read; name it as an "
+                    "input to read the rest",
+                    archive->path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_archive(struct gathering *gathering, const struct candidate *archive,
+                        size_t plain_count)
+{
+    struct sources *sources = gathering->sources;
     size_t first = sources->list.count;
 
-    sources->unpack_budget += unpacker_limit(file->size);
-    if (!archive_unpack(file, add_member, &(struct unpacking){sources, is_repeat})) {
-        for (; sources->list.count > first; sources->list.count--) {
-            input_file_finish(&vec_last(&sources->list)->file);
-            free(vec_last(&sources->list)->path);
-        }
-    } else if (sources->list.count == first) {
-        message("%s: no capture in this archive", file->path);
-    }
+    progress_step(archive->file.size, "unpacking %s", basename(archive->path));
+
+    struct archive_reader *reader = archive_reader_create(&archive->file, &sources->unpacked);
+    bool is_wanted = add_members(gathering, archive, reader, plain_count);
+    gathering->failed |= archive_reader_refuses(reader);
+    archive_reader_destroy(reader);
+    if (!is_wanted || gathering->failed)
+        drop_from(sources, first);
+    else if (sources->list.count == first)
+        message("%s: no capture in this archive", archive->path);
+    else
+        copies_mark_repacked(sources, plain_count, first);
 }
 
-static bool was_seen(struct sources *sources, const struct stat *status)
+static void add_file(struct gathering *gathering, const char *path, enum origin origin)
 {
-    uint32_t device = major(status->st_dev) << 20 | minor(status->st_dev);
-    bool seen = map_get(&sources->seen, status->st_ino, device);
+    struct candidate candidate = {xstrdup(path), .origin = origin};
+    const char *problem = input_file_init(&candidate.file, candidate.path);
 
-    map_put(&sources->seen, status->st_ino, device, 1);
-    return seen;
+    if (!problem) {
+        add_candidate(gathering, candidate);
+        return;
+    }
+    message("%s: %s", path, problem);
+    gathering->failed |= origin == NAMED;
+    free(candidate.path);
 }
 
-/* A folder may hold other things, so there only unreadable files are reported. An archive in it is
- * most likely of the folder itself. */
-static void add_file(struct sources *sources, const char *name, bool in_folder)
+static bool is_journal(const char *path)
 {
-    struct input_file file;
-    struct stat status;
-
-    if (stat(name, &status)) {
-        message("%s: %s", name, strerror(errno));
-        return;
-    }
-    if (in_folder && (!S_ISREG(status.st_mode) || !strcmp(basename(name), JOURNAL_NAME)))
-        return;
-
-    char *path = xstrdup(name);
-    const char *problem = input_file_init(&file, path);
-    if (problem || !file.size) {
-        message("%s: %s", path, problem ? problem : "the file is empty");
-    } else if (!archive_recognises(&file)) {
-        const char *kind = file_kind(&file);
-        if (!add_known(sources, &file, path, was_seen(sources, &status)) && !in_folder)
-            message("%s: not a capture, nor any other file that qprof reads%s%s", name,
-                    *kind ? "; it is " : "", kind);
-        return;
-    } else if (!in_folder) {
-        add_archive(sources, &file, was_seen(sources, &status));
-    }
-    input_file_finish(&file);
-    free(path);
+    return !strcasecmp(basename(path), JOURNAL_NAME);
 }
 
-static void add_folder(struct sources *sources, const char *path)
+static void add_folder(struct gathering *gathering, const char *path)
 {
     const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
-    size_t first = sources->list.count;
+    size_t before = gathering->sources->list.count + gathering->archives.count;
     struct dirent **entries;
     bool has_folders = false;
 
     int count = scandir(path, &entries, NULL, versionsort);
     if (count < 0) {
         message("%s: %s", path, strerror(errno));
+        gathering->failed = true;
         return;
     }
     for (int i = 0; i < count; i++) {
         char *file_path = xasprintf("%s%s%s", path, separator, entries[i]->d_name);
-        add_file(sources, file_path, true);
+        struct stat status;
+
+        if (stat(file_path, &status))
+            message("%s: %s", file_path, strerror(errno));
+        else if (S_ISREG(status.st_mode) && !is_journal(file_path) && !gathering->failed)
+            add_file(gathering, file_path, IN_FOLDER);
         has_folders |= entries[i]->d_type == DT_DIR && *entries[i]->d_name != '.';
         free(file_path);
         free(entries[i]);
     }
     free(entries);
-    if (sources->list.count == first)
+    if (gathering->sources->list.count + gathering->archives.count == before && !gathering->failed)
         message("%s: no capture in this folder%s", path,
                 has_folders ? "; if it is in a folder inside, name that one" : "");
 }
 
-bool sources_add(struct sources *sources, const char *path)
+static void add_path(struct gathering *gathering, const char *path)
 {
-    size_t first = sources->list.count;
     struct stat status;
+    bool exists = !stat(path, &status);
 
-    if (!stat(path, &status) && S_ISDIR(status.st_mode))
-        add_folder(sources, path);
+    if (exists && S_ISDIR(status.st_mode))
+        add_folder(gathering, path);
+    else if (exists && is_journal(path))
+        gathering->journal = path;
     else
-        add_file(sources, path, false);
-    sources->input_count++;
-    return sources->list.count > first;
+        add_file(gathering, path, NAMED);
+}
+
+static bool finish_gathering(struct gathering *gathering)
+{
+    struct sources *sources = gathering->sources;
+    size_t plain_count = sources->list.count;
+
+    vec_foreach (archive, &gathering->archives) {
+        if (!gathering->failed)
+            add_archive(gathering, archive, plain_count);
+        discard(archive);
+    }
+    vec_finish(&gathering->archives);
+    if (!gathering->failed)
+        copies_mark(sources);
+    progress_end();
+    if (gathering->journal && !sources->list.count)
+        message("%s: only controls a recording; name its folder", gathering->journal);
+    return !gathering->failed && sources->list.count;
 }
 
 bool sources_add_all(struct sources *sources, const struct import_options *options)
 {
-    bool ok = true;
+    struct gathering gathering = {.sources = sources};
 
     for (size_t i = 0; i < options->path_count; i++)
-        ok &= sources_add(sources, options->paths[i]);
-    return ok;
+        add_path(&gathering, options->paths[i]);
+    return finish_gathering(&gathering);
+}
+
+bool sources_add(struct sources *sources, const char *path)
+{
+    return sources_add_all(sources, &(struct import_options){.paths = &path, .path_count = 1});
 }
 
 bool sources_add_bytes(struct sources *sources, const char *name, const void *bytes, size_t size)
 {
+    struct gathering gathering = {.sources = sources};
     char *path = xstrdup(name);
-    struct input_file file = {.path = path, .bytes = bytes, .size = size};
     size_t first = sources->list.count;
 
-    if (archive_recognises(&file)) {
-        add_archive(sources, &file, false);
-        free(path);
-    } else {
-        add_known(sources, &file, path, false);
-    }
-    sources->input_count++;
-    return sources->list.count > first;
+    add_candidate(&gathering,
+                  (struct candidate){path, {.path = path, .bytes = bytes, .size = size}, NAMED, 0});
+    return finish_gathering(&gathering) && sources->list.count > first;
 }
 
 void sources_finish(struct sources *sources)
 {
-    vec_foreach (source, &sources->list) {
-        input_file_finish(&source->file);
-        free(source->path);
-    }
+    drop_from(sources, 0);
     vec_finish(&sources->list);
-    map_finish(&sources->seen);
 }

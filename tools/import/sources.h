@@ -1,29 +1,28 @@
-/* The files that the user's inputs stand for, each open and with the reader that knows it. A zeroed
- * set is empty. */
+/* The files that the user's inputs stand for, each open, unpacked and with the reader that knows
+ * it. A zeroed set is empty. */
 #pragma once
 
+#include "import/archive_reader.h"
 #include "import/import.h"
 
 struct source {
     char *path;
     struct input_file file;
     const struct reader *reader;
-    size_t input;   /* index of the user's path that led here */
-    bool is_repeat; /* as in `qprof convert cap cap/perf.data` */
+    bool is_repeat; /* another has all that this one holds */
 };
 
 struct sources {
     VEC(struct source) list;
-    size_t input_count;
-    struct map seen;        /* by inode */
-    uint64_t unpack_budget; /* so `sources` must not move */
+    struct unpack_totals unpacked;
 };
 
-/* Adds a file, or those in a folder or an archive that qprof reads. Prints why and returns false if
- * there are none. */
-bool sources_add(struct sources *sources, const char *path);
-/* The same for each of the paths, also after one has failed. */
+/* Adds files, and those in folders and archives that qprof reads. One that holds nothing for qprof
+ * costs only a warning. Prints why and returns false if one cannot be opened or is refused, or if
+ * there are no sources at all. */
 bool sources_add_all(struct sources *sources, const struct import_options *options);
+/* The same for one path. */
+bool sources_add(struct sources *sources, const char *path);
 /* Adds bytes that the caller owns, as a file of that name. Returns false if no reader knows them.
  */
 bool sources_add_bytes(struct sources *sources, const char *name, const void *bytes, size_t size);

@@ -1,80 +1,125 @@
 #include "import/text_stream.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 
-#include "import/unpacker.h"
 #include "util/alloc.h"
-#include "util/message.h"
-#include "util/text.h"
+#include "util/progress.h"
 
 #define CHUNK_SIZE (128 << 10)
-#define BYTE_ORDER_MARK 0xfeff
-
-enum encoding {
-    ENCODING_UNSEEN,
-    ENCODING_BYTES,
-    ENCODING_UTF16_LE,
-    ENCODING_UTF16_BE,
-};
+#define RELEASE_STEP (8 << 20)
+#define NO_CONVERTER ((iconv_t)(intptr_t)-1)
 
 struct text_stream {
-    const char *path;
-    struct unpacker *unpacker;
-    enum encoding encoding;
+    const struct input_file *file;
+    struct cursor in;
+    size_t released;
+    iconv_t converter;
     uint64_t line_count;
-    size_t begin, end; /* the text in `buffer` that is still to be given */
-    uint32_t last_unit;
+    size_t begin, end;    /* the text in `buffer` that is still to be given */
+    bool is_ascii;        /* all of that */
     bool ended_in_return; /* the last chunk did, and that has ended a line */
-    uint8_t buffer[TEXT_STREAM_MAX_LINE + 2 * CHUNK_SIZE];
-    uint8_t units[CHUNK_SIZE];
+    uint8_t buffer[TEXT_STREAM_MAX_LINE + CHUNK_SIZE];
 };
 
 struct text_stream *text_stream_create(const struct input_file *file)
 {
     struct text_stream *stream = xreallocarray(NULL, 1, sizeof(*stream));
+    struct cursor start = cursor_over(file->bytes, file->size);
 
     memset(stream, 0, offsetof(struct text_stream, buffer));
-    stream->path = file->path;
-    stream->unpacker = unpacker_create(file);
+    stream->file = file;
+    stream->in = start;
+    stream->converter = NO_CONVERTER;
+
+    uint16_t mark = cursor_u16(&start);
+    if (mark == 0xfeff || mark == 0xfffe)
+        stream->converter = iconv_open("UTF-8", "UTF-16");
     return stream;
 }
 
 void text_stream_destroy(struct text_stream *stream)
 {
-    if (stream)
-        unpacker_destroy(stream->unpacker);
+    if (stream && stream->converter != NO_CONVERTER)
+        iconv_close(stream->converter);
     free(stream);
 }
 
-static void read_encoding(struct text_stream *stream, size_t size)
+/* Leaves out a unit that is half of a character. */
+static size_t convert_chunk(struct text_stream *stream, uint8_t *chunk)
 {
-    stream->encoding = ENCODING_BYTES;
-    if (size >= 3 && !memcmp(stream->buffer, "\xef\xbb\xbf", 3))
-        stream->begin = 3;
-    if (size >= 2 && !memcmp(stream->buffer, "\xff\xfe", 2))
-        stream->encoding = ENCODING_UTF16_LE;
-    if (size >= 2 && !memcmp(stream->buffer, "\xfe\xff", 2))
-        stream->encoding = ENCODING_UTF16_BE;
-    if (size >= 4 && stream->buffer[0] && !stream->buffer[1] && stream->buffer[2] &&
-        !stream->buffer[3])
-        stream->encoding = ENCODING_UTF16_LE;
+    char *out = (char *)chunk;
+    size_t room = CHUNK_SIZE;
+
+    while (stream->in.left) {
+        char *in = (char *)stream->in.at;
+        size_t left = stream->in.left;
+        bool is_full =
+            iconv(stream->converter, &in, &left, &out, &room) == (size_t)-1 && errno == E2BIG;
+
+        cursor_take(&stream->in, stream->in.left - left);
+        if (is_full)
+            break;
+        cursor_take(&stream->in, MIN(left, sizeof(uint16_t)));
+    }
+    return CHUNK_SIZE - room;
 }
 
-static size_t convert_utf16(struct text_stream *stream, uint8_t *text, size_t size)
+static size_t read_chunk(struct text_stream *stream, uint8_t *chunk)
 {
-    const uint8_t *units = memcpy(stream->units, text, size);
-    bool big_endian = stream->encoding == ENCODING_UTF16_BE;
+    size_t size = MIN(stream->in.left, CHUNK_SIZE);
+
+    if (stream->converter != NO_CONVERTER)
+        size = convert_chunk(stream, chunk);
+    else if (size)
+        memcpy(chunk, cursor_take(&stream->in, size), size);
+
+    size_t offset = stream->file->size - stream->in.left;
+    progress_set(offset);
+    if (offset - stream->released >= RELEASE_STEP) {
+        input_file_release(stream->file, stream->released, offset);
+        stream->released = offset;
+    }
+    return size;
+}
+
+static bool is_ascii(const uint8_t *text, size_t size)
+{
+    struct cursor rest = cursor_over(text, size);
+    uint64_t bits = 0;
+
+    while (rest.left >= sizeof(bits))
+        bits |= cursor_u64(&rest);
+    while (rest.left)
+        bits |= cursor_u8(&rest);
+    return !(bits & 0x8080808080808080);
+}
+
+/* Web pages, mail and chat put no-break spaces into what is pasted. A byte order mark also begins
+ * each of several files that were joined. Returns the new size. */
+static size_t make_spaces_plain(uint8_t *line, size_t size)
+{
+    static const struct {
+        const char *from;
+        bool is_space;
+    } characters[] = {
+        {u8"\u00a0", true}, {u8"\u2007", true}, {u8"\u202f", true}, {u8"\ufeff", false}};
     size_t length = 0;
 
-    for (size_t i = 0; i + 1 < size; i += 2) {
-        uint32_t code = units[i + big_endian] | (uint32_t)units[i + !big_endian] << 8;
-        uint32_t high = stream->last_unit - 0xd800, low = code - 0xdc00;
-
-        stream->last_unit = code;
-        if (high < 0x400 && low < 0x400)
-            code = 0x10000 + (high << 10) + low;
-        if (code - 0xd800 >= 0x800 && code != BYTE_ORDER_MARK)
-            length += text_put_char(text + length, code);
+    for (size_t at = 0; at < size;) {
+        size_t i = line[at] < 0x80 ? ARRAY_SIZE(characters) : 0;
+        while (i < ARRAY_SIZE(characters) &&
+               (size - at < strlen(characters[i].from) ||
+                memcmp(line + at, characters[i].from, strlen(characters[i].from)) != 0))
+            i++;
+        if (i == ARRAY_SIZE(characters)) {
+            line[length++] = line[at++];
+            continue;
+        }
+        if (characters[i].is_space)
+            line[length++] = ' ';
+        at += strlen(characters[i].from);
     }
     return length;
 }
@@ -102,7 +147,6 @@ static size_t drop_split_line_end(uint8_t *text, size_t size)
     return size - returns - 1;
 }
 
-/* Only the last chunk is short, so none splits a UTF-16 unit. */
 static bool refill(struct text_stream *stream)
 {
     stream->end -= stream->begin;
@@ -110,16 +154,13 @@ static bool refill(struct text_stream *stream)
     stream->begin = 0;
 
     uint8_t *chunk = stream->buffer + stream->end;
-    size_t size = unpacker_read(stream->unpacker, chunk, CHUNK_SIZE);
-    if (stream->encoding == ENCODING_UNSEEN)
-        read_encoding(stream, size);
-    if (stream->encoding != ENCODING_BYTES)
-        size = convert_utf16(stream, chunk, size);
+    size_t size = read_chunk(stream, chunk);
     if (stream->ended_in_return)
         size = drop_split_line_end(chunk, size);
     stream->ended_in_return = size && chunk[size - 1] == '\r';
     end_lines_at_lone_returns(chunk, size);
     stream->end += size;
+    stream->is_ascii = is_ascii(stream->buffer, stream->end);
     return size;
 }
 
@@ -138,12 +179,14 @@ bool text_stream_next(struct text_stream *stream, struct cursor *line)
             break;
     }
 
-    const uint8_t *start = stream->buffer + stream->begin;
+    uint8_t *start = stream->buffer + stream->begin;
     size_t size = line_end ? (size_t)(line_end - start) : stream->end - stream->begin;
     if (!line_end && !size)
         return false;
     stream->begin += size + !!line_end;
     stream->line_count++;
+    if (!stream->is_ascii)
+        size = make_spaces_plain(start, size);
     while (size && (line_end || size < TEXT_STREAM_MAX_LINE) && is_blank(start[size - 1]))
         size--;
     *line = cursor_over(start, size);
@@ -153,14 +196,4 @@ bool text_stream_next(struct text_stream *stream, struct cursor *line)
 uint64_t text_stream_line_count(const struct text_stream *stream)
 {
     return stream->line_count;
-}
-
-void text_stream_report(const struct text_stream *stream)
-{
-    size_t offset;
-    const char *problem = unpacker_problem(stream->unpacker, &offset);
-
-    if (problem)
-        message("%s: %s at byte %zu; kept the %s lines before it", stream->path, problem, offset,
-                text_count(stream->line_count).text);
 }

@@ -1,5 +1,6 @@
-/* The lines of a text file, in any of the forms in which people send one: with CRLF, CR or a BOM,
- * as UTF-16, or packed by gzip or zstd. Its memory does not grow with the file. */
+/* The lines of a text file, in any of the forms in which people send one: with CRLF or CR, with
+ * no-break spaces, or in the encoding that a byte order mark names. Its memory does not grow with
+ * the file. */
 #pragma once
 
 #include "util/cursor.h"
@@ -19,6 +20,3 @@ void text_stream_destroy(struct text_stream *stream);
 bool text_stream_next(struct text_stream *stream, struct cursor *line);
 
 uint64_t text_stream_line_count(const struct text_stream *stream);
-
-/* Prints why the text ended early, if it did. */
-void text_stream_report(const struct text_stream *stream);

@@ -1,5 +1,5 @@
-/* The names by which perf knows a runtime's files. Each returns the pid in the name, or 0 for any
- * other name. */
+/* The names by which perf knows a runtime's files, in any letter case. Each returns the pid in the
+ * name, or 0 for any other name. */
 #pragma once
 
 #include <stdint.h>

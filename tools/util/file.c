@@ -71,7 +71,7 @@ void input_file_finish(struct input_file *file)
 
 bool input_file_is_growing(const struct input_file *file)
 {
-    bool has_path = file->mapped && !file->unpack_budget;
+    bool has_path = file->mapped && !file->is_unpacked;
     int fd = has_path ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
 
     if (fd < 0)

@@ -14,9 +14,8 @@ struct input_file {
     const char *path;
     const void *bytes;
     size_t size;
-    bool mapped; /* or else the bytes are someone else's */
-    /* Of an archive's member: how many more bytes all of them together may unpack to. */
-    uint64_t *unpack_budget;
+    bool mapped;      /* or else the bytes are someone else's */
+    bool is_unpacked; /* so the file at `path`, if there is one, has other bytes */
 };
 
 /* Returns NULL, or why the file cannot be read. Never blocks on a pipe or a device. */

@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "util/prefetch.h"
-
 /* Linear probing. An entry stays in use when its value is cleared, so probes need no tombstones. */
 struct map_entry {
     uint64_t key;
@@ -42,13 +40,6 @@ static inline uint32_t map_get(const struct map *map, uint64_t key, uint32_t sub
     uint32_t stored = map->count ? map_probe(map, key, subkey)->value_plus_one : 0;
 
     return stored ? stored - 1 : 0;
-}
-
-/* Has the memory on its way, so that several lookups wait for it together. */
-static inline void map_prefetch(const struct map *map, uint64_t key, uint32_t subkey)
-{
-    if (map->count)
-        prefetch(&map->entries[map_first_index(map, key, subkey)]);
 }
 
 /* Adds or replaces. Storing 0 makes the key read as absent. */

@@ -1,0 +1,183 @@
+#include "import/copies.h"
+
+#include "formats/perf_format.h"
+#include "formats/sideband_walk.h"
+#include "import/jit_inputs.h"
+#include "import/perf_data.h"
+#include "import/perf_header.h"
+#include "import/perf_script.h"
+#include "import/sideband/reader.h"
+#include "import/text_stream.h"
+#include "import/wine/log.h"
+#include "import/wine/queue_profile.h"
+#include "jit/file_names.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+/* Of one file to another. The sign is their order in a dictionary. */
+enum relation {
+    SORTS_BEFORE = -2,
+    IS_START = -1,
+    IS_SAME = 0,
+    GOES_ON = 1,
+    SORTS_AFTER = 2,
+};
+
+static enum relation relate_bytes(struct cursor a, struct cursor b)
+{
+    int order = memcmp(a.at, b.at, MIN(a.left, b.left));
+
+    return order ? 2 * COMPARE(order, 0) : COMPARE(a.left, b.left);
+}
+
+static enum relation relate_texts(const struct input_file *a, const struct input_file *b)
+{
+    struct text_stream *a_text = text_stream_create(a), *b_text = text_stream_create(b);
+    struct cursor a_line, b_line;
+    enum relation relation = IS_SAME;
+
+    for (bool has_lines = true; has_lines && relation == IS_SAME;) {
+        bool in_a = text_stream_next(a_text, &a_line), in_b = text_stream_next(b_text, &b_line);
+        has_lines = in_a && in_b;
+        relation = has_lines ? relate_bytes(a_line, b_line) : COMPARE(in_a, in_b);
+    }
+    /* Only its last line can be cut short. */
+    if (relation == IS_START && text_stream_next(a_text, &a_line))
+        relation = SORTS_BEFORE;
+    if (relation == GOES_ON && text_stream_next(b_text, &b_line))
+        relation = SORTS_AFTER;
+    text_stream_destroy(a_text);
+    text_stream_destroy(b_text);
+    return relation;
+}
+
+/* A recorder rewrites its file's header as it goes on. */
+static struct cursor lasting_bytes(const struct source *source)
+{
+    struct cursor bytes = cursor_over(source->file.bytes, source->file.size);
+
+    if (source->reader == &perf_data_reader && bytes.left > sizeof(struct perf_file_header))
+        cursor_take(&bytes, sizeof(struct perf_file_header));
+    if (source->reader == &sideband_reader && bytes.left > sizeof(struct sb_header))
+        cursor_take(&bytes, sizeof(struct sb_header));
+    return bytes;
+}
+
+static bool reads_text(const struct reader *reader)
+{
+    return reader == &perf_map_reader || reader == &perf_script_reader ||
+           reader == &wine_log_reader || reader == &queue_profile_reader;
+}
+
+static enum relation relate(const struct source *a, const struct source *b)
+{
+    int order = COMPARE((uintptr_t)a->reader, (uintptr_t)b->reader);
+
+    /* Two processes may have the same map. */
+    if (!order && a->reader == &perf_map_reader)
+        order = COMPARE(perf_map_name_pid(a->path), perf_map_name_pid(b->path));
+    if (order)
+        return 2 * order;
+    return reads_text(a->reader) ? relate_texts(&a->file, &b->file)
+                                 : relate_bytes(lasting_bytes(a), lasting_bytes(b));
+}
+
+/* Puts each copy just before the file to keep. Copying mostly makes a name longer. */
+static int compare_sources(const void *a_item, const void *b_item)
+{
+    const struct source *a = *(struct source *const *)a_item, *b = *(struct source *const *)b_item;
+    int order = relate(a, b);
+
+    if (!order)
+        order = COMPARE(strlen(basename(b->path)), strlen(basename(a->path)));
+    return order ? order : COMPARE(b, a);
+}
+
+void copies_mark(struct sources *sources)
+{
+    VEC(struct source *) sorted = {0};
+    const struct source *kept = NULL;
+
+    vec_foreach (source, &sources->list) {
+        if (!source->is_repeat)
+            vec_push(&sorted, source);
+    }
+    vec_sort(&sorted, compare_sources);
+    for (size_t i = sorted.count; i-- > 0;) {
+        struct source *source = sorted.items[i];
+        enum relation relation = kept ? relate(source, kept) : SORTS_BEFORE;
+
+        source->is_repeat = relation == IS_SAME || relation == IS_START;
+        if (!source->is_repeat)
+            kept = source;
+        else if (strcmp(source->path, kept->path) != 0)
+            message("%s: passed over, since it is a copy of %s%s", source->path,
+                    relation == IS_START ? "the start of " : "", kept->path);
+    }
+    vec_finish(&sorted);
+}
+
+static int64_t first_sample_ns(const struct input_file *file)
+{
+    struct perf_header header;
+    struct perf_event_header head;
+    struct perf_record record = {0};
+    struct cursor bytes;
+    bool is_readable = !perf_header_init(&header, file);
+
+    while (is_readable && !record.time_ns && perf_record_next(&header.records, &head, &bytes)) {
+        const struct perf_event *event = perf_header_event(&header, bytes);
+        if (head.type == PERF_USER_ATTR)
+            perf_header_add_record(&header, bytes, (struct cursor){0});
+        else if (head.type == PERF_RECORD_SAMPLE && event)
+            perf_record_decode(&record, &event->attr, bytes);
+    }
+    perf_header_finish(&header);
+    return record.time_ns;
+}
+
+/* A time that no other run has, or 0. */
+static int64_t start_ns(const struct source *source)
+{
+    struct cursor bytes = cursor_over(source->file.bytes, source->file.size), records;
+    struct sb_header header;
+    struct sb_chunk chunk;
+
+    if (source->reader == &perf_data_reader)
+        return first_sample_ns(&source->file);
+    return source->reader == &sideband_reader && next_header(&bytes, &header) &&
+                   next_chunk(&bytes, &chunk, &records)
+               ? chunk.written_ns
+               : 0;
+}
+
+static const struct source *find_original(const struct sources *sources, size_t plain_count,
+                                          const struct source *member)
+{
+    for (size_t i = 0; i < plain_count; i++) {
+        const struct source *plain = &sources->list.items[i];
+        if (plain->reader == member->reader &&
+            !strcmp(basename(plain->path), basename(member->path)))
+            return plain;
+    }
+    return NULL;
+}
+
+void copies_mark_repacked(struct sources *sources, size_t plain_count, size_t first_member)
+{
+    bool is_same_run = false;
+
+    for (size_t i = first_member; !is_same_run && i < sources->list.count; i++) {
+        const struct source *member = &sources->list.items[i];
+        const struct source *original = find_original(sources, plain_count, member);
+        int64_t time_ns = original ? start_ns(original) : 0;
+        is_same_run = time_ns && time_ns == start_ns(member);
+    }
+    for (size_t i = first_member; is_same_run && i < sources->list.count; i++) {
+        struct source *member = &sources->list.items[i];
+        const struct source *original = find_original(sources, plain_count, member);
+        member->is_repeat = original;
+        if (original)
+            message("%s: passed over, since it is a copy of %s", member->path, original->path);
+    }
+}
