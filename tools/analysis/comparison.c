@@ -241,7 +241,7 @@ static void compare_freezes(struct comparison *comparison)
 }
 
 /* A window system that is starved makes presenting slow. */
-static double disturbed_ms(const struct side sides[2])
+static double disturbed_ms(const struct side *sides)
 {
     double ms[2] = {0};
     bool is_foreign = false;

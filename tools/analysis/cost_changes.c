@@ -97,7 +97,7 @@ static int compare_changes(const void *a, const void *b)
     return COMPARE(size_ms(b), size_ms(a));
 }
 
-void cost_changes_find(cost_change_list *changes, const struct side sides[2])
+void cost_changes_find(cost_change_list *changes, const struct side *sides)
 {
     struct matching matching = {.changes = changes};
     size_t kept = 0;

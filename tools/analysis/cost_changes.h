@@ -8,4 +8,4 @@
 #include "analysis/comparison.h"
 
 /* Fills an empty list. */
-void cost_changes_find(cost_change_list *changes, const struct side sides[2]);
+void cost_changes_find(cost_change_list *changes, const struct side *sides);

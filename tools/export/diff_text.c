@@ -51,7 +51,7 @@ static void write_metric(struct terminal *terminal, const struct metric_change *
     terminal_end_line(terminal);
 }
 
-static void write_outliers(struct terminal *terminal, const struct side sides[2])
+static void write_outliers(struct terminal *terminal, const struct side *sides)
 {
     if (!sides[0].outlier_count && !sides[1].outlier_count)
         return;
