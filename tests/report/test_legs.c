@@ -38,7 +38,7 @@ static void unexplained_time_is_not_named_after_a_call_beside_it(void **state)
 /* Each piece of the work is shorter than the one long call. */
 static void work_between_calls(struct game *game)
 {
-    act_call(game->main, 0.35, "vkCreateShaderModule", ROLE_COMPILE, NULL);
+    act_call(game->main, 1, "vkCreateShaderModule", ROLE_COMPILE, NULL);
     for (int i = 0; i < 150; i++) {
         act_run(game->main, 0.25, "main;update;bake");
         act_call(game->main, 0.02, "vkGetFenceStatus", ROLE_NONE, NULL);
