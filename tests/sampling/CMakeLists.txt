@@ -1,7 +1,7 @@
 add_library(test_sampling STATIC sampling.c)
 target_link_libraries(test_sampling PUBLIC test_support)
 
-foreach(name containers history names perf_data record sleeps stacks)
+foreach(name containers history names perf_data record rings sleeps stacks)
   qprof_e2e_test(${name} LIBS test_sampling)
 endforeach()
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
@@ -13,5 +13,5 @@ qprof_unit_test(symbols LIBS qprof_symbols ${CMAKE_DL_LIBS})
 target_link_options(unit_symbols PRIVATE -fuse-ld=gold)
 qprof_unit_test(unwind LIBS qprof_formats)
 qprof_unit_test(unwind_cache LIBS qprof_symbols)
-# One of its tests needs the locked memory that all of a user's recordings share.
-set_tests_properties(e2e_stacks PROPERTIES RUN_SERIAL ON)
+# Some of their tests need the locked memory that all of a user's recordings share.
+set_tests_properties(e2e_rings e2e_stacks PROPERTIES RUN_SERIAL ON)

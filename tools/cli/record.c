@@ -37,7 +37,7 @@ static const struct command_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "DIR", "the capture folder (default: a new one, here)"},
     [OPTION_PID] = {"pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C"},
     [OPTION_FREQUENCY] = {"frequency", 'F', "HZ",
-                          "samples per second of CPU time (default " TEXT_OF(
+                          "samples per second of CPU time (default: up to " TEXT_OF(
                               RECORD_DEFAULT_FREQUENCY_HZ) ")"},
     [OPTION_STACK_SIZE] =
         {"stack-size", 0, "BYTES",
@@ -132,6 +132,7 @@ static int run(const struct arguments *arguments)
         .frequency_hz = RECORD_DEFAULT_FREQUENCY_HZ,
         .stack_size = RECORD_MAX_STACK_SIZE,
         .stack_may_shrink = !arguments_get(arguments, OPTION_STACK_SIZE),
+        .frequency_may_drop = !arguments_get(arguments, OPTION_FREQUENCY),
         .takes_jit_files = arguments_get(arguments, OPTION_JIT),
         .keeps_arguments = arguments_get(arguments, OPTION_KEEP_ARGUMENTS),
         .wine_log = arguments_get(arguments, OPTION_WINE_LOG),

@@ -20,7 +20,9 @@ qprof_module(record
   record.c
   record_stacks.c
   remote.c
+  rings.c
   sampler.c
+  short_threads.c
   sleepers.c
   snapshot.c
   spool.c

@@ -7,36 +7,46 @@
 #define TICK_NS (3 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (20 * NS_PER_MS)
 #define INTERVALS_PER_RING 4
-/* Past this the rings are left to overflow, and the kernel counts what is lost. */
+/* Past these the rings are left to overflow, those of samples first, and the kernel counts what is
+ * lost. */
+#define MAX_BACKLOG_WITH_SAMPLES (224u << 20)
 #define MAX_BACKLOG_BYTES (256u << 20)
 
-static int64_t interval_ns(const struct event_set *set)
+static int64_t interval_ns(const struct events *events)
 {
-    uint64_t samples_per_ring = set->rings.items[0].size / (set->attr.sample_stack_user + 512);
+    const struct perf_event_attr *attr = &events->attr;
+    uint64_t samples_per_ring =
+        events->samples.size / (attr->sample_stack_user + SAMPLE_OVERHEAD_BYTES);
 
-    return (int64_t)MIN(samples_per_ring * set->attr.sample_period / INTERVALS_PER_RING,
+    return (int64_t)MIN(samples_per_ring * attr->sample_period / INTERVALS_PER_RING,
                         LONGEST_INTERVAL_NS);
 }
 
 /* Needs the lock. */
-static void empty_rings(struct drain *drain)
+static void empty_rings(struct drain *drain, bool is_taken)
 {
+    struct batch *batch = &drain->batch;
+    size_t backlog = is_taken ? 0 : batch->samples.count + batch->wakes.count;
+
     drain->drained_ns = time_now_ns(CLOCK_MONOTONIC);
-    event_set_drain(&drain->events->samples, &drain->batch.samples);
-    event_set_drain(&drain->events->wakes, &drain->batch.wakes);
+    if (backlog < MAX_BACKLOG_BYTES) {
+        rings_drain(&drain->events->switches, &batch->samples);
+        rings_drain(&drain->events->wakes, &batch->wakes);
+    }
+    if (backlog < MAX_BACKLOG_WITH_SAMPLES)
+        rings_drain(&drain->events->samples, &batch->samples);
 }
 
 static void *run(void *argument)
 {
     struct drain *drain = argument;
-    const struct batch *batch = &drain->batch;
 
     pthread_setname_np(pthread_self(), "qprof-drain");
     while (!drain->stopping) {
         pthread_mutex_lock(&drain->lock);
         int64_t left_ns = drain->drained_ns + drain->interval_ns - time_now_ns(CLOCK_MONOTONIC);
-        if (left_ns <= 0 && batch->samples.count + batch->wakes.count < MAX_BACKLOG_BYTES)
-            empty_rings(drain);
+        if (left_ns <= 0)
+            empty_rings(drain, false);
         pthread_mutex_unlock(&drain->lock);
         nanosleep(&(struct timespec){.tv_nsec = (long)(left_ns > 0 ? left_ns : drain->interval_ns)},
                   NULL);
@@ -49,7 +59,7 @@ int drain_init(struct drain *drain, const struct events *events)
     *drain = (struct drain){
         .events = events,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .interval_ns = interval_ns(&events->samples),
+        .interval_ns = interval_ns(events),
     };
     return pthread_create(&drain->thread, NULL, run, drain);
 }
@@ -77,7 +87,7 @@ void drain_take(struct drain *drain, struct batch *batch)
 
     bool is_last = drain->stopping;
     pthread_mutex_lock(&drain->lock);
-    empty_rings(drain);
+    empty_rings(drain, true);
     *batch = drain->batch;
     batch->drained_ns = drain->drained_ns;
     batch->is_last = is_last;

@@ -1,41 +1,40 @@
-/* The kernel's side of sampling: perf events on a process and all that it starts, and the rings,
- * one for each CPU, that they write to. */
+/* The kernel's side of sampling: perf events on a process and all that it starts. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "formats/perf_registers.h"
 #include "formats/perf_waking.h"
-#include "record/bytes.h"
+#include "record/proc.h"
+#include "record/rings.h"
+
+/* About what a sample takes besides its stack. */
+#define SAMPLE_OVERHEAD_BYTES 512
+#define FAST_PERIOD_NS 200000
 
 struct sampling {
     pid_t pid;
     bool attach; /* it is running already, rather than about to exec */
     uint32_t frequency_hz;
     uint32_t stack_size;
-    bool stack_may_shrink;
+    bool stack_may_shrink, frequency_may_drop;
     bool takes_jit_files; /* rather than copying them */
     const struct gate_rules *rules;
 };
 
-struct ring {
-    int fd, cpu;
-    struct perf_event_mmap_page *control;
-    size_t size; /* of the data, which starts one page in */
-};
-
-typedef VEC(struct ring) ring_list;
-
-struct event_set {
-    struct perf_event_attr attr;
-    VEC(int) fds;
-    ring_list rings;
-};
+typedef VEC(int) fd_list;
 
 struct events {
     enum perf_cpu_family family;
-    struct event_set samples; /* also mappings, names, forks and switches */
-    struct event_set wakes;   /* of the whole system; empty without privileges */
+    struct perf_event_attr attr; /* of one event that would give all the records but wake-ups */
+    struct rings samples;
+    struct rings switches; /* also mappings, names and forks, which samples must not push out */
+    fd_list fds, fast_fds;
+    tid_list threads; /* that have the events, of those that there were at the start */
+
+    struct rings wakes; /* of the whole system; empty without privileges */
+    struct perf_event_attr wake_attr;
+    fd_list wake_fds;
     struct perf_waking_format waking;
 };
 
@@ -48,8 +47,9 @@ void events_enable(const struct events *events, const struct sampling *sampling)
 
 void events_disable(const struct events *events);
 
+/* Switches a second timer on or off, whose samples have a period of FAST_PERIOD_NS and a small
+ * stack. Does nothing unless there are `fast_fds`. */
+void events_sample_fast(const struct events *events, bool on);
+
 /* Also samples one running thread that the program did not start. Returns 0 or an errno. */
 int events_add_thread(struct events *events, pid_t tid);
-
-/* Moves whole records from the rings to the end of `out`. One thread at a time may call. */
-void event_set_drain(const struct event_set *set, byte_buffer *out);

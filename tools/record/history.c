@@ -13,6 +13,7 @@
 enum event_kind {
     EVENT_CONTEXT, /* a mapping, a name, a fork or an exit, which any later event may need */
     EVENT_LOSS,
+    EVENT_LOST_SAMPLES,
     EVENT_SWITCH,
     EVENT_SAMPLE,
     EVENT_SLEEP,
@@ -265,6 +266,8 @@ void history_add_record(struct history *history, const struct perf_record *recor
         event.kind = EVENT_SWITCH;
     } else if (record->type == PERF_RECORD_LOST) {
         event.kind = EVENT_LOSS;
+    } else if (record->type == PERF_RECORD_LOST_SAMPLES) {
+        event.kind = EVENT_LOST_SAMPLES;
     } else if (record->type == PERF_RECORD_SAMPLE) {
         event.kind = EVENT_SAMPLE;
         event.record = record_stacks_unwind(history->stacks, record, bytes, &event.sample);

@@ -71,13 +71,12 @@ void perf_writer_add_sample(struct perf_writer *writer, struct cursor record)
     writer->sample_count++;
 }
 
-static void put_sample(byte_buffer *out, const struct perf_writer *writer,
-                       const struct perf_record *record, struct cursor chain)
+static void put_sample(byte_buffer *out, const struct perf_record *record, struct cursor chain)
 {
     const uint64_t fields[] = {
-        record->sample.ip,          (uint64_t)(uint32_t)record->tid << 32 | (uint32_t)record->pid,
-        (uint64_t)record->time_ns,  record->cpu,
-        writer->attr.sample_period, chain.left / 8,
+        record->sample.ip,         (uint64_t)(uint32_t)record->tid << 32 | (uint32_t)record->pid,
+        (uint64_t)record->time_ns, record->cpu,
+        record->sample.period,     chain.left / 8,
     };
     struct perf_event_header header = {PERF_RECORD_SAMPLE, record->misc,
                                        (uint16_t)(sizeof(header) + sizeof(fields) + chain.left)};
@@ -91,7 +90,7 @@ struct cursor perf_writer_encode_sample(struct perf_writer *writer,
                                         const struct perf_record *sample, struct cursor chain)
 {
     writer->record.count = 0;
-    put_sample(&writer->record, writer, sample, chain);
+    put_sample(&writer->record, sample, chain);
     return bytes_cursor(&writer->record);
 }
 
@@ -99,7 +98,7 @@ void perf_writer_replace_sample(struct perf_writer *writer, uint64_t offset,
                                 const struct perf_record *sample, struct cursor chain)
 {
     vec_push(&writer->replacement_offsets, offset);
-    put_sample(&writer->replacements, writer, sample, chain);
+    put_sample(&writer->replacements, sample, chain);
 }
 
 bool perf_writer_flush(struct perf_writer *writer)

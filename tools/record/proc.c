@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -108,13 +109,11 @@ char proc_thread_state(pid_t pid, pid_t tid)
 }
 
 /* The fields are numbered as in proc(5). */
-bool proc_stat(pid_t pid, struct proc_stat *stat)
+static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
 {
     int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[23] = {0};
-    char text[1024];
-
-    proc_read(text, sizeof(text), "/proc/%d/stat", (int)pid);
     char *name_end = strrchr(text, ')');
+
     if (!name_end || strlen(name_end) < 3)
         return false;
 
@@ -132,6 +131,40 @@ bool proc_stat(pid_t pid, struct proc_stat *stat)
     return true;
 }
 
+bool proc_stat(pid_t pid, struct proc_stat *stat)
+{
+    char text[1024];
+
+    proc_read(text, sizeof(text), "/proc/%d/stat", (int)pid);
+    return parse_stat(text, pid, stat);
+}
+
+static int compare_busiest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct proc_stat *)b)->cpu_ns, ((const struct proc_stat *)a)->cpu_ns);
+}
+
+tid_list proc_busiest_first(pid_t pid, const tid_list *tids)
+{
+    VEC(struct proc_stat) threads = {0};
+    tid_list sorted = {0};
+    char text[1024];
+
+    vec_foreach (tid, tids) {
+        struct proc_stat thread = {.pid = *tid};
+        proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)*tid);
+        parse_stat(text, *tid, &thread);
+        if (*tid == pid)
+            thread.cpu_ns = INT64_MAX;
+        vec_push(&threads, thread);
+    }
+    vec_sort(&threads, compare_busiest_first);
+    vec_foreach (thread, &threads)
+        vec_push(&sorted, thread->pid);
+    vec_finish(&threads);
+    return sorted;
+}
+
 pid_t proc_process_of(pid_t tid)
 {
     static const char label[] = "\nTgid:";
@@ -147,6 +180,8 @@ bool proc_is_alive(pid_t pid)
 {
     char state = proc_thread_state(pid, pid);
 
+    if (!state && (errno == EMFILE || errno == ENFILE))
+        return !kill(pid, 0);
     if (state != 'Z')
         return state;
 

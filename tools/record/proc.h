@@ -18,6 +18,8 @@ ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
  * vec_finish(). */
 tid_list proc_numbers(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
 tid_list proc_threads(pid_t pid);
+/* A copy of some of those: the first thread, and then the rest by the CPU time that they took. */
+tid_list proc_busiest_first(pid_t pid, const tid_list *tids);
 
 /* The letter that ps shows, such as 'S', or 0 if there is no such thread. */
 char proc_thread_state(pid_t pid, pid_t tid);

@@ -61,6 +61,7 @@ static void start_sampling(struct recording *recording, pid_t pid)
         .frequency_hz = options->frequency_hz,
         .stack_size = options->stack_size,
         .stack_may_shrink = options->stack_may_shrink,
+        .frequency_may_drop = options->frequency_may_drop,
         .takes_jit_files = options->takes_jit_files,
         .rules = &recording->rules,
     };

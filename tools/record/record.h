@@ -17,7 +17,8 @@ struct record_options {
     uint32_t frequency_hz;
     uint32_t stack_size;   /* a multiple of 8; 0 leaves stacks to the kernel's frame pointer walk */
     bool stack_may_shrink; /* to suit the rings that the user may lock */
-    bool takes_jit_files;  /* the runtimes write them only for qprof, so none is left behind */
+    bool frequency_may_drop; /* likewise */
+    bool takes_jit_files;    /* the runtimes write them only for qprof, so none is left behind */
     bool keeps_arguments;
     bool wine_log, queue_profile;
     void (*summarise)(const char *folder); /* called in a process of its own; may be NULL */

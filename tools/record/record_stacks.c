@@ -67,9 +67,8 @@ struct cursor record_stacks_unwind(struct record_stacks *stacks, const struct pe
     *sample = (struct unwound_sample){.space = perf_tasks_space(stacks->tasks, record->pid)};
     if (build_chain(stacks, record, sample->space)) {
         sample->depth = unwound->count;
-        sample->is_too_deep =
-            !unwound->complete && unwound->past_copy &&
-            record->sample.stack.left == stacks->events->samples.attr.sample_stack_user;
+        sample->is_too_deep = !unwound->complete && unwound->past_copy &&
+                              record->sample.stack.left == stacks->events->attr.sample_stack_user;
         if (may_unwind_better(stacks, record->pid))
             sample->original = bytes;
     }
@@ -99,7 +98,7 @@ static void unwind_spool(struct record_stacks *stacks)
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
     vec_foreach (sample, &stacks->spool.samples) {
         if (!spool_read(&stacks->spool, sample, &bytes) ||
-            !perf_record_decode(&record, &stacks->events->samples.attr, bytes_cursor(&bytes)))
+            !perf_record_decode(&record, &stacks->events->attr, bytes_cursor(&bytes)))
             break;
         build_chain(stacks, &record, sample->space);
         if (stacks->unwound.complete || stacks->unwound.count > sample->depth) {

@@ -3,6 +3,7 @@
 #include "record/drain.h"
 #include "record/identities.h"
 #include "record/record_stacks.h"
+#include "record/short_threads.h"
 #include "record/sleepers.h"
 #include "record/snapshot.h"
 #include "util/alloc.h"
@@ -11,6 +12,7 @@
 
 /* The kernel stamps a record a moment before it is in the ring. */
 #define ORDER_SLACK_NS (NS_PER_MS / 2)
+#define LONG_LAG_NS NS_PER_S
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 
 struct ordered {
@@ -34,12 +36,14 @@ struct sampler {
     struct record_stacks stacks;
     struct history history;
     struct sleepers sleepers;
+    struct short_threads short_threads;
     struct identities identities;
     struct map pids; /* by tid, of the threads that are recorded */
     VEC(struct ordered) order;
     struct batch held, spare; /* records that were too new to be put in order */
     int64_t flushed_ns;
     uint64_t lost;
+    bool fell_behind;
 };
 
 static void handle_wake(struct sampler *sampler, const struct perf_record *record)
@@ -63,6 +67,8 @@ static void handle_wake(struct sampler *sampler, const struct perf_record *recor
 static void handle_record(struct sampler *sampler, const struct perf_record *record,
                           struct cursor bytes)
 {
+    if (!short_threads_apply(&sampler->short_threads, record))
+        return;
     if (record->type == PERF_RECORD_SAMPLE) {
         history_add_record(&sampler->history, record, bytes);
         return;
@@ -79,16 +85,17 @@ static void handle_record(struct sampler *sampler, const struct perf_record *rec
     if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
         map_put(&sampler->pids, (uint32_t)record->tid, 0,
                 record->type == PERF_RECORD_EXIT ? 0 : (uint32_t)record->pid);
-    if (record->type == PERF_RECORD_LOST)
+    if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         sampler->lost += record->lost;
 }
 
 static bool decode(const struct sampler *sampler, const struct ordered *item,
                    struct perf_record *record)
 {
-    const struct event_set *set = item->is_wake ? &sampler->events.wakes : &sampler->events.samples;
+    const struct events *events = &sampler->events;
 
-    return perf_record_decode(record, &set->attr, item->bytes);
+    return perf_record_decode(record, item->is_wake ? &events->wake_attr : &events->attr,
+                              item->bytes);
 }
 
 static void list_records(struct sampler *sampler, const byte_buffer *records, bool is_wake)
@@ -162,7 +169,18 @@ static void follow_wineserver(struct sampler *sampler, pid_t server)
         return;
     }
     sampler->sleepers.stack.stranger = server;
-    snapshot_process(&sampler->held.samples, start_ns, server);
+    snapshot_process(&sampler->held.samples, start_ns, server, NULL);
+}
+
+static void warn_if_behind(struct sampler *sampler, int64_t lag_ns)
+{
+    if (lag_ns < LONG_LAG_NS || sampler->fell_behind)
+        return;
+    sampler->fell_behind = true;
+    message(
+        "the unwinder fell %.1f s behind, so sleeps lack stacks and samples may be lost; a lower "
+        "-F would help",
+        (double)lag_ns / NS_PER_S);
 }
 
 static void step(struct sampler *sampler, const struct batch *batch)
@@ -183,17 +201,22 @@ static void *run(void *argument)
 {
     struct sampler *sampler = argument;
     struct batch batch = {0};
+    int64_t handled_ns = time_now_ns(CLOCK_MONOTONIC);
 
     pthread_setname_np(pthread_self(), "qprof-unwind");
     for (drain_take(&sampler->drain, &batch); !batch.is_last; drain_take(&sampler->drain, &batch)) {
         if (history_is_full(&sampler->history))
             continue;
+        warn_if_behind(sampler, batch.drained_ns - handled_ns);
+        handled_ns = batch.drained_ns;
         step(sampler, &batch);
         if (history_is_full(&sampler->history)) {
             flush(sampler, batch.drained_ns);
             events_disable(&sampler->events);
         }
     }
+    if (!history_is_full(&sampler->history))
+        warn_if_behind(sampler, batch.drained_ns - handled_ns);
     handle_batch(sampler, &batch, INT64_MAX);
     flush(sampler, batch.drained_ns);
     batch_finish(&batch);
@@ -208,12 +231,12 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
 
     if (error)
         return error;
-    if (!sampler->events.samples.attr.exclude_kernel)
+    if (!sampler->events.attr.exclude_kernel)
         snapshot_kernel(&sampler->held.samples, start_ns);
     start_ns = time_now_ns(CLOCK_MONOTONIC);
     events_enable(&sampler->events, sampling);
     if (sampling->attach)
-        snapshot_process(&sampler->held.samples, start_ns, sampling->pid);
+        snapshot_process(&sampler->held.samples, start_ns, sampling->pid, &sampler->events.threads);
 
     error = pthread_create(&sampler->thread, NULL, run, sampler);
     if (error) {
@@ -227,6 +250,7 @@ static struct sampler_totals free_sampler(struct sampler *sampler)
 {
     history_finish(&sampler->history);
     events_finish(&sampler->events);
+    short_threads_finish(&sampler->short_threads);
     identities_finish(&sampler->identities);
     sleepers_finish(&sampler->sleepers);
     record_stacks_finish(&sampler->stacks);
@@ -239,7 +263,7 @@ static struct sampler_totals free_sampler(struct sampler *sampler)
                      writer->flushed_sample_count,
         .too_deep = sampler->stacks.too_deep_count,
         .lost = sampler->lost,
-        .stack_size = sampler->events.samples.attr.sample_stack_user,
+        .stack_size = sampler->events.attr.sample_stack_user,
     };
     jit_rules_finish(&sampler->jit_rules);
     jit_files_finish(&sampler->jit_files);
@@ -262,7 +286,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
         return NULL;
     }
     sampler->notes = notes;
-    bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.samples.attr);
+    bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.attr);
     perf_tasks_init(&sampler->tasks, &notes->names.modules);
     sampler->tasks.is_live = true;
     jit_files_init(&sampler->jit_files, folder, sampling->attach, sampling->takes_jit_files);
@@ -272,6 +296,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     history_init(&sampler->history, sampling->rules, &sampler->stacks);
     sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks,
                   &sampler->history);
+    short_threads_init(&sampler->short_threads, &sampler->events);
     identities_init(&sampler->identities, notes);
 
     int error = ok ? start(sampler, sampling) : 0;

@@ -28,7 +28,7 @@ struct sleeper {
 void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
                    struct perf_tasks *tasks, struct history *history)
 {
-    *sleepers = (struct sleepers){.history = history};
+    *sleepers = (struct sleepers){.history = history, .kept_fd_limit = sysconf(_SC_OPEN_MAX) / 2};
     live_stack_init(&sleepers->stack, unwinder, tasks);
 }
 
@@ -125,10 +125,16 @@ void sleepers_confirm(struct sleepers *sleepers, int64_t seen_ns)
 static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
 {
     int64_t begin_ns = time_now_ns(CLOCK_MONOTONIC);
+    bool is_read = !sleeper->is_guest &&
+                   live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid,
+                                   &sleeper->call_fd, begin_ns, &sleeper->reading);
 
-    if (sleeper->is_guest ||
-        !live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid,
-                         &sleeper->call_fd, begin_ns, &sleeper->reading))
+    /* Keeping it open only saves time, and other files need descriptors too. */
+    if (sleeper->call_fd >= sleepers->kept_fd_limit) {
+        close(sleeper->call_fd);
+        sleeper->call_fd = -1;
+    }
+    if (!is_read)
         return;
     sleeper->read_begin_ns = begin_ns;
     sleeper->read_end_ns = time_now_ns(CLOCK_MONOTONIC);

@@ -12,6 +12,7 @@ struct sleepers {
     VEC(struct sleeper) threads;
     struct map indices; /* by tid */
     size_t turn;        /* of the threads that sleep briefly and often */
+    long kept_fd_limit;
 };
 
 /* Borrows all three. */

@@ -152,11 +152,12 @@ static void put_name_and_state(const struct origin *origin)
                         PERF_RECORD_MISC_SWITCH_OUT);
 }
 
-void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid)
+void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid, const tid_list *only)
 {
     tid_list tids = proc_threads(pid);
+    const tid_list *told = only ? only : &tids;
 
-    vec_foreach (tid, &tids)
+    vec_foreach (tid, told)
         put_name_and_state(&(struct origin){out, time_ns, pid, *tid, 0});
     /* The first thread may have exited, and then has no mappings. */
     size_t before = out->count;

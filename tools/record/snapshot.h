@@ -5,9 +5,11 @@
 #include <sys/types.h>
 
 #include "record/bytes.h"
+#include "record/proc.h"
 
 void snapshot_kernel(byte_buffer *out, int64_t time_ns);
 /* Its mappings, its threads' names, and which of them are asleep. */
-void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid);
+/* Tells of the threads in `only`, or of all if that is NULL. */
+void snapshot_process(byte_buffer *out, int64_t time_ns, pid_t pid, const tid_list *only);
 void snapshot_switch(byte_buffer *out, int64_t time_ns, pid_t pid, pid_t tid, uint32_t cpu,
                      uint16_t misc);

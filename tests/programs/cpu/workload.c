@@ -305,6 +305,32 @@ static FUNCTION void freeze_a_thread(void)
     pthread_create(&thread, NULL, frozen, NULL);
 }
 
+static FUNCTION void freeze_a_crowd(void)
+{
+    for (long i = 0; i < value; i++)
+        freeze_a_thread();
+}
+
+static FUNCTION void *short_job(void *unused)
+{
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) < 500000) {
+        for (volatile int i = 0; i < 5000; i++)
+            continue;
+    }
+    return unused;
+}
+
+/* Each thread runs for half a millisecond. */
+static FUNCTION void run_short_jobs(void)
+{
+    pthread_t thread;
+
+    for (long i = 0; i < value * 2; i++) {
+        pthread_create(&thread, NULL, short_job, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
 static FUNCTION void *wait_for_pipe(void *ends)
 {
     char byte;
@@ -429,6 +455,8 @@ int main(int argc, char **argv)
         {"clock", read_clock},
         {"fault", fault},
         {"freeze", freeze_a_thread},
+        {"crowd", freeze_a_crowd},
+        {"jobs", run_short_jobs},
         {"say", say},
         {"await", await_input},
         {"crash", crash},
