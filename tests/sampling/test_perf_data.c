@@ -162,6 +162,18 @@ static void reading_goes_on_after_a_hole(void **state)
     assert_int_equal(trace_count(trace, "lost"), 1);
 }
 
+/* The program holds perf up, and keeps to one CPU so that the ring which filled is written again.
+ */
+static void a_loss_covers_the_time_in_which_the_ring_was_full(void **state)
+{
+    SHELL("cpu=$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//'); " ON_MONOTONIC
+          "--sample-cpu -m 1 -- taskset -c $cpu sh -c "
+          "'kill -STOP $PPID; \"$0\" spin 400; kill -CONT $PPID; \"$0\" spin 300' \"$1\"",
+          WORKLOAD);
+    assert_true(trace_slices(convert(LIST("perf.data"), NULL), "category = 'lost' and dur > 1e8") >
+                0);
+}
+
 static void damage_never_crashes_the_readers(void **state)
 {
     const char *capture = record(LIST("--", WORKLOAD, "spin", "5", "nap", "20"));
@@ -319,6 +331,7 @@ int main(int argc, char **argv)
         TEST(an_unstated_clock_is_placed_by_the_samples_inside_vulkan_calls),
         TEST(a_killed_or_cut_off_recording_keeps_its_samples),
         TEST(reading_goes_on_after_a_hole),
+        TEST(a_loss_covers_the_time_in_which_the_ring_was_full),
         TEST(damage_never_crashes_the_readers),
         TEST(recordings_that_differ_add_up),
         TEST(a_program_without_a_build_id_is_found_by_its_name),

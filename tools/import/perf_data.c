@@ -34,7 +34,9 @@ struct importer {
     bool same_kernel;
 
     VEC(struct loss) losses;
-    int64_t last_ns_by_cpu[CPU_UNKNOWN + 1];
+    struct latest_times {
+        int64_t last_ns, previous_ns;
+    } times_by_cpu[CPU_UNKNOWN + 1];
     int64_t last_ns;
     uint64_t sample_count;
 };
@@ -199,10 +201,14 @@ static void add_mapping(struct importer *importer, struct perf_record record)
     perf_jit_add_mapping(&importer->jit, &record, module);
 }
 
-/* The kernel reports a loss once the ring has room again, so it began at the ring's last record. */
+/* The kernel reports a loss once the ring has room again, so it began at the ring's last record.
+ * The record that found room has its time taken before the report's, and so is sorted before it. */
 static void add_loss(struct importer *importer, const struct perf_record *record)
 {
-    int64_t before_ns = importer->last_ns_by_cpu[perf_cpu_number(record->cpu)];
+    struct latest_times times = importer->times_by_cpu[perf_cpu_number(record->cpu)];
+    bool follows_finder =
+        record->type == PERF_RECORD_LOST && record->time_ns - times.last_ns < NS_PER_MS / 10;
+    int64_t before_ns = follows_finder ? times.previous_ns : times.last_ns;
     struct loss loss = {before_ns ? before_ns : record->time_ns, record->time_ns, record->lost,
                         "CPU samples and switches lost: the ring was full"};
 
@@ -240,8 +246,9 @@ static void handle_record(void *user, const struct perf_item *item)
         perf_tasks_apply(&importer->tasks, record);
 
     importer->last_ns = MAX(importer->last_ns, record->time_ns);
+    struct latest_times *times = &importer->times_by_cpu[perf_cpu_number(record->cpu)];
     if (record->time_ns)
-        importer->last_ns_by_cpu[perf_cpu_number(record->cpu)] = record->time_ns;
+        *times = (struct latest_times){record->time_ns, times->last_ns};
 }
 
 /* Until now each has only the number that perf_stacks_add() gave it. */
