@@ -86,18 +86,20 @@ static bool is_current(const struct chain_spot *spot, struct chain_entry entry, 
     return spot->context == entry.context && spot->from_ns <= time_ns && time_ns < spot->until_ns;
 }
 
-uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry)
+uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry, uint32_t guess)
 {
     const struct perf_jit *jit = spots->jit;
-    uint32_t id = map_get(&spots->ids, entry.address, (uint32_t)jit->pid);
-    struct chain_spot *spot = &spots->all.items[id];
+    struct chain_spot *spot = &spots->all.items[guess];
 
     if (is_current(spot, entry, jit->time_ns) &&
         spot->mapping_changes == (uint32_t)spots->tasks->changes)
-        return id;
+        return guess;
 
+    /* In a recursion, the address may have got its spot since the guess. */
+    uint32_t id = map_get(&spots->ids, entry.address, (uint32_t)jit->pid);
     struct code_place place =
         perf_chain_place(spots->tasks, perf_tasks_space(spots->tasks, jit->pid), entry);
+    spot = &spots->all.items[id];
     if (!is_current(spot, entry, jit->time_ns) || spot->module_id != place.module->id ||
         spot->offset != place.offset)
         return add_spot(spots, entry, &place);

@@ -47,5 +47,14 @@ uint32_t *chain_spots_finish(struct chain_spots *spots, struct stack_builder *bu
  * other than at the spot's own `until_ns`. */
 uint64_t chain_spots_begin(struct chain_spots *spots, const struct perf_record *record);
 
+/* Returns a guess for chain_spots_find(), good until the next chain_spots_begin(). Guessing a whole
+ * chain first lets its lookups wait for memory together. */
+static inline uint32_t chain_spots_guess(const struct chain_spots *spots, struct chain_entry entry)
+{
+    uint32_t id = map_get(&spots->ids, entry.address, (uint32_t)spots->jit->pid);
+
+    return spots->all.items[id].context == entry.context ? id : 0;
+}
+
 /* Returns 0 if it comes upon a perf map, which may name the callers too: begin the sample again. */
-uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry);
+uint32_t chain_spots_find(struct chain_spots *spots, struct chain_entry entry, uint32_t guess);

@@ -150,8 +150,14 @@ static void add_caller(struct chain_tree *tree, struct chain_trail *trail, struc
 static uint32_t go_on(struct chain_tree *tree, struct chain_trail *trail,
                       const struct call_chain *chain)
 {
-    for (size_t i = chain->count - trail->callers.count - 1;; i--) {
-        uint32_t id = chain_spots_find(&tree->spots, chain->entries[i]);
+    size_t count = chain->count - trail->callers.count;
+
+    vec_reserve(&tree->guesses, count);
+    uint32_t *guesses = tree->guesses.items;
+    for (size_t i = 0; i < count; i++)
+        guesses[i] = chain_spots_guess(&tree->spots, chain->entries[i]);
+    for (size_t i = count - 1;; i--) {
+        uint32_t id = chain_spots_find(&tree->spots, chain->entries[i], guesses[i]);
         if (!id || !i)
             return id;
         add_caller(tree, trail, chain->entries[i], id);
@@ -233,6 +239,7 @@ stack_id *chain_tree_finish(struct chain_tree *tree)
     build_stacks(tree);
     vec_finish(&tree->nodes);
     vec_finish(&tree->ends);
+    vec_finish(&tree->guesses);
     stack_builder_finish(&tree->builder);
     return tree->stacks.items;
 }

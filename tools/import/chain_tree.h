@@ -24,7 +24,8 @@ struct chain_tree {
     VEC(struct chain_end) ends;   /* of the chains in the tree */
     struct map roots, callees;
     struct chain_trail trails[CHAIN_TRAIL_COUNT];
-    VEC(stack_id) stacks; /* of the chains before those */
+    VEC(uint32_t) guesses; /* only room */
+    VEC(stack_id) stacks;  /* of the chains before those */
 };
 
 /* Borrows all four, and must not move. */
