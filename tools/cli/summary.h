@@ -1,5 +1,5 @@
 /* The short verdict with which `qprof record` ends. */
 #pragma once
 
-/* Whatever becomes of it, the caller goes on, with its own exit status. */
+/* For a child process that ends after it, since it frees nothing. */
 void summary_print(const char *folder);
