@@ -22,7 +22,8 @@ add_executable(qprof
   summary.c
   trace_server.c
 )
-target_link_libraries(qprof PRIVATE qprof_strict qprof_doctor qprof_import qprof_export qprof_record)
+target_link_libraries(qprof PRIVATE qprof_strict qprof_doctor qprof_import qprof_export qprof_privacy
+  qprof_record)
 install(TARGETS qprof)
 
 # For the libraries that the tarball brings. Unlike RUNPATH, RPATH also serves their own needs.

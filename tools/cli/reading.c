@@ -4,6 +4,7 @@
 #include "import/perf_data.h"
 #include "import/sideband/reader.h"
 #include "import/sources.h"
+#include "privacy/timeline_mask.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -119,6 +120,7 @@ bool reading_run(struct reading *reading, struct timeline *timeline,
         plan(reading, timeline, &sources, options);
     ok = ok && import_sources(timeline, &sources, options);
     sources_finish(&sources);
+    timeline_mask_users(timeline, options);
     return ok && selection_resolve(&reading->selection, timeline, &reading->scope) &&
            find_shown(reading, timeline);
 }

@@ -12,7 +12,7 @@
 
 #define STEP_SIZE (8 << 20)
 
-static bool write_header(struct archive *archive, const char *path, mode_t mode, size_t size)
+static bool write_header(struct archive *archive, const char *path, mode_t mode, uint64_t size)
 {
     struct archive_entry *entry = archive_entry_new();
 
@@ -28,41 +28,48 @@ static bool write_header(struct archive *archive, const char *path, mode_t mode,
     return written;
 }
 
-static bool write_member(struct archive *archive, const char *folder,
-                         const struct archive_member *member)
-{
-    const struct input_file *file = member->file;
-    char *path = xasprintf("%s/%s", folder, member->name);
-    bool written = write_header(archive, path, AE_IFREG | 0600, file->size);
-
-    progress_step(file->size, "packing %s", member->name);
-    for (size_t at = 0; written && at < file->size; at += STEP_SIZE) {
-        size_t size = MIN(file->size - at, STEP_SIZE);
-        written =
-            archive_write_data(archive, (const char *)file->bytes + at, size) == (la_ssize_t)size;
-        input_file_release(file, at, at + size);
-        progress_set(at + size);
-    }
-    progress_end();
-    free(path);
-    return written;
-}
-
-bool archive_write_files(const struct output_file *out, const char *folder,
-                         const struct archive_member *members, size_t count)
+void archive_writer_init(struct archive_writer *writer, const struct output_file *out,
+                         const char *folder)
 {
     struct archive *archive = archive_write_new();
-    bool written = archive && !archive_write_set_format_gnutar(archive) &&
-                   !archive_write_add_filter_gzip(archive) &&
-                   !archive_write_set_bytes_in_last_block(archive, 1) &&
-                   !archive_write_open_FILE(archive, out->stream) &&
-                   write_header(archive, folder, AE_IFDIR | 0700, 0);
 
-    for (size_t i = 0; written && i < count; i++)
-        written = write_member(archive, folder, &members[i]);
-    written = written && !archive_write_close(archive);
+    *writer = (struct archive_writer){.path = out->path, .folder = folder, .archive = archive};
+    writer->failed = !archive || archive_write_set_format_gnutar(archive) ||
+                     archive_write_add_filter_gzip(archive) ||
+                     archive_write_set_bytes_in_last_block(archive, 1) ||
+                     archive_write_open_FILE(archive, out->stream) ||
+                     !write_header(archive, folder, AE_IFDIR | 0700, 0);
+}
+
+void archive_writer_begin_file(struct archive_writer *writer, const char *name, uint64_t size)
+{
+    char *path = xasprintf("%s/%s", writer->folder, name);
+
+    progress_step(size, "packing %s", name);
+    writer->member_written = 0;
+    writer->failed = writer->failed || !write_header(writer->archive, path, AE_IFREG | 0600, size);
+    free(path);
+}
+
+void archive_writer_add(struct archive_writer *writer, const void *bytes, size_t size)
+{
+    for (size_t at = 0; !writer->failed && at < size; at += STEP_SIZE) {
+        size_t step = MIN(size - at, STEP_SIZE);
+
+        writer->failed =
+            archive_write_data(writer->archive, (const char *)bytes + at, step) != (la_ssize_t)step;
+        progress_set(writer->member_written += step);
+    }
+}
+
+bool archive_writer_finish(struct archive_writer *writer)
+{
+    struct archive *archive = writer->archive;
+    bool written = !writer->failed && !archive_write_close(archive);
+
+    progress_end();
     if (!written)
-        message("%s: cannot write: %s", out->path,
+        message("%s: cannot write: %s", writer->path,
                 archive && archive_errno(archive) > 0 ? strerror(archive_errno(archive))
                                                       : "libarchive failed");
     archive_write_free(archive);

@@ -4,11 +4,19 @@
 
 #include "util/file.h"
 
-struct archive_member {
-    const char *name;
-    const struct input_file *file;
+struct archive_writer {
+    const char *path, *folder;
+    struct archive *archive;
+    uint64_t member_written;
+    bool failed; /* after which nothing more is written */
 };
 
-/* They unpack into `folder`. Prints why it failed. */
-bool archive_write_files(const struct output_file *out, const char *folder,
-                         const struct archive_member *members, size_t count);
+/* The files unpack into `folder`, which it borrows. */
+void archive_writer_init(struct archive_writer *writer, const struct output_file *out,
+                         const char *folder);
+/* Prints why and returns false if anything failed. */
+bool archive_writer_finish(struct archive_writer *writer);
+
+/* Exactly `size` bytes must follow. */
+void archive_writer_begin_file(struct archive_writer *writer, const char *name, uint64_t size);
+void archive_writer_add(struct archive_writer *writer, const void *bytes, size_t size);
