@@ -4,7 +4,7 @@ static struct process *run_installed(const char *const *launcher, const char *co
 {
     return run_ok(&(struct command){
         .argv = join_lists(launcher, argv),
-        .env = LIST("XDG_DATA_DIRS"),
+        .env = LIST("XDG_DATA_DIRS", scratch_printf("TMPDIR=%s", scratch_dir())),
         .display = true,
     });
 }
@@ -18,6 +18,10 @@ void assert_main_job_works(const char *const *launcher, const char *prefix)
     run_installed(launcher, LIST(qprof, "record", "-o", capture, "--", demo, "--frames", "30"));
     run_installed(launcher, LIST(qprof, "convert", capture, "-o", path));
     assert_contains(run_installed(launcher, LIST(qprof, "report", capture))->out, "30 frames");
+
+    const char *archive = scratch_unique_path("capture.tar.gz");
+    run_installed(launcher, LIST(qprof, "pack", capture, "-o", archive));
+    assert_contains(run_installed(launcher, LIST(qprof, "report", archive))->out, "30 frames");
 
     const char *findings = run_installed(launcher, LIST(qprof, "doctor"))->out;
     assert_contains(findings, scratch_printf("ok       32-bit: %s/", prefix));

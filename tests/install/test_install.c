@@ -83,6 +83,18 @@ static const char *system_library(const char *name)
     return SHELL("printf %s \"$(realpath \"$(cc -print-file-name=\"$1\")\")\"", name)->out;
 }
 
+static void assert_gpu_test_needs_no_loader(const char *qprof)
+{
+    const struct process *test = run_ok(&(struct command){
+        .argv = LIST(WITHOUT_CHECKOUT, "--unshare-net", "--ro-bind", "/dev/null",
+                     system_library("libvulkan.so.1"), qprof, "gpu-test", "--pairs", "0"),
+        .env = LIST("XDG_DATA_DIRS"),
+    });
+
+    assert_contains(test->out, "with qprof's own loader");
+    assert_contains(test->out, "| 0 (graphics) | held |");
+}
+
 static void the_tarball_works_on_a_read_only_system_without_our_libraries(void **state)
 {
     SHELL("mkdir home; tar -C home -xf \"$1\"", make_package("TGZ"));
@@ -94,6 +106,8 @@ static void the_tarball_works_on_a_read_only_system_without_our_libraries(void *
     assert_contains(SHELL("readelf -h \"$1\"", "home/" RELEASE "/lib32/libVkLayer_qprof.so")->out,
                     "ELF32");
     assert_contains(list_tree("home"), "licences/libdw.so.1.txt");
+    assert_between(number_after(SHELL("echo MB $(du -sm \"$1\")", "home")->out, "MB "), 1, 49);
+    assert_gpu_test_needs_no_loader(scratch_path("home/" RELEASE "/bin/qprof"));
 
     SHELL("\"$1\"", "home/" RELEASE "/share/qprof/uninstall");
     assert_string_equal(list_tree("home"), "");

@@ -8,6 +8,7 @@ add_executable(qprof
   convert.c
   diff.c
   doctor.c
+  gpu_test.c
   help.c
   inputs.c
   jit.c

@@ -47,7 +47,7 @@ extern const struct command convert_command, diff_command, jit_command, open_com
     record_command, report_command;
 
 extern const struct command save_command, start_command, stop_command;
-extern const struct command completions_command, doctor_command, help_command;
+extern const struct command completions_command, doctor_command, gpu_test_command, help_command;
 
 /* All of them, in the order of the help. */
 extern const struct command *const commands[];

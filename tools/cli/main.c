@@ -8,9 +8,9 @@
 #define HEAP_STEP (16 << 20)
 
 const struct command *const commands[] = {
-    &record_command, &start_command,       &stop_command,    &save_command, &report_command,
-    &diff_command,   &open_command,        &convert_command, &pack_command, &jit_command,
-    &doctor_command, &completions_command, &help_command,
+    &record_command, &start_command,    &stop_command,        &save_command, &report_command,
+    &diff_command,   &open_command,     &convert_command,     &pack_command, &jit_command,
+    &doctor_command, &gpu_test_command, &completions_command, &help_command,
 };
 const size_t command_count = ARRAY_SIZE(commands);
 

@@ -10,13 +10,16 @@ qprof_module(doctor
   check_vulkan.c
   doctor.c
   findings.c
+  gpu_costs.c
+  gpu_test.c
+  gpu_times.c
   layer_files.c
   manifest.c
   packages.c
   trial.c
 )
 target_link_libraries(qprof_doctor PRIVATE
-  qprof_import qprof_record PkgConfig::JSONC Vulkan::Headers m)
+  qprof_analysis qprof_import qprof_record PkgConfig::JSONC Vulkan::Headers m)
 
 # The rest of the arguments are flags for the compiler and the linker.
 function(add_probe name build_libdir install_libdir)
@@ -25,7 +28,7 @@ function(add_probe name build_libdir install_libdir)
   target_link_options(${name}_volk PUBLIC ${ARGN})
   target_link_libraries(${name}_volk PUBLIC Vulkan::Headers ${CMAKE_DL_LIBS})
 
-  add_executable(${name} probe.c)
+  add_executable(${name} probe.c probe_costs.c probe_rig.c probe_times.c)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
   target_link_libraries(${name} PRIVATE qprof_strict ${name}_volk)
   set_target_properties(${name} PROPERTIES

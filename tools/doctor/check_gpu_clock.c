@@ -1,37 +1,8 @@
 /* The self-test: each queue's timestamps, and their error against fences. */
-#include <dirent.h>
 #include <math.h>
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
-
 #include "doctor/checks.h"
-#include "import/sideband/clock_test.h"
-#include "record/folder.h"
-
-/* What qprof promises for a GPU slice. */
-#define TOLERANCE_NS 100000
-
-/* A driver that uses ITT gives the process a second file, with no device in it. */
-static bool read_test(struct doctor *doctor, const char *capture, struct clock_test *test)
-{
-    DIR *folder = opendir(capture);
-    bool found = false;
-
-    for (const struct dirent *entry; !found && folder && (entry = readdir(folder));) {
-        const char *path = findings_text(doctor->findings, "%s/%s", capture, entry->d_name);
-        struct input_file file;
-
-        if (!is_sideband_name(entry->d_name) || input_file_init(&file, path))
-            continue;
-        clock_test_finish(test);
-        found = clock_test_init(test, &file);
-        input_file_finish(&file);
-    }
-    if (folder)
-        closedir(folder);
-    return found;
-}
+#include "doctor/probe.h"
 
 static void judge_calibration(struct doctor *doctor, const struct clock_test *test)
 {
@@ -58,10 +29,8 @@ static void judge_queue(struct doctor *doctor, const struct tested_queue *queue)
 {
     struct findings *findings = doctor->findings;
     const char *name = findings_text(findings, "family %u (%s)", queue->family,
-                                     queue->capabilities & VK_QUEUE_GRAPHICS_BIT  ? "graphics"
-                                     : queue->capabilities & VK_QUEUE_COMPUTE_BIT ? "compute"
-                                                                                  : "transfer");
-    bool is_wrong = queue->error.proven_ns > TOLERANCE_NS;
+                                     probe_queue_kind(queue->capabilities));
+    bool is_wrong = queue->error.proven_ns > TRIAL_TOLERANCE_NS;
 
     if (!queue->timed_count) {
         findings_add(findings, FINDING_NOTE, "%s: %s, so its batches have no GPU times", name,
@@ -77,10 +46,10 @@ static void judge_queue(struct doctor *doctor, const struct tested_queue *queue)
         findings_mend(findings, "%s", doctor->packages->upgrade);
 }
 
-bool check_gpu_clock(struct doctor *doctor, const char *capture, bool only_briefly)
+bool check_gpu_clock(struct doctor *doctor, const struct trial *trial, bool only_briefly)
 {
     struct clock_test test = {0};
-    bool captured = read_test(doctor, capture, &test);
+    bool captured = trial_read_clock_test(trial, &test);
     size_t batch_count = 0, timed_count = 0;
 
     vec_foreach (queue, &test.queues) {

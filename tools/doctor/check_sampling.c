@@ -79,7 +79,7 @@ void check_sampling(struct doctor *doctor)
     if (!probe)
         return;
     findings_heading(findings, "CPU sampling");
-    trial_init(&trial, &doctor->trials, true, probe, "spin", NULL);
+    trial_init(&trial, &doctor->trials, TRIAL_RECORDED, probe, "spin", NULL);
     timeline_init(&timeline);
 
     struct import_options inputs = {.paths = (const char *[]){trial.capture}, .path_count = 1};

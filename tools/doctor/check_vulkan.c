@@ -12,13 +12,7 @@
 /* Returns the rest of the next line that has this start, and moves `text` past it. */
 static const char *next_line(struct doctor *doctor, const char **text, const char *start)
 {
-    const char *line = strstr(*text, start);
-
-    if (!line)
-        return NULL;
-    line += strlen(start);
-    *text = line + strcspn(line, "\n");
-    return findings_text(doctor->findings, "%.*s", (int)(*text - line), line);
+    return findings_take(doctor->findings, trial_next_line(text, start));
 }
 
 static bool mend_device_access(struct doctor *doctor)
@@ -95,7 +89,7 @@ static void explain_failure(struct doctor *doctor, const char *probe, const char
     const char *failure = findings_take(findings, trial_failure(recorded));
     struct trial alone;
 
-    trial_init(&alone, &doctor->trials, false, probe, "submit", number);
+    trial_init(&alone, &doctor->trials, TRIAL_BARE, probe, "submit", number);
     if (alone.status) {
         findings_add(findings, FINDING_PROBLEM, "the test fails even without qprof: %s",
                      findings_take(findings, trial_failure(&alone)));
@@ -116,8 +110,8 @@ static bool capture_gpu(struct doctor *doctor, unsigned size, const char *probe,
     const char *number = findings_text(findings, "%u", index);
     struct trial trial;
 
-    trial_init(&trial, &doctor->trials, true, probe, "submit", number);
-    bool captured = !trial.status && check_gpu_clock(doctor, trial.capture, size);
+    trial_init(&trial, &doctor->trials, TRIAL_RECORDED, probe, "submit", number);
+    bool captured = !trial.status && check_gpu_clock(doctor, &trial, size);
     if (trial.status) {
         explain_failure(doctor, probe, number, &trial);
     } else if (!captured) {
@@ -163,7 +157,7 @@ static void check_word_size(struct doctor *doctor, unsigned size)
         return;
     }
 
-    trial_init(&list, &doctor->trials, false, probe, "list", NULL);
+    trial_init(&list, &doctor->trials, TRIAL_BARE, probe, "list", NULL);
     const char *rest = list.output, *version = next_line(doctor, &rest, PROBE_LOADER_LINE);
     if (version)
         findings_add(findings, FINDING_OK, "loader %s", version);

@@ -25,7 +25,7 @@ void check_steam(struct doctor *doctor);
 void check_space(struct doctor *doctor);
 
 /* For check_vulkan(): judges the probe's capture of one GPU. Returns false if there is none. */
-bool check_gpu_clock(struct doctor *doctor, const char *capture, bool only_briefly);
+bool check_gpu_clock(struct doctor *doctor, const struct trial *trial, bool only_briefly);
 
 /* The folder that holds native Steam's files, or NULL. */
 const char *find_steam(struct doctor *doctor);

@@ -1,22 +1,17 @@
 #include "doctor/probe.h"
 
-#include <sched.h>
+#include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <volk.h>
 
+#include "doctor/probe_rig.h"
 #include "import/sideband/clock_test.h"
 #include "util/time.h"
 
 #define MAX_GPUS 32
-#define MAX_FAMILIES 16
-/* They span several of the layer's readings of the GPU's clock. */
-#define BURSTS 8
-#define PAUSE_NS (80 * NS_PER_MS)
 #define SPIN_NS (50 * NS_PER_MS)
-
-#define CHECK(call) check(call, #call)
 
 struct lane {
     VkQueue queue;
@@ -24,24 +19,29 @@ struct lane {
     VkCommandBuffer commands;
 };
 
-static void check(VkResult result, const char *call)
-{
-    if (result >= 0)
-        return;
-    fprintf(stderr, PROBE_ERROR_LINE "%.*s failed with VkResult %d\n", (int)strcspn(call, "("),
-            call, result);
-    exit(EXIT_FAILURE);
-}
-
 static void pause_briefly(void)
 {
-    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = PROBE_PAUSE_NS}, NULL);
 }
 
-static VkInstance create_instance(void)
+/* Once it is loaded, volk's search for that name finds it. */
+static void load_given_loader(void)
+{
+    const char *folder = getenv(PROBE_LOADER_VARIABLE);
+    char path[PATH_MAX];
+
+    if (!folder)
+        return;
+    snprintf(path, sizeof(path), "%s/libvulkan.so.1", folder);
+    if (!dlopen(path, RTLD_NOW))
+        exit(PROBE_NO_LOADER);
+}
+
+static VkInstance create_instance(bool with_labels)
 {
     VkInstance instance;
 
+    load_given_loader();
     if (volkInitialize() != VK_SUCCESS)
         exit(PROBE_NO_LOADER);
 
@@ -58,11 +58,13 @@ static VkInstance create_instance(void)
     const VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .pApplicationInfo = &application,
+        .enabledExtensionCount = with_labels,
+        .ppEnabledExtensionNames = &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
     };
     VkResult result = vkCreateInstance(&info, NULL, &instance);
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
         exit(PROBE_NO_DRIVER);
-    check(result, "vkCreateInstance");
+    probe_check(result, "vkCreateInstance");
     volkLoadInstance(instance);
     return instance;
 }
@@ -122,7 +124,6 @@ static void lane_init(struct lane *lane, VkDevice device, uint32_t family)
     CHECK(vkEndCommandBuffer(lane->commands));
 }
 
-/* Polling sees a real GPU's fence sooner, and waiting leaves the CPU to a software one. */
 static void submit_burst(VkDevice device, const struct lane *lane, VkFence fence)
 {
     const VkSubmitInfo submit = {
@@ -133,10 +134,7 @@ static void submit_burst(VkDevice device, const struct lane *lane, VkFence fence
 
     for (int i = 0; i < CLOCK_TEST_BURST; i++) {
         CHECK(vkQueueSubmit(lane->queue, 1, &submit, fence));
-        while (i % 2 && vkGetFenceStatus(device, fence) == VK_NOT_READY)
-            sched_yield();
-        CHECK(vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX));
-        CHECK(vkResetFences(device, 1, &fence));
+        rig_wait(device, fence, i % 2);
     }
 }
 
@@ -159,7 +157,7 @@ static void submit_bursts(VkPhysicalDevice gpu)
     for (uint32_t i = 0; i < count; i++)
         lane_init(&lanes[i], device, queues[i].queueFamilyIndex);
 
-    for (int burst = 0; burst < BURSTS; burst++) {
+    for (int burst = 0; burst < PROBE_BURSTS; burst++) {
         pause_briefly();
         for (uint32_t i = 0; i < count; i++)
             submit_burst(device, &lanes[i], fence);
@@ -171,10 +169,63 @@ static void submit_bursts(VkPhysicalDevice gpu)
     vkDestroyDevice(device, NULL);
 }
 
-/* `chosen` is NULL to list the GPUs. */
-static int use_vulkan(const char *chosen)
+static void print_driver(VkPhysicalDevice gpu)
 {
-    VkInstance instance = create_instance();
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+    };
+    VkPhysicalDeviceProperties2 all = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .pNext = &driver,
+    };
+    const VkPhysicalDeviceProperties *properties = &all.properties;
+
+    vkGetPhysicalDeviceProperties(gpu, &all.properties);
+    if (properties->apiVersion >= VK_API_VERSION_1_2 && vkGetPhysicalDeviceProperties2) {
+        vkGetPhysicalDeviceProperties2(gpu, &all);
+        printf(PROBE_DRIVER_LINE "%s %s", driver.driverName, driver.driverInfo);
+    } else {
+        printf(PROBE_DRIVER_LINE "version %#x", properties->driverVersion);
+    }
+    printf(", Vulkan %u.%u, device %04x:%04x\n", VK_API_VERSION_MAJOR(properties->apiVersion),
+           VK_API_VERSION_MINOR(properties->apiVersion), properties->vendorID,
+           properties->deviceID);
+}
+
+static void describe(VkPhysicalDevice gpu)
+{
+    VkDeviceQueueCreateInfo queues[MAX_FAMILIES];
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = choose_queues(gpu, queues);
+
+    print_driver(gpu);
+    vkGetPhysicalDeviceQueueFamilyProperties(gpu, &(uint32_t){MAX_FAMILIES}, families);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t family = queues[i].queueFamilyIndex;
+        printf(PROBE_QUEUE_LINE "%u (%s)\n", family, probe_queue_kind(families[family].queueFlags));
+    }
+}
+
+static void use_queue(VkPhysicalDevice gpu, const char *chosen, void (*action)(const struct rig *))
+{
+    const char *family = strchr(chosen, '.');
+    struct rig rig;
+
+    rig_init(&rig, gpu, family ? (uint32_t)strtoul(family + 1, NULL, 10) % MAX_FAMILIES : 0);
+    action(&rig);
+    rig_finish(&rig);
+}
+
+struct action {
+    const char *name;
+    void (*on_gpu)(VkPhysicalDevice gpu);
+    void (*on_queue)(const struct rig *rig);
+};
+
+/* Both are NULL to list the GPUs. */
+static int use_vulkan(const struct action *action, const char *chosen)
+{
+    VkInstance instance = create_instance(action && action->on_queue);
     VkPhysicalDevice gpus[MAX_GPUS];
     uint32_t count = MAX_GPUS;
     unsigned long index = chosen ? strtoul(chosen, NULL, 10) : 0;
@@ -184,8 +235,10 @@ static int use_vulkan(const char *chosen)
         count = 0;
     for (uint32_t i = 0; !chosen && i < count; i++)
         print_gpu(gpus[i]);
-    if (chosen && index < count)
-        submit_bursts(gpus[index]);
+    if (action && index < count && action->on_gpu)
+        action->on_gpu(gpus[index]);
+    else if (action && index < count)
+        use_queue(gpus[index], chosen, action->on_queue);
     vkDestroyInstance(instance, NULL);
     return index < count ? EXIT_SUCCESS : PROBE_NO_DRIVER;
 }
@@ -205,10 +258,19 @@ static int spin(void)
 
 int main(int argc, char **argv)
 {
+    static const struct action actions[] = {
+        {"submit", .on_gpu = submit_bursts},
+        {"describe", .on_gpu = describe},
+        {"times", .on_queue = probe_times},
+        {"costs", .on_queue = probe_costs},
+    };
+
+    for (size_t i = 0; argc == 3 && i < sizeof(actions) / sizeof(*actions); i++) {
+        if (!strcmp(argv[1], actions[i].name))
+            return use_vulkan(&actions[i], argv[2]);
+    }
     if (argc == 2 && !strcmp(argv[1], "list"))
-        return use_vulkan(NULL);
-    if (argc == 3 && !strcmp(argv[1], "submit"))
-        return use_vulkan(argv[2]);
+        return use_vulkan(NULL, NULL);
     if (argc == 2 && !strcmp(argv[1], "spin"))
         return spin();
     fputs("This is a part of 'qprof doctor'.\n", stderr);

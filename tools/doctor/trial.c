@@ -1,5 +1,6 @@
 #include "doctor/trial.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -9,8 +10,12 @@
 #include <unistd.h>
 
 #include "doctor/probe.h"
+#include "import/import.h"
+#include "record/folder.h"
+#include "record/guests.h"
 #include "record/proc.h"
 #include "util/alloc.h"
+#include "util/message.h"
 #include "util/time.h"
 
 #define TIME_LIMIT_S 20
@@ -78,8 +83,8 @@ static void forget_settings(void)
         setenv(limiting[i], "0", 1);
 }
 
-static _Noreturn void become(const struct trials *trials, const char *const *argv,
-                             const char *capture, const char *log)
+static _Noreturn void become(const struct trials *trials, enum trial_mode mode,
+                             const char *const *argv, const char *capture, const char *log)
 {
     int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int out = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
@@ -90,6 +95,8 @@ static _Noreturn void become(const struct trials *trials, const char *const *arg
     dup2(out, STDERR_FILENO);
     forget_settings();
     setenv("QPROF_DIR", capture, 1);
+    if (mode == TRIAL_WITH_LAYER)
+        guests_enable_layer(capture);
     sigprocmask(SIG_SETMASK, &trials->old_mask, NULL);
     execv(argv[0], (char *const *)argv);
     perror(argv[0]);
@@ -121,7 +128,7 @@ static void await(struct trial *trial, struct trials *trials, pid_t pid)
     trial->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
 }
 
-void trial_init(struct trial *trial, struct trials *trials, bool recorded, const char *probe,
+void trial_init(struct trial *trial, struct trials *trials, enum trial_mode mode, const char *probe,
                 const char *action, const char *argument)
 {
     *trial = (struct trial){
@@ -137,7 +144,7 @@ void trial_init(struct trial *trial, struct trials *trials, bool recorded, const
 
     pid_t pid = fork();
     if (!pid)
-        become(trials, recorded ? under_record : alone, trial->capture, log);
+        become(trials, mode, mode == TRIAL_RECORDED ? under_record : alone, trial->capture, log);
     if (pid > 0)
         await(trial, trials, pid);
     proc_read(trial->output, MAX_OUTPUT, "%s", log);
@@ -146,6 +153,7 @@ void trial_init(struct trial *trial, struct trials *trials, bool recorded, const
 
 void trial_finish(struct trial *trial)
 {
+    nftw(trial->capture, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     free(trial->capture);
     free(trial->output);
 }
@@ -163,4 +171,62 @@ char *trial_failure(const struct trial *trial)
         return xasprintf("it ended with status %d", trial->status);
     error += strlen(PROBE_ERROR_LINE);
     return xasprintf("%.*s", (int)strcspn(error, "\n"), error);
+}
+
+char *trial_blame(const struct trial *trial, struct trials *trials, const char *probe,
+                  const char *action, const char *argument)
+{
+    struct trial bare;
+
+    trial_init(&bare, trials, TRIAL_BARE, probe, action, argument);
+
+    char *failure = trial_failure(bare.status ? &bare : trial);
+    char *text = xasprintf(
+        "the test fails %s: %s",
+        bare.status ? "even without qprof" : "only under qprof, which is a bug to report", failure);
+    free(failure);
+    trial_finish(&bare);
+    return text;
+}
+
+char *trial_next_line(const char **text, const char *start)
+{
+    const char *line = strstr(*text, start);
+
+    if (!line)
+        return NULL;
+    line += strlen(start);
+    *text = line + strcspn(line, "\n");
+    return xasprintf("%.*s", (int)(*text - line), line);
+}
+
+/* A driver that uses ITT gives the process a second file, with no device in it. */
+bool trial_read_clock_test(const struct trial *trial, struct clock_test *test)
+{
+    DIR *folder = opendir(trial->capture);
+    bool found = false;
+
+    for (const struct dirent *entry; !found && folder && (entry = readdir(folder));) {
+        char *path = xasprintf("%s/%s", trial->capture, entry->d_name);
+        struct input_file file;
+
+        if (is_sideband_name(entry->d_name) && !input_file_init(&file, path)) {
+            clock_test_finish(test);
+            found = clock_test_init(test, &file);
+            input_file_finish(&file);
+        }
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+void trial_read_timeline(const struct trial *trial, struct timeline *timeline)
+{
+    const char *path = trial->capture;
+
+    message_mute(true);
+    import_inputs(timeline, &(struct import_options){.paths = &path, .path_count = 1});
+    message_mute(false);
 }

@@ -14,7 +14,9 @@ add_custom_target(uninstall
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_QPROF_COMPILER ${CMAKE_C_COMPILER})
 set(CPACK_QPROF_STRIP ${CMAKE_STRIP})
+find_library(CPACK_QPROF_LOADER libvulkan.so.1 DOC "The Vulkan loader that the tarball brings")
 set(CPACK_PACKAGE_FILE_NAME qprof-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "qprof contributors <qprof@localhost>" CACHE STRING
   "The maintainer that the .deb names")

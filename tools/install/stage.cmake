@@ -38,6 +38,16 @@ function(copy_licence library)
   endif()
 endfunction()
 
+# libarchive links libxml2 for xar files, which qprof never reads, and that links 30 MB of ICU's
+# tables. ICU runs without them: its own build has a stub like this one.
+function(write_empty_icu_data path version)
+  cmake_path(GET path FILENAME name)
+  execute_process(
+    COMMAND ${CMAKE_COMMAND} -E echo "const char icudt${version}_dat[64] = {0};"
+    COMMAND ${CPACK_QPROF_COMPILER} -shared -nostdlib -Wl,-soname,${name} -o "${path}" -x c -
+    COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
 # A read-only system cannot be given Capstone or elfutils, so the tarball brings all that qprof
 # links but glibc. Programs that load a Vulkan driver must not see these, and have no RPATH.
 function(bundle_libraries)
@@ -47,11 +57,23 @@ function(bundle_libraries)
     PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread)\\.so")
   foreach(library IN LISTS libraries)
     cmake_path(GET library FILENAME name)
-    configure_file("${library}" "${folder}/${name}" COPYONLY)
-    copy_licence("${library}")
+    if(name MATCHES "^libicudata\\.so\\.([0-9]+)$")
+      write_empty_icu_data("${folder}/${name}" ${CMAKE_MATCH_1})
+    else()
+      configure_file("${library}" "${folder}/${name}" COPYONLY)
+      copy_licence("${library}")
+    endif()
   endforeach()
 
-  file(GLOB added "${folder}/*" "${docs}/licences/*")
+  # Only `qprof gpu-test` uses this loader, and only where the system has none.
+  if(CPACK_QPROF_LOADER)
+    configure_file("${CPACK_QPROF_LOADER}" "${folder}/loader/libvulkan.so.1" COPYONLY)
+    copy_licence("${CPACK_QPROF_LOADER}")
+  else()
+    message(WARNING "The tarball has no Vulkan loader, since libvulkan.so.1 was not found.")
+  endif()
+
+  file(GLOB_RECURSE added "${folder}/*" "${docs}/licences/*")
   add_to_file_list("${data}/qprof" "${added}" "${root}")
 endfunction()
 
