@@ -98,15 +98,21 @@ static void ctrl_c_leaves_a_capture(void **state)
     assert_string_equal(trace->warnings, "");
 }
 
-static void a_killed_recorder_leaves_a_capture(void **state)
+static void a_running_or_killed_recorder_has_a_capture_that_stands_alone(void **state)
 {
-    struct process *process = start_record(LIST("--", WORKLOAD, "spin", "100000"));
+    SHELL("cp \"$1\" game", WORKLOAD);
+    struct process *process = start_record(LIST("--", "./game", "spin", "100000"));
 
-    SHELL("until [ -n \"$(find capture -name perf.data -size +20k)\" ]; do sleep 0.05; done", "");
+    SHELL("until [ -n \"$(find capture -name perf.data -size +20k)\" ] &&"
+          "  grep -q leaf capture/record.notes; do sleep 0.05; done;"
+          "rm game; \"$1\" pack capture -o early.tar.gz",
+          QPROF);
     process_signal_group(process, SIGKILL);
     process_wait(process);
+    assert_stacks(convert(LIST("early.tar.gz"), NULL), "leaf", ";_start;*;main;spin;leaf;*");
+
     struct trace *trace = convert(LIST("capture"), NULL);
-    assert_stacks(trace, "leaf", ";_start;*;main;spin;*");
+    assert_stacks(trace, "leaf", ";_start;*;main;spin;leaf;*");
     assert_contains(trace->warnings, "record.notes: cut off");
 }
 
@@ -354,6 +360,53 @@ static void the_capture_stands_alone_and_holds_no_more_than_it_needs(void **stat
     SHELL("! grep -r -e swordfish -e share_one_cpu sent", "");
 }
 
+/* The second library is put in the first one's place by `how`, and each runs in its own process. */
+static struct trace *record_replacement(const char *how, const char *suffix, const char *before)
+{
+    const char *script =
+        scratch_printf("cp \"$1\" plugin.so; cp \"$2\" new.so; %s; \"$0\" plugin ./plugin.so;"
+                       "%s; \"$0\" plugin ./plugin.so",
+                       before, how);
+
+    SHELL("rm -f plugin.so new.so", "");
+    return convert(
+        LIST(record(LIST("--", "sh", "-ec", script, WORKLOAD,
+                         scratch_printf(TEST_PROGRAM("libfirst_plugin%s.so"), suffix),
+                         scratch_printf(TEST_PROGRAM("libsecond_plugin%s.so"), suffix)))),
+        NULL);
+}
+
+static int64_t processes_in(struct trace *trace, const char *function)
+{
+    return trace_int(trace, "select count(distinct pid) from sample where stack glob '*;%s;*'",
+                     function);
+}
+
+static void a_library_that_is_replaced_during_the_run_keeps_its_own_names(void **state)
+{
+    for (const char *const *how = LIST("cp new.so plugin.so", "mv new.so plugin.so"); *how; how++) {
+        for (const char *const *suffix = LIST("", "_without_id"); *suffix; suffix++) {
+            struct trace *trace = record_replacement(
+                scratch_printf("until grep -q first_plugin_work $QPROF_DIR/record.notes; do sleep "
+                               "0.05; done; %s",
+                               *how),
+                *suffix, "true");
+
+            assert_int_equal(processes_in(trace, "first_plugin_work"), 1);
+            assert_int_equal(processes_in(trace, "second_plugin_work"), 1);
+        }
+    }
+}
+
+static void a_library_that_was_written_over_before_it_was_read_has_no_names(void **state)
+{
+    struct trace *trace = record_replacement("cp new.so plugin.so; kill -CONT $PPID", "_without_id",
+                                             "kill -STOP $PPID");
+
+    assert_int_equal(processes_in(trace, "first_plugin_work"), 0);
+    assert_int_equal(processes_in(trace, "second_plugin_work"), 1);
+}
+
 static void a_capture_of_version_1_still_opens(void **state)
 {
     struct trace *trace = convert(LIST(SOURCE_DIR "/tests/sampling/capture-v1"), NULL);
@@ -375,7 +428,7 @@ int main(int argc, char **argv)
         TEST(the_programs_output_and_status_are_its_own),
         TEST(a_crash_leaves_a_capture),
         TEST(ctrl_c_leaves_a_capture),
-        TEST(a_killed_recorder_leaves_a_capture),
+        TEST(a_running_or_killed_recorder_has_a_capture_that_stands_alone),
         TEST(where_sampling_is_forbidden_the_vulkan_side_is_still_recorded),
         TEST(mistakes_are_explained_and_spoil_nothing),
         TEST(a_second_launch_gets_a_folder_of_its_own),
@@ -391,6 +444,8 @@ int main(int argc, char **argv)
         TEST(attaching_works_once_the_first_thread_has_exited),
         TEST(attaching_takes_the_layers_file_along),
         TEST(the_capture_stands_alone_and_holds_no_more_than_it_needs),
+        TEST(a_library_that_is_replaced_during_the_run_keeps_its_own_names),
+        TEST(a_library_that_was_written_over_before_it_was_read_has_no_names),
         TEST(a_capture_of_version_1_still_opens),
     };
 

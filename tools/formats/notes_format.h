@@ -4,7 +4,7 @@
  * little-endian, strings end in a NUL, and nothing is aligned. Readers skip types that they don't
  * know and bytes after the fields that they do, so add either freely. The version changes only if
  * old readers would go wrong. Modules, strings and callers each count up from 1 in file order, and
- * come before their first use. Each also ends in that number, a u32, for a reader that has had to
+ * come before their first use. Each also has that number, a u32, for a reader that has had to
  * skip damage. Times are CLOCK_MONOTONIC nanoseconds. */
 #pragma once
 
@@ -32,13 +32,14 @@ enum note_type {
     /* u64 MONOTONIC, u64 MONOTONIC_RAW, u64 BOOTTIME, u64 REALTIME */
     NOTE_CLOCKS = 2,
     /* u64 inode, u64 generation, build id as perf.data has it, build id of the file, string path,
-     * u32 size of its image if it is a Windows module. A build id is a u8 size and 20 bytes. */
+     * u32 size of its image if it is a Windows module, its number, and for a file with no build id
+     * u64 its size and u64 its time of writing, or zeroes. A build id is a u8 size and 20 bytes. */
     NOTE_MODULE = 3,
     /* string */
     NOTE_STRING = 4,
     /* u32 module, u64 offset, u8 has address, u64 address, u64 function start, u32 count, and that
      * many of (u32 function string, u32 file string, u32 line), outermost first. String 0 is none.
-     */
+     * A later one of the same place replaces an earlier. */
     NOTE_LOCATION = 5,
     /* A node of the tree of sleeps' stacks: u32 its caller or 0, u32 module, u64 offset. Module 0
      * marks the root of a stack that was cut. */

@@ -154,6 +154,10 @@ static void read_module(struct notes *notes, struct cursor *fields)
     if (!module->build_id.size)
         module->build_id = build_id;
     ADD_NUMBERED(notes, fields, &notes->modules, module, NULL);
+    if (fields->left >= 2 * sizeof(uint64_t)) {
+        module->file_size = cursor_u64(fields);
+        module->file_time_ns = (int64_t)cursor_u64(fields);
+    }
 }
 
 static void read_string(struct notes *notes, struct cursor *fields)
@@ -494,7 +498,8 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         message("%s: damaged at byte %zu; went on at the next sound note", file->path,
                 (size_t)(notes.first_damage - (const uint8_t *)file->bytes));
     if (problem && input_file_is_growing(file))
-        message("%s: is still being recorded, so names are looked for on this machine", file->path);
+        message("%s: is still being recorded, so source lines are looked for on this machine",
+                file->path);
     else if (problem)
         message("%s: %s at byte %zu; names that it lacks are looked for on this machine",
                 file->path, problem, file->size - cursor.left);

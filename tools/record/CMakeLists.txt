@@ -13,6 +13,7 @@ qprof_module(record
   jit_rules.c
   jit_switches.c
   live_stack.c
+  namer.c
   notes_writer.c
   orphans.c
   perf_writer.c
@@ -20,6 +21,7 @@ qprof_module(record
   record.c
   record_stacks.c
   remote.c
+  rewrites.c
   rings.c
   sampler.c
   short_threads.c

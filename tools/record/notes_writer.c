@@ -1,5 +1,6 @@
 #include "record/notes_writer.h"
 
+#include "record/rewrites.h"
 #include "util/progress.h"
 #include "util/time.h"
 
@@ -35,6 +36,7 @@ static void put_build_id(struct notes_writer *notes, const struct build_id *id)
 static uint32_t module_number(struct notes_writer *notes, const struct module *module)
 {
     if (module && !map_get(&notes->module_numbers, module->id, 0)) {
+        const struct stat *status = module->build_id.size ? NULL : mapped_file_status(module);
         bytes_u64(&notes->fields, module->key.inode);
         bytes_u64(&notes->fields, module->key.generation);
         put_build_id(notes, &module->key.build_id);
@@ -42,6 +44,8 @@ static uint32_t module_number(struct notes_writer *notes, const struct module *m
         bytes_string(&notes->fields, module->key.path);
         bytes_u32(&notes->fields, module->image_size);
         bytes_u32(&notes->fields, (uint32_t)notes->module_numbers.count + 1);
+        bytes_u64(&notes->fields, status ? (uint64_t)status->st_size : 0);
+        bytes_u64(&notes->fields, status ? (uint64_t)file_time_ns(status->st_mtim) : 0);
         emit(notes, NOTE_MODULE);
         map_put(&notes->module_numbers, module->id, 0, (uint32_t)notes->module_numbers.count + 1);
     }
@@ -53,7 +57,10 @@ static uint32_t place_number(struct notes_writer *notes, struct code_place place
     uint32_t number = map_get(&notes->place_numbers, place.offset, place.module->id);
 
     if (!number) {
-        vec_push(&notes->places, place);
+        /* Even if it gets no name, readers must know which file is not to name it. */
+        if (mapped_file_status(place.module))
+            module_number(notes, place.module);
+        vec_push(&notes->places, (struct noted_place){.place = place});
         number = (uint32_t)notes->places.count;
         map_put(&notes->place_numbers, place.offset, place.module->id, number);
     }
@@ -76,10 +83,9 @@ static void write_new_strings(struct notes_writer *notes)
     }
 }
 
-static void write_location(struct notes_writer *notes, struct code_place place)
+static void write_location(struct notes_writer *notes, struct code_place place,
+                           struct location location)
 {
-    struct location location = names_find(&notes->names, place.module, place.offset);
-
     if (!location.has_address && !location.frame_count)
         return;
     uint32_t module = module_number(notes, place.module);
@@ -100,13 +106,40 @@ static void write_location(struct notes_writer *notes, struct code_place place)
     emit(notes, NOTE_LOCATION);
 }
 
+void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,
+                          const char *function)
+{
+    struct noted_place *noted = &notes->places.items[index];
+
+    noted->has_early_name = location.has_address || function;
+    location.first_frame = (uint32_t)notes->names.frames.count;
+    location.frame_count = function ? 1 : 0;
+    if (function) {
+        noted->early_function = strtab_add(&notes->names.strings, function);
+        vec_push(&notes->names.frames, (struct source_frame){.function = noted->early_function});
+    }
+    write_location(notes, noted->place, location);
+}
+
+/* The file may have been written over since the early name was read. */
+static void write_final_name(struct notes_writer *notes, const struct noted_place *noted)
+{
+    struct location location = names_find(&notes->names, noted->place.module, noted->place.offset);
+    const struct source_frame *frame =
+        location.frame_count ? &notes->names.frames.items[location.first_frame] : NULL;
+
+    if (!noted->has_early_name || (frame && (frame->file || location.frame_count > 1 ||
+                                             frame->function != noted->early_function)))
+        write_location(notes, noted->place, location);
+}
+
 void notes_writer_finish(struct notes_writer *notes)
 {
     folder_file_flush(&notes->file);
     progress_step(notes->places.count, "naming the code");
     for (size_t i = 0; i < notes->places.count; i++) {
         progress_set(i);
-        write_location(notes, notes->places.items[i]);
+        write_final_name(notes, &notes->places.items[i]);
     }
     progress_end();
     emit(notes, NOTE_END);

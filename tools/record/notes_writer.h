@@ -1,4 +1,4 @@
-/* Writes the capture's notes file, and at its end the names of just those places in code that the
+/* Writes the capture's notes file, with the names of just those places in code that the
  * capture mentions. One thread at a time may call. */
 #pragma once
 
@@ -9,12 +9,18 @@
 #include "record/live_stack.h"
 #include "symbols/names.h"
 
+struct noted_place {
+    struct code_place place;
+    bool has_early_name;
+    string_id early_function;
+};
+
 struct notes_writer {
     struct folder_file file;
     uint64_t size;
     byte_buffer fields; /* of the next note */
     struct names names;
-    VEC(struct code_place) places;
+    VEC(struct noted_place) places;
     struct map place_numbers, module_numbers, caller_numbers;
     uint32_t strings_written;
 };
@@ -23,8 +29,12 @@ void notes_writer_init(struct notes_writer *notes, const struct folder *folder);
 /* Looks up and writes the names, which can take seconds. */
 void notes_writer_finish(struct notes_writer *notes);
 
-/* Has the place named at the end. */
+/* Adds it to `places`, which are named at the end. */
 void notes_need_name(struct notes_writer *notes, struct code_place place);
+/* Names one of those for now, by `function`, which may be NULL, instead of the location's frames.
+ */
+void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,
+                          const char *function);
 
 void notes_add_fact(struct notes_writer *notes, const char *key, const char *value);
 

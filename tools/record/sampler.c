@@ -2,7 +2,9 @@
 
 #include "record/drain.h"
 #include "record/identities.h"
+#include "record/namer.h"
 #include "record/record_stacks.h"
+#include "record/rewrites.h"
 #include "record/short_threads.h"
 #include "record/sleepers.h"
 #include "record/snapshot.h"
@@ -38,6 +40,8 @@ struct sampler {
     struct sleepers sleepers;
     struct short_threads short_threads;
     struct identities identities;
+    struct rewrites rewrites;
+    struct namer namer;
     struct map pids; /* by tid, of the threads that are recorded */
     VEC(struct ordered) order;
     struct batch held, spare; /* records that were too new to be put in order */
@@ -64,8 +68,7 @@ static void handle_wake(struct sampler *sampler, const struct perf_record *recor
                          waking.by_interrupt ? (struct noted_thread){0} : waker);
 }
 
-static void handle_record(struct sampler *sampler, const struct perf_record *record,
-                          struct cursor bytes)
+static void handle_record(struct sampler *sampler, struct perf_record *record, struct cursor bytes)
 {
     if (!short_threads_apply(&sampler->short_threads, record))
         return;
@@ -73,12 +76,14 @@ static void handle_record(struct sampler *sampler, const struct perf_record *rec
         history_add_record(&sampler->history, record, bytes);
         return;
     }
+    rewrites_mark(&sampler->rewrites, sampler->tasks.modules, record, &bytes);
     if (!perf_tasks_needs(&sampler->tasks, record))
         return;
     history_add_record(&sampler->history, record, bytes);
     sleepers_apply(&sampler->sleepers, record);
 
     struct module *module = perf_tasks_apply(&sampler->tasks, record);
+    rewrites_apply(&sampler->rewrites, record, module);
     jit_files_apply(&sampler->jit_files, record, module);
     jit_rules_apply(&sampler->jit_rules, record);
     identities_apply(&sampler->identities, record, module);
@@ -193,6 +198,7 @@ static void step(struct sampler *sampler, const struct batch *batch)
     if (server)
         follow_wineserver(sampler, server);
     history_update(&sampler->history);
+    namer_update(&sampler->namer);
     if (batch->drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
         flush(sampler, batch->drained_ns);
 }
@@ -248,7 +254,9 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
 
 static struct sampler_totals free_sampler(struct sampler *sampler)
 {
+    namer_finish(&sampler->namer);
     history_finish(&sampler->history);
+    rewrites_finish(&sampler->rewrites);
     events_finish(&sampler->events);
     short_threads_finish(&sampler->short_threads);
     identities_finish(&sampler->identities);
@@ -297,6 +305,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks,
                   &sampler->history);
     short_threads_init(&sampler->short_threads, &sampler->events);
+    namer_init(&sampler->namer, notes);
     identities_init(&sampler->identities, notes);
 
     int error = ok ? start(sampler, sampling) : 0;
