@@ -29,17 +29,22 @@ static bool find(const uint32_t **at, const uint32_t *end, uint32_t opcode, uint
     return false;
 }
 
+/* An OpSource without a file shows a compiler whose strings are something else, such as formats to
+ * print. dxil-spirv writes no OpSource at all, and the file's name as its first string. */
 const char *spirv_source_name(const uint32_t *code, size_t size)
 {
     if (size / 4 < HEADER_WORDS)
         return NULL;
 
     const uint32_t *end = code + size / 4, *source = code + HEADER_WORDS, *string = source;
-    if (!find(&source, end, OP_SOURCE, 4))
+    bool has_source = find(&source, end, OP_SOURCE, 3);
+    if (has_source && *source >> 16 < 4)
         return NULL;
     for (; find(&string, source, OP_STRING, 3); string += *string >> 16) {
-        if (string[1] == source[3] && memchr(string + 2, '\0', 4 * ((size_t)(*string >> 16) - 2)))
-            return (const char *)(string + 2);
+        if (!has_source || string[1] == source[3])
+            return memchr(string + 2, '\0', 4 * ((size_t)(*string >> 16) - 2))
+                       ? (const char *)(string + 2)
+                       : NULL;
     }
     return NULL;
 }
