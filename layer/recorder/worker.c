@@ -47,6 +47,14 @@ static bool start_thread(struct worker *worker)
     pthread_t thread;
 
     sigfillset(&all);
+    /* These come of what the thread itself does, and kill the process if blocked. Other layers
+     * guard mapped memory with SIGSEGV, and Wine and sandboxes handle SIGSYS. */
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGFPE);
+    sigdelset(&all, SIGILL);
+    sigdelset(&all, SIGSYS);
+    sigdelset(&all, SIGTRAP);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     bool started = !pthread_create(&thread, NULL, run, worker);
     pthread_sigmask(SIG_SETMASK, &old, NULL);

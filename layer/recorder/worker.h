@@ -1,5 +1,5 @@
 /* A thread of qprof's own inside the game. It ticks for as long as anyone holds it, and once more
- * after the last release. Every signal is blocked on it. Any thread may call. */
+ * after the last release. It takes no signal but those of its own faults. Any thread may call. */
 #pragma once
 
 #include <stdbool.h>

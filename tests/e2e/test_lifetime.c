@@ -134,33 +134,25 @@ static void the_layer_calls_no_driver_whose_exit_handler_has_run(void **state)
     assert_int_equal(trace_count(trace, "gpu"), 5);
 }
 
-/* A loaded machine may keep the layer's threads waiting that long, so it gets several tries. */
-static void assert_death_loses_at_most_50_ms(const char *scenario, int signal)
+/* How soon the batches are written is a rate, which `tests/bench/run death` measures. */
+static void an_idle_programs_batches_are_written_and_outlast_its_death(void **state)
 {
-    for (int misses = 0, hits = 0; hits < 2;) {
-        const char *capture = scratch_unique_path("capture");
-        struct process *program =
-            run(&(struct command){.argv = LIFETIME(scenario), .capture = capture});
+    int signal = *(const int *)*state;
+    const char *capture = scratch_path("capture");
+    struct process *program =
+        process_start(&(struct command){.argv = LIFETIME("linger"), .capture = capture});
 
-        assert_int_equal(program->status, 128 + signal);
-        if (trace_count(trace_convert(capture), "gpu") == 10)
-            hits++;
-        else if (++misses == 4)
-            fail_test("batches that ended 50 ms before the program did are missing");
-    }
+    process_await_output(program, "idle");
+    trace_await(program, capture, "category = 'gpu'", 5);
+    process_signal(program, signal);
+    assert_int_equal(process_wait(program)->status, 128 + signal);
+
+    struct trace *trace = trace_convert(capture);
+    assert_int_equal(trace_count(trace, "gpu"), 5);
+    assert_contains(trace->warnings, "was killed, crashed");
 }
 
-static void sigkill_loses_at_most_50_ms(void **state)
-{
-    assert_death_loses_at_most_50_ms("killed", SIGKILL);
-}
-
-static void a_crash_loses_at_most_50_ms(void **state)
-{
-    assert_death_loses_at_most_50_ms("crash", SIGSEGV);
-}
-
-static void the_layer_handles_no_signal_and_its_threads_take_none(void **state)
+static void the_layer_handles_no_signal_and_its_threads_take_only_their_own_faults(void **state)
 {
     struct command command = {.argv = LIFETIME("signals")};
     const char *without = run_ok(&command)->out;
@@ -177,8 +169,10 @@ static void the_layer_handles_no_signal_and_its_threads_take_none(void **state)
         for (int number = 1; number <= SIGRTMAX; number++) {
             bool reserved =
                 number == SIGKILL || number == SIGSTOP || (number > SIGSYS && number < SIGRTMIN);
-            if (!reserved && !(blocked >> (number - 1) & 1))
-                fail_test("signal %d is not blocked in:\n%s", number, line);
+            bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
+                            number == SIGILL || number == SIGSYS || number == SIGTRAP;
+            if (!reserved && (blocked >> (number - 1) & 1) == is_fault)
+                fail_test("signal %d is wrongly masked in:\n%s", number, line);
         }
     }
 }
@@ -223,9 +217,11 @@ int main(int argc, char **argv)
         TEST(calls_from_an_exit_handler_work_and_are_recorded),
         TEST(the_layer_calls_no_driver_whose_exit_handler_has_run),
         TEST(closing_every_descriptor_loses_nothing_and_spoils_no_file),
-        TEST(sigkill_loses_at_most_50_ms),
-        TEST(a_crash_loses_at_most_50_ms),
-        TEST(the_layer_handles_no_signal_and_its_threads_take_none),
+        TEST_WITH(an_idle_programs_batches_are_written_and_outlast_its_death, "SIGKILL",
+                  &(int){SIGKILL}),
+        TEST_WITH(an_idle_programs_batches_are_written_and_outlast_its_death, "SIGSEGV",
+                  &(int){SIGSEGV}),
+        TEST(the_layer_handles_no_signal_and_its_threads_take_only_their_own_faults),
         TEST(memory_is_flat_over_ten_million_submits),
     };
 

@@ -143,6 +143,18 @@ static void die_of(int number)
     raise(number);
 }
 
+/* Idles after its work, until a signal ends it. */
+static void linger(void)
+{
+    exit_without_cleanup();
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(SIGSEGV, SIG_DFL);
+    puts("idle");
+    fflush(stdout);
+    for (;;)
+        pause();
+}
+
 static void killed(void)
 {
     die_of(SIGKILL);
@@ -255,6 +267,7 @@ int main(int argc, char **argv)
         {"exit-without-cleanup", exit_without_cleanup},
         {"exit-with-work-pending", exit_with_work_pending},
         {"exit-handler", exit_handler},
+        {"linger", linger},
         {"killed", killed},
         {"crash", crash},
         {"close-all", close_all},
