@@ -26,10 +26,6 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 QPROF_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall)
-# Without this, a prefetch for writing is one for reading. CPUs since 2006 take the instruction.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_compile_options(-mprfchw)
-endif()
 if(QPROF_SANITIZE)
   add_compile_options(-fsanitize=${QPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${QPROF_SANITIZE})

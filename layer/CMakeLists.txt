@@ -1,5 +1,4 @@
 include(CheckCSourceCompiles)
-include(CheckIPOSupported)
 
 # What qprof's commands share with the libraries below.
 set(control_sources
@@ -28,6 +27,7 @@ set(recorder_sources
 set(layer_sources
   action.c
   array.c
+  budget.c
   call.c
   chain.c
   command_buffer.c
@@ -36,6 +36,7 @@ set(layer_sources
   entry.c
   extras.c
   fence.c
+  harvest.c
   instance.c
   mark.c
   mark_queries.c
@@ -48,6 +49,7 @@ set(layer_sources
   query.c
   queue.c
   readback.c
+  region.c
   render_pass.c
   semaphore.c
   settings_chain.c
@@ -73,6 +75,11 @@ set(itt_sources
   itt/name.c
   itt/task.c
 )
+
+include(feature_sizes.cmake)
+get_target_property(vulkan_folders Vulkan::Headers INTERFACE_INCLUDE_DIRECTORIES)
+find_file(VULKAN_CORE_HEADER vulkan/vulkan_core.h HINTS ${vulkan_folders} REQUIRED)
+write_feature_sizes(${VULKAN_CORE_HEADER} ${CMAKE_CURRENT_BINARY_DIR}/feature_sizes.inc)
 
 # A loader that is older than this extension lists it for the layer, and then refuses any program
 # that enables it. The system's headers tell how old its loader is.
@@ -134,13 +141,7 @@ function(add_word_size bits suffix build_libdir install_libdir)
 
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
-  if(links_as_a_whole)
-    set_target_properties(VkLayer_qprof${suffix} ${recorder} PROPERTIES
-      INTERPROCEDURAL_OPTIMIZATION ON)
-    # Only in one partition do the .symver lines of recorder/pthread_compat.h reach all their calls.
-    # The warning takes strnlen()'s limit for the size of its string.
-    target_link_options(${recorder} PUBLIC -flto-partition=one -Wno-stringop-overread)
-  endif()
+  target_include_directories(VkLayer_qprof${suffix} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   add_manifests(${bits} ${build_libdir} ${install_libdir})
 
   if(ITTAPI_INCLUDE_DIR)
@@ -163,11 +164,6 @@ endif()
 check_c_source_compiles("#include <gnu/libc-version.h>\nint main(void) { return 0; }" HAVE_GLIBC)
 if(HAVE_GLIBC)
   set(old_libpthread -Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state)
-endif()
-
-# See hot_path.h.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT QPROF_SANITIZE)
-  check_ipo_supported(RESULT links_as_a_whole)
 endif()
 
 math(EXPR native_bits "${CMAKE_SIZEOF_VOID_P} * 8")

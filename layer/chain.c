@@ -5,7 +5,8 @@
 #include "sideband.h"
 
 /* What commonly stands before the structures that the layer changes: VkDeviceGroupSubmitInfo in a
- * submit, and the hostQueryReset feature at device creation. */
+ * submit, and the hostQueryReset feature at device creation. The feature structures in the headers
+ * are known too. */
 #define KNOWN_STRUCTURES(X)                                                                        \
     X(DEVICE_GROUP_SUBMIT_INFO, VkDeviceGroupSubmitInfo)                                           \
     X(PROTECTED_SUBMIT_INFO, VkProtectedSubmitInfo)                                                \
@@ -15,15 +16,7 @@
     X(LATENCY_SUBMISSION_PRESENT_ID_NV, VkLatencySubmissionPresentIdNV)                            \
     X(LOADER_DEVICE_CREATE_INFO, VkLayerDeviceCreateInfo)                                          \
     X(DEVICE_GROUP_DEVICE_CREATE_INFO, VkDeviceGroupDeviceCreateInfo)                              \
-    X(PHYSICAL_DEVICE_FEATURES_2, VkPhysicalDeviceFeatures2)                                       \
-    X(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, VkPhysicalDeviceVulkan11Features)                       \
-    X(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, VkPhysicalDeviceVulkan12Features)                       \
-    X(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, VkPhysicalDeviceVulkan13Features)                       \
-    X(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES, VkPhysicalDeviceVulkan14Features)                       \
-    X(PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, VkPhysicalDeviceHostQueryResetFeatures)           \
-    X(PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES, VkPhysicalDeviceTimelineSemaphoreFeatures)      \
-    X(PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, VkPhysicalDeviceSynchronization2Features)        \
-    X(PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, VkPhysicalDeviceDynamicRenderingFeatures)
+    X(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES, VkPhysicalDeviceVulkan14Features)
 
 static size_t known_size(VkStructureType type)
 {
@@ -32,6 +25,7 @@ static size_t known_size(VkStructureType type)
         size_t size;
     } known[] = {
 #define X(name, structure) {VK_STRUCTURE_TYPE_##name, sizeof(structure)},
+#include "feature_sizes.inc"
         KNOWN_STRUCTURES(X)
 #undef X
     };
@@ -43,14 +37,14 @@ static size_t known_size(VkStructureType type)
     return 0;
 }
 
-void *chain_copy_through(const void *chain, const void *last, struct chain_storage *storage)
+void *chain_copy_through(const void *chain, const void *last, void *storage, size_t capacity)
 {
     VkBaseOutStructure *previous = NULL;
     size_t used = 0;
 
     chain_foreach (item, chain) {
         size_t size = known_size(item->sType);
-        if (!size || size > sizeof(*storage) - used)
+        if (!size || size > capacity - used)
             break;
 
         VkBaseOutStructure *copy = memcpy((char *)storage + used, item, size);

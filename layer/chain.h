@@ -9,11 +9,6 @@
 #define chain_foreach(item, chain)                                                                 \
     for (const VkBaseInStructure *(item) = (chain); (item); (item) = (item)->pNext)
 
-/* Holds the copies. It is big enough for any valid chain of structures that chain.c knows. */
-struct chain_storage {
-    uint64_t words[192];
-};
-
 static inline const void *chain_find(const void *chain, VkStructureType type)
 {
     chain_foreach (item, chain) {
@@ -25,5 +20,5 @@ static inline const void *chain_find(const void *chain, VkStructureType type)
 
 /* Copies a chain up to and including `last`, and links the copy to the rest. Returns the copy of
  * `last`, with the new chain at the start of `storage`, or NULL if a structure on the way has a
- * size that the layer does not know. */
-void *chain_copy_through(const void *chain, const void *last, struct chain_storage *storage);
+ * size that the layer does not know, or does not fit. */
+void *chain_copy_through(const void *chain, const void *last, void *storage, size_t capacity);

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hot_path.h"
 #include "mark.h"
 #include "object.h"
 #include "queue.h"
+#include "recorder/clock.h"
+#include "region.h"
 #include "render_pass.h"
 
 struct command_pool {
@@ -46,7 +47,7 @@ static bool create_pool(struct device *device, const VkCommandPoolCreateInfo *in
          queue++) {
         if (queue->family != info->queueFamilyIndex || queue_count++)
             continue;
-        pool->timed = queue_copies_queries(queue) && queue_timing(queue) == SB_TIMED &&
+        pool->timed = queue_has_query_commands(queue) && queue_timing(queue) == SB_TIMED &&
                       !(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT);
         pool->video =
             queue->capabilities & (VK_QUEUE_VIDEO_DECODE_BIT_KHR | QUEUE_VIDEO_ENCODE_BIT);
@@ -171,7 +172,7 @@ static bool submit_can_reset(struct device *device, const struct command_buffer 
            (!buffer->secondary || settle_secondary_resets(device, SECONDARY_RESETS_AT_SUBMIT));
 }
 
-/* A result must be copied before its query is reset. The layer can do that between two runs of a
+/* A result must be fetched before its query is reset. The layer can do that between two runs of a
  * primary on one queue, but not inside a primary or against another queue. No reset may be in a
  * video coding scope, and the layer does not follow those. */
 static bool can_be_timed(const struct command_buffer *buffer)
@@ -195,6 +196,9 @@ VkResult qprof_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferB
         buffer->simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
         buffer->resets_itself = !submit_can_reset(device, buffer);
         buffer->timed = can_be_timed(buffer);
+        if (!buffer->secondary && !(info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
+            budget_begin_lasting(&device->budget);
+        regions_begin_buffer(device, buffer);
         render_pass_begin_buffer(device, buffer, info);
     }
     return device->vk.BeginCommandBuffer(handle, info);
@@ -207,8 +211,10 @@ static void absorb(struct device *device, struct command_buffer *buffer,
         marks_before_resume(buffer);
     else if (!secondary->may_resume)
         marks_before_action(device, buffer);
+    regions_absorb(device, buffer, secondary);
     if (array_reserve(&buffer->marks, secondary->marks.size) &&
         array_reserve(&buffer->queries, secondary->queries.size)) {
+        budget_probe_append(&buffer->probe, secondary->probe, command_buffer_timed_marks(buffer));
         array_put(&buffer->marks, secondary->marks.bytes, secondary->marks.size);
         array_put(&buffer->queries, secondary->queries.bytes, secondary->queries.size);
     }
@@ -239,8 +245,19 @@ void qprof_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
     device->vk.CmdExecuteCommands(handle, count, secondaries);
 }
 
-RARE_PATH void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
-                                             uint32_t count, VkCommandBuffer commands)
+void command_buffers_submitted(struct device *device, const VkCommandBuffer *buffers,
+                               uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct command_buffer *buffer = command_buffer_from(device, buffers[i]);
+        if (buffer && atomic_exchange(&buffer->regions.was_submitted, true))
+            budget_repeat(&device->budget, buffer->regions.cost_ns);
+    }
+    budget_submitted(&device->budget, now_ns());
+}
+
+void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,
+                                   uint32_t count, VkCommandBuffer commands)
 {
     for (uint32_t i = 0; i < count; i++) {
         const struct command_buffer *buffer = command_buffer_from(device, buffers[i]);

@@ -1,17 +1,29 @@
 /* The layer's side of the game's command buffers, which exists only for their marks: the labels
  * and render pass boundaries in them. A mark's timestamp is written from inside the buffer. Its
- * result is copied by the timer slot around each submission, so a buffer can be submitted many
- * times. Vulkan's rules for the buffer and its pool are the only locking.
+ * result is read for each submission, so a buffer can be submitted many times. Vulkan's rules for
+ * the buffer and its pool are the only locking.
  *
  * Each query is reset before each run (VUID-vkCmdWriteTimestamp-None-00830), in one of two ways:
- * - At the submit, by the timer slot, or by the host if the batch gets none. That needs host query
- *   reset, and a buffer that cannot still be running.
+ * - At the submit, by the host, or by the timer slot if that copies the results. This needs host
+ * query reset, and a buffer that cannot still be running.
  * - Otherwise by the buffer itself. It cannot do that inside a render pass, so there it has only
  *   the queries that it reset beforehand. */
 #pragma once
 
 #include "array.h"
 #include "device.h"
+
+/* See region.c. */
+struct regions {
+    uint32_t depth;         /* of labels, where recording stands */
+    uint32_t open_left_out; /* how many of those were left out */
+    enum sb_left_out reason;
+    size_t left_out_end; /* the offset after the last SB_MARK_LEFT_OUT */
+    bool pass_left_out;
+    bool has_asked[BUDGET_PLACES]; /* whether to probe */
+    int64_t cost_ns;               /* of the timestamps, its secondaries' too */
+    atomic_bool was_submitted;
+};
 
 struct command_buffer {
     struct command_pool *pool;
@@ -27,6 +39,8 @@ struct command_buffer {
     uint32_t own_blocks_ready; /* whose reset is seen to */
     uint32_t own_blocks_used, next_query, block_end;
     struct block_list to_reset; /* at the submit; its secondaries' blocks too */
+    struct budget_probe probe;
+    struct regions regions;
 
     bool timed;
     bool resets_itself;
@@ -56,6 +70,10 @@ static inline uint32_t command_buffer_timed_marks(const struct command_buffer *b
 
 /* Frees what is left of the pools that the game did not destroy. */
 void command_pools_finish(struct device *device);
+
+/* Tells the budget of a batch that holds marks. */
+void command_buffers_submitted(struct device *device, const VkCommandBuffer *buffers,
+                               uint32_t count);
 
 /* Does the submit's part, by recording into `commands`, or from the host if that is NULL. */
 void command_buffers_reset_queries(struct device *device, const VkCommandBuffer *buffers,

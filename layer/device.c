@@ -46,9 +46,8 @@ static void load_functions(struct device *device, PFN_vkGetDeviceProcAddr get)
             (PFN_vkResetQueryPool)get(device->handle, extras->host_reset_function);
 }
 
-static void record_device(const struct device *device, const VkPhysicalDeviceProperties *properties)
+static VkPhysicalDeviceDriverProperties driver_of(const struct device *device)
 {
-    const struct instance *instance = device->instance;
     VkPhysicalDeviceDriverProperties driver = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
     };
@@ -56,6 +55,34 @@ static void record_device(const struct device *device, const VkPhysicalDevicePro
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
         .pNext = &driver,
     };
+
+    if (device->extras.driver_properties)
+        device->instance->GetPhysicalDeviceProperties2(device->physical, &query);
+    return driver;
+}
+
+/* Vulkan has no property for this. Mesa's driver for Apple's GPUs gives Mesa as the vendor. */
+static bool is_tiler(uint32_t vendor, VkDriverId driver)
+{
+    enum {
+        IMAGINATION = 0x1010,
+        APPLE = 0x106b,
+        ARM = 0x13b5,
+        BROADCOM = 0x14e4
+    };
+    enum {
+        QUALCOMM = 0x5143,
+        DRIVER_ID_MESA_HONEYKRISP = 26
+    };
+
+    return vendor == IMAGINATION || vendor == APPLE || vendor == ARM || vendor == BROADCOM ||
+           vendor == QUALCOMM || (int)driver == DRIVER_ID_MESA_HONEYKRISP;
+}
+
+static void record_device(const struct device *device, const VkPhysicalDeviceProperties *properties,
+                          const VkPhysicalDeviceDriverProperties *driver)
+{
+    const struct instance *instance = device->instance;
     struct sb_device record = {
         .time_ns = now_ns(),
         .device = device->id,
@@ -67,11 +94,9 @@ static void record_device(const struct device *device, const VkPhysicalDevicePro
         .application_version = instance->application_version,
         .engine_version = instance->engine_version,
     };
-    const char *texts[] = {properties->deviceName, driver.driverName, driver.driverInfo,
+    const char *texts[] = {properties->deviceName, driver->driverName, driver->driverInfo,
                            instance->application_name, instance->engine_name};
 
-    if (device->extras.driver_properties)
-        instance->GetPhysicalDeviceProperties2(device->physical, &query);
     recorder_write(SB_DEVICE, &record, texts, ARRAY_SIZE(texts));
 }
 
@@ -128,7 +153,7 @@ static bool has_dynamic_rendering(const VkDeviceCreateInfo *info)
 }
 
 static void describe(struct device *device, VkPhysicalDevice physical,
-                     const VkDeviceCreateInfo *info)
+                     const VkPhysicalDeviceProperties *properties, const VkDeviceCreateInfo *info)
 {
     const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
     const VkDeviceGroupDeviceCreateInfo *group =
@@ -139,11 +164,18 @@ static void describe(struct device *device, VkPhysicalDevice physical,
     device->instance = instance_from(physical);
     device->has_marks = instance_has_marks(device->instance);
     device->physical = physical;
+    device->timestamp_period_ns = properties->limits.timestampPeriod;
+    device->is_cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->has_performance_queries =
+        names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                      VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
     device->is_group = group && group->physicalDeviceCount > 1;
     device->can_suspend_passes = has_dynamic_rendering(info);
     device->SetDeviceLoaderData = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
     device->instance->GetPhysicalDeviceMemoryProperties(physical, &device->memory);
     mark_queries_init(&device->mark_queries);
+    budget_init(&device->budget, (double)device->instance->settings.budget_ppm / 1e6,
+                device->is_cpu, now_ns());
 }
 
 static void before_flush(bool last)
@@ -172,11 +204,11 @@ VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo 
 
     if (!device)
         return result;
-    describe(device, physical, info);
+    instance_from(physical)->GetPhysicalDeviceProperties(physical, &properties);
+    describe(device, physical, &properties, info);
     if (!queues_init(device, info))
         goto free_device;
 
-    device->instance->GetPhysicalDeviceProperties(physical, &properties);
     result = create_below(device, info, allocator, properties.apiVersion, handle);
     if (result != VK_SUCCESS)
         goto free_device;
@@ -185,9 +217,11 @@ VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo 
         goto destroy_device;
     }
 
+    VkPhysicalDeviceDriverProperties driver = driver_of(device);
+    device->is_tiler = is_tiler(properties.vendorID, driver.driverID);
     device->holds_recorder = recorder_hold(&(struct recorder_client){
         .settings = &device->instance->settings, .before_flush = before_flush});
-    record_device(device, &properties);
+    record_device(device, &properties, &driver);
     monitor_add(device);
     return VK_SUCCESS;
 

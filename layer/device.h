@@ -2,6 +2,7 @@
  * after vkCreateDevice(). */
 #pragma once
 
+#include "budget.h"
 #include "extras.h"
 #include "handle_map.h"
 #include "hooks.h"
@@ -15,7 +16,6 @@ enum secondary_resets {
 };
 
 struct device {
-    /* What every submit reads is together, since a game leaves little of it in the cache. */
     VkDevice handle;
     uint32_t id;
     uint32_t queue_count;
@@ -32,6 +32,10 @@ struct device {
     VkPhysicalDevice physical;
     VkPhysicalDeviceMemoryProperties memory;
     struct extras extras;
+    float timestamp_period_ns;
+    bool is_cpu;
+    bool is_tiler;
+    bool has_performance_queries;
     bool is_group;           /* of several GPUs, whose clocks differ */
     bool can_suspend_passes; /* dynamic rendering is enabled */
     pid_t pid;
@@ -46,6 +50,8 @@ struct device {
     struct handle_map command_buffers;  /* to struct command_buffer */
     struct handle_map multiview_passes; /* to the most views of a subpass */
     struct mark_queries mark_queries;
+    struct budget budget;
+    _Atomic uint32_t secondary_depth; /* of labels, where secondaries were last executed */
 
     /* The monitor's. */
     struct device *next_monitored;

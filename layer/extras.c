@@ -104,11 +104,11 @@ static bool enable_host_reset_feature(struct extras_request *request)
     if (*(const VkBool32 *)((const char *)holder + offset))
         return true;
 
-    char *copy = chain_copy_through(chain, holder, &request->chain);
+    char *copy = chain_copy_through(chain, holder, request->chain, sizeof(request->chain));
     if (!copy)
         return false;
     *(VkBool32 *)(copy + offset) = VK_TRUE;
-    request->info.pNext = &request->chain;
+    request->info.pNext = request->chain;
     return true;
 }
 

@@ -22,7 +22,7 @@ struct extras_request {
     VkDeviceCreateInfo info;
     const char **extensions;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
-    struct chain_storage chain;
+    uint64_t chain[1024]; /* enough for some two hundred feature structures */
 };
 
 /* If memory runs out, nothing is added. `api_version` is what both instance and device support. */

@@ -44,9 +44,9 @@ static bool write_timestamp(struct device *device, struct command_buffer *buffer
          !start_block(device, buffer)))
         return false;
 
-    struct mark_query query = mark_queries_locate(&device->mark_queries, buffer->next_query);
+    struct mark_run query = mark_queries_run(&device->mark_queries, &buffer->next_query, 1);
     device->vk.CmdWriteTimestamp(buffer->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query.pool,
-                                 query.index);
+                                 query.first);
     array_put(&buffer->queries, &buffer->next_query, sizeof(uint32_t));
     buffer->next_query += buffer->view_count;
     return true;
@@ -74,7 +74,7 @@ void marks_before_action(struct device *device, struct command_buffer *buffer)
     buffer->may_resume = false;
     for (size_t at = buffer->waiting_marks; buffer->timed && at < buffer->marks.size;) {
         struct sb_mark *mark = (struct sb_mark *)((char *)buffer->marks.bytes + at);
-        mark->timed = write_timestamp(device, buffer);
+        mark->timed = mark->kind != SB_MARK_LEFT_OUT && write_timestamp(device, buffer);
         at += sizeof(*mark) + mark->text_size;
     }
 }
@@ -102,46 +102,7 @@ void marks_before_resume(struct command_buffer *buffer)
 
 /* A label may stand where a timestamp may not: in a subpass of secondary buffers, and between the
  * halves of a suspended render pass. */
-static bool allows_timestamp(const struct command_buffer *buffer)
+bool marks_allow_timestamp(const struct command_buffer *buffer)
 {
     return buffer->in_pass ? !buffer->only_secondaries : !buffer->may_resume && !buffer->suspended;
-}
-
-static struct device *add_label(VkCommandBuffer handle, enum sb_mark_kind kind, const char *text)
-{
-    struct device *device = device_from(handle);
-    struct command_buffer *buffer = command_buffer_from(device, handle);
-
-    if (buffer && device->instance->settings.labels)
-        mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
-                 allows_timestamp(buffer));
-    /* The region may have held work that is not hooked, and a later timestamp would leave it out.
-     */
-    if (buffer && kind == SB_MARK_END_LABEL)
-        buffer->waiting_marks = buffer->marks.size;
-    return device;
-}
-
-void qprof_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
-{
-    struct device *device = add_label(handle, SB_MARK_BEGIN_LABEL, label->pLabelName);
-
-    if (device->vk.CmdBeginDebugUtilsLabelEXT)
-        device->vk.CmdBeginDebugUtilsLabelEXT(handle, label);
-}
-
-void qprof_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle)
-{
-    struct device *device = add_label(handle, SB_MARK_END_LABEL, NULL);
-
-    if (device->vk.CmdEndDebugUtilsLabelEXT)
-        device->vk.CmdEndDebugUtilsLabelEXT(handle);
-}
-
-void qprof_CmdInsertDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)
-{
-    struct device *device = add_label(handle, SB_MARK_INSERT_LABEL, label->pLabelName);
-
-    if (device->vk.CmdInsertDebugUtilsLabelEXT)
-        device->vk.CmdInsertDebugUtilsLabelEXT(handle, label);
 }

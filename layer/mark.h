@@ -14,5 +14,8 @@ void mark_add(struct device *device, struct command_buffer *buffer, struct sb_ma
 void marks_before_action(struct device *device, struct command_buffer *buffer);
 void marks_before_resume(struct command_buffer *buffer);
 
+/* Whether a timestamp may go where recording stands. */
+bool marks_allow_timestamp(const struct command_buffer *buffer);
+
 /* For a pass that resumes none. It counts as an action. */
 void marks_before_pass(struct device *device, struct command_buffer *buffer);

@@ -28,7 +28,7 @@ static void add_pool(struct mark_queries *queries, struct device *device)
                                    &queries->pools[queries->pool_count]))
         return;
     queries->pool_count++;
-    /* Lent in rising order, so that one copy command often covers several blocks. */
+    /* Lent in rising order, so that one run often covers several blocks. */
     for (uint32_t i = 1; i <= BLOCKS_PER_POOL; i++)
         queries->free_blocks[queries->free_count++] =
             (uint16_t)(queries->pool_count * BLOCKS_PER_POOL - i);
@@ -57,6 +57,17 @@ void mark_queries_return(struct mark_queries *queries, const uint32_t *blocks, s
     pthread_mutex_unlock(&queries->mutex);
 }
 
+struct mark_run mark_queries_run(const struct mark_queries *queries, const uint32_t *numbers,
+                                 uint32_t count)
+{
+    struct mark_run run = {queries->pools[*numbers / MARK_POOL_SIZE], *numbers % MARK_POOL_SIZE, 1};
+
+    while (run.count < count && run.first + run.count < MARK_POOL_SIZE &&
+           numbers[run.count] == *numbers + run.count)
+        run.count++;
+    return run;
+}
+
 void block_list_add(struct mark_queries *queries, struct block_list *list, uint32_t block)
 {
     uint16_t index = (uint16_t)(block / MARK_BLOCK_SIZE);
@@ -78,12 +89,12 @@ void block_list_join(struct mark_queries *queries, struct block_list *list, stru
 
 void block_reset(struct device *device, uint32_t block, VkCommandBuffer commands)
 {
-    struct mark_query first = mark_queries_locate(&device->mark_queries, block);
+    struct mark_run run = mark_queries_run(&device->mark_queries, &block, 1);
 
     if (commands)
-        device->vk.CmdResetQueryPool(commands, first.pool, first.index, MARK_BLOCK_SIZE);
+        device->vk.CmdResetQueryPool(commands, run.pool, run.first, MARK_BLOCK_SIZE);
     else
-        device->ResetQueryPool(device->handle, first.pool, first.index, MARK_BLOCK_SIZE);
+        device->ResetQueryPool(device->handle, run.pool, run.first, MARK_BLOCK_SIZE);
 }
 
 void block_list_reset(struct device *device, struct block_list list, VkCommandBuffer commands)

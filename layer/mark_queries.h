@@ -30,10 +30,10 @@ struct block_list {
     uint32_t count;
 };
 
-struct mark_query {
+/* Queries that follow each other in one pool. */
+struct mark_run {
     VkQueryPool pool;
-    uint32_t index;
-    uint32_t left_in_pool;
+    uint32_t first, count;
 };
 
 void mark_queries_init(struct mark_queries *queries);
@@ -52,11 +52,6 @@ void block_list_join(struct mark_queries *queries, struct block_list *list, stru
 void block_reset(struct device *device, uint32_t block, VkCommandBuffer commands);
 void block_list_reset(struct device *device, struct block_list list, VkCommandBuffer commands);
 
-static inline struct mark_query mark_queries_locate(const struct mark_queries *queries,
-                                                    uint32_t number)
-{
-    uint32_t index = number % MARK_POOL_SIZE;
-
-    return (struct mark_query){queries->pools[number / MARK_POOL_SIZE], index,
-                               MARK_POOL_SIZE - index};
-}
+/* The longest run at the start of `numbers`. `count` is at least 1. */
+struct mark_run mark_queries_run(const struct mark_queries *queries, const uint32_t *numbers,
+                                 uint32_t count);

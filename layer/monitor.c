@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device.h"
+#include "harvest.h"
 #include "queue.h"
 #include "recorder/clock.h"
 #include "recorder/recorder.h"
@@ -83,17 +84,9 @@ static void read_budgets(const struct device *device)
     }
 }
 
-static void watch(struct device *device, bool read_now)
+static void take_readings(struct device *device)
 {
-    /* Drivers and other layers may be half torn down once exit handlers run. */
-    bool may_call_driver = !exiting;
-
-    for (uint32_t i = 0; i < device->queue_count; i++) {
-        if (read_now || !may_call_driver || !queue_copies_queries(&device->queues[i]))
-            timer_harvest(&device->queues[i].timer, may_call_driver);
-    }
-
-    if (!may_call_driver || device->lost || (!read_now && now_ns() < device->next_reading_ns))
+    if (device->lost)
         return;
     device->next_reading_ns = now_ns() + READING_INTERVAL_NS - WORKER_TICK_NS / 2;
     if (device->GetCalibratedTimestamps)
@@ -102,14 +95,24 @@ static void watch(struct device *device, bool read_now)
         read_budgets(device);
 }
 
+static void watch(struct device *device, bool last)
+{
+    for (struct queue *queue = device->queues; queue < device->queues + device->queue_count;
+         queue++) {
+        if (last || !queue_copies_queries(queue))
+            harvest(&queue->timer);
+    }
+    if (!last && now_ns() >= device->next_reading_ns)
+        take_readings(device);
+}
+
 static int64_t tick(bool last)
 {
     int64_t interval_ns = READING_INTERVAL_NS;
 
-    (void)last;
     pthread_mutex_lock(&mutex);
-    for (struct device *device = monitored; device; device = device->next_monitored) {
-        watch(device, false);
+    for (struct device *device = monitored; device && !exiting; device = device->next_monitored) {
+        watch(device, last);
         if (queues_need_driver_for_results(device))
             interval_ns = WORKER_TICK_NS;
     }
@@ -123,15 +126,18 @@ void monitor_harvest(void)
     if (pthread_mutex_trylock(&mutex))
         return;
     for (struct device *device = monitored; device && !exiting; device = device->next_monitored) {
-        for (uint32_t i = 0; i < device->queue_count; i++)
-            timer_tick(&device->queues[i].timer);
+        for (uint32_t i = 0; i < device->queue_count; i++) {
+            if (queue_copies_queries(&device->queues[i]))
+                harvest(&device->queues[i].timer);
+        }
     }
     pthread_mutex_unlock(&mutex);
 }
 
 void monitor_add(struct device *device)
 {
-    watch(device, true);
+    take_readings(device);
+    monitor_stop_at_exit();
 
     pthread_mutex_lock(&mutex);
     device->next_monitored = monitored;
@@ -146,7 +152,8 @@ static void unlink_devices(const struct device *device, const struct instance *i
     pthread_mutex_lock(&mutex);
     for (struct device **link = &monitored; *link;) {
         if (*link == device || (*link)->instance == instance) {
-            watch(*link, true);
+            if (!device && !exiting)
+                watch(*link, true);
             *link = (*link)->next_monitored;
         } else {
             link = &(*link)->next_monitored;
@@ -163,6 +170,9 @@ static void unlink_devices(const struct device *device, const struct instance *i
 void monitor_remove(struct device *device)
 {
     unlink_devices(device, NULL);
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        harvest_last(&device->queues[i].timer);
+    take_readings(device);
 }
 
 void monitor_forget_instance(const struct instance *instance)
@@ -170,10 +180,12 @@ void monitor_forget_instance(const struct instance *instance)
     unlink_devices(NULL, instance);
 }
 
+/* After this, drivers and other layers may be half torn down. Only a call of the game's to a device
+ * shows that its driver still works. */
 static void stop_at_exit(void)
 {
-    exiting = true;
     worker_stop(&worker, PATIENCE_NS);
+    exiting = true;
 }
 
 void monitor_stop_at_exit(void)

@@ -6,7 +6,8 @@
 struct device;
 struct instance;
 
-/* Each takes a reading on the caller's thread, so that the readings enclose all GPU work. */
+/* Each takes a reading on the caller's thread, so that the readings enclose all GPU work, even of
+ * a device that lives in an exit handler. The device must be idle. */
 void monitor_add(struct device *device);
 void monitor_remove(struct device *device);
 

@@ -1,6 +1,5 @@
 #include "poll_loop.h"
 
-#include "hot_path.h"
 #include "recorder/clock.h"
 #include "recorder/recorder.h"
 
@@ -31,7 +30,7 @@ static bool is_open(const struct poll_loop *loop)
     return atomic_load_explicit(&loop->open, memory_order_relaxed);
 }
 
-static RARE_PATH void flush(struct poll_loop *loop)
+static void flush(struct poll_loop *loop)
 {
     if (!is_open(loop))
         return;

@@ -26,7 +26,8 @@ static void init_family(struct device *device, const VkDeviceQueueCreateInfo *in
         queue->create_flags = info->flags;
         queue->capabilities = properties->queueFlags;
         queue->timestamp_bits = properties->timestampValidBits;
-        queue->timer.queue = queue;
+        queue->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        timer_init(&queue->timer, queue);
     }
 }
 
@@ -63,7 +64,7 @@ bool queues_need_host_reset(const struct device *device)
         if (queue_timing(&device->queues[i]) == SB_UNTIMED_NO_HOST_RESET)
             return true;
     }
-    return false;
+    return !device->is_cpu;
 }
 
 bool queues_need_driver_for_results(const struct device *device)
@@ -115,7 +116,7 @@ enum sb_timing queue_timing(const struct queue *queue)
         return SB_UNTIMED_DEVICE_GROUP;
     if (!queue->timestamp_bits || !(queue->capabilities & TIMESTAMP_QUEUES))
         return SB_UNTIMED_NO_TIMESTAMPS;
-    if (!queue_copies_queries(queue) && !queue->device->ResetQueryPool)
+    if (!queue_has_query_commands(queue) && !queue->device->ResetQueryPool)
         return SB_UNTIMED_NO_HOST_RESET;
     return SB_TIMED;
 }

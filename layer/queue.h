@@ -4,7 +4,6 @@
 #include "array.h"
 #include "completion.h"
 #include "device.h"
-#include "light_mutex.h"
 #include "timer.h"
 
 struct queue {
@@ -19,7 +18,7 @@ struct queue {
 
     /* Held across a submit, and never across a wait or a present. Only an internally synchronized
      * queue sees contention, and there the driver would make the threads take turns anyway. */
-    struct light_mutex mutex;
+    pthread_mutex_t mutex;
     struct array scratch;
     struct timer timer;
     struct completion completion;
@@ -42,8 +41,17 @@ struct sb_operand queue_operand(const struct queue *queue);
 /* SB_TIMED, or why this queue's batches cannot be. */
 enum sb_timing queue_timing(const struct queue *queue);
 
-/* Transfer and video queues can write timestamps, but cannot copy their results. */
-static inline bool queue_copies_queries(const struct queue *queue)
+/* Transfer and video queues can write timestamps, but can neither reset nor copy them. */
+static inline bool queue_has_query_commands(const struct queue *queue)
 {
     return queue->capabilities & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
+}
+
+/* Queries are read and reset on the host where that can be done. On a GPU it only touches memory,
+ * while a copy on the queue flushes caches (RADV) or stalls the command streamer (ANV). But
+ * lavapipe waits in vkGetQueryPoolResults() for the device to idle, even when asked not to wait. */
+static inline bool queue_copies_queries(const struct queue *queue)
+{
+    return queue_has_query_commands(queue) &&
+           (queue->device->is_cpu || !queue->device->ResetQueryPool);
 }

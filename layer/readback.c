@@ -4,14 +4,8 @@
 
 #include "device.h"
 
-#define UNWRITTEN UINT64_MAX
+/* One more entry at each end holds this. */
 #define GUARD 0x71707266a5c3e1d2ull
-
-/* As vkCmdCopyQueryPoolResults() writes it. One more at each end holds a guard. */
-struct readback_entry {
-    uint64_t ticks;
-    uint64_t available;
-};
 
 static bool find_memory_type(const struct device *device, uint32_t allowed, uint32_t *type)
 {
@@ -36,7 +30,7 @@ bool readback_init(struct readback *readback, struct device *device, uint32_t co
     const struct device_dispatch *vk = &device->vk;
     VkBufferCreateInfo buffer_info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .size = (count + 2) * sizeof(struct readback_entry),
+        .size = (count + 2) * sizeof(uint64_t),
         .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
     };
     VkMemoryAllocateInfo memory_info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO};
@@ -56,8 +50,9 @@ bool readback_init(struct readback *readback, struct device *device, uint32_t co
         vk->MapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped))
         goto free_memory;
 
-    *readback = (struct readback){buffer, memory, (struct readback_entry *)mapped + 1, count};
-    readback->entries[-1].ticks = readback->entries[count].ticks = GUARD;
+    memset(mapped, 0, (size_t)buffer_info.size);
+    *readback = (struct readback){buffer, memory, (uint64_t *)mapped + 1, count};
+    readback->entries[-1] = readback->entries[count] = GUARD;
     return true;
 
 free_memory:
@@ -76,28 +71,23 @@ void readback_finish(struct readback *readback, struct device *device)
     *readback = (struct readback){0};
 }
 
-void readback_prefetch(const struct readback *readback, uint32_t index)
+/* A copy without WAIT is ordered after resets, but not after the commands that write the queries.
+ */
+void readback_cmd_await_timestamps(struct device *device, VkCommandBuffer commands)
 {
-    if (readback->entries)
-        __builtin_prefetch((const void *)&readback->entries[index], 1);
-}
-
-void readback_clear(struct readback *readback, uint32_t first, uint32_t count)
-{
-    memset((void *)&readback->entries[first], (uint8_t)UNWRITTEN,
-           count * sizeof(struct readback_entry));
+    device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                  VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
 }
 
 void readback_cmd_copy(const struct readback *readback, struct device *device,
                        VkCommandBuffer commands, VkQueryPool pool, uint32_t first_query,
                        uint32_t count, uint32_t first_entry, bool wait)
 {
-    VkQueryResultFlags flags = VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT |
-                               (wait ? VK_QUERY_RESULT_WAIT_BIT : 0);
+    VkQueryResultFlags flags = VK_QUERY_RESULT_64_BIT | (wait ? VK_QUERY_RESULT_WAIT_BIT : 0);
 
     device->vk.CmdCopyQueryPoolResults(commands, pool, first_query, count, readback->buffer,
-                                       (first_entry + 1) * sizeof(struct readback_entry),
-                                       sizeof(struct readback_entry), flags);
+                                       (first_entry + 1) * sizeof(uint64_t), sizeof(uint64_t),
+                                       flags);
 }
 
 /* Not a global barrier, which could hide one that the game forgot. */
@@ -111,28 +101,21 @@ void readback_cmd_release_to_host(const struct readback *readback, struct device
         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .buffer = readback->buffer,
-        .offset = (first + 1) * sizeof(struct readback_entry),
-        .size = count * sizeof(struct readback_entry),
+        .offset = (first + 1) * sizeof(uint64_t),
+        .size = count * sizeof(uint64_t),
     };
 
     device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                  VK_PIPELINE_STAGE_HOST_BIT, 0, 0, NULL, 1, &barrier, 0, NULL);
+                                  VK_PIPELINE_STAGE_HOST_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0,
+                                  NULL, 1, &barrier, 0, NULL);
 }
 
 /* This races with the GPU by design, and a software GPU is a thread that TSan can see. */
-__attribute__((no_sanitize("thread"))) enum readback_state
-readback_read(const struct readback *readback, uint32_t index, uint64_t *ticks)
+__attribute__((no_sanitize("thread"))) bool
+readback_read(const struct readback *readback, uint32_t first, uint32_t count, uint64_t *ticks)
 {
-    uint64_t available = readback->entries[index].available;
-
-    *ticks = readback->entries[index].ticks;
-
+    for (uint32_t i = 0; i < count; i++)
+        ticks[i] = readback->entries[first + i];
     /* After device loss the memory is undefined, and the loss may not have been reported yet. */
-    if (available == UNWRITTEN || readback->entries[-1].ticks != GUARD ||
-        readback->entries[readback->count].ticks != GUARD)
-        return READBACK_PENDING;
-    if (!available)
-        return READBACK_UNAVAILABLE;
-    /* The two words may become visible in either order. */
-    return *ticks == UNWRITTEN ? READBACK_PENDING : READBACK_READY;
+    return readback->entries[-1] == GUARD && readback->entries[readback->count] == GUARD;
 }

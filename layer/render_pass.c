@@ -2,6 +2,7 @@
 
 #include "mark.h"
 #include "object.h"
+#include "region.h"
 
 struct pass {
     VkRenderPass handle; /* VK_NULL_HANDLE in dynamic rendering */
@@ -113,7 +114,7 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
     else
         marks_before_pass(device, buffer);
     if (device->instance->settings.render_passes && !pass.resumes)
-        mark_add(device, buffer, mark, NULL, true);
+        region_begin_pass(device, buffer, mark);
     buffer->has_passes = buffer->in_pass = true;
     buffer->suspended = pass.suspends;
     buffer->only_secondaries = pass.only_secondaries;
@@ -130,7 +131,7 @@ static void end_pass(struct device *device, VkCommandBuffer handle)
     buffer->in_pass = false;
     buffer->view_count = 1;
     if (device->instance->settings.render_passes && !buffer->suspended)
-        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_END_PASS}, NULL, true);
+        region_end_pass(device, buffer);
 }
 
 static struct device *begin_render_pass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,

@@ -11,12 +11,15 @@
 #include "settings_file.h"
 
 #define DEFAULT_RING_SIZE (8u << 20)
+#define PPM_PER_PERCENT 10000
+#define DEFAULT_BUDGET_PPM (INT64_C(5) * PPM_PER_PERCENT)
 #define MIN_RING_SIZE (4u << 10)
 #define MAX_RING_SIZE (1u << 29)
 
 enum kind {
     FOLDER,
     SWITCH,
+    PERCENT,
     RING_KB,
     MILLISECONDS,
     SECONDS,
@@ -24,11 +27,9 @@ enum kind {
 };
 
 static const char *const expected[] = {
-    [FOLDER] = "a path of at most 4,095 bytes",
-    [SWITCH] = "1 or 0",
-    [RING_KB] = "a number of KiB",
-    [MILLISECONDS] = "a number of milliseconds",
-    [SECONDS] = "a time such as 30, 0.5 or 10min",
+    [FOLDER] = "a path of at most 4,095 bytes",  [SWITCH] = "1 or 0",
+    [PERCENT] = "a percentage such as 5",        [RING_KB] = "a number of KiB",
+    [MILLISECONDS] = "a number of milliseconds", [SECONDS] = "a time such as 30, 0.5 or 10min",
     [BYTES] = "a size such as 500M or 2G",
 };
 
@@ -81,6 +82,8 @@ static bool read_value(enum kind kind, const char *text, void *value)
         return read_folder(text, value);
     case SWITCH:
         return value_switch(text, value);
+    case PERCENT:
+        return value_number(text, PPM_PER_PERCENT, value);
     case RING_KB:
         return read_ring_size(text, value);
     case MILLISECONDS:
@@ -94,7 +97,8 @@ static bool read_value(enum kind kind, const char *text, void *value)
 
 struct settings settings_default(void)
 {
-    return (struct settings){.ring_size = DEFAULT_RING_SIZE, .labels = true};
+    return (struct settings){
+        .ring_size = DEFAULT_RING_SIZE, .labels = true, .budget_ppm = DEFAULT_BUDGET_PPM};
 }
 
 void settings_set(struct settings *settings, const char *source, const char *key, const char *text)

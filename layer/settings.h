@@ -8,6 +8,7 @@
     X("dir", "DIR", FOLDER, folder)                                                                \
     X("labels", "LABELS", SWITCH, labels)                                                          \
     X("render_passes", "RENDER_PASSES", SWITCH, render_passes)                                     \
+    X("timestamp_budget", "TIMESTAMP_BUDGET", PERCENT, budget_ppm)                                 \
     X("buffer_kb", "BUFFER_KB", RING_KB, ring_size)                                                \
     X("keep_hitches", "KEEP_HITCHES", SWITCH, rules.keep_hitches)                                  \
     X("hitch_ms", "HITCH_MS", MILLISECONDS, hitch_ns)                                              \
@@ -21,7 +22,8 @@ struct settings {
     uint32_t ring_size;    /* a power of two */
     bool labels;
     bool render_passes;
-    int64_t hitch_ns; /* a longer frame is a hitch; with 0, its neighbours decide */
+    int64_t budget_ppm; /* of a frame, for timestamps inside command buffers; 0 is no limit */
+    int64_t hitch_ns;   /* a longer frame is a hitch; with 0, its neighbours decide */
     struct gate_rules rules;
 };
 

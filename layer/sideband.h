@@ -390,6 +390,14 @@ enum sb_mark_kind {
     SB_MARK_INSERT_LABEL = 3,
     SB_MARK_BEGIN_PASS = 4,
     SB_MARK_END_PASS = 5,
+    SB_MARK_PROBE = 6,    /* a timestamp that only measures what one costs */
+    SB_MARK_LEFT_OUT = 7, /* stands for labels and passes that were not timed */
+};
+
+enum sb_left_out {
+    SB_LEFT_OUT_BUDGET = 1,
+    SB_LEFT_OUT_TILER = 2, /* inside a render pass, on a tiling GPU */
+    SB_LEFT_OUT_PERFORMANCE_QUERY = 3,
 };
 
 /* Followed by `text_size` bytes, a multiple of 8, padded with NULs. */
@@ -399,6 +407,16 @@ struct sb_mark {
     uint16_t text_size;
     uint16_t width, height; /* of a render pass */
     uint64_t render_pass;
+};
+
+/* An SB_MARK_LEFT_OUT, in the place of an sb_mark. */
+struct sb_left_out_mark {
+    uint8_t kind;
+    uint8_t timed;      /* 0 */
+    uint16_t text_size; /* 0 */
+    uint32_t reason;    /* sb_left_out */
+    uint32_t count;
+    uint32_t open; /* how many of them are labels that later marks end */
 };
 
 /* Tail: the label. */
@@ -532,6 +550,8 @@ struct sb_jit_section {
 };
 
 #pragma GCC diagnostic pop
+
+_Static_assert(sizeof(struct sb_left_out_mark) == sizeof(struct sb_mark), "marks are of one size");
 
 #define X(number, type, body, stream)                                                              \
     _Static_assert(sizeof(struct sb_##body) % 8 == 0, "bodies keep records aligned");

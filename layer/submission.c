@@ -1,57 +1,12 @@
 #include "submission.h"
 
 #include "command_buffer.h"
-#include "hot_path.h"
+#include "harvest.h"
 #include "recorder/recorder.h"
-
-static void begin(struct submission *submission, struct device *device, struct queue *queue,
-                  enum sb_call_id id, uint32_t batch_count)
-{
-    /* Field by field: for the whole structure, compilers use a string instruction, which is slow.
-     */
-    submission->queue = NULL;
-    submission->locked = queue;
-    submission->batch_count = batch_count;
-    submission->timing = batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY;
-    submission->first_batch = submission->first_position = 0;
-    submission->game_fence = submission->fence = VK_NULL_HANDLE;
-    call_begin(&submission->call, device, id);
-    if (!queue)
-        return;
-
-    light_mutex_lock(&queue->mutex);
-    submission->first_batch = queue->batch_count;
-    submission->first_position = queue->timer.taken;
-}
 
 static bool holds_marks(const struct command_buffer *buffer)
 {
     return buffer && (buffer->marks.size || buffer->to_reset.count);
-}
-
-struct queue *submission_plain_queue(VkQueue handle, const VkCommandBuffer *buffers, uint32_t count)
-{
-    struct device *device = device_from(handle);
-
-    for (uint32_t i = 0; device->has_marks && i < count; i++) {
-        if (holds_marks(command_buffer_from(device, buffers[i])))
-            return NULL;
-    }
-    return queue_from(device, handle);
-}
-
-const struct timer_slot *submission_begin_plain(struct submission *submission, struct queue *queue,
-                                                enum sb_call_id id)
-{
-    const struct timer_slot *slot = NULL;
-
-    begin(submission, queue->device, queue, id, 1);
-    submission->timing = timer_prepare(&queue->timer);
-    if (submission->timing == SB_TIMED)
-        submission->timing =
-            timer_take(&queue->timer,
-                       &(struct timer_part){.batch = submission->first_batch, .count = 1}, &slot);
-    return slot;
 }
 
 void submission_begin(struct submission *submission, VkQueue handle, enum sb_call_id id,
@@ -60,9 +15,18 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
     struct device *device = device_from(handle);
     struct queue *queue = queue_from(device, handle);
 
-    begin(submission, device, queue, id, batch_count);
+    *submission = (struct submission){
+        .locked = queue,
+        .batch_count = batch_count,
+        .timing = batch_count ? SB_UNTIMED_NO_MEMORY : SB_UNTIMED_EMPTY,
+    };
+    call_begin(&submission->call, device, id);
     if (!queue)
         return;
+
+    pthread_mutex_lock(&queue->mutex);
+    submission->first_batch = queue->batch_count;
+    submission->first_position = queue->timer.taken;
 
     /* Each batch takes two pieces, which may be padded. */
     scratch_size +=
@@ -77,8 +41,8 @@ void submission_begin(struct submission *submission, VkQueue handle, enum sb_cal
 
 /* Done before the submit, since the game may reset the buffers as soon as they have run. Returns
  * whether they hold anything of the layer's. */
-static RARE_PATH bool record_marks(const struct queue *queue, uint64_t batch,
-                                   const VkCommandBuffer *buffers, uint32_t count)
+static bool record_marks(const struct queue *queue, uint64_t batch, const VkCommandBuffer *buffers,
+                         uint32_t count)
 {
     size_t size = 0;
     bool holds_any = false;
@@ -113,13 +77,13 @@ static bool is_among(VkCommandBuffer buffer, const VkCommandBuffer *others, uint
 }
 
 /* A buffer that comes again would write its queries again, so there a part ends, which
- * copies them. Nothing may go between the halves of a suspended render pass, though. */
+ * can copy them. Nothing may go between the halves of a suspended render pass, though. */
 static void find_part(struct device *device, struct timer_part *part, uint32_t remaining)
 {
     bool suspended = false;
 
     part->mark_count = 0;
-    part->needs_commands = false;
+    part->has_queries = false;
     for (part->buffer_count = 0; part->buffer_count < remaining; part->buffer_count++) {
         VkCommandBuffer handle = part->buffers[part->buffer_count];
         const struct command_buffer *buffer = command_buffer_from(device, handle);
@@ -131,7 +95,7 @@ static void find_part(struct device *device, struct timer_part *part, uint32_t r
             is_among(handle, part->buffers, part->buffer_count))
             break;
         part->mark_count += marks;
-        part->needs_commands |= marks || buffer->to_reset.count;
+        part->has_queries |= marks || buffer->to_reset.count;
         suspended = buffer->has_passes ? buffer->suspended : suspended;
     }
 }
@@ -170,9 +134,9 @@ static enum sb_timing bracket_part(struct timer *timer, const struct timer_part 
     return SB_TIMED;
 }
 
-static RARE_PATH enum sb_timing bracket_in_parts(struct queue *queue, uint64_t batch,
-                                                 const VkCommandBuffer *buffers, uint32_t count,
-                                                 struct bracketed *out)
+static enum sb_timing bracket_in_parts(struct queue *queue, uint64_t batch,
+                                       const VkCommandBuffer *buffers, uint32_t count,
+                                       struct bracketed *out)
 {
     uint64_t position = queue->timer.taken;
     struct timer_part part = {
@@ -204,14 +168,7 @@ static enum sb_timing bracket(struct submission *submission, const struct sb_ope
     };
     if (!batch->handle)
         return bracket_part(&submission->queue->timer, &whole, 0, out);
-
-    /* A copy, since handing `out` to a function that is not inlined would keep it out of registers
-     * for every submit. */
-    struct bracketed parts = *out;
-    enum sb_timing timing =
-        bracket_in_parts(submission->queue, batch->value, buffers, count, &parts);
-    out->count = parts.count;
-    return timing;
+    return bracket_in_parts(submission->queue, batch->value, buffers, count, out);
 }
 
 bool submission_add_batch(struct submission *submission, uint32_t index,
@@ -225,6 +182,10 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
     *batch = (struct sb_operand){SB_OP_BATCH, 0, queue->id, 0, submission->first_batch + index};
     if (queue->device->has_marks)
         batch->handle = record_marks(queue, batch->value, buffers, count);
+    if (batch->handle) {
+        harvest_marks(queue->device);
+        command_buffers_submitted(queue->device, buffers, count);
+    }
 
     if (timing == SB_TIMED)
         timing = timer_prepare(&queue->timer);
@@ -240,6 +201,7 @@ bool submission_add_batch(struct submission *submission, uint32_t index,
 void submission_skip_buffers(const struct submission *submission, const VkCommandBuffer *buffers,
                              uint32_t count)
 {
+    harvest_marks(submission->call.device);
     command_buffers_reset_queries(submission->call.device, buffers, count, NULL);
 }
 
@@ -302,5 +264,5 @@ void submission_commit(struct submission *submission, struct sb_operand *out)
     if (out)
         call_commit(&submission->call);
     if (submission->locked)
-        light_mutex_unlock(&submission->locked->mutex);
+        pthread_mutex_unlock(&submission->locked->mutex);
 }

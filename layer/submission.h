@@ -1,8 +1,5 @@
 /* What the entry points that submit to a queue have in common. A submission lives on the hook's
- * stack, and holds the queue's lock from begin to commit. Its memory is the queue's scratch.
- *
- * Most submits are plain: one batch of a few buffers, which hold no marks and take any others
- * beside them. Those have a short way in, and the same way out. */
+ * stack, and holds the queue's lock from begin to commit. Its memory is the queue's scratch. */
 #pragma once
 
 #include "call.h"
@@ -28,21 +25,6 @@ struct submission {
     uint64_t first_batch, first_position;
     VkFence game_fence, fence;
 };
-
-#define SUBMISSION_PLAIN_BUFFERS 16
-
-static inline bool submission_is_plain_size(uint32_t buffer_count)
-{
-    return buffer_count && buffer_count <= SUBMISSION_PLAIN_BUFFERS;
-}
-
-/* NULL if these buffers, or the queue, rule the short way out. */
-struct queue *submission_plain_queue(VkQueue handle, const VkCommandBuffer *buffers,
-                                     uint32_t count);
-/* Returns the slot to put around the batch, or NULL if it must go down unchanged. Go on with
- * submission_fence(). */
-const struct timer_slot *submission_begin_plain(struct submission *submission, struct queue *queue,
-                                                enum sb_call_id id);
 
 /* `buffer_count` is the sum over all batches. The hook may then take `scratch_size` bytes, in
  * pieces of sizes that SB_ALIGN() was applied to. */

@@ -1,6 +1,8 @@
 /* vkQueueSubmit(), vkQueueSubmit2() and vkQueueBindSparse(), in terms of submission.h. */
-#include "hot_path.h"
 #include "submission.h"
+
+/* Enough for any valid chain of a batch's structures that chain.c knows. */
+#define CHAIN_SIZE 512
 
 static struct sb_operand *put_semaphores(struct sb_operand *out, enum sb_role role, uint32_t count,
                                          const VkSemaphore *semaphores, const void *chain)
@@ -29,14 +31,14 @@ static void bracket_batch(struct submission *submission, uint32_t index, VkSubmi
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
     const void *group = chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
     VkDeviceGroupSubmitInfo *own_group = NULL;
-    struct chain_storage *own_chain = NULL;
+    void *own_chain = NULL;
     enum sb_timing obstacle = SB_TIMED;
     struct bracketed bracketed;
 
     /* VUID-VkDeviceGroupSubmitInfo-commandBufferCount-00083: it has a mask for each buffer. */
     if (group) {
-        own_chain = submission_take(submission, sizeof(*own_chain));
-        own_group = chain_copy_through(info->pNext, group, own_chain);
+        own_chain = submission_take(submission, CHAIN_SIZE);
+        own_group = chain_copy_through(info->pNext, group, own_chain, CHAIN_SIZE);
         obstacle = own_group ? SB_TIMED : SB_UNTIMED_DEVICE_GROUP;
     }
     /* VUID-VkSubmitInfo-pNext-04148: a protected batch takes only protected buffers. */
@@ -86,8 +88,7 @@ static VkResult pass_down(struct submission *submission, VkQueue queue, uint32_t
     return result;
 }
 
-static SEPARATE_HOT_PATH VkResult submit_any(VkQueue queue, uint32_t count,
-                                             const VkSubmitInfo *infos, VkFence fence)
+VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
 {
     size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo *passed = infos;
@@ -96,7 +97,7 @@ static SEPARATE_HOT_PATH VkResult submit_any(VkQueue queue, uint32_t count,
     for (uint32_t i = 0; i < count; i++) {
         buffer_count += infos[i].commandBufferCount;
         if (chain_find(infos[i].pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO))
-            scratch_size += sizeof(struct chain_storage);
+            scratch_size += CHAIN_SIZE;
     }
 
     submission_begin(&submission, queue, SB_CALL_QueueSubmit, count, buffer_count, scratch_size);
@@ -113,42 +114,6 @@ static SEPARATE_HOT_PATH VkResult submit_any(VkQueue queue, uint32_t count,
                                     infos[i].commandBufferCount);
     }
     return pass_down(&submission, queue, count, infos, passed, fence);
-}
-
-static struct queue *plain_queue(VkQueue handle, const VkSubmitInfo *info)
-{
-    chain_foreach (item, info->pNext) {
-        if (item->sType == VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO ||
-            item->sType == VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO)
-            return NULL;
-    }
-    return submission_is_plain_size(info->commandBufferCount)
-               ? submission_plain_queue(handle, info->pCommandBuffers, info->commandBufferCount)
-               : NULL;
-}
-
-HOT_PATH VkResult qprof_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *infos,
-                                    VkFence fence)
-{
-    struct queue *queue = count == 1 ? plain_queue(handle, infos) : NULL;
-
-    if (!queue)
-        return submit_any(handle, count, infos, fence);
-
-    struct submission submission;
-    const struct timer_slot *slot = submission_begin_plain(&submission, queue, SB_CALL_QueueSubmit);
-    VkCommandBuffer buffers[SUBMISSION_PLAIN_BUFFERS + 2];
-    VkSubmitInfo own = *infos;
-
-    if (slot) {
-        buffers[0] = slot->begin;
-        for (uint32_t i = 0; i < infos->commandBufferCount; i++)
-            buffers[i + 1] = infos->pCommandBuffers[i];
-        buffers[infos->commandBufferCount + 1] = slot->end;
-        own.pCommandBuffers = buffers;
-        own.commandBufferCount = infos->commandBufferCount + 2;
-    }
-    return pass_down(&submission, handle, 1, infos, &own, fence);
 }
 
 static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role role, uint32_t count,
@@ -226,8 +191,8 @@ static VkResult pass_down2(struct submission *submission, VkQueue queue, uint32_
     return result;
 }
 
-static SEPARATE_HOT_PATH VkResult submit_any2(VkQueue queue, enum sb_call_id id, uint32_t count,
-                                              const VkSubmitInfo2 *infos, VkFence fence)
+static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
+                        const VkSubmitInfo2 *infos, VkFence fence)
 {
     size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo2 *passed = infos;
@@ -257,42 +222,6 @@ static SEPARATE_HOT_PATH VkResult submit_any2(VkQueue queue, enum sb_call_id id,
         }
     }
     return pass_down2(&submission, queue, count, infos, passed, fence);
-}
-
-static struct queue *plain_queue2(VkQueue handle, const VkSubmitInfo2 *info)
-{
-    VkCommandBuffer buffers[SUBMISSION_PLAIN_BUFFERS];
-
-    if (info->flags & VK_SUBMIT_PROTECTED_BIT ||
-        !submission_is_plain_size(info->commandBufferInfoCount))
-        return NULL;
-    for (uint32_t i = 0; i < info->commandBufferInfoCount; i++)
-        buffers[i] = info->pCommandBufferInfos[i].commandBuffer;
-    return submission_plain_queue(handle, buffers, info->commandBufferInfoCount);
-}
-
-static SEPARATE_HOT_PATH VkResult submit2(VkQueue handle, enum sb_call_id id, uint32_t count,
-                                          const VkSubmitInfo2 *infos, VkFence fence)
-{
-    struct queue *queue = count == 1 ? plain_queue2(handle, infos) : NULL;
-
-    if (!queue)
-        return submit_any2(handle, id, count, infos, fence);
-
-    struct submission submission;
-    const struct timer_slot *slot = submission_begin_plain(&submission, queue, id);
-    VkCommandBufferSubmitInfo buffers[SUBMISSION_PLAIN_BUFFERS + 2];
-    VkSubmitInfo2 own = *infos;
-
-    if (slot) {
-        buffers[0] = own_buffer(slot->begin);
-        for (uint32_t i = 0; i < infos->commandBufferInfoCount; i++)
-            buffers[i + 1] = infos->pCommandBufferInfos[i];
-        buffers[infos->commandBufferInfoCount + 1] = own_buffer(slot->end);
-        own.pCommandBufferInfos = buffers;
-        own.commandBufferInfoCount = infos->commandBufferInfoCount + 2;
-    }
-    return pass_down2(&submission, handle, 1, infos, &own, fence);
 }
 
 VkResult qprof_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,

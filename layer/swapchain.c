@@ -1,6 +1,7 @@
 #include "call.h"
 #include "object.h"
 #include "queue.h"
+#include "recorder/clock.h"
 
 static VkResult finish_creation(struct call *call, VkResult result, uint32_t count,
                                 const VkSwapchainCreateInfoKHR *infos,
@@ -171,6 +172,8 @@ VkResult qprof_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
     call_begin(&call, device, SB_CALL_QueuePresentKHR);
     VkResult result = device->vk.QueuePresentKHR(handle, info);
     finish_present(&call, result, queue, info);
+    if (device->has_marks)
+        budget_presented(&device->budget, now_ns());
     return result;
 }
 

@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "hot_path.h"
 #include "recorder/clock.h"
 #include "recorder/pthread_compat.h"
 #include "recorder/recorder.h"
@@ -19,7 +18,7 @@ static struct thread *_Atomic threads;
 static pthread_key_t key;
 static bool has_key;
 
-static RARE_PATH void check_name(struct thread *thread, int64_t time_ns)
+static void check_name(struct thread *thread, int64_t time_ns)
 {
     char name[sizeof(thread->name)] = {0};
 
@@ -31,7 +30,7 @@ static RARE_PATH void check_name(struct thread *thread, int64_t time_ns)
                    (const char *[]){name}, 1);
 }
 
-static RARE_PATH struct thread *claim_entry(void)
+static struct thread *claim_entry(void)
 {
     struct thread *thread;
 

@@ -1,32 +1,24 @@
 #include "timer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "hot_path.h"
+#include "command_buffer.h"
+#include "harvest.h"
 #include "queue.h"
-#include "recorder/clock.h"
-#include "recorder/recorder.h"
 #include "timer_commands.h"
 
-#define MAX_MARKS_IN_FLIGHT 65536
 #define MAX_NEW_SLOTS 64
 #define CHEAP_SLOTS 1024
-#define PREFETCH_SLOTS 4
 /* After running out of memory, do not slow every submit by trying again. */
 #define RETRY_AFTER_BATCHES 256
 
-struct timer_tables {
-    uint16_t in_flight[TIMER_MAX_SLOTS]; /* by position */
-    uint16_t free[TIMER_MAX_SLOTS];      /* a stack, which keeps the slots in use few and warm */
-    struct timer_slot slots[TIMER_MAX_SLOTS];
-};
-
-static uint16_t index_at(const struct timer *timer, uint64_t position)
+void timer_init(struct timer *timer, struct queue *queue)
 {
-    return timer->tables->in_flight[position % TIMER_MAX_SLOTS];
+    *timer = (struct timer){.queue = queue, .harvest_mutex = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static RARE_PATH bool create_objects(struct timer *timer)
+static bool create_objects(struct timer *timer)
 {
     struct device *device = timer->queue->device;
     VkCommandPoolCreateInfo commands_info = {
@@ -89,93 +81,10 @@ enum sb_timing timer_prepare(struct timer *timer)
     return SB_TIMED;
 }
 
-/* The queries were reset from the host, so a result cannot be an old one. */
-static bool ask_driver(struct timer *timer, uint32_t index, struct sb_batch_times *times)
-{
-    struct device *device = timer->queue->device;
-    uint64_t ticks[2];
-    VkResult result = device->vk.GetQueryPoolResults(device->handle, timer->query_pool, 2 * index,
-                                                     2, sizeof(ticks), ticks, sizeof(*ticks),
-                                                     VK_QUERY_RESULT_64_BIT);
-
-    if (device_check(device, result) != VK_SUCCESS)
-        return false;
-    times->begin_ticks = ticks[0];
-    times->end_ticks = ticks[1];
-    return true;
-}
-
-static bool read_copies(const struct timer *timer, uint32_t index, struct sb_batch_times *times)
-{
-    const struct timer_slot *slot = &timer->tables->slots[index];
-    uint64_t ticks;
-
-    if (readback_read(&timer->results, 2 * index + 1, &times->end_ticks) != READBACK_READY ||
-        readback_read(&timer->results, 2 * index, &times->begin_ticks) != READBACK_READY)
-        return false;
-    for (uint32_t i = 0; i < slot->mark_count; i++) {
-        if (readback_read(&timer->marks, slot->first_mark + i, &ticks) == READBACK_PENDING)
-            return false;
-    }
-    return true;
-}
-
-static bool harvest_slot(struct timer *timer, uint32_t index, bool may_call_driver)
-{
-    const struct timer_slot *slot = &timer->tables->slots[index];
-    struct sb_batch_times times = {
-        .batch = slot->batch,
-        .queue = timer->queue->id,
-        .part = slot->part,
-        .part_count = slot->part_count,
-    };
-
-    if (queue_copies_queries(timer->queue) ? !read_copies(timer, index, &times)
-                                           : !may_call_driver || !ask_driver(timer, index, &times))
-        return false;
-    times.seen_ns = now_ns();
-
-    struct sb_batch_times *record =
-        recorder_reserve(SB_BATCH_TIMES, slot->mark_count * sizeof(uint64_t));
-    if (record) {
-        uint64_t *marks = mempcpy(record, &times, sizeof(times));
-        for (uint32_t i = 0; i < slot->mark_count; i++) {
-            if (readback_read(&timer->marks, slot->first_mark + i, &marks[i]) != READBACK_READY)
-                marks[i] = SB_NO_TICKS;
-        }
-        recorder_commit(record);
-    }
-    return true;
-}
-
-void timer_harvest(struct timer *timer, bool may_call_driver)
-{
-    uint64_t submitted = atomic_load_explicit(&timer->submitted, memory_order_acquire);
-
-    if (timer->harvested >= submitted || atomic_exchange(&timer->harvesting, true))
-        return;
-
-    uint64_t position = timer->harvested;
-    while (position < submitted && !timer->queue->device->lost &&
-           harvest_slot(timer, index_at(timer, position), may_call_driver))
-        atomic_store_explicit(&timer->harvested, ++position, memory_order_release);
-    atomic_store_explicit(&timer->harvesting, false, memory_order_release);
-}
-
-void timer_tick(struct timer *timer)
-{
-    uint64_t submitted = timer->submitted;
-
-    if (submitted - timer->submitted_at_tick < CHEAP_SLOTS)
-        timer_harvest(timer, false);
-    timer->submitted_at_tick = submitted;
-}
-
 static void recycle(struct timer *timer, bool harvests)
 {
-    /* Asking the driver is left to the monitor's thread, in case it blocks. */
-    if (harvests)
-        timer_harvest(timer, false);
+    if (harvests && !harvest_may_block(timer))
+        harvest(timer);
 
     uint64_t harvested = timer->harvested;
     completion_poll(timer->queue, harvested);
@@ -183,9 +92,9 @@ static void recycle(struct timer *timer, bool harvests)
     uint64_t proven = timer->queue->completion.position;
     uint64_t end = harvested < proven ? harvested : proven;
     if (timer->recycled < end)
-        timer->marks_tail = timer->tables->slots[index_at(timer, end - 1)].marks_end;
+        timer->marks_tail = timer->tables->slots[timer_slot_at(timer, end - 1)].marks_end;
     while (timer->recycled < end)
-        timer->tables->free[timer->free_count++] = index_at(timer, timer->recycled++);
+        timer->tables->free[timer->free_count++] = timer_slot_at(timer, timer->recycled++);
 }
 
 /* Several at a time in a flood. One per submit would scatter them among the driver's own blocks for
@@ -209,7 +118,7 @@ static enum sb_timing add_slots(struct timer *timer)
 }
 
 /* Harvesting is left to the layer's own threads as long as a few more slots are the whole price. */
-static RARE_PATH enum sb_timing find_slots(struct timer *timer)
+static enum sb_timing find_slots(struct timer *timer)
 {
     recycle(timer, false);
     if (!timer->free_count && timer->slot_count >= CHEAP_SLOTS)
@@ -221,31 +130,42 @@ static RARE_PATH enum sb_timing find_slots(struct timer *timer)
     return timer->free_count ? SB_TIMED : timing;
 }
 
-/* A slot's marks are contiguous, so the end of the buffer may be skipped. Where they do not fit,
- * the batch is still timed, and its marks are not. */
-static RARE_PATH void place_marks(struct timer *timer, struct timer_slot *slot, uint32_t count)
+static void list_marks(struct timer *timer, struct timer_slot *slot, const struct timer_part *part)
 {
-    uint64_t first = timer->marks_head;
+    for (uint32_t i = 0; i < part->buffer_count; i++) {
+        const struct command_buffer *buffer =
+            command_buffer_from(timer->queue->device, part->buffers[i]);
+        if (!buffer || !buffer->queries.size)
+            continue;
 
-    if (first % MAX_MARKS_IN_FLIGHT + count > MAX_MARKS_IN_FLIGHT)
-        first += MAX_MARKS_IN_FLIGHT - first % MAX_MARKS_IN_FLIGHT;
-    if (first + count > timer->marks_tail + MAX_MARKS_IN_FLIGHT)
-        recycle(timer, true);
-
-    if (first + count <= timer->marks_tail + MAX_MARKS_IN_FLIGHT &&
-        (timer->marks.entries ||
-         readback_init(&timer->marks, timer->queue->device, MAX_MARKS_IN_FLIGHT))) {
-        slot->first_mark = first % MAX_MARKS_IN_FLIGHT;
-        slot->mark_count = count;
-        timer->marks_head = first + count;
-        readback_clear(&timer->marks, slot->first_mark, count);
+        budget_probe_append(&slot->probe, buffer->probe, slot->mark_count);
+        memcpy(&timer->tables->mark_queries[slot->first_mark + slot->mark_count],
+               buffer->queries.bytes, buffer->queries.size);
+        slot->mark_count += command_buffer_timed_marks(buffer);
     }
 }
 
-static void prefetch_slot(const struct timer *timer, uint32_t index)
+/* A slot's marks are contiguous, so the end of the buffer may be skipped. Where they do not fit,
+ * the batch is still timed, and its marks are not. */
+static void place_marks(struct timer *timer, struct timer_slot *slot, const struct timer_part *part)
 {
-    __builtin_prefetch(&timer->tables->slots[index], 1);
-    readback_prefetch(&timer->results, 2 * index);
+    uint64_t first = timer->marks_head;
+    uint32_t count = part->mark_count;
+
+    if (first % TIMER_MAX_MARKS + count > TIMER_MAX_MARKS)
+        first += TIMER_MAX_MARKS - first % TIMER_MAX_MARKS;
+    if (first + count > timer->marks_tail + TIMER_MAX_MARKS)
+        recycle(timer, true);
+    if (first + count > timer->marks_tail + TIMER_MAX_MARKS)
+        return;
+    if (queue_copies_queries(timer->queue) && !timer->marks.entries &&
+        !readback_init(&timer->marks, timer->queue->device, TIMER_MAX_MARKS))
+        return;
+
+    slot->first_mark = first % TIMER_MAX_MARKS;
+    timer->marks_head = first + count;
+    timer->marked = timer->taken;
+    list_marks(timer, slot, part);
 }
 
 enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
@@ -264,23 +184,22 @@ enum sb_timing timer_take(struct timer *timer, const struct timer_part *part,
     slot->part = part->index;
     slot->part_count = part->count;
     slot->mark_count = 0;
+    slot->probe = (struct budget_probe){0};
     if (part->mark_count)
-        place_marks(timer, slot, part->mark_count);
+        place_marks(timer, slot, part);
     slot->marks_end = timer->marks_head;
 
-    if ((part->needs_commands || !slot->recorded_plain) &&
-        !timer_commands_record(timer, slot, index, part->buffers,
-                               part->needs_commands ? part->buffer_count : 0)) {
+    bool copies = queue_copies_queries(timer->queue), plain = !copies || !part->has_queries;
+    if (!(plain && slot->recorded_plain) &&
+        !timer_commands_record(timer, slot, index, part->buffers, plain ? 0 : part->buffer_count)) {
         timer_untake(timer, timer->taken - 1);
         return SB_UNTIMED_NO_MEMORY;
     }
-    if (queue_copies_queries(timer->queue))
-        readback_clear(&timer->results, 2u * index, 2);
-    else
+    if (!copies) {
         device->ResetQueryPool(device->handle, timer->query_pool, 2u * index, 2);
-    /* With many batches in flight, a slot has left the cache by the time its turn comes. */
-    if (timer->free_count >= PREFETCH_SLOTS)
-        prefetch_slot(timer, timer->tables->free[timer->free_count - PREFETCH_SLOTS]);
+        if (part->has_queries)
+            command_buffers_reset_queries(device, part->buffers, part->buffer_count, NULL);
+    }
     *taken = slot;
     return SB_TIMED;
 }
@@ -290,9 +209,9 @@ void timer_untake(struct timer *timer, uint64_t taken)
     if (timer->taken == taken)
         return;
     while (timer->taken > taken)
-        timer->tables->free[timer->free_count++] = index_at(timer, --timer->taken);
+        timer->tables->free[timer->free_count++] = timer_slot_at(timer, --timer->taken);
     timer->marks_head = taken > timer->recycled
-                            ? timer->tables->slots[index_at(timer, taken - 1)].marks_end
+                            ? timer->tables->slots[timer_slot_at(timer, taken - 1)].marks_end
                             : timer->marks_tail;
 }
 

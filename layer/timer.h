@@ -1,21 +1,24 @@
 /* Brackets a queue's batches with GPU timestamps, without waiting and without a submit of its own.
  *
  * A slot is two queries, and a command buffer for each end of a batch. Slots pass through four
- * positions in order: taken, submitted, harvested, and recycled once completion.h has its proof.
- * They are made as needed, so their number follows the work in flight. When none can be had the
- * batch goes untimed.
+ * positions in order: taken, submitted, harvested (harvest.h), and recycled once completion.h has
+ * its proof. They are made as needed, so their number follows the work in flight. When none can be
+ * had the batch goes untimed.
  *
- * timer_harvest() and timer_tick() may be called from any thread. The rest need the queue's lock.
- */
+ * The functions need the queue's lock. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "budget.h"
+#include "mark_queries.h"
 #include "readback.h"
 #include "sideband.h"
 
 #define TIMER_MAX_SLOTS 8192
+#define TIMER_MAX_MARKS 65536
 
 struct queue;
 
@@ -24,8 +27,17 @@ struct timer_slot {
     bool recorded_plain; /* and so can be submitted again as it is */
     uint16_t part, part_count;
     uint64_t batch;
-    uint32_t first_mark, mark_count; /* in the timer's `marks` */
+    uint32_t first_mark, mark_count; /* in the timer's `mark_queries` and `marks` */
     uint64_t marks_end;              /* `marks_head` after this slot */
+    struct budget_probe probe;
+    uint64_t ticks[2]; /* as last harvested */
+};
+
+struct timer_tables {
+    uint16_t in_flight[TIMER_MAX_SLOTS]; /* by position */
+    uint16_t free[TIMER_MAX_SLOTS];      /* a stack, which keeps the slots in use few and warm */
+    struct timer_slot slots[TIMER_MAX_SLOTS];
+    uint32_t mark_queries[TIMER_MAX_MARKS];
 };
 
 struct timer {
@@ -33,15 +45,15 @@ struct timer {
     uint64_t retry_batch;
     VkCommandPool command_pool;
     VkQueryPool query_pool;
-    struct readback results, marks;
+    struct readback results, marks; /* only if the queue copies */
     uint64_t marks_head, marks_tail;
 
     struct timer_tables *tables;
     uint32_t slot_count, free_count;
     uint64_t taken, recycled;
     _Atomic uint64_t submitted, harvested;
-    atomic_bool harvesting;
-    uint64_t submitted_at_tick; /* under the monitor's lock */
+    _Atomic uint64_t marked; /* the position after the last slot with marks */
+    pthread_mutex_t harvest_mutex;
 };
 
 /* The command buffers of the game's that one slot goes around. */
@@ -51,8 +63,11 @@ struct timer_part {
     const VkCommandBuffer *buffers;
     uint32_t buffer_count;
     uint32_t mark_count; /* timed marks in them */
-    bool needs_commands; /* they have marks to copy or queries to reset */
+    bool has_queries;    /* to read or to reset */
 };
+
+void timer_init(struct timer *timer, struct queue *queue);
+void timer_finish(struct timer *timer);
 
 /* Call before the first timer_take() of a submit. Returns SB_TIMED, or why not. */
 enum sb_timing timer_prepare(struct timer *timer);
@@ -65,10 +80,7 @@ void timer_submitted(struct timer *timer);
 /* False while there is so much to spare that a later fence, perhaps the game's, will be in time. */
 bool timer_wants_proof(const struct timer *timer);
 
-/* Records the batches that have finished. Does nothing if another thread is at it. */
-void timer_harvest(struct timer *timer, bool may_call_driver);
-/* For each tick of the writer. In a flood it leaves the harvest to the submitting thread, which
- * would have to make slots for as long as the writer was preempted in the middle of one. */
-void timer_tick(struct timer *timer);
-
-void timer_finish(struct timer *timer);
+static inline uint16_t timer_slot_at(const struct timer *timer, uint64_t position)
+{
+    return timer->tables->in_flight[position % TIMER_MAX_SLOTS];
+}

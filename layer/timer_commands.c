@@ -1,7 +1,6 @@
 #include "timer_commands.h"
 
 #include "command_buffer.h"
-#include "hot_path.h"
 #include "queue.h"
 
 bool timer_commands_allocate(struct timer *timer, struct timer_slot *slot)
@@ -27,29 +26,19 @@ bool timer_commands_allocate(struct timer *timer, struct timer_slot *slot)
     return true;
 }
 
-/* Without WAIT: the batch's last timestamp has been waited for, so these are written, and if one
- * never is, the GPU does not hang on it. */
-static void copy_marks(struct timer *timer, const struct timer_slot *slot,
-                       const VkCommandBuffer *buffers, uint32_t buffer_count)
+/* Without WAIT, so that the GPU does not hang on a timestamp that is never written. */
+static void copy_marks(struct timer *timer, const struct timer_slot *slot)
 {
     struct device *device = timer->queue->device;
-    uint32_t entry = slot->first_mark;
+    uint32_t end = slot->first_mark + slot->mark_count;
 
-    for (uint32_t i = 0; i < buffer_count; i++) {
-        const struct command_buffer *buffer = command_buffer_from(device, buffers[i]);
-        const uint32_t *queries = buffer ? buffer->queries.bytes : NULL;
-        uint32_t count = buffer ? command_buffer_timed_marks(buffer) : 0;
-
-        for (uint32_t first = 0, end; first < count; first = end) {
-            struct mark_query query = mark_queries_locate(&device->mark_queries, queries[first]);
-            for (end = first + 1; end < count && end - first < query.left_in_pool; end++) {
-                if (queries[end] != queries[end - 1] + 1)
-                    break;
-            }
-            readback_cmd_copy(&timer->marks, device, slot->end, query.pool, query.index,
-                              end - first, entry + first, false);
-        }
-        entry += count;
+    readback_cmd_await_timestamps(device, slot->end);
+    for (uint32_t entry = slot->first_mark; entry < end;) {
+        struct mark_run run = mark_queries_run(&device->mark_queries,
+                                               &timer->tables->mark_queries[entry], end - entry);
+        readback_cmd_copy(&timer->marks, device, slot->end, run.pool, run.first, run.count, entry,
+                          false);
+        entry += run.count;
     }
     readback_cmd_release_to_host(&timer->marks, device, slot->end, slot->first_mark,
                                  slot->mark_count);
@@ -57,8 +46,8 @@ static void copy_marks(struct timer *timer, const struct timer_slot *slot,
 
 /* A semaphore wait holds back only its own stages and later ones, so even the first timestamp is
  * at the bottom of the pipe. That also puts it after the previous batch's work. */
-RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
-                                     const VkCommandBuffer *buffers, uint32_t buffer_count)
+bool timer_commands_record(struct timer *timer, struct timer_slot *slot, uint32_t index,
+                           const VkCommandBuffer *buffers, uint32_t buffer_count)
 {
     static const VkCommandBufferBeginInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
@@ -80,10 +69,11 @@ RARE_PATH bool timer_commands_record(struct timer *timer, struct timer_slot *slo
 
     vk->CmdWriteTimestamp(slot->end, stage, timer->query_pool, 2 * index + 1);
     if (copies) {
+        /* The batch's own times come last, since they tell the host that all is there. */
+        if (buffer_count && slot->mark_count)
+            copy_marks(timer, slot);
         readback_cmd_copy(&timer->results, device, slot->end, timer->query_pool, 2 * index, 2,
                           2 * index, true);
-        if (slot->mark_count)
-            copy_marks(timer, slot, buffers, buffer_count);
         readback_cmd_release_to_host(&timer->results, device, slot->end, 2 * index, 2);
     }
     if (vk->EndCommandBuffer(slot->end))

@@ -66,6 +66,7 @@ if(QPROF_BUILD_TOOLS)
   add_subdirectory(windows)
   add_subdirectory(jit)
   add_subdirectory(itt)
+  add_subdirectory(privacy)
   add_subdirectory(doctor)
   add_subdirectory(install)
   add_subdirectory(control)
@@ -76,6 +77,6 @@ if(QPROF_BUILD_TOOLS)
   add_custom_target(threaded_tests)
   add_dependencies(threaded_tests
     qprof VkLayer_qprof VkLayer_fake_gpu e2e_sample_runs e2e_threads program_threads
-    unit_light_mutex unit_ring
+    unit_ring
     qprof_itt e2e_itt_threads program_annotated unit_chains unit_perf_stream unit_wine_log)
 endif()

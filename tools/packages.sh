@@ -22,7 +22,6 @@ build_packages=(
     libzstd-dev
     ninja-build
     pkgconf
-    zlib1g-dev
 )
 
 # For the 32-bit layer.
@@ -46,22 +45,26 @@ test_packages=(
     file
     fish
     gcc-mingw-w64-x86-64-win32
+    gfxreconstruct
     git
     libclang-rt-dev
     libcmocka-dev
     libdnnl-dev
     libgl1-mesa-dri
+    librenderdoc
     linux-perf
     lld
     llvm
     locales
     mandoc
+    mangoapp
     mangohud
     mesa-utils
     nodejs
     python3
     qemu-user
     python3-jsonschema
+    vkbasalt
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers

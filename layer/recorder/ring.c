@@ -8,8 +8,6 @@
 #define SIZE_BUSY 1u
 #define SIZE_PADDING 2u
 
-#define PREFETCH_BYTES 512
-
 bool ring_init(struct ring *ring, uint32_t capacity, bool populate)
 {
     void *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
@@ -66,9 +64,6 @@ struct sb_record *ring_reserve(struct ring *ring, uint16_t type, size_t size)
     }
     __atomic_store_n(&record->size, (uint32_t)size | SIZE_BUSY, __ATOMIC_RELAXED);
     record->type = type;
-    /* The reader has zeroed these lines on another core. */
-    __builtin_prefetch(bytes + ((offset + PREFETCH_BYTES) & (capacity - 1)), 1);
-    __builtin_prefetch(bytes + ((offset + PREFETCH_BYTES + 64) & (capacity - 1)), 1);
     return record;
 }
 
@@ -95,9 +90,6 @@ struct ring_span ring_peek(struct ring *ring, uint32_t max_count)
         uint32_t size = __atomic_load_n(&record_at(ring, tail + span.size)->size, __ATOMIC_ACQUIRE);
         if (!size || size & (SIZE_BUSY | SIZE_PADDING))
             break;
-        /* Else each record's size would be waited for before the next one's is asked for. */
-        __builtin_prefetch(record_at(ring, tail + span.size + 2 * PREFETCH_BYTES));
-        __builtin_prefetch(record_at(ring, tail + span.size + 2 * PREFETCH_BYTES + 64));
         span.size += size;
         span.count++;
     }

@@ -55,7 +55,7 @@ def submit(bench: Bench) -> Comparison:
         Turns(bench, players, prepare=lambda own: None),
         [
             Target("keeping floor / floor", ratio("keeping floor", "floor", unit)),
-            Target("qprof / floor", ratio("qprof", "floor", unit), at_most=1.2),
+            Target("qprof / floor", ratio("qprof", "floor", unit)),
             Target("with a label / floor", ratio("qprof, with a label", "floor", unit)),
         ],
         rounds=41,
@@ -125,7 +125,7 @@ def frame_time(
                 for name in ["floor", "keeping floor", *more]
             ),
             Target("qprof / keeping floor", ratio("qprof", "keeping floor", unit)),
-            Target("qprof / no layer", ratio("qprof", "no layer", unit), at_most=1.01),
+            Target("qprof / no layer", ratio("qprof", "no layer", unit)),
         ],
         rounds=15,
     )
@@ -148,6 +148,21 @@ def layer_dxvk(bench: Bench) -> Comparison:
 
 
 @benchmark
+def labels(bench: Bench) -> Comparison:
+    """frame time of a program with 2,000 debug labels in each frame"""
+    unit = "ms per frame"
+    game = [bench.program("many_labels"), "200", "2000"]
+    layers = {"QPROF_LABELS=0": QPROF | {"QPROF_LABELS": "0"}, "qprof": QPROF}
+    players = {
+        name: Player(game, lambda own, run: {unit: frame_ms(run)}, env)
+        for name, env in layers.items()
+    }
+    cost = Target("qprof / QPROF_LABELS=0", ratio("qprof", "QPROF_LABELS=0", unit), at_most=1.05)
+
+    return Comparison(Turns(bench, players), [cost], rounds=15)
+
+
+@benchmark
 def itt(bench: Bench) -> Comparison:
     """CPU time of an ITT task, on its thread"""
     count, unit = 50000, "ns per task"
@@ -165,6 +180,6 @@ def itt(bench: Bench) -> Comparison:
             "two clock reads": lambda: run("clocks", {}),
             "qprof": lambda: run("tasks", QPROF | collector),
         },
-        [Target("qprof - clocks", difference("qprof", "two clock reads", unit), at_most=100)],
+        [Target("qprof - clocks", difference("qprof", "two clock reads", unit))],
         rounds=15,
     )

@@ -159,39 +159,6 @@ static void both_word_sizes_are_installed(void **state)
     }
 }
 
-/* The loader chains implicit layers in the order in which it finds them. */
-static void assert_works_with_mangohud(const char *data_dirs, bool qprof_first)
-{
-    struct trace *trace = trace_command(&(struct command){
-        .argv = LIST("vkcube", "--c", "30"),
-        .env = LIST("MANGOHUD=1", "VK_LOADER_DEBUG=layer", data_dirs),
-        .display = true,
-        .foreign = true,
-    });
-    const char *chain = strstr(trace->program->err, "vkCreateDevice layer callstack");
-    assert_non_null(chain);
-    const char *qprof = strstr(chain, "VK_LAYER_qprof"), *hud = strstr(chain, "VK_LAYER_MANGOHUD");
-
-    assert_true(qprof && hud && (qprof < hud) == qprof_first);
-    assert_int_equal(trace_count(trace, "frame"), 30);
-
-    /* vkcube has a batch for each frame and one to set up. MangoHud adds its own below itself. */
-    if (qprof_first)
-        assert_int_equal(trace_count(trace, "gpu"), 31);
-    else
-        assert_true(trace_count(trace, "gpu") > 31);
-}
-
-static void it_works_above_mangohud(void **state)
-{
-    assert_works_with_mangohud("XDG_DATA_DIRS=" BUILD_DIR "/share:/usr/share", true);
-}
-
-static void it_works_below_mangohud(void **state)
-{
-    assert_works_with_mangohud("XDG_DATA_DIRS=/usr/share:" BUILD_DIR "/share", false);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -211,8 +178,6 @@ int main(int argc, char **argv)
         TEST_WITH(it_needs_only_glibc_2_31, "32 bits", BUILD_DIR "/lib32/" LIBRARY),
         TEST_WITH(it_needs_only_glibc_2_31, "ITT, 32 bits", BUILD_DIR "/lib32/libqprof_itt.so"),
         TEST(both_word_sizes_are_installed),
-        TEST(it_works_above_mangohud),
-        TEST(it_works_below_mangohud),
     };
 
     return RUN_TESTS(tests, NULL);

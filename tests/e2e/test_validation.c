@@ -104,7 +104,7 @@ static void the_demo_causes_no_message_at_all(void **state)
     struct trace *trace = trace_validated(&(struct command){
         .argv = LIST(QPROF_DEMO, "--frames", "100", "--in-flight", "3", "--causes", "compile",
                      "--render-thread"),
-        .env = LIST("QPROF_RENDER_PASSES=1"),
+        .env = LIST("QPROF_RENDER_PASSES=1", "QPROF_TIMESTAMP_BUDGET=5"),
         .stack = stack_of(state),
     });
 

@@ -124,6 +124,7 @@ static void record_timestamp(VkCommandBuffer handle, VkPipelineStageFlagBits sta
 {
     struct commands *commands = object_find(OBJECT_COMMANDS, handle);
 
+    commands->device->timestamps++;
     if (!(stage & (VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT)))
         commands->device->early_timestamps++;
     commands->device->CmdWriteTimestamp(handle, stage, pool, query);

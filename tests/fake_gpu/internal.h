@@ -74,7 +74,9 @@
     X(batches)                                                                                     \
     X(waits)                                                                                       \
     X(simultaneous_use)                                                                            \
+    X(timestamps)                                                                                  \
     X(early_timestamps)                                                                            \
+    X(query_copies)                                                                                \
     X(calibrations)                                                                                \
     X(allocations)                                                                                 \
     X(live_objects)
@@ -85,9 +87,9 @@ struct settings {
     float period_ns;
     double drift_ppm, wrap_ms, skew_s, fill_us;
     uint64_t epoch_ticks, deviation_ns, fail_from, fail_only;
-    uint32_t valid_bits;
+    uint32_t valid_bits, vendor;
     bool ext_calibration, khr_calibration, raw_clock_only, instant, exit_handler, refuse_extras;
-    bool stage_clock, swapchain_clock;
+    bool is_cpu, stage_clock, swapchain_clock;
     uint32_t family_count;
     VkQueueFamilyProperties families[MAX_FAMILIES];
 };

@@ -15,6 +15,7 @@ static const char *const faked_extensions[] = {
     "VK_KHR_external_fence_fd",
     "VK_KHR_external_semaphore_fd",
     "VK_KHR_internally_synchronized_queues",
+    "VK_KHR_performance_query",
     "VK_KHR_present_id",
     "VK_KHR_present_id2",
     "VK_KHR_present_wait",
@@ -73,6 +74,9 @@ static VkResult enumerate_extensions(VkPhysicalDevice physical, const char *laye
 static void get_properties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
 {
     instance_of(physical)->GetPhysicalDeviceProperties(physical, properties);
+    properties->vendorID = settings.vendor;
+    if (!settings.is_cpu)
+        properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     properties->limits.timestampPeriod = settings.period_ns;
     for (uint32_t i = 0; i < settings.family_count; i++) {
         if (!settings.families[i].timestampValidBits)

@@ -138,6 +138,7 @@ static void record_copy(VkCommandBuffer handle, VkQueryPool pool, uint32_t first
         device->CmdCopyQueryPoolResults(handle, pool, first, count, target, offset, stride, flags);
         return;
     }
+    device->query_copies++;
     if (commands->level != VK_COMMAND_BUFFER_LEVEL_PRIMARY)
         fatal("cannot copy timestamps in a secondary command buffer");
 

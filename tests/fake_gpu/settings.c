@@ -70,6 +70,8 @@ void settings_read(void)
     const char *local_clocks = text("FAKE_GPU_LOCAL_CLOCKS", "stage,swapchain");
 
     settings = (struct settings){
+        .is_cpu = number("FAKE_GPU_CPU", "0") != 0,
+        .vendor = (uint32_t)number("FAKE_GPU_VENDOR", "0x10005"),
         .period_ns = (float)number("FAKE_GPU_PERIOD_NS", "1"),
         .drift_ppm = number("FAKE_GPU_DRIFT_PPM", "0"),
         .epoch_ticks = (uint64_t)number("FAKE_GPU_EPOCH_TICKS", "1e9"),

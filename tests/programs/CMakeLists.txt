@@ -5,9 +5,12 @@ target_link_libraries(test_gpu PUBLIC Vulkan::Headers Threads::Threads ${CMAKE_D
 
 if(QPROF_BUILD_TOOLS)
   set(demo ${PROJECT_SOURCE_DIR}/tools/demo)
-  add_library(test_sketch STATIC common/sketch.c ${demo}/device.c ${demo}/swapchain.c ${demo}/window.c)
-  target_include_directories(test_sketch PUBLIC .. ${demo})
+  add_library(test_sketch STATIC common/sketch.c ${demo}/device.c ${demo}/pipeline.c
+    ${demo}/swapchain.c ${demo}/window.c)
+  target_include_directories(test_sketch PUBLIC .. ${demo} PRIVATE ${PROJECT_BINARY_DIR}/tools/demo)
   target_link_libraries(test_sketch PUBLIC demo_volk)
+  add_dependencies(test_sketch demo_shaders)
+  qprof_sketch_program(many_labels)
 endif()
 
 qprof_test_program(submit)
@@ -16,6 +19,7 @@ qprof_test_program(failures)
 qprof_test_program(functions)
 qprof_test_program(lifetime)
 qprof_test_program(queues)
+qprof_test_program(readback)
 qprof_test_program(threads)
 qprof_test_program(timestamps)
 qprof_test_program(labels)

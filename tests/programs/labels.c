@@ -4,6 +4,8 @@
 static struct gpu gpu;
 static struct gpu_queue *const queue = &gpu.queues[0];
 
+static const char *const *device_extensions;
+
 static void start(void)
 {
     VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {
@@ -20,8 +22,9 @@ static void start(void)
         .multiview = VK_TRUE,
     };
 
-    gpu_init(&gpu,
-             &(struct gpu_options){.instance_extensions = DEBUG_UTILS, .device_next = &features});
+    gpu_init(&gpu, &(struct gpu_options){.instance_extensions = DEBUG_UTILS,
+                                         .device_extensions = device_extensions,
+                                         .device_next = &features});
 }
 
 static void finish(void)
@@ -55,6 +58,54 @@ static void nested(void)
     region(commands, "heavy", 2000);
     vkCmdEndDebugUtilsLabelEXT(commands);
     end_and_run(commands);
+    finish();
+}
+
+static void counters(void)
+{
+    device_extensions = NAMES("VK_KHR_performance_query");
+    nested();
+    device_extensions = NULL;
+}
+
+/* "left out" comes after more labels than any budget holds. */
+static void left_open(void)
+{
+    start();
+    VkCommandBuffer commands = gpu_begin(queue, 0);
+
+    vkCmdBeginDebugUtilsLabelEXT(commands, LABEL("outer"));
+    for (int i = 0; i < 5000; i++)
+        region(commands, "filler", 0);
+    vkCmdBeginDebugUtilsLabelEXT(commands, LABEL("left out"));
+    gpu_work(queue, commands, 1);
+    end_and_run(commands);
+    for (int i = 0; i < 2; i++) {
+        commands = gpu_begin(queue, 0);
+        gpu_work(queue, commands, 1);
+        vkCmdEndDebugUtilsLabelEXT(commands);
+        end_and_run(commands);
+    }
+    finish();
+}
+
+/* Submitted again, recorded again, and freed for another, each as soon as it has run. */
+static void reused(void)
+{
+    start();
+    for (int i = 0; i < 20; i++) {
+        VkCommandBuffer commands = gpu_begin(queue, 0);
+
+        region(commands, "first", 1);
+        end_and_run(commands);
+        gpu_submit(queue, commands, VK_NULL_HANDLE);
+        CHECK(vkQueueWaitIdle(queue->handle));
+        CHECK(vkBeginCommandBuffer(
+            commands, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO}));
+        region(commands, "second", 1);
+        end_and_run(commands);
+        vkFreeCommandBuffers(gpu.device, queue->pool, 1, &commands);
+    }
     finish();
 }
 
@@ -253,7 +304,8 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"nested", nested},     {"spanning", spanning},   {"repeated", repeated},
         {"passes", passes},     {"misplaced", misplaced}, {"resumed-first", resumed_first},
-        {"unfenced", unfenced},
+        {"unfenced", unfenced}, {"counters", counters},   {"left-open", left_open},
+        {"reused", reused},
     };
 
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);

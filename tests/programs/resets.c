@@ -22,7 +22,8 @@ static void create_pass(uint32_t view_mask)
     CHECK(vkCreateFramebuffer(gpu.device, &target, NULL, &pass.framebuffer));
 }
 
-/* The layer cannot copy the multiview structure, and so cannot change one that comes after it. */
+/* The layer cannot copy the private data structure, and so cannot change one that comes after it.
+ */
 static void start(bool host_reset)
 {
     VkPhysicalDeviceVulkan12Features core = {
@@ -32,8 +33,10 @@ static void start(bool host_reset)
                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, NULL, VK_TRUE},
         .hostQueryReset = host_reset,
     };
+    VkDevicePrivateDataCreateInfo unknown = {VK_STRUCTURE_TYPE_DEVICE_PRIVATE_DATA_CREATE_INFO,
+                                             &core};
     const VkPhysicalDeviceMultiviewFeatures features = {
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES, &core, .multiview = VK_TRUE};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES, &unknown, .multiview = VK_TRUE};
 
     gpu_init(&gpu,
              &(struct gpu_options){.instance_extensions = DEBUG_UTILS, .device_next = &features});

@@ -86,6 +86,8 @@ const char **environment_for(const struct command *command)
     apply(env, scratch_printf("HOME=%s", scratch_dir()));
     apply(env, scratch_printf("XDG_RUNTIME_DIR=%s", scratch_dir()));
     apply(env, "PERFETTO_DIST=" DEPS_DIR "/perfetto");
+    /* Else which labels are timed would depend on the load of the machine. */
+    apply(env, "QPROF_TIMESTAMP_BUDGET=0");
     select_stack(env, command->stack);
     select_layers(env, command->stack, command->layers);
     set_up_sanitizers(env, command->foreign);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/facts.h"
 #include "util/text.h"
 
 /* Of the critical path's CPU time. */
@@ -64,6 +65,47 @@ static void check_slices(struct report *report, const struct timeline *timeline)
     }
 }
 
+static void add_untimed(struct report *report, const char *id, uint64_t count, const char *why,
+                        const char *remedy)
+{
+    struct strtab *strings = &report->walker.lookup.timeline->strings;
+
+    if (count)
+        add(report, id,
+            report_text(report, strtab_printf(strings, "%s labels or passes were left untimed, %s",
+                                              text_count(count).text, why)),
+            remedy);
+}
+
+static void check_regions(struct report *report, const struct untimed_regions *untimed)
+{
+    add_untimed(report, "label_budget", untimed->over_budget,
+                "the innermost first, so as not to slow the frames",
+                "raise QPROF_TIMESTAMP_BUDGET, which is 5 (percent of a frame)");
+    add_untimed(report, "label_tiler", untimed->in_tiled_passes,
+                "since they are inside render passes on a tiling GPU",
+                "put labels around passes, or record with --render-passes");
+    add_untimed(report, "label_counters", untimed->beside_counters,
+                "since the program has VK_KHR_performance_query on", "run it without that");
+}
+
+static bool has_untimed_regions(const struct timeline *timeline)
+{
+    const struct untimed_regions *untimed = &timeline->graphics.untimed_regions;
+
+    return untimed->over_budget || untimed->in_tiled_passes || untimed->beside_counters;
+}
+
+/* The recorder notes whether a larger size would have helped. Its default is the largest. */
+static const char *remedy_for_cut_stacks(const struct timeline *timeline)
+{
+    if (facts_include(timeline, "stack_size"))
+        return "record with a larger --stack-size";
+    if (facts_include(timeline, "qprof"))
+        return "they are very deep, or pass through code without unwind tables";
+    return "use `qprof record`, or give perf record --call-graph dwarf,65528";
+}
+
 static void check_stacks(struct report *report, const struct process_report *process)
 {
     const struct profile *profile = &report->walker.lookup.timeline->profile;
@@ -85,7 +127,8 @@ static void check_stacks(struct report *report, const struct process_report *pro
         add(report, "symbols", "Much of the code has no names",
             "give its debug files with --symbols DIR");
     if (all_ns > 0 && cut_ns > MAX_UNNAMED_SHARE * all_ns)
-        add(report, "stacks", "Many stacks are cut short", "record with a larger --stack-size");
+        add(report, "stacks", "Many stacks are cut short",
+            remedy_for_cut_stacks(report->walker.lookup.timeline));
 }
 
 static void check_omissions(struct report *report, const struct series *series)
@@ -121,7 +164,8 @@ static void check_process(struct report *report, const struct process_report *pr
         !process->series.items->measures[MEASURE_LATENCY].count)
         add(report, "display", "Display times are unknown",
             "only present wait or present timing gives them");
-    if (process->gpu.busy_ms > 0 && !process->labels.items.count)
+    if (process->gpu.busy_ms > 0 && !process->labels.items.count &&
+        !has_untimed_regions(report->walker.lookup.timeline))
         add(report, "labels", "GPU work has no labels",
             "record with --render-passes, or under Proton with --labels");
 }
@@ -138,6 +182,7 @@ void lacks_find(struct report *report)
         add(report, "size_cap", "Recording stopped early, at the cap on the capture's size",
             "raise --max-size or QPROF_MAX_SIZE, or use --keep-hitches");
     check_slices(report, timeline);
+    check_regions(report, &timeline->graphics.untimed_regions);
     check_sampling(report, timeline);
     vec_foreach (process, &report->processes)
         check_process(report, process);

@@ -35,7 +35,13 @@ struct heap_reading {
     uint32_t heap;
 };
 
+/* Labels and render passes that the layer left without timestamps, by the reason. */
+struct untimed_regions {
+    uint64_t over_budget, in_tiled_passes, beside_counters;
+};
+
 struct graphics {
+    struct untimed_regions untimed_regions;
     VEC(struct frame) frames;
     VEC(struct gpu_queue) queues;
     VEC(struct heap_reading) heap_readings;

@@ -102,6 +102,10 @@ static void describe_batch(struct recording *recording, const struct batch *batc
             describe_sync(recording, call, "fence", 0, VK_OBJECT_TYPE_FENCE, &operand);
     }
     describe_value(recording, "command_buffers", 0, ARG_UINT, buffers);
+
+    uint64_t left_out = batch_left_out_regions(batch);
+    if (left_out)
+        describe_value(recording, "untimed_regions", 0, ARG_UINT, left_out);
 }
 
 static void show_batch(struct queue_view *view, struct batch *batch)

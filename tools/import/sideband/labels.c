@@ -12,6 +12,7 @@ struct region {
     string_id name;
     enum category category;
     const struct queue_label *label; /* of a queue's region */
+    uint32_t left_out;               /* if not 0, it stands for this many that are not shown */
 };
 
 struct mark {
@@ -36,6 +37,8 @@ static void show(struct labeller *labeller, const struct region *region, struct 
 {
     struct recording *recording = labeller->recording;
 
+    if (region->left_out)
+        return;
     if (!labeller->queue->label_track)
         labeller->queue->label_track =
             recording_queue_track(recording, labeller->queue, TRACK_NESTED, " labels");
@@ -53,7 +56,9 @@ static void show(struct labeller *labeller, const struct region *region, struct 
 
 static void end_region(struct labeller *labeller, region_stack *stack, struct moment end)
 {
-    if (stack->count)
+    if (stack->count && stack->items[stack->count - 1].left_out > 1)
+        stack->items[stack->count - 1].left_out--;
+    else if (stack->count)
         show(labeller, &stack->items[--stack->count], end, 0);
 }
 
@@ -78,6 +83,34 @@ static string_id pass_name(struct recording *recording, const struct batch *batc
                                 mark->height);
 }
 
+/* Returns the mark's text, or NULL after the last. */
+static const char *next_mark(struct cursor *marks, struct sb_mark *mark)
+{
+    return marks->left && cursor_read(marks, mark, sizeof(*mark))
+               ? cursor_take(marks, mark->text_size)
+               : NULL;
+}
+
+static struct sb_left_out_mark as_left_out(const struct sb_mark *mark)
+{
+    struct sb_left_out_mark left_out = {0};
+
+    if (mark->kind == SB_MARK_LEFT_OUT)
+        memcpy(&left_out, mark, sizeof(left_out));
+    return left_out;
+}
+
+uint64_t batch_left_out_regions(const struct batch *batch)
+{
+    struct cursor marks = batch->marks;
+    struct sb_mark mark;
+    uint64_t count = 0;
+
+    while (next_mark(&marks, &mark))
+        count += as_left_out(&mark).count;
+    return count;
+}
+
 static void read_marks(struct labeller *labeller, const struct batch *batch)
 {
     struct recording *recording = labeller->recording;
@@ -85,10 +118,7 @@ static void read_marks(struct labeller *labeller, const struct batch *batch)
     struct mark mark = {.earliest_ns = batch->begin_ns, .latest_ns = batch->end_ns};
 
     labeller->marks.count = 0;
-    while (marks.left && cursor_read(&marks, &mark.record, sizeof(mark.record))) {
-        const char *text = cursor_take(&marks, mark.record.text_size);
-        if (!text)
-            break;
+    for (const char *text; (text = next_mark(&marks, &mark.record));) {
         mark.name =
             mark.record.kind == SB_MARK_BEGIN_PASS
                 ? pass_name(recording, batch, &mark.record)
@@ -132,11 +162,25 @@ static void time_marks(struct labeller *labeller, const struct batch *batch)
     }
 }
 
+static void leave_out(struct labeller *labeller, struct sb_left_out_mark mark)
+{
+    struct untimed_regions *untimed = &labeller->recording->timeline->graphics.untimed_regions;
+
+    if (mark.reason == SB_LEFT_OUT_TILER)
+        untimed->in_tiled_passes += mark.count;
+    else if (mark.reason == SB_LEFT_OUT_PERFORMANCE_QUERY)
+        untimed->beside_counters += mark.count;
+    else
+        untimed->over_budget += mark.count;
+    if (mark.open)
+        vec_push(&labeller->labels, (struct region){.left_out = mark.open});
+}
+
 /* A mark without a time is moved outwards, so that the slice encloses the true region. */
 static void follow_mark(struct labeller *labeller, const struct mark *mark)
 {
     struct moment begin = {mark->earliest_ns, !mark->timed}, end = {mark->latest_ns, !mark->timed};
-    struct region region = {begin, mark->name, CATEGORY_GPU_LABEL, NULL};
+    struct region region = {begin, mark->name, CATEGORY_GPU_LABEL, NULL, 0};
 
     switch (mark->record.kind) {
     case SB_MARK_BEGIN_LABEL:
@@ -154,6 +198,9 @@ static void follow_mark(struct labeller *labeller, const struct mark *mark)
         break;
     case SB_MARK_END_PASS:
         end_region(labeller, &labeller->passes, end);
+        break;
+    case SB_MARK_LEFT_OUT:
+        leave_out(labeller, as_left_out(&mark->record));
         break;
     default:
         break;

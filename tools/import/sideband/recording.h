@@ -225,3 +225,6 @@ track_id recording_device_track(struct recording *recording, const struct device
 track_id recording_queue_track(struct recording *recording, const struct queue *queue,
                                enum track_kind kind, const char *suffix);
 track_id recording_batch_track(struct recording *recording, struct queue *queue);
+
+/* How many of its labels and passes the layer did not time. */
+uint64_t batch_left_out_regions(const struct batch *batch);

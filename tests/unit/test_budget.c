@@ -1,0 +1,153 @@
+/* The budget for timestamps, in a game whose clock and costs are made up. */
+#include "support/unit.h"
+
+#include "budget.h"
+
+#define MS INT64_C(1000000)
+#define SHARE 0.05
+
+struct game {
+    struct budget budget;
+    int64_t now_ns, frame_ns, cost_ns;
+    int passes, draws_per_pass;
+    int timed[3]; /* in the last frame: the frame's own region, passes, and draws */
+};
+
+static bool take(struct game *game, uint32_t depth)
+{
+    bool timed = budget_take(&game->budget, depth, BUDGET_INSIDE_PASS, 2);
+
+    game->timed[depth] += timed;
+    return timed;
+}
+
+static int64_t added_ns(const struct game *game)
+{
+    return 2 * game->cost_ns * (game->timed[0] + game->timed[1] + game->timed[2]);
+}
+
+static void record_frame(struct game *game)
+{
+    memset(game->timed, 0, sizeof(game->timed));
+    if (budget_wants_probe(&game->budget, BUDGET_INSIDE_PASS, game->now_ns))
+        budget_measured(&game->budget, BUDGET_INSIDE_PASS, (double)game->cost_ns);
+    for (int pass = take(game, 0) ? 0 : game->passes; pass < game->passes; pass++) {
+        for (int draws = take(game, 1) ? game->draws_per_pass : 0; draws; draws--)
+            take(game, 2);
+    }
+    game->now_ns += game->frame_ns + added_ns(game);
+}
+
+static void play(struct game *game, int frames)
+{
+    for (int i = 0; i < frames; i++) {
+        record_frame(game);
+        budget_presented(&game->budget, game->now_ns);
+    }
+}
+
+static void start(struct game *game, double share, int64_t cost_ns)
+{
+    *game = (struct game){.now_ns = 5000 * MS,
+                          .frame_ns = 16 * MS,
+                          .cost_ns = cost_ns,
+                          .passes = 10,
+                          .draws_per_pass = 200};
+    budget_init(&game->budget, share, false, game->now_ns);
+}
+
+static void outer_regions_come_first_and_all_stay_within_the_share(void **state)
+{
+    struct game game;
+
+    for (int64_t cost_ns = 300; cost_ns < 25000; cost_ns *= 3) {
+        start(&game, SHARE, cost_ns);
+        play(&game, 100);
+        assert_int_equal(game.timed[1], game.passes);
+        assert_between(added_ns(&game), 0.6 * SHARE * game.frame_ns, SHARE * game.frame_ns);
+    }
+}
+
+static void the_first_frame_leaves_room_for_its_later_outer_regions(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 1000);
+    play(&game, 1);
+    assert_int_equal(game.timed[1], game.passes);
+    assert_between(game.timed[2], 1, 50);
+}
+
+static void a_sudden_flood_of_regions_stays_within_the_share(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 5000);
+    game.draws_per_pass = 0;
+    play(&game, 100);
+    game.draws_per_pass = 5000;
+    play(&game, 1);
+    assert_int_equal(game.timed[1], game.passes);
+    assert_true(added_ns(&game) <= SHARE * game.frame_ns);
+}
+
+static void one_slow_probe_or_one_hitch_changes_little(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 2000);
+    play(&game, 100);
+    int usual = game.timed[2];
+
+    budget_measured(&game.budget, BUDGET_INSIDE_PASS, 9e6);
+    game.now_ns += 2000 * MS;
+    play(&game, 2);
+    assert_between(game.timed[2], usual, 1.2 * usual);
+}
+
+static void buffers_that_are_submitted_again_count(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 2000);
+    play(&game, 100);
+    budget_repeat(&game.budget, MS);
+    play(&game, 2);
+    assert_int_equal(added_ns(&game), 0);
+}
+
+static void a_program_that_never_presents_has_a_budget_too(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 2000);
+    for (int i = 0; i < 100; i++) {
+        record_frame(&game);
+        budget_submitted(&game.budget, game.now_ns);
+    }
+    assert_between(added_ns(&game), 0.6 * SHARE * game.frame_ns, SHARE * game.frame_ns);
+}
+
+static void a_share_of_zero_is_no_limit(void **state)
+{
+    struct game game;
+
+    start(&game, 0, 50000);
+    play(&game, 3);
+    assert_int_equal(game.timed[2], 2000);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(outer_regions_come_first_and_all_stay_within_the_share),
+        TEST(the_first_frame_leaves_room_for_its_later_outer_regions),
+        TEST(a_sudden_flood_of_regions_stays_within_the_share),
+        TEST(one_slow_probe_or_one_hitch_changes_little),
+        TEST(buffers_that_are_submitted_again_count),
+        TEST(a_program_that_never_presents_has_a_budget_too),
+        TEST(a_share_of_zero_is_no_limit),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
