@@ -179,6 +179,15 @@ static void with_nowhere_to_record_the_game_still_runs(void **state)
     assert_contains(process->err, "runs unrecorded");
 }
 
+static void without_its_layer_the_game_runs_and_is_sampled(void **state)
+{
+    struct process *process = SHELL(
+        "mkdir bin; cp \"$1\" bin; bin/qprof record -o capture -- \"$2\" spin 60", QPROF, WORKLOAD);
+
+    assert_contains(process->err, "the layer is not installed");
+    assert_stacks(convert(LIST("capture"), NULL), "leaf", "*;main;spin;*");
+}
+
 /* Runs `script`, whose $0 is the demo, as the launcher. */
 static struct process *start_launcher(const char *script)
 {
@@ -434,6 +443,7 @@ int main(int argc, char **argv)
         TEST(a_second_launch_gets_a_folder_of_its_own),
         TEST(a_place_that_cannot_be_written_gives_way_to_the_home_folder),
         TEST(with_nowhere_to_record_the_game_still_runs),
+        TEST(without_its_layer_the_game_runs_and_is_sampled),
         TEST(a_launchers_game_is_sampled_to_its_end_and_its_daemon_is_left),
         TEST(a_signal_ends_the_game_that_a_launcher_left),
         TEST(a_signal_ends_the_closing_report),

@@ -1,5 +1,8 @@
 #include "record/record.h"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include "record/attach.h"
 #include "record/child.h"
 #include "record/facts.h"
@@ -97,8 +100,10 @@ static void report(const struct recording *recording, struct sampler_totals tota
     else if (cut_many_stacks(totals))
         message("%s: %s stacks were deeper than the kernel can copy, and are cut", name,
                 text_count(totals.too_deep).text);
+    /* A report that was cut short may have been held up by standard error. */
     if (recording->options->summarise &&
-        !child_run_apart(recording->options->summarise, name, &recording->signals))
+        !child_run_apart(recording->options->summarise, name, &recording->signals) &&
+        !poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0))
         return;
 
     char *quoted = text_for_shell(name);
@@ -145,6 +150,18 @@ static void wait_for_game(struct recording *recording, struct child *child)
     orphans_finish(&orphans);
 }
 
+static void warn_if_layer_is_missing(void)
+{
+    char *data = guests_data_folder();
+    char *library = guests_library(GUESTS_NATIVE_BITS, "libVkLayer_qprof.so");
+
+    if (!data || !library)
+        message("the layer is not installed beside qprof, so the capture may have no Vulkan side; "
+                "run: qprof doctor");
+    free(library);
+    free(data);
+}
+
 /* Whatever fails here, the program runs. */
 static int record_command(struct recording *recording)
 {
@@ -158,6 +175,7 @@ static int record_command(struct recording *recording)
         return child_exec(command, &recording->old_mask);
     }
     facts_add_command(&recording->notes, command, options->keeps_arguments);
+    warn_if_layer_is_missing();
     guests_enable_layer(recording->folder.path);
     if (options->queue_profile)
         wine_queue_profile_begin(&recording->folder);
