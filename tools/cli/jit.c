@@ -7,6 +7,7 @@
 #include "export/jit_json.h"
 #include "export/jit_text.h"
 #include "import/import.h"
+#include "privacy/timeline_mask.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -171,7 +172,11 @@ static int run(const struct arguments *arguments)
     request.text.most_rows = top;
 
     timeline_init(&timeline);
-    bool ok = import_inputs(&timeline, &inputs) && answer(&timeline, &request);
+    bool ok = import_inputs(&timeline, &inputs);
+    /* A dump quotes the source, which it finds by its true path. */
+    if (ok && (request.as_json || !request.pattern))
+        timeline_mask_users(&timeline, &inputs);
+    ok = ok && answer(&timeline, &request);
     timeline_finish(&timeline);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
