@@ -206,6 +206,41 @@ static void any_path_is_unbroken_adds_up_and_spares_a_bystander(void **state)
     }
 }
 
+static void run_with_cut_stacks(struct game *game)
+{
+    act_run(game->main, 20, "[cut];deep");
+}
+
+static const char *remedy_for_cut_stacks(bool size_was_too_small)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .cpu_ms = 1, .gpu_ms = 1,
+                                                  .every = 1, .stutter = run_with_cut_stacks});
+    struct timeline *timeline = &story->timeline;
+
+    vec_foreach (frame, &timeline->profile.frames) {
+        if (!strcmp(strtab_get(&timeline->strings, frame->name), "[cut]"))
+            frame->kind = FRAME_CUT;
+    }
+    timeline_add_slice(
+        timeline, (struct slice){STORY_START_NS,
+                                 .track = timeline_track(timeline, 0, 0, TRACK_FLAT, "Recording"),
+                                 .category = CATEGORY_INFO});
+    timeline_add_text_arg(timeline, "qprof", "1");
+    timeline_add_text_arg(timeline, "stack_size", size_was_too_small ? "too small" : "");
+    story_tell(story);
+    vec_foreach (lack, &story->report.lacks) {
+        if (!strcmp(lack->id, "stacks"))
+            return lack->remedy;
+    }
+    fail_test("the cut stacks went unmentioned");
+}
+
+static void a_larger_stack_size_is_advised_only_where_it_would_help(void **state)
+{
+    assert_contains(remedy_for_cut_stacks(true), "--stack-size");
+    assert_lacks(remedy_for_cut_stacks(false), "--stack-size");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +262,7 @@ int main(int argc, char **argv)
         TEST(without_samples_the_gpu_is_still_seen_to_bind),
         TEST(a_program_that_never_presents_gets_its_queues_explained),
         TEST(any_path_is_unbroken_adds_up_and_spares_a_bystander),
+        TEST(a_larger_stack_size_is_advised_only_where_it_would_help),
     };
 
     return RUN_TESTS(tests, NULL);
