@@ -133,6 +133,8 @@ void gpu_times_init(struct gpu_times *times, struct trials *trials, const char *
     read_batches(trial.output, &own);
     if (trial.status)
         times->fault = trial_blame(&trial, trials, probe, "times", queue);
+    else if (own.count && own.count != (size_t)PROBE_BURSTS * CLOCK_TEST_BURST)
+        times->fault = xstrdup("the test's results are lost among the driver's messages");
     else if (own.count && !trial_read_clock_test(&trial, &times->clock))
         times->fault = xstrdup("nothing was captured; `qprof doctor` may say why");
     else if (own.count)

@@ -48,7 +48,6 @@ static VkInstance create_instance(bool with_labels)
     uint32_t version = volkGetInstanceVersion();
     printf(PROBE_LOADER_LINE "%u.%u.%u\n", VK_API_VERSION_MAJOR(version),
            VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
-    fflush(stdout);
 
     const VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -265,6 +264,8 @@ int main(int argc, char **argv)
         {"costs", .on_queue = probe_costs},
     };
 
+    /* A driver's messages go to the same file, and must not land inside a line. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t i = 0; argc == 3 && i < sizeof(actions) / sizeof(*actions); i++) {
         if (!strcmp(argv[1], actions[i].name))
             return use_vulkan(&actions[i], argv[2]);
