@@ -73,6 +73,7 @@ static void a_recording_gives_away_neither_name_nor_token(void **state)
                     "/xxxxxxxxx/mod.js");
     shell("qprof jit cap --dump step | grep -o '; mod.js:1' >lines; test -s lines\n"
           "qprof jit cap.tar.gz --dump step | grep -o '; mod.js:1' | cmp - lines");
+    assert_string_equal(shell("qprof jit cap --json | grep -E '" TELLING "' | head"), "");
 }
 
 static void an_old_capture_loses_its_arguments(void **state)
