@@ -49,6 +49,7 @@ if(NOT VulkanHeaders_FOUND)
 endif()
 
 include(tools/install/before.cmake)
+add_subdirectory(common)
 add_subdirectory(layer)
 if(QPROF_BUILD_TOOLS)
   add_subdirectory(tools)

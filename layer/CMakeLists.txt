@@ -1,17 +1,5 @@
 include(CheckCSourceCompiles)
 
-# What qprof's commands share with the libraries below.
-set(control_sources
-  control/gate.c
-  control/journal.c
-  control/quota.c
-  control/value.c
-  notice.c
-  owned_file.c
-  settings.c
-  settings_file.c
-)
-
 set(recorder_sources
   recorder/backlog.c
   recorder/capture_file.c
@@ -61,7 +49,6 @@ set(layer_sources
   thread.c
   timer.c
   timer_commands.c
-  wine_teb.c
   wine_threads.c
 )
 
@@ -124,20 +111,13 @@ function(add_guest name exports)
   install(TARGETS ${target} DESTINATION ${install_libdir})
 endfunction()
 
-# The rest of the arguments are flags for the compiler and the linker.
 function(add_word_size bits suffix build_libdir install_libdir)
-  set(control qprof_control${suffix})
-  add_library(${control} STATIC ${control_sources})
-  target_include_directories(${control} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_options(${control} PUBLIC ${ARGN})
-  target_link_options(${control} PUBLIC ${ARGN})
-  target_link_libraries(${control} PRIVATE qprof_strict)
-
   set(recorder qprof_recorder${suffix})
   add_library(${recorder} STATIC ${recorder_sources})
-  set_target_properties(${control} ${recorder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${recorder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  set_target_properties(${recorder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(${recorder}
-    PUBLIC ${control} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
+    PUBLIC qprof_common${suffix} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
 
   add_guest(VkLayer_qprof exports.map ${layer_sources})
   target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
@@ -178,8 +158,8 @@ if(QPROF_BUILD_32 AND native_bits EQUAL 64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x
   check_c_source_compiles("#include <errno.h>\nint main(void) { return errno; }" HAVE_M32)
   if(HAVE_M32)
     # Old games call with a stack that is aligned to only 4 bytes.
-    add_word_size(32 _32 lib32 ${QPROF_INSTALL_LIBDIR_32}
-      -m32 -mstackrealign -fno-sanitize=all -Wno-psabi)
+    add_common_library(qprof_common_32 -m32 -mstackrealign -fno-sanitize=all -Wno-psabi)
+    add_word_size(32 _32 lib32 ${QPROF_INSTALL_LIBDIR_32})
   else()
     message(NOTICE "Leaving out the layer for 32-bit programs: the compiler cannot build with -m32. "
       "On Debian, gcc-multilib adds that.")

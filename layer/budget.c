@@ -1,6 +1,6 @@
 #include "budget.h"
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 
 /* The rest of the share is for probes, for reading the results, and for error in the cost. */
 #define SPENT_PART 0.8

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/recorder.h"
 
 void call_begin(struct call *call, struct device *device, enum sb_call_id id)

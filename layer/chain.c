@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sideband.h"
+#include "common/sideband.h"
 
 /* What commonly stands before the structures that the layer changes: VkDeviceGroupSubmitInfo in a
  * submit, and the hostQueryReset feature at device creation. The feature structures in the headers

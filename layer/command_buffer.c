@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "mark.h"
 #include "object.h"
 #include "queue.h"
-#include "recorder/clock.h"
 #include "region.h"
 #include "render_pass.h"
 

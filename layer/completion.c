@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/clock.h"
 #include "queue.h"
-#include "recorder/clock.h"
 
 #define MIN_POSITIONS_PER_FENCE 8
 

@@ -5,9 +5,9 @@
 
 #include "call.h"
 #include "command_buffer.h"
+#include "common/clock.h"
 #include "monitor.h"
 #include "queue.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 
 static struct handle_map devices;

@@ -1,7 +1,7 @@
 #include "harvest.h"
 
+#include "common/clock.h"
 #include "queue.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 
 /* Ticks that are not available are left as they were. */

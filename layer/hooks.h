@@ -2,7 +2,7 @@
  * the hooks' prototypes, the dispatch tables and the look-up by name. */
 #pragma once
 
-#include "sideband.h"
+#include "common/sideband.h"
 #include "vulkan_compat.h"
 
 /* Hooked besides SB_CALLS, but not shown as calls. */

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/settings.h"
 #include "hooks.h"
-#include "settings.h"
 
 struct instance {
     VkInstance handle;

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "device.h"
 #include "harvest.h"
 #include "queue.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 #include "recorder/worker.h"
 

@@ -1,7 +1,7 @@
 #include "object.h"
 
 #include "command_buffer.h"
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/recorder.h"
 
 static void record(struct device *device, VkObjectType type, uint64_t handle,

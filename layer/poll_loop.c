@@ -1,6 +1,6 @@
 #include "poll_loop.h"
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/recorder.h"
 
 /* Long enough for a loop that sleeps for a millisecond, and shorter than the time between the

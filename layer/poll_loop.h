@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "sideband.h"
+#include "common/sideband.h"
 
 #define POLL_LOOP_MAX_OPERANDS 32
 

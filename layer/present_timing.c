@@ -1,7 +1,7 @@
 /* Notes the display times that the game reads. The layer never asks for any itself, since each is
  * given out only once. */
+#include "common/clock.h"
 #include "device.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 
 #define CLOCK_ATTEMPTS 3

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "call.h"
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/recorder.h"
 
 /* VUID-vkCmdWriteTimestamp-commandBuffer-cmdpool */

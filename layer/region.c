@@ -1,7 +1,7 @@
 #include "region.h"
 
+#include "common/clock.h"
 #include "mark.h"
-#include "recorder/clock.h"
 
 /* A secondary is recorded before its place is known, so it is taken to lie where the last did. */
 void regions_begin_buffer(struct device *device, struct command_buffer *buffer)

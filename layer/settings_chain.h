@@ -1,7 +1,7 @@
 /* The settings that a program gives through VK_EXT_layer_settings. */
 #pragma once
 
-#include "settings.h"
+#include "common/settings.h"
 
 /* `chain` is the pNext of a VkInstanceCreateInfo. */
 void settings_chain_apply(struct settings *settings, const void *chain);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "call.h"
+#include "common/clock.h"
 #include "object.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 #include "spirv.h"
 

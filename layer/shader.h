@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "sideband.h"
+#include "common/sideband.h"
 #include "vulkan_compat.h"
 
 /* Describes a pipeline's stage, whether its code is in a module, inline or given by identifier. */

@@ -1,7 +1,7 @@
 #include "call.h"
+#include "common/clock.h"
 #include "object.h"
 #include "queue.h"
-#include "recorder/clock.h"
 
 static VkResult finish_creation(struct call *call, VkResult result, uint32_t count,
                                 const VkSwapchainCreateInfoKHR *infos,

@@ -13,9 +13,9 @@
 #include <stdbool.h>
 
 #include "budget.h"
+#include "common/sideband.h"
 #include "mark_queries.h"
 #include "readback.h"
-#include "sideband.h"
 
 #define TIMER_MAX_SLOTS 8192
 #define TIMER_MAX_MARKS 65536

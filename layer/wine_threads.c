@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
+#include "common/wine_teb.h"
 #include "recorder/recorder.h"
-#include "wine_teb.h"
 
 #define TASKS "/proc/self/task"
 /* Wine sets this as it starts. Asking the dynamic loader would take a lock of the game's. */

@@ -1,8 +1,8 @@
 /* Clocks of the program's own, for the _ex functions. Each tells its frequency and its reading. */
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "itt/collector.h"
-#include "recorder/clock.h"
 
 /* The public part's `next` links them. */
 struct clock_domain {

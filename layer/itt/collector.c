@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/pthread_compat.h"
 #include "recorder/recorder.h"
 

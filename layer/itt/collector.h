@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/sideband.h"
 #include "itt/name.h"
-#include "sideband.h"
 
 #define TIME_NOW INT64_MIN
 

@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "itt/collector.h"
-#include "recorder/clock.h"
 #include "recorder/recorder.h"
 
 #define MAX_LINES 16384

@@ -1,8 +1,8 @@
 /* A number of one of ITT's types, widened as the sideband stores it. */
 #pragma once
 
+#include "common/sideband.h"
 #include "itt/hooks.h"
-#include "sideband.h"
 
 struct number {
     enum sb_itt_data kind; /* 0 if the type is unknown */

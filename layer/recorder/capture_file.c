@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "notice.h"
-#include "recorder/clock.h"
+#include "common/clock.h"
+#include "common/notice.h"
 
 void capture_file_init(struct capture_file *file, const char *folder)
 {

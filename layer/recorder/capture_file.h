@@ -6,8 +6,8 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include "owned_file.h"
-#include "sideband.h"
+#include "common/owned_file.h"
+#include "common/sideband.h"
 
 struct capture_file {
     char folder[PATH_MAX]; /* empty: pick one in `home` */

@@ -1,7 +1,7 @@
 #include "recorder/frame_watch.h"
 
-#include "hitch_rule.h"
-#include "recorder/clock.h"
+#include "common/clock.h"
+#include "common/hitch_rule.h"
 
 /* The report needs ordinary frames on both sides, to compare a hitch with. */
 #define KEEP_BEFORE_NS NS_PER_S

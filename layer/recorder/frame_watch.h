@@ -2,7 +2,7 @@
  * writer. Only the writer thread may call. */
 #pragma once
 
-#include "control/gate.h"
+#include "common/gate.h"
 #include "recorder/ring.h"
 
 #define FRAME_WATCH_SOURCES 8

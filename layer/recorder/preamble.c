@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 
 #define CALIBRATION_LIFE_NS NS_PER_S
 

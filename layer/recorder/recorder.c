@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/worker.h"
 #include "recorder/writer.h"
 

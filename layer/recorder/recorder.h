@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "settings.h"
-#include "sideband.h"
+#include "common/settings.h"
+#include "common/sideband.h"
 
 /* How much of a name or label is kept. */
 static inline size_t recorder_text_length(const char *text)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "sideband.h"
+#include "common/sideband.h"
 
 /* The writers' side and the reader's have a cache line each. */
 struct ring {

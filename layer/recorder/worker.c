@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "recorder/clock.h"
+#include "common/clock.h"
 
 /* Returns false once the deadline has passed. */
 static bool wait_until(struct worker *worker, int64_t deadline_ns)

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "notice.h"
-#include "recorder/clock.h"
+#include "common/clock.h"
+#include "common/notice.h"
 
 #define BACKLOG_RINGS 4
 

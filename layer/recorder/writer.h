@@ -2,11 +2,11 @@
  * accounts for those that are lost or left out. After init, only the writer thread may call. */
 #pragma once
 
+#include "common/settings.h"
 #include "recorder/backlog.h"
 #include "recorder/capture_file.h"
 #include "recorder/frame_watch.h"
 #include "recorder/preamble.h"
-#include "settings.h"
 
 /* A gap that has a reason is one that the file does not tell of yet. */
 struct writer_stream {

@@ -1,7 +1,7 @@
 add_subdirectory(programs)
 
 qprof_unit_test(gate LIBS qprof_recorder)
-qprof_unit_test(values LIBS qprof_control)
+qprof_unit_test(values LIBS qprof_common)
 qprof_e2e_test(flight)
 qprof_e2e_test(remote)
 qprof_e2e_test(settings)

@@ -1,5 +1,5 @@
 /* The gate and the frame watch, at times that the test makes up. */
-#include "recorder/clock.h"
+#include "common/clock.h"
 #include "recorder/frame_watch.h"
 #include "support/unit.h"
 

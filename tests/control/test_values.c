@@ -1,5 +1,5 @@
-#include "control/value.h"
-#include "settings.h"
+#include "common/settings.h"
+#include "common/value.h"
 #include "support/unit.h"
 
 static int64_t seconds(const char *text)

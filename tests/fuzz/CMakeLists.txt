@@ -1,5 +1,5 @@
 add_library(fuzz_support STATIC file.c import.c json.c)
-target_link_libraries(fuzz_support PUBLIC qprof_import qprof_export PkgConfig::JSON_C)
+target_link_libraries(fuzz_support PUBLIC qprof_import qprof_analysis qprof_export PkgConfig::JSON_C)
 target_compile_definitions(fuzz_support PUBLIC FUZZ_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 if(NOT QPROF_FUZZ)
   add_library(fuzz_replay OBJECT replay.c)

@@ -1,7 +1,7 @@
 /* The names in a Windows module, and the identity of a PDB. */
 #include "fuzz.h"
-#include "symbols/pdb.h"
-#include "symbols/pe_names.h"
+#include "symbols/names/pe_names.h"
+#include "symbols/pe/pdb.h"
 #include "util/alloc.h"
 
 #define MAX_SECTIONS 8

@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "import/perf_script.h"
+#include "import/perf/perf_script.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

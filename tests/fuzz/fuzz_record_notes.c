@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "import/record_notes.h"
+#include "import/notes/record_notes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

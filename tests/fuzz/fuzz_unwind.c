@@ -1,9 +1,9 @@
 /* Unwinds from many places in an ELF or a PE file, over a stack that is made of the file's bytes.
  */
 #include "fuzz.h"
-#include "symbols/unwind.h"
-#include "symbols/unwind_elf.h"
-#include "symbols/unwind_pe.h"
+#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/unwind_elf.h"
+#include "symbols/unwind/unwind_pe.h"
 #include "util/alloc.h"
 
 #define BASE 0x400000

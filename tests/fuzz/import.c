@@ -1,15 +1,18 @@
 #include <string.h>
 
-#include "analysis/critical_slices.h"
-#include "export/chrome_json.h"
-#include "export/frame_text.h"
-#include "export/jit_json.h"
-#include "export/jit_text.h"
-#include "export/perfetto.h"
-#include "export/report_csv.h"
-#include "export/report_html.h"
-#include "export/report_json.h"
-#include "export/report_text.h"
+#include "analysis/analyse.h"
+#include "analysis/details.h"
+#include "analysis/jit/summary.h"
+#include "export/chrome/chrome_json.h"
+#include "export/jit/json.h"
+#include "export/jit/text.h"
+#include "export/perfetto/perfetto.h"
+#include "export/report/csv.h"
+#include "export/report/frame_text.h"
+#include "export/report/html.h"
+#include "export/report/json.h"
+#include "export/report/text.h"
+#include "export/trace/findings.h"
 #include "fuzz.h"
 #include "import/sideband/reader.h"
 #include "import/sources.h"
@@ -73,16 +76,21 @@ static void write_jit(struct timeline *timeline)
     vec_foreach (summary, &summaries)
         jit_text_write(out.stream, &timeline->jit, summary, &(struct jit_text_options){20, true});
     end(&out, check_terminal);
-    jit_json_write(begin(&out), &timeline->jit, &summaries, "*");
+    jit_summaries_list(&summaries, &timeline->jit, "*", SIZE_MAX);
+    jit_json_write(begin(&out), &timeline->jit, &summaries, true);
     end(&out, check_json);
     jit_summaries_finish(&summaries);
 }
 
-static void write_report(struct report *report)
+static void write_report(struct analysis *analysis)
 {
+    const struct report *report = analysis->report;
     struct found_frame frame = report_find_frame(report, 1);
     struct output out;
 
+    if (frame.row)
+        details_add(analysis, frame);
+    details_add_slowest(analysis);
     report_text_write(begin(&out), report, true);
     if (frame.row)
         frame_text_write(out.stream, report, frame);
@@ -96,13 +104,20 @@ static void write_report(struct report *report)
 
 static void write_all(struct timeline *timeline)
 {
+    struct wait_graph graph;
+    struct analysis analysis;
     struct report report;
     struct output out;
 
     write_jit(timeline);
-    report_init(&report, timeline, WHOLE_SCOPE);
-    write_report(&report);
-    critical_slices_add(&report);
+    wait_graph_init(&graph, timeline);
+    analysis_init(&analysis, &graph, WHOLE_SCOPE, &report);
+    analysis_run(&analysis);
+    write_report(&analysis);
+    details_add_paths(&analysis);
+    analysis_finish(&analysis);
+    wait_graph_finish(&graph);
+    findings_show(timeline, &report);
     check_timeline(timeline);
     perfetto_export(timeline, begin(&out));
     end(&out, NULL);

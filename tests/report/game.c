@@ -42,7 +42,7 @@ struct story *game_play(struct game game)
     unsigned in_flight = game.in_flight ? game.in_flight : 2;
     slice_id batches[MOST_IN_FLIGHT] = {0};
 
-    game.story = story_create(game.witness, game.name ? game.name : "game");
+    game.story = story_create(game.recorded, game.name ? game.name : "game");
     game.main = game.story->main;
     game.worker = story_actor(game.story, "loader");
 

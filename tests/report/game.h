@@ -7,7 +7,7 @@
 #define SLOW_FRAME 60
 
 struct game {
-    enum witness witness;
+    enum recorded recorded;
     bool has_present_thread;
     const char *name;   /* "game" if NULL */
     unsigned frames;    /* GAME_FRAMES if 0 */

@@ -15,26 +15,24 @@ static void story_destroy(void *data)
 {
     struct story *story = data;
 
-    if (story->is_told)
-        report_finish(&story->report);
     timeline_finish(&story->timeline);
 }
 
-struct story *story_create(enum witness witness, const char *name)
+struct story *story_create(enum recorded recorded, const char *name)
 {
     struct story *story = scratch_alloc(sizeof(*story));
     struct timeline *timeline = &story->timeline;
 
     timeline_init(timeline);
     scratch_defer(story_destroy, story);
-    story->witness = witness;
+    story->recorded = recorded;
     story->scope = WHOLE_SCOPE;
     story->frame_end_ns = STORY_START_NS;
     story->main = story_actor(story, "main");
     story->queue = story_queue(story, "graphics");
     timeline->processes.items[1].name = strtab_add(&timeline->strings, name);
-    timeline->schedule.has_wakers = witness == SAW_WAKERS;
-    timeline->profile.user_only = witness == SAW_SWITCHES;
+    timeline->schedule.has_wakers = recorded == SAW_WAKERS;
+    timeline->profile.user_only = recorded == SAW_SWITCHES;
     return story;
 }
 
@@ -86,10 +84,9 @@ const struct process_report *story_tell(struct story *story)
     story->timeline.schedule.end_ns = story->end_ns;
     profile_sort(&story->timeline.profile);
     schedule_build(&story->timeline.schedule);
-    report_init(&story->report, &story->timeline, story->scope);
-    story->is_told = true;
-    assert_true(story->report.processes.count > 0);
-    return story->report.processes.items;
+    story->analysis = analyse(&story->timeline, story->scope);
+    assert_true(story->analysis->report->processes.count > 0);
+    return story->analysis->report->processes.items;
 }
 
 static stack_id parse_stack(struct timeline *timeline, const char *text)
@@ -119,7 +116,7 @@ static void pass(struct actor *actor, enum thread_state_kind kind, int64_t ns, t
     struct story *story = actor->story;
     struct schedule_event event = {actor->now_ns, actor->thread, waker, actor->cpu, (uint8_t)kind};
 
-    if (story->witness != SAW_NOTHING && (kind != THREAD_RUNNING || !actor->is_running))
+    if (story->recorded != SAW_NOTHING && (kind != THREAD_RUNNING || !actor->is_running))
         vec_push(&story->timeline.schedule.events, event);
     actor->is_running = kind == THREAD_RUNNING;
     actor->now_ns += ns;
@@ -134,7 +131,7 @@ void act_run(struct actor *actor, double ms, const char *stack)
 
     for (; actor->next_sample_ns < to_ns(ms); actor->next_sample_ns += NS_PER_MS) {
         sample.time_ns = actor->now_ns + actor->next_sample_ns;
-        if (actor->story->witness != SAW_NOTHING && sample.stack)
+        if (actor->story->recorded != SAW_NOTHING && sample.stack)
             vec_push(&timeline->profile.samples, sample);
     }
     actor->next_sample_ns -= to_ns(ms);
@@ -157,14 +154,14 @@ void act_sleep(struct actor *actor, double ms, const char *stack, enum sleep_cau
         .sleep = {.file = strtab_add(&timeline->strings, file), .cause = (uint8_t)cause},
     };
 
-    if (actor->story->witness != SAW_NOTHING)
+    if (actor->story->recorded != SAW_NOTHING)
         vec_push(&timeline->schedule.sleep_stacks, sleep);
     pass(actor, THREAD_ASLEEP, to_ns(ms), 0);
 }
 
 void act_woken(struct actor *actor, const struct actor *waker)
 {
-    if (actor->story->witness == SAW_WAKERS)
+    if (actor->story->recorded == SAW_WAKERS)
         pass(actor, THREAD_WOKEN, 0, waker->thread);
     actor->now_ns += WAKE_NS;
 }

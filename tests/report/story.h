@@ -4,14 +4,14 @@
  * A stack is written "main;update;memcpy@libc.so.6". A function without a file is in "game". */
 #pragma once
 
-#include "analysis/report.h"
+#include "support/analysed.h"
 #include "support/unit.h"
 
 #define STORY_START_NS 1000000000
 #define STORY_PID 100
 
 /* What was recorded besides Vulkan. */
-enum witness {
+enum recorded {
     SAW_NOTHING,
     SAW_SWITCHES, /* and samples, as for an ordinary user */
     SAW_WAKERS,
@@ -32,17 +32,16 @@ struct queue {
 
 struct story {
     struct timeline timeline;
-    struct report report;
+    struct analysis *analysis; /* once it is told */
     struct scope scope;
-    enum witness witness;
+    enum recorded recorded;
     struct actor *main;
     struct queue *queue;
     uint64_t frame_count;
     int64_t frame_end_ns, end_ns;
-    bool is_told;
 };
 
-struct story *story_create(enum witness witness, const char *name);
+struct story *story_create(enum recorded recorded, const char *name);
 struct actor *story_actor(struct story *story, const char *name);
 /* The one thread of another process. */
 struct actor *story_process(struct story *story, const char *name);

@@ -1,5 +1,5 @@
 /* Telling a change from noise, and finding where the time went. */
-#include "analysis/comparison.h"
+#include "analysis/diff/compare.h"
 #include "game.h"
 
 static const struct game usual = {SAW_SWITCHES, .frames = 300, .cpu_ms = 4, .gpu_ms = 8};
@@ -16,7 +16,7 @@ static const struct comparison *compare_stories(struct story *a, struct story *b
 
     story_tell(stories[0]);
     story_tell(stories[1]);
-    comparison_init(comparison, &stories[0]->report, &stories[1]->report);
+    comparison_init(comparison, stories[0]->analysis, stories[1]->analysis);
     scratch_defer(finish, comparison);
     return comparison;
 }
@@ -171,7 +171,7 @@ static void a_freeze_that_ends_is_a_change_though_nothing_explains_it(void **sta
 {
     struct game a = usual;
 
-    a.witness = SAW_NOTHING;
+    a.recorded = SAW_NOTHING;
     struct game b = a;
     b.stutter = hang;
     assert_between(compare(a, b)->regression_percent, 120, 130);

@@ -5,7 +5,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "analysis/report.h"
+#include "support/analysed.h"
 
 #define STEP_NS 1000
 
@@ -124,16 +124,14 @@ static void a_number_finds_one_frame(void **state)
 {
     struct timeline *timeline = play("+a1 a a a -a +b1 b b b", false);
     struct selection selection = {.has_frames = true, .first_frame = 2, .last_frame = 4};
-    struct report report;
     struct scope scope;
 
     assert_true(selection_resolve(&selection, timeline, &scope));
     assert_int_equal(scope.window.begin_ns, 3 * STEP_NS + 10);
     assert_int_equal(scope.window.end_ns, 8 * STEP_NS + 10);
-    report_init(&report, timeline, WHOLE_SCOPE);
-    assert_int_equal(report_find_frame(&report, 1).row->end_ns, 3 * STEP_NS + 10);
-    assert_int_equal(report_find_frame(&report, 4).row->end_ns, 8 * STEP_NS + 10);
-    report_finish(&report);
+    const struct report *report = analyse(timeline, WHOLE_SCOPE)->report;
+    assert_int_equal(report_find_frame(report, 1).row->end_ns, 3 * STEP_NS + 10);
+    assert_int_equal(report_find_frame(report, 4).row->end_ns, 8 * STEP_NS + 10);
 }
 
 int main(int argc, char **argv)

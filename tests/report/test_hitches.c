@@ -1,5 +1,5 @@
 /* The cause and the culprit of a slow frame, in each shape of frame loop. */
-#include "export/words.h"
+#include "export/report/words.h"
 #include "game.h"
 #include "util/time.h"
 
@@ -8,7 +8,7 @@
 struct case_ {
     void (*stutter)(struct game *game);
     enum cause cause;
-    const char *culprit, *place;
+    const char *culprit, *executor;
     bool is_vulkan; /* the layer alone can tell */
 };
 
@@ -70,7 +70,7 @@ static void inflate_beside_ticker(struct game *game)
     act_await(game->worker, game->main, game->main->now_ns);
     act_run(game->worker, 200, "start;work;inflate_fast");
     act_await(game->main, game->worker,
-              game->worker->now_ns + (game->witness == SAW_WAKERS ? 0 : 15 * NS_PER_MS));
+              game->worker->now_ns + (game->recorded == SAW_WAKERS ? 0 : 15 * NS_PER_MS));
     act_sleep(game->worker, 500, "start;await", SLEEP_FUTEX, "");
     while (audio->now_ns < game->main->now_ns) {
         act_sleep(audio, 3, "start;mix;usleep" IN_LIBC, SLEEP_TIMER, "");
@@ -190,11 +190,11 @@ static const struct hitch *only_hitch(const struct process_report *process)
     return process->hitches.items;
 }
 
-static void check(const struct case_ *expected, size_t shape, enum witness witness)
+static void check(const struct case_ *expected, size_t shape, enum recorded recorded)
 {
     struct game game = shapes[shape];
 
-    game.witness = witness;
+    game.recorded = recorded;
     game.stutter = expected->stutter;
     game.noise_ms = 0.3;
 
@@ -204,13 +204,14 @@ static void check(const struct case_ *expected, size_t shape, enum witness witne
     const char *format = "shape %zu, witness %d: %s, %s, on %s";
 
     if (process->hitches.count != 1)
-        fail_test("shape %zu, witness %d: %zu hitches", shape, witness, process->hitches.count);
+        fail_test("shape %zu, witness %d: %zu hitches", shape, recorded, process->hitches.count);
     assert_string_equal(
-        scratch_printf(format, shape, witness, cause_name(hitch->cause), hitch->culprit,
-                       *expected->place ? walker_place_name(&story->report.walker, hitch->place)
-                                        : ""),
-        scratch_printf(format, shape, witness, cause_name(expected->cause), expected->culprit,
-                       expected->place));
+        scratch_printf(format, shape, recorded, cause_name(hitch->cause), hitch->culprit,
+                       *expected->executor
+                           ? report_executor_name(story->analysis->report, hitch->executor)
+                           : ""),
+        scratch_printf(format, shape, recorded, cause_name(expected->cause), expected->culprit,
+                       expected->executor));
     assert_between(hitch->row->frame->number, SLOW_FRAME, SLOW_FRAME + 3);
     assert_between(hitch->shares[hitch->cause], 0.85, 1.001);
 }
@@ -229,16 +230,16 @@ static void blames(void **state)
 
 #define BLAMES(stutter, ...) TEST_WITH(blames, #stutter, &((struct case_){stutter, __VA_ARGS__}))
 
-static struct game plain_game(enum witness witness, void (*stutter)(struct game *game))
+static struct game plain_game(enum recorded recorded, void (*stutter)(struct game *game))
 {
-    return (struct game){.witness = witness, .cpu_ms = 6, .gpu_ms = 3, .stutter = stutter};
+    return (struct game){.recorded = recorded, .cpu_ms = 6, .gpu_ms = 3, .stutter = stutter};
 }
 
 static void a_steady_run_has_no_hitches(void **state)
 {
     for (size_t shape = 0; shape < sizeof(shapes) / sizeof(shapes[0]); shape++) {
         struct game game = shapes[shape];
-        game.witness = SAW_SWITCHES;
+        game.recorded = SAW_SWITCHES;
         game.noise_ms = 3;
         assert_int_equal(game_report(game)->hitches.count, 0);
     }
@@ -437,7 +438,10 @@ static void a_stopped_process_is_said_to_be(void **state)
 
     assert_string_equal(hitch->culprit, "process stopped");
     assert_between(hitch->culprit_ms, 79, 81);
-    assert_contains(words_hitch(&story->report, hitch), "SIGSTOP");
+
+    struct words words = {.report = story->analysis->report};
+    assert_contains(words_hitch(&words, hitch), "SIGSTOP");
+    words_finish(&words);
 }
 
 static void lose_events(struct game *game, process_id process, enum sleep_cause cause)

@@ -1,33 +1,34 @@
 /* The verdict, the figures and the lists that sum a run up, and the rules that every path obeys. */
+#include "analysis/critical_path/path.h"
 #include "game.h"
 #include "util/time.h"
 
 struct case_ {
     struct game game;
     enum bound bound;
-    const char *place;
+    const char *executor;
 };
 
 static void verdict_is(void **state)
 {
     const struct case_ *expected = *state;
 
-    for (enum witness witness = SAW_SWITCHES; witness <= SAW_WAKERS; witness++) {
+    for (enum recorded recorded = SAW_SWITCHES; recorded <= SAW_WAKERS; recorded++) {
         struct game game = expected->game;
-        game.witness = witness;
+        game.recorded = recorded;
         game.noise_ms = 0.2;
 
         struct story *story = game_play(game);
         const struct verdict *verdict = &story_tell(story)->verdict;
         assert_string_equal(bound_name(verdict->bound), bound_name(expected->bound));
-        assert_string_equal(walker_place_name(&story->report.walker, verdict->place),
-                            expected->place);
+        assert_string_equal(report_executor_name(story->analysis->report, verdict->executor),
+                            expected->executor);
         assert_int_equal(verdict->is_limiter, game.limiter_ms > 0);
     }
 }
 
-#define VERDICT(label, bound, place, ...)                                                          \
-    TEST_WITH(verdict_is, label, &((struct case_){{__VA_ARGS__}, bound, place}))
+#define VERDICT(label, bound, executor, ...)                                                       \
+    TEST_WITH(verdict_is, label, &((struct case_){{__VA_ARGS__}, bound, executor}))
 
 static void wait_for_worker(struct game *game)
 {
@@ -71,9 +72,11 @@ static void the_figures_are_those_of_the_frames(void **state)
     assert_between(idle[0].ms, 800, 810);
     assert_int_equal(idle[1].cause, CAUSE_COMPILE);
     assert_between(idle[1].ms, 93.9, 94.1);
-    assert_string_equal(report_text(&story->report, process->pipelines.items.items->name), "water");
-    assert_string_equal(report_text(&story->report, process->labels.items.items->name), "scene");
-    assert_string_equal(report_text(&story->report, process->waits.items.items->name),
+    assert_string_equal(report_text(story->analysis->report, process->pipelines.items.items->name),
+                        "water");
+    assert_string_equal(report_text(story->analysis->report, process->labels.items.items->name),
+                        "scene");
+    assert_string_equal(report_text(story->analysis->report, process->waits.items.items->name),
                         "vkWaitForFences");
 }
 
@@ -96,8 +99,8 @@ static const char *lacks_of(const struct story *story)
 {
     const char *ids = "";
 
-    vec_foreach (lack, &story->report.lacks)
-        ids = scratch_printf("%s%s ", ids, lack->id);
+    vec_foreach (caveat, &story->analysis->report->caveats)
+        ids = scratch_printf("%s%s ", ids, caveat->id);
     return ids;
 }
 
@@ -159,7 +162,7 @@ static void check_steps(const step_list *steps, int64_t end_ns)
     vec_foreach (step, steps) {
         assert_int_equal(step->end_ns, end_ns);
         assert_true(step->begin_ns < step->end_ns);
-        assert_true(!step->place.thread != !step->place.queue);
+        assert_true(!step->executor.thread != !step->executor.queue);
         end_ns = step->begin_ns;
     }
 }
@@ -173,11 +176,11 @@ static void check_paths(struct story *story, const struct series *series)
         if (!frame_is_timed(row))
             continue;
 
-        series_path(&path, &story->report.walker, series, row, MEASURE_FRAME);
+        series_path(&path, story->analysis, series, row, MEASURE_FRAME);
         check_steps(&path.steps, row->end_ns);
         check_steps(&path.shared, row->begin_ns);
         path_foreach (step, sign, &path)
-            assert_int_not_equal(step->place.thread, story->timeline.threads.count - 1);
+            assert_int_not_equal(step->executor.thread, story->timeline.threads.count - 1);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             sum_ms += row->cause_ms[cause];
         assert_between(sum_ms - row->ms[MEASURE_FRAME], -0.001, 0.001);
@@ -189,7 +192,7 @@ static void any_path_is_unbroken_adds_up_and_spares_a_bystander(void **state)
 {
     for (unsigned seed = 0; seed < 60; seed++) {
         struct story *story = game_play((struct game){
-            .witness = seed % 3,
+            .recorded = seed % 3,
             .in_flight = 1 + seed / 3 % 3,
             .has_present_thread = seed / 9 % 2,
             .cpu_ms = 1 + seed % 7,
@@ -228,9 +231,9 @@ static const char *remedy_for_cut_stacks(bool size_was_too_small)
     timeline_add_text_arg(timeline, "qprof", "1");
     timeline_add_text_arg(timeline, "stack_size", size_was_too_small ? "too small" : "");
     story_tell(story);
-    vec_foreach (lack, &story->report.lacks) {
-        if (!strcmp(lack->id, "stacks"))
-            return lack->remedy;
+    vec_foreach (caveat, &story->analysis->report->caveats) {
+        if (!strcmp(caveat->id, "stacks"))
+            return caveat->remedy;
     }
     fail_test("the cut stacks went unmentioned");
 }

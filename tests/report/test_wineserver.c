@@ -60,10 +60,10 @@ static void get_late_answer(struct game *game)
     ask_beside_compiler(game, 4 * NS_PER_MS);
 }
 
-static const struct hitch *hitch_of(enum witness witness, void (*stutter)(struct game *game))
+static const struct hitch *hitch_of(enum recorded recorded, void (*stutter)(struct game *game))
 {
     const struct process_report *process = game_report(
-        (struct game){.witness = witness, .cpu_ms = 6, .gpu_ms = 3, .stutter = stutter});
+        (struct game){.recorded = recorded, .cpu_ms = 6, .gpu_ms = 3, .stutter = stutter});
 
     assert_int_equal(process->hitches.count, 1);
     return process->hitches.items;

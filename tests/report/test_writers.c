@@ -2,13 +2,15 @@
 #include <pty.h>
 #include <unistd.h>
 
-#include "export/diff_json.h"
-#include "export/diff_text.h"
-#include "export/frame_text.h"
-#include "export/report_csv.h"
-#include "export/report_html.h"
-#include "export/report_json.h"
-#include "export/report_text.h"
+#include "analysis/details.h"
+#include "analysis/diff/compare.h"
+#include "export/report/csv.h"
+#include "export/report/diff_json.h"
+#include "export/report/diff_text.h"
+#include "export/report/frame_text.h"
+#include "export/report/html.h"
+#include "export/report/json.h"
+#include "export/report/text.h"
 #include "game.h"
 #include "readers.h"
 
@@ -27,13 +29,21 @@ static void stutter(struct game *game)
     }
 }
 
-static struct report *report_of(const char *name, void (*each_frame)(struct game *game))
+static struct analysis *analysis_of(const char *name, void (*each_frame)(struct game *game))
 {
     struct story *story = game_play((struct game){SAW_WAKERS, .name = name, .cpu_ms = 6,
                                                   .gpu_ms = 3, .stutter = each_frame, .every = 1});
 
     story_tell(story);
-    return &story->report;
+    return story->analysis;
+}
+
+static struct report *report_of(const char *name, void (*each_frame)(struct game *game))
+{
+    struct analysis *analysis = analysis_of(name, each_frame);
+
+    details_add_slowest(analysis);
+    return analysis->report;
 }
 
 static FILE *begin_output(void)
@@ -138,7 +148,7 @@ static void the_json_of_a_program_without_frames_fits_too(void **state)
 
     act_wait_fence(story->main, act_submit(story->main, story->queue, 10, NULL, 0));
     story_tell(story);
-    report_json_write(out, &story->report);
+    report_json_write(out, story->analysis->report);
     assert_valid_json(end_output(out), "report");
 }
 
@@ -193,7 +203,7 @@ static void a_comparison_is_written_as_text_and_as_json(void **state)
     struct comparison comparison;
     FILE *out = begin_output();
 
-    comparison_init(&comparison, report_of("game", NULL), report_of("game", stutter));
+    comparison_init(&comparison, analysis_of("game", NULL), analysis_of("game", stutter));
     diff_text_write(out, &comparison, names);
     const char *text = end_output(out);
     out = begin_output();

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 #include "formats/perf_format.h"
+#include "import/base/stack_builder.h"
 #include "import/sources.h"
-#include "import/stack_builder.h"
 #include "jit/jitdump_record.h"
-#include "record/bytes.h"
 #include "util/alloc.h"
+#include "util/bytes.h"
 
 #define SAMPLES 20000
 #define PROCESSES 3

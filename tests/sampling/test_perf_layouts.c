@@ -6,7 +6,7 @@
 
 #include "formats/notes_format.h"
 #include "formats/perf_format.h"
-#include "record/bytes.h"
+#include "util/bytes.h"
 
 #define PID 70
 #define IN_USER PERF_RECORD_MISC_USER

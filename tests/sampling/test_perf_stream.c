@@ -3,9 +3,9 @@
 
 #include <zstd.h>
 
-#include "import/perf_stream.h"
-#include "record/bytes.h"
+#include "import/perf/perf_stream.h"
 #include "util/alloc.h"
+#include "util/bytes.h"
 
 #define SAMPLES 30000
 #define SAMPLES_PER_ROUND 1000

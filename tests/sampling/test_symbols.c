@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 
 #include "support/unit.h"
-#include "symbols/names.h"
+#include "symbols/names/names.h"
 
 /* glibc also exports it as cfree, in a version that only old programs get. */
 static void an_obsolete_alias_gives_way(void **state)

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "formats/perf_tasks.h"
 #include "support/test.h"
-#include "symbols/unwind.h"
-#include "symbols/unwind_elf.h"
+#include "symbols/modules/perf_tasks.h"
+#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/unwind_elf.h"
 
 #define STEPS 6000
 

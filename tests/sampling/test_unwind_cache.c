@@ -1,7 +1,7 @@
 /* What unwinding keeps, and what it leaves unopened. */
 #include "support/test.h"
 
-#include "symbols/unwind_cache.h"
+#include "symbols/unwind/unwind_cache.h"
 
 static struct unwind_rule *create_rule(void)
 {

@@ -6,7 +6,7 @@ target_compile_definitions(test_support PUBLIC
 
 if(QPROF_BUILD_TOOLS)
   add_library(test_sideband STATIC sideband_file.c)
-  target_include_directories(test_sideband PUBLIC ${PROJECT_SOURCE_DIR}/layer)
+  target_include_directories(test_sideband PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(test_sideband PUBLIC test_support qprof_import Vulkan::Headers)
 endif()
 

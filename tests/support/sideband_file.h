@@ -2,7 +2,7 @@
  * all of it. Link test_sideband. */
 #pragma once
 
-#include "sideband.h"
+#include "common/sideband.h"
 #include "timeline/timeline.h"
 
 #define SIDEBAND_PID 42

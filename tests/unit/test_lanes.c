@@ -1,7 +1,7 @@
 /* How slices are laid out for a viewer with one stack per track. */
 #include "support/unit.h"
 
-#include "export/lanes.h"
+#include "export/trace/lanes.h"
 
 /* The slices are a, b, c and so on. "<a0" begins a in lane 0, and "a0>" ends it. */
 static const char *lay_out(enum track_kind kind, const int64_t spans[][2], size_t count)

@@ -7,7 +7,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "analysis/report.h"
+#include "support/analysed.h"
 
 #define VERSION_1 (SOURCE_DIR "/tests/data/sideband-1.qprof")
 
@@ -142,12 +142,10 @@ static bool reports_a_last_batch_without_times(enum sb_gap_reason after_it)
     file->header->unwritten_reason = after_it;
     file->header->unwritten_until_ns = 5000;
 
-    struct report report;
     bool is_reported = false;
-    report_init(&report, &read_file(file)->timeline, WHOLE_SCOPE);
-    vec_foreach (lack, &report.lacks)
-        is_reported |= !strcmp(lack->id, "gpu_times");
-    report_finish(&report);
+    const struct report *report = analyse(&read_file(file)->timeline, WHOLE_SCOPE)->report;
+    vec_foreach (caveat, &report->caveats)
+        is_reported |= !strcmp(caveat->id, "gpu_times");
     return is_reported;
 }
 

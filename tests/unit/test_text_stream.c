@@ -1,4 +1,4 @@
-#include "import/text_stream.h"
+#include "import/io/text_stream.h"
 #include "support/unit.h"
 
 #define LINES 200000

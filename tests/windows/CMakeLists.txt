@@ -27,7 +27,7 @@ add_dependencies(windows_modules load_pe load_pe32)
 
 qprof_e2e_test(windows LIBS test_sampling test_wine)
 qprof_e2e_test(wine_threads LIBS test_sampling test_wine)
-qprof_unit_test(unwind_pe LIBS qprof_formats)
+qprof_unit_test(unwind_pe LIBS qprof_symbols)
 add_dependencies(e2e_windows windows_modules)
 add_dependencies(e2e_wine_threads windows_modules)
 add_dependencies(unit_unwind_pe windows_modules)

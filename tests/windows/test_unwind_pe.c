@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "support/test.h"
-#include "symbols/unwind.h"
-#include "symbols/unwind_pe.h"
+#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/unwind_pe.h"
 
 #define LIBRARY TEST_PROGRAM("frames.dll")
 #define LONGEST_INSTRUCTION 15

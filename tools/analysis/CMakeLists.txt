@@ -1,47 +1,34 @@
 pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
 
 qprof_module(analysis
-  blame.c
-  circumstances.c
-  comparison.c
-  cost_changes.c
-  costs.c
-  cpu_runs.c
-  critical_slices.c
-  culprit.c
-  doubts.c
-  excerpt.c
-  facts.c
-  frame_split.c
-  freeze.c
-  functions.c
-  gpu_use.c
-  groups.c
-  hitches.c
-  jit_blame.c
-  jit_listing.c
-  jit_summary.c
-  lacks.c
-  legs.c
-  load.c
-  lookup.c
-  path.c
-  polling.c
-  rankings.c
-  report.c
-  selection.c
-  series.c
-  sleep_kind.c
-  slice_index.c
-  software_gpu.c
-  statistics.c
-  verdict.c
-  vote.c
-  wake_evidence.c
-  wake_habits.c
-  wake_suspects.c
-  wakers.c
-  walk.c
+  analyse.c
+  attribution/blame.c
+  attribution/corrections.c
+  attribution/culprit.c
+  attribution/groups.c
+  attribution/hitch_context.c
+  attribution/hitches.c
+  attribution/jit_blame.c
+  base/selection.c
+  base/statistics.c
+  base/tally.c
+  critical_path/costs.c
+  critical_path/path.c
+  critical_path/rankings.c
+  critical_path/segments.c
+  critical_path/walk.c
+  details.c
+  diff/compare.c
+  diff/cost_changes.c
+  frames/excerpt.c
+  frames/last_frame.c
+  frames/series.c
+  jit/listing.c
+  jit/summary.c
+  summary/caveats.c
+  summary/frame_split.c
+  summary/freeze.c
+  summary/gpu_use.c
+  summary/verdict.c
 )
-target_link_libraries(qprof_analysis PUBLIC qprof_timeline m PRIVATE PkgConfig::CAPSTONE)
-target_include_directories(qprof_analysis PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+target_link_libraries(qprof_analysis PUBLIC qprof_link qprof_report PRIVATE PkgConfig::CAPSTONE)

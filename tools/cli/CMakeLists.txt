@@ -1,29 +1,29 @@
 add_executable(qprof
-  command.c
-  completions.c
-  completions_bash.c
-  completions_fish.c
-  completions_zsh.c
   control.c
   convert.c
   diff.c
   doctor.c
   gpu_test.c
-  help.c
   inputs.c
   jit.c
   main.c
-  manual.c
   open.c
+  options/command.c
+  options/completions.c
+  options/completions_bash.c
+  options/completions_fish.c
+  options/completions_zsh.c
+  options/help.c
+  options/manual.c
+  options/suggestion.c
   pack.c
-  reading.c
+  pipeline.c
   record.c
   report.c
-  suggestion.c
   summary.c
   trace_server.c
 )
-target_link_libraries(qprof PRIVATE qprof_strict qprof_doctor qprof_import qprof_export qprof_privacy
+target_link_libraries(qprof PRIVATE qprof_strict qprof_doctor qprof_import qprof_analysis qprof_export qprof_privacy
   qprof_record)
 install(TARGETS qprof)
 
@@ -35,7 +35,7 @@ target_link_options(qprof PRIVATE LINKER:--disable-new-dtags)
 
 # This follows SOURCE_DATE_EPOCH.
 string(TIMESTAMP today %Y-%m-%d UTC)
-set_source_files_properties(manual.c PROPERTIES COMPILE_DEFINITIONS QPROF_DATE="${today}")
+set_source_files_properties(options/manual.c PROPERTIES COMPILE_DEFINITIONS QPROF_DATE="${today}")
 
 # Runs qprof with the rest of the arguments, and installs what it prints under share/.
 function(add_printed_file file folder)

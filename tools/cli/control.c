@@ -1,5 +1,5 @@
 /* qprof start, stop and save. */
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "record/remote.h"
 
 static int send(const struct arguments *arguments, enum journal_kind kind)

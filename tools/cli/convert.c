@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "cli/inputs.h"
-#include "export/chrome_json.h"
-#include "export/perfetto.h"
+#include "export/chrome/chrome_json.h"
+#include "export/perfetto/perfetto.h"
 #include "import/import.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -17,9 +17,9 @@ static const struct command_option options[] = {
     INPUT_OPTIONS,
 };
 
-static bool write_trace(const struct inputs *inputs, const char *path)
+static bool write_trace(const struct input_trace *inputs, const char *path)
 {
-    const struct timeline *timeline = &inputs->timeline;
+    const struct timeline *timeline = &inputs->view.contents;
     const char *suffix = strrchr(path, '.');
     struct output_file file;
 
@@ -35,7 +35,7 @@ static bool write_trace(const struct inputs *inputs, const char *path)
 static int run(const struct arguments *arguments)
 {
     const char *output = arguments_get(arguments, OPTION_OUTPUT);
-    static struct inputs inputs; /* left to the exit, which frees it sooner */
+    static struct input_trace inputs; /* left to the exit, which frees it sooner */
 
     if (!arguments->operand_count)
         return command_usage_error(&convert_command, "name a capture to convert");
@@ -47,7 +47,7 @@ static int run(const struct arguments *arguments)
     if (!import_may_replace(output))
         return EXIT_FAILURE;
 
-    int status = inputs_init_for_trace(&inputs, &convert_command, arguments, 0, NULL);
+    int status = inputs_make_trace(&inputs, &convert_command, arguments, NULL);
     if (status != EXIT_SUCCESS)
         return status;
     return write_trace(&inputs, output) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,9 +1,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/diff/compare.h"
 #include "cli/inputs.h"
-#include "export/diff_json.h"
-#include "export/diff_text.h"
+#include "export/report/diff_json.h"
+#include "export/report/diff_text.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -27,7 +28,7 @@ static bool read_threshold(const char *text, double *percent)
     return end != text && (!*end || !strcmp(end, "%")) && *percent >= 0;
 }
 
-static int compare(struct inputs *sides, const struct arguments *arguments, double threshold)
+static int compare(struct pipeline *sides, const struct arguments *arguments, double threshold)
 {
     const char *const *names = (const char *const *)arguments->operands;
     struct comparison comparison;
@@ -38,7 +39,7 @@ static int compare(struct inputs *sides, const struct arguments *arguments, doub
             return EXIT_FAILURE;
         }
     }
-    comparison_init(&comparison, &sides[0].report, &sides[1].report);
+    comparison_init(&comparison, &sides[0].analysis, &sides[1].analysis);
     if (arguments_get(arguments, OPTION_JSON))
         diff_json_write(stdout, &comparison, names);
     else
@@ -60,7 +61,7 @@ static int run(const struct arguments *arguments)
 {
     const char *threshold = arguments_get(arguments, OPTION_THRESHOLD);
     double percent = (double)INFINITY;
-    struct inputs sides[2];
+    struct pipeline sides[2];
 
     if (arguments->operand_count != 2)
         return command_usage_error(&diff_command, "name two captures");
@@ -68,15 +69,15 @@ static int run(const struct arguments *arguments)
         return command_usage_error(&diff_command, "--threshold takes a percentage, not '%s'",
                                    threshold);
 
-    int status = inputs_init(&sides[0], &diff_command, arguments, &arguments->operands[0], 1);
+    int status = inputs_analyse(&sides[0], &diff_command, arguments, &arguments->operands[0], 1);
     if (status != EXIT_SUCCESS)
         return status;
-    status = inputs_init(&sides[1], &diff_command, arguments, &arguments->operands[1], 1);
+    status = inputs_analyse(&sides[1], &diff_command, arguments, &arguments->operands[1], 1);
     if (status == EXIT_SUCCESS) {
         status = compare(sides, arguments, percent);
-        inputs_finish(&sides[1]);
+        pipeline_finish(&sides[1]);
     }
-    inputs_finish(&sides[0]);
+    pipeline_finish(&sides[0]);
     return status;
 }
 

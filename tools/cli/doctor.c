@@ -1,6 +1,6 @@
 #include "doctor/doctor.h"
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 
 static int run(const struct arguments *arguments)
 {

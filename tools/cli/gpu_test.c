@@ -1,6 +1,6 @@
 #include "doctor/gpu_test.h"
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "util/alloc.h"
 
 #define USUAL_PAIRS 5

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/critical_slices.h"
-#include "cli/reading.h"
-#include "control/value.h"
-#include "timeline/crop.h"
+#include "analysis/details.h"
+#include "common/value.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -35,7 +33,7 @@ static bool read_range(const char *text, bool (*read)(const char *, int64_t *), 
     return ok && range->begin_ns <= range->end_ns && range->end_ns <= MAX_TIME_NS;
 }
 
-static int read_options(struct reading *reading, const struct command *command,
+static int read_options(struct read_plan *plan, const struct command *command,
                         const struct arguments *arguments)
 {
     const char *frames = arguments_get(arguments, OPTION_FRAMES);
@@ -52,14 +50,14 @@ static int read_options(struct reading *reading, const struct command *command,
     if (time && (!read_range(time, value_seconds, &seconds) || seconds.begin_ns == seconds.end_ns))
         return command_usage_error(
             command, "--time takes a range such as 12.5-14 or 20min-21min, not '%s'", time);
-    reading->budget = READING_DEFAULT_BUDGET;
-    if (limit && (!value_bytes(limit, &reading->budget) || !reading->budget))
+    plan->budget = EXCERPT_DEFAULT_BUDGET;
+    if (limit && (!value_bytes(limit, &plan->budget) || !plan->budget))
         return command_usage_error(command, "--read-limit takes a size such as 2G, not '%s'",
                                    limit);
     if (!arguments_number(command, arguments, OPTION_PID, 1, INT32_MAX, &pid))
         return EXIT_USAGE;
 
-    reading->selection = (struct selection){
+    plan->selection = (struct selection){
         .has_frames = frames,
         .first_frame = (uint64_t)numbers.begin_ns,
         .last_frame = (uint64_t)numbers.end_ns,
@@ -71,9 +69,8 @@ static int read_options(struct reading *reading, const struct command *command,
     return EXIT_SUCCESS;
 }
 
-static int read_inputs(struct inputs *inputs, struct reading *reading,
-                       const struct command *command, const struct arguments *arguments,
-                       char *const *paths, size_t path_count)
+static int import(struct pipeline *pipeline, struct read_plan *plan, const struct command *command,
+                  const struct arguments *arguments, char *const *paths, size_t path_count)
 {
     struct import_options options = {
         .paths = (const char *const *)paths,
@@ -82,87 +79,71 @@ static int read_inputs(struct inputs *inputs, struct reading *reading,
         .symbol_folder_count = arguments->options[OPTION_SYMBOLS].count,
     };
 
-    if (read_options(reading, command, arguments) != EXIT_SUCCESS)
+    if (read_options(plan, command, arguments) != EXIT_SUCCESS)
         return EXIT_USAGE;
-    inputs->report = (struct report){0};
-    timeline_init(&inputs->timeline);
-    inputs->timeline.jit.skips_listings = true;
-    if (reading_run(reading, &inputs->timeline, &options)) {
-        inputs->window = reading->scope.window;
+    if (pipeline_import(pipeline, plan, &options))
         return EXIT_SUCCESS;
-    }
-    timeline_finish(&inputs->timeline);
+    pipeline_finish(pipeline);
     return EXIT_FAILURE;
 }
 
-int inputs_init(struct inputs *inputs, const struct command *command,
-                const struct arguments *arguments, char *const *paths, size_t path_count)
+int inputs_analyse(struct pipeline *pipeline, const struct command *command,
+                   const struct arguments *arguments, char *const *paths, size_t path_count)
 {
-    struct reading reading = {.purpose = FOR_REPORT};
-    int status = read_inputs(inputs, &reading, command, arguments, paths, path_count);
+    int status = import(pipeline, &(struct read_plan){0}, command, arguments, paths, path_count);
 
     if (status == EXIT_SUCCESS)
-        report_init(&inputs->report, &inputs->timeline, reading.scope);
-    reading_finish(&reading);
+        pipeline_analyse(pipeline);
     return status;
 }
 
-static bool prepare_trace(struct inputs *inputs, const struct reading *reading, uint32_t frame,
-                          struct span *view)
+int inputs_make_trace(struct input_trace *trace, const struct command *command,
+                      const struct arguments *arguments, const uint32_t *frame)
 {
-    const struct selection *selection = &reading->selection;
-    struct found_frame found;
+    struct read_plan plan = {.is_for_trace = true};
+    struct found_frame found = {0};
+    struct pipeline pipeline;
+    int status =
+        import(&pipeline, &plan, command, arguments, arguments->operands, arguments->operand_count);
 
-    if (inputs->timeline.graphics.frames.count) {
-        report_init(&inputs->report, &inputs->timeline, reading->scope);
-        critical_slices_add(&inputs->report);
+    if (status != EXIT_SUCCESS)
+        return status;
+    if (pipeline.timeline.graphics.frames.count) {
+        pipeline_analyse(&pipeline);
+        details_add_paths(&pipeline.analysis);
     }
-    if (view && !inputs_find_frame(inputs, frame, &found))
-        return false;
-    if (view)
-        *view = (struct span){found.row->begin_ns, found.row->end_ns};
-    inputs->is_part = selection_has_window(selection);
-    if (inputs->is_part || selection->pid)
-        timeline_crop(&inputs->timeline, &reading->shown, selection->pid);
-    return true;
+    if (frame && !inputs_find_frame(&pipeline, *frame, &found)) {
+        pipeline_finish(&pipeline);
+        return EXIT_FAILURE;
+    }
+
+    *trace = (struct input_trace){.window = pipeline.scope.window,
+                                  .is_part = selection_has_window(&plan.selection)};
+    if (frame)
+        trace->frame = (struct span){found.row->begin_ns, found.row->end_ns};
+    trace_view_init(
+        &trace->view, &pipeline.timeline, &pipeline.report,
+        (struct trace_part){trace->is_part || plan.selection.pid ? &pipeline.shown : NULL,
+                            plan.selection.pid});
+    pipeline_finish(&pipeline);
+    return EXIT_SUCCESS;
 }
 
-int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
-                          const struct arguments *arguments, uint32_t frame, struct span *view)
-{
-    struct reading reading = {.purpose = FOR_TRACE};
-    int status = read_inputs(inputs, &reading, command, arguments, arguments->operands,
-                             arguments->operand_count);
-
-    if (status == EXIT_SUCCESS && !prepare_trace(inputs, &reading, frame, view)) {
-        inputs_finish(inputs);
-        status = EXIT_FAILURE;
-    }
-    reading_finish(&reading);
-    return status;
-}
-
-void inputs_warn_of_trace_size(const struct inputs *inputs, uint64_t event_count)
+void inputs_warn_of_trace_size(const struct input_trace *trace, uint64_t event_count)
 {
     if (event_count > MOST_TRACE_EVENTS)
         message("the trace has %s events, which may be too many for the Perfetto UI; %s",
                 text_count(event_count).text,
-                inputs->is_part ? "a short --frames A-B or --time A-B takes less"
-                                : READING_PART_ADVICE);
+                trace->is_part ? "a short --frames A-B or --time A-B takes less" : EXCERPT_ADVICE);
 }
 
-void inputs_finish(struct inputs *inputs)
+bool inputs_find_frame(const struct pipeline *pipeline, uint32_t number, struct found_frame *frame)
 {
-    report_finish(&inputs->report);
-    timeline_finish(&inputs->timeline);
-}
+    struct span window = pipeline->scope.window;
 
-bool inputs_find_frame(const struct inputs *inputs, uint32_t number, struct found_frame *frame)
-{
-    *frame = report_find_frame(&inputs->report, number);
+    *frame = report_find_frame(&pipeline->report, number);
     if (!frame->row)
         message("--frame %u: %s has no such frame", number,
-                inputs->window.begin_ns || inputs->window.end_ns < MAX_TIME_NS ? "the chosen part"
-                                                                               : "the capture");
+                window.begin_ns || window.end_ns < MAX_TIME_NS ? "the chosen part" : "the capture");
     return frame->row;
 }

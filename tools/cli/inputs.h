@@ -1,8 +1,9 @@
 /* What the commands that read captures have in common: their options, and the reading. */
 #pragma once
 
-#include "analysis/report.h"
-#include "cli/command.h"
+#include "cli/options/command.h"
+#include "cli/pipeline.h"
+#include "export/trace/trace.h"
 
 /* Such a command's table begins with INPUT_OPTIONS. */
 enum {
@@ -23,27 +24,21 @@ enum {
     [OPTION_READ_LIMIT] = {"read-limit", 0, "SIZE", "read a larger capture in part (400M)"},       \
     [OPTION_SYMBOLS] = {"symbols", 0, "DIR", "also look here for debug files; may be repeated"}
 
-/* Not to be moved. */
-struct inputs {
-    struct timeline timeline;
-    struct report report;
-    struct span window; /* that the options chose */
-    bool is_part;       /* of the time, in a trace */
+struct input_trace {
+    struct trace_view view;
+    struct span window, frame; /* that the options chose */
+    bool is_part;              /* of the time */
 };
 
-/* These return the exit status. Only after EXIT_SUCCESS call finish. */
-
-/* Reads and analyses `paths`. */
-int inputs_init(struct inputs *inputs, const struct command *command,
-                const struct arguments *arguments, char *const *paths, size_t path_count);
-/* Reads the operands, and leaves the timeline as a trace is to show it, and the report of no use.
- * Unless `view` is NULL, it gets the time of `frame`. */
-int inputs_init_for_trace(struct inputs *inputs, const struct command *command,
-                          const struct arguments *arguments, uint32_t frame, struct span *view);
-void inputs_finish(struct inputs *inputs);
+/* These return the exit status. Only after EXIT_SUCCESS is there a pipeline or a view to finish. */
+int inputs_analyse(struct pipeline *pipeline, const struct command *command,
+                   const struct arguments *arguments, char *const *paths, size_t path_count);
+/* Of the operands. `frame` may be NULL. */
+int inputs_make_trace(struct input_trace *trace, const struct command *command,
+                      const struct arguments *arguments, const uint32_t *frame);
 
 /* If it is too large for the Perfetto UI, names the options that take a part. */
-void inputs_warn_of_trace_size(const struct inputs *inputs, uint64_t event_count);
+void inputs_warn_of_trace_size(const struct input_trace *trace, uint64_t event_count);
 
 /* Says so if there is no such frame. */
-bool inputs_find_frame(const struct inputs *inputs, uint32_t number, struct found_frame *frame);
+bool inputs_find_frame(const struct pipeline *pipeline, uint32_t number, struct found_frame *frame);

@@ -1,13 +1,14 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "analysis/facts.h"
-#include "cli/command.h"
-#include "export/jit_dump_text.h"
-#include "export/jit_json.h"
-#include "export/jit_text.h"
+#include "analysis/jit/summary.h"
+#include "cli/options/command.h"
+#include "export/jit/dump_text.h"
+#include "export/jit/json.h"
+#include "export/jit/text.h"
 #include "import/import.h"
 #include "privacy/timeline_mask.h"
+#include "timeline/facts.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -55,27 +56,13 @@ static bool read_order(const char *key, enum jit_order *order)
     return !key;
 }
 
-static size_t count_matches(const struct jit *jit, const jit_summary_list *summaries,
-                            const char *pattern)
-{
-    size_t count = 0;
-
-    vec_foreach (summary, summaries) {
-        vec_foreach (entry, &summary->entries)
-            count += jit_code_matches(jit, entry->code, pattern);
-    }
-    return count;
-}
-
-static void write_dumps(struct jit *jit, const jit_summary_list *summaries,
-                        const struct request *request)
+static void write_dumps(const struct jit *jit, const jit_summary_list *summaries)
 {
     size_t count = 0;
 
     vec_foreach (summary, summaries) {
         vec_foreach (entry, &summary->entries) {
-            if (count == request->text.most_rows ||
-                !jit_code_matches(jit, entry->code, request->pattern))
+            if (!entry->listing)
                 continue;
             fputs(count++ ? "\n" : "", stdout);
             jit_dump_text_write(stdout, jit, summary, entry);
@@ -83,24 +70,19 @@ static void write_dumps(struct jit *jit, const jit_summary_list *summaries,
     }
 }
 
-static bool write_answer(struct jit *jit, const jit_summary_list *summaries,
+static void write_answer(const struct jit *jit, const jit_summary_list *summaries,
                          const struct request *request)
 {
-    if (request->pattern && !count_matches(jit, summaries, request->pattern)) {
-        message("no code matches '%s'", request->pattern);
-        return false;
-    }
     if (request->as_json) {
         jit_json_write(stdout, jit, summaries, request->pattern);
     } else if (request->pattern) {
-        write_dumps(jit, summaries, request);
+        write_dumps(jit, summaries);
     } else {
         vec_foreach (summary, summaries) {
             fputs(summary > summaries->items ? "\n" : "", stdout);
             jit_text_write(stdout, jit, summary, &request->text);
         }
     }
-    return true;
 }
 
 /* A script's process has the script's name, and a game may link the interpreter in. */
@@ -142,7 +124,12 @@ static bool answer(struct timeline *timeline, const struct request *request)
     if (!summaries.count)
         message("no JIT code in these inputs; %s", advice_for_no_code(timeline));
 
-    bool ok = write_answer(&timeline->jit, &summaries, request);
+    bool ok = !request->pattern || jit_summaries_list(&summaries, &timeline->jit, request->pattern,
+                                                      request->text.most_rows);
+    if (ok)
+        write_answer(&timeline->jit, &summaries, request);
+    else
+        message("no code matches '%s'", request->pattern);
     jit_summaries_finish(&summaries);
     return ok;
 }

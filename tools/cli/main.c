@@ -1,8 +1,8 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "cli/command.h"
-#include "cli/help.h"
+#include "cli/options/command.h"
+#include "cli/options/help.h"
 #include "util/alloc.h"
 
 #define HEAP_STEP (16 << 20)

@@ -9,7 +9,7 @@
 
 #include "cli/inputs.h"
 #include "cli/trace_server.h"
-#include "export/perfetto.h"
+#include "export/perfetto/perfetto.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -154,15 +154,15 @@ static bool serve_or_save(const struct request *request, int trace, const char *
     return false;
 }
 
-static bool serve_inputs(const struct request *request, struct inputs *inputs, struct span frame)
+static bool serve_inputs(const struct request *request, struct input_trace *inputs)
 {
     FILE *trace = fdopen(memfd_create("qprof.pftrace", MFD_CLOEXEC), "w");
 
     if (trace)
-        inputs_warn_of_trace_size(inputs, perfetto_export(&inputs->timeline, trace));
+        inputs_warn_of_trace_size(inputs, perfetto_export(&inputs->view.contents, trace));
 
     bool ok = trace && !fflush(trace) && !ferror(trace);
-    char *view = view_of(request, frame, inputs->window);
+    char *view = view_of(request, inputs->frame, inputs->window);
     if (!ok)
         message("cannot hold the trace in memory: %s", strerror(errno));
     ok = ok && serve_or_save(request, fileno(trace), view);
@@ -205,7 +205,7 @@ static int run(const struct arguments *arguments)
         .port = TRACE_SERVER_PORT,
         .wait_s = DEFAULT_WAIT_S,
     };
-    struct inputs inputs;
+    struct input_trace inputs;
 
     if (!arguments->operand_count)
         return command_usage_error(&open_command, "name a capture to open");
@@ -221,13 +221,12 @@ static int run(const struct arguments *arguments)
     if (arguments->operand_count == 1 && suffix && !strcmp(suffix, TRACE_SUFFIX))
         return serve_trace(&request, arguments);
 
-    struct span frame = {0};
-    int status = inputs_init_for_trace(&inputs, &open_command, arguments, request.frame,
-                                       request.has_frame ? &frame : NULL);
+    int status = inputs_make_trace(&inputs, &open_command, arguments,
+                                   request.has_frame ? &request.frame : NULL);
     if (status != EXIT_SUCCESS)
         return status;
-    status = serve_inputs(&request, &inputs, frame) ? EXIT_SUCCESS : EXIT_FAILURE;
-    inputs_finish(&inputs);
+    status = serve_inputs(&request, &inputs) ? EXIT_SUCCESS : EXIT_FAILURE;
+    trace_view_finish(&inputs.view);
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "export/archive_writer.h"
 #include "import/sources.h"
 #include "privacy/code_names.h"

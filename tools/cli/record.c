@@ -1,11 +1,11 @@
 #include "record/record.h"
 
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "cli/summary.h"
-#include "control/value.h"
-#include "record/guests.h"
-#include "record/jit_switches.h"
-#include "record/wine_switches.h"
+#include "common/value.h"
+#include "record/launch/injection.h"
+#include "record/launch/jit_switches.h"
+#include "record/launch/wine_switches.h"
 #include "util/alloc.h"
 #include "util/time.h"
 

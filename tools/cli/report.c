@@ -1,9 +1,10 @@
+#include "analysis/details.h"
 #include "cli/inputs.h"
-#include "export/frame_text.h"
-#include "export/report_csv.h"
-#include "export/report_html.h"
-#include "export/report_json.h"
-#include "export/report_text.h"
+#include "export/report/csv.h"
+#include "export/report/frame_text.h"
+#include "export/report/html.h"
+#include "export/report/json.h"
+#include "export/report/text.h"
 #include "import/import.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -25,7 +26,7 @@ static const struct command_option options[] = {
     [OPTION_HTML] = {"html", 0, "FILE", "also write one page that works offline"},
 };
 
-static bool write_page(struct report *report, const char *path)
+static bool write_page(const struct report *report, const char *path)
 {
     struct output_file file;
 
@@ -35,24 +36,28 @@ static bool write_page(struct report *report, const char *path)
     return output_file_finish(&file, true);
 }
 
-static bool answer(struct inputs *inputs, const struct arguments *arguments, uint32_t number)
+static bool answer(struct pipeline *pipeline, const struct arguments *arguments, uint32_t number)
 {
     const char *page = arguments_get(arguments, OPTION_HTML);
     struct found_frame frame = {0};
 
-    if (arguments_get(arguments, OPTION_FRAME) && !inputs_find_frame(inputs, number, &frame))
+    if (arguments_get(arguments, OPTION_FRAME) && !inputs_find_frame(pipeline, number, &frame))
         return false;
-    if (page && !write_page(&inputs->report, page))
+    if (page)
+        details_add_slowest(&pipeline->analysis);
+    if (page && !write_page(&pipeline->report, page))
         return false;
 
     if (frame.row)
-        frame_text_write(stdout, &inputs->report, frame);
+        details_add(&pipeline->analysis, frame);
+    if (frame.row)
+        frame_text_write(stdout, &pipeline->report, frame);
     else if (arguments_get(arguments, OPTION_JSON))
-        report_json_write(stdout, &inputs->report);
+        report_json_write(stdout, &pipeline->report);
     else if (arguments_get(arguments, OPTION_CSV))
-        report_csv_write(stdout, &inputs->report);
+        report_csv_write(stdout, &pipeline->report);
     else
-        report_text_write(stdout, &inputs->report, arguments_get(arguments, OPTION_ALL));
+        report_text_write(stdout, &pipeline->report, arguments_get(arguments, OPTION_ALL));
     return true;
 }
 
@@ -60,7 +65,7 @@ static int run(const struct arguments *arguments)
 {
     const char *page = arguments_get(arguments, OPTION_HTML);
     uint32_t number = 0;
-    struct inputs inputs;
+    struct pipeline pipeline;
     int forms = 0;
 
     for (size_t option = OPTION_FRAME; option <= OPTION_CSV; option++)
@@ -76,12 +81,12 @@ static int run(const struct arguments *arguments)
     if (page && !import_may_replace(page))
         return EXIT_FAILURE;
 
-    int status = inputs_init(&inputs, &report_command, arguments, arguments->operands,
-                             arguments->operand_count);
+    int status = inputs_analyse(&pipeline, &report_command, arguments, arguments->operands,
+                                arguments->operand_count);
     if (status != EXIT_SUCCESS)
         return status;
-    status = answer(&inputs, arguments, number) ? EXIT_SUCCESS : EXIT_FAILURE;
-    inputs_finish(&inputs);
+    status = answer(&pipeline, arguments, number) ? EXIT_SUCCESS : EXIT_FAILURE;
+    pipeline_finish(&pipeline);
     return status;
 }
 

@@ -2,22 +2,19 @@
 
 #include <stdlib.h>
 
-#include "cli/reading.h"
-#include "export/report_text.h"
-#include "record/folder.h"
+#include "cli/pipeline.h"
+#include "export/report/text.h"
+#include "record/capture/folder.h"
 
 void summary_print(const char *folder)
 {
-    struct reading reading = {.purpose = FOR_REPORT, .budget = READING_DEFAULT_BUDGET};
-    struct timeline timeline;
-    struct report report;
+    static struct pipeline pipeline; /* left to the exit, which frees it sooner */
 
     unsetenv("DEBUGINFOD_URLS");
-    timeline_init(&timeline);
     if (folder_has_sideband(folder) &&
-        reading_run(&reading, &timeline,
-                    &(struct import_options){.paths = &folder, .path_count = 1})) {
-        report_init(&report, &timeline, reading.scope);
-        report_text_summarise(&report);
+        pipeline_import(&pipeline, &(struct read_plan){.budget = EXCERPT_DEFAULT_BUDGET},
+                        &(struct import_options){.paths = &folder, .path_count = 1})) {
+        pipeline_analyse(&pipeline);
+        report_text_summarise(&pipeline.report);
     }
 }

@@ -6,8 +6,8 @@
 #include "doctor/probe.h"
 #include "formats/perf_format.h"
 #include "import/import.h"
-#include "record/guests.h"
-#include "record/proc.h"
+#include "record/launch/injection.h"
+#include "record/proc/proc.h"
 
 static long read_sysctl(const char *name)
 {

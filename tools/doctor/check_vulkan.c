@@ -7,7 +7,7 @@
 
 #include "doctor/checks.h"
 #include "doctor/probe.h"
-#include "record/guests.h"
+#include "record/launch/injection.h"
 
 /* Returns the rest of the next line that has this start, and moves `text` past it. */
 static const char *next_line(struct doctor *doctor, const char **text, const char *start)

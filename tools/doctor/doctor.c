@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "doctor/checks.h"
-#include "record/guests.h"
+#include "record/launch/injection.h"
 
 static void run_trials(struct doctor *doctor)
 {

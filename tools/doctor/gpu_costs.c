@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/statistics.h"
+#include "analysis/base/statistics.h"
 #include "doctor/probe.h"
-#include "record/folder.h"
+#include "record/capture/folder.h"
 #include "util/alloc.h"
 
 struct bench {

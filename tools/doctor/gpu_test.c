@@ -9,7 +9,7 @@
 #include "doctor/gpu_costs.h"
 #include "doctor/gpu_times.h"
 #include "doctor/probe.h"
-#include "record/guests.h"
+#include "record/launch/injection.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/statistics.h"
+#include "analysis/base/statistics.h"
 #include "doctor/probe.h"
 #include "util/alloc.h"
 

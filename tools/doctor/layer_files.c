@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "record/guests.h"
+#include "record/launch/injection.h"
 #include "util/alloc.h"
 
 #define manifests_foreach(size, kind)                                                              \

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "record/proc.h"
+#include "record/proc/proc.h"
 #include "util/alloc.h"
 
 static const struct package_commands families[] = {

@@ -11,9 +11,9 @@
 
 #include "doctor/probe.h"
 #include "import/import.h"
-#include "record/folder.h"
-#include "record/guests.h"
-#include "record/proc.h"
+#include "record/capture/folder.h"
+#include "record/launch/injection.h"
+#include "record/proc/proc.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/time.h"

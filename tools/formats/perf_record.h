@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/perf_format.h"
-#include "symbols/module.h"
+#include "symbols/modules/module.h"
 #include "util/cursor.h"
 
 #define PERF_NO_CPU UINT32_MAX

@@ -1,7 +1,7 @@
 /* Steps through the chunks of a sideband file, and through a chunk's records. */
 #pragma once
 
-#include "sideband.h"
+#include "common/sideband.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
 #include "util/time.h"

@@ -3,31 +3,31 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 find_package(LibArchive REQUIRED)
 
 qprof_module(import
-  archive_reader.c
-  chain_reader.c
-  chain_spots.c
-  chain_tree.c
+  base/stack_builder.c
   copies.c
   file_kinds.c
-  gzip_stream.c
   import.c
-  jit_frames.c
-  jit_inputs.c
-  perf_clock.c
-  perf_data.c
-  perf_feed.c
-  perf_header.c
-  perf_jit.c
-  perf_script.c
-  perf_script_line.c
-  perf_stacks.c
-  perf_stream.c
-  perf_threads.c
-  place_namer.c
-  record_notes.c
+  io/archive_reader.c
+  io/gzip_stream.c
+  io/text_stream.c
+  jit/jit_frames.c
+  jit/jit_inputs.c
+  notes/record_notes.c
+  perf/address_namer.c
+  perf/chain_addresses.c
+  perf/chain_reader.c
+  perf/chain_tree.c
+  perf/perf_clock.c
+  perf/perf_data.c
+  perf/perf_feed.c
+  perf/perf_header.c
+  perf/perf_jit.c
+  perf/perf_script.c
+  perf/perf_script_line.c
+  perf/perf_stacks.c
+  perf/perf_stream.c
+  perf/perf_threads.c
   sources.c
-  stack_builder.c
-  text_stream.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
   PRIVATE PkgConfig::ZSTD PkgConfig::ISAL LibArchive::LibArchive)

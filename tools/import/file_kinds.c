@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "import/perf_script.h"
+#include "import/perf/perf_script.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
 

@@ -5,17 +5,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "import/archive_reader.h"
 #include "import/file_kinds.h"
-#include "import/jit_inputs.h"
-#include "import/perf_data.h"
-#include "import/perf_script.h"
-#include "import/record_notes.h"
+#include "import/io/archive_reader.h"
+#include "import/jit/jit_inputs.h"
+#include "import/notes/record_notes.h"
+#include "import/perf/perf_data.h"
+#include "import/perf/perf_script.h"
 #include "import/sideband/reader.h"
 #include "import/sources.h"
 #include "import/wine/log.h"
 #include "import/wine/queue_profile.h"
-#include "symbols/names.h"
+#include "symbols/names/names.h"
 #include "timeline/compile_frames.h"
 #include "timeline/jit_slices.h"
 #include "timeline/stack_slices.h"

@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "control/journal.h"
+#include "common/journal.h"
 #include "import/copies.h"
 #include "import/file_kinds.h"
+#include "import/perf/perf_data.h"
+#include "import/sideband/reader.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/progress.h"
@@ -304,4 +306,18 @@ void sources_finish(struct sources *sources)
 {
     drop_from(sources, 0);
     vec_finish(&sources->list);
+}
+
+uint64_t sources_divisible_size(const struct sources *sources)
+{
+    bool has_sideband = false;
+    uint64_t size = 0;
+
+    vec_foreach (source, &sources->list) {
+        has_sideband |= source->reader == &sideband_reader;
+        if (!source->is_repeat &&
+            (source->reader == &sideband_reader || source->reader == &perf_data_reader))
+            size += source->file.size;
+    }
+    return has_sideband ? size : 0;
 }

@@ -2,8 +2,8 @@
  * it. A zeroed set is empty. */
 #pragma once
 
-#include "import/archive_reader.h"
 #include "import/import.h"
+#include "import/io/archive_reader.h"
 
 struct source {
     char *path;
@@ -27,3 +27,6 @@ bool sources_add(struct sources *sources, const char *path);
  */
 bool sources_add_bytes(struct sources *sources, const char *name, const void *bytes, size_t size);
 void sources_finish(struct sources *sources);
+
+/* The size of those that can be read in part. */
+uint64_t sources_divisible_size(const struct sources *sources);

@@ -12,4 +12,3 @@ qprof_module(jit
   unwind_jit.c
 )
 target_link_libraries(qprof_jit PUBLIC qprof_timeline qprof_symbols)
-target_include_directories(qprof_jit PRIVATE ${PROJECT_SOURCE_DIR}/layer)

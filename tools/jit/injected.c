@@ -1,7 +1,7 @@
 #include "jit/injected.h"
 
 #include "jit/mangled.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/elf/elf_symbols.h"
 
 /* perf copies the dump's addresses, less that of the code, and adds the same as a symbol has. */
 static void add_lines(struct jit *jit, const struct elf_file *file, uint64_t start)

@@ -1,8 +1,8 @@
 #include "jit/itt_object.h"
 
+#include "common/sideband.h"
 #include "jit/mangled.h"
-#include "sideband.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "util/alloc.h"
 
 struct section {

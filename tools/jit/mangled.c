@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 /* numba puts its compiler's flags in one, as 60 characters of base 64. */
 static void drop_abi_tags(char *name)

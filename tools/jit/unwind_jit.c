@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "symbols/unwind_elf.h"
+#include "symbols/unwind/unwind_elf.h"
 #include "util/alloc.h"
 
 #define SECTION_NAMES "\0.eh_frame"

@@ -1,7 +1,7 @@
 /* Unwind rules from the tables that came with JIT code. Not thread-safe. */
 #pragma once
 
-#include "symbols/unwind_cache.h"
+#include "symbols/unwind/unwind_cache.h"
 #include "timeline/jit.h"
 
 struct unwind_jit {

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "import/perf_data.h"
-#include "import/record_notes.h"
-#include "record/notes_writer.h"
+#include "import/notes/record_notes.h"
+#include "import/perf/perf_data.h"
+#include "record/notes/notes_writer.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

@@ -2,7 +2,7 @@
  * features. Its copies of the main thread's stack reach the arguments and the environment. */
 #include <zstd.h>
 
-#include "import/perf_header.h"
+#include "import/perf/perf_header.h"
 #include "privacy/copy.h"
 #include "util/alloc.h"
 

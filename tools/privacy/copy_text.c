@@ -1,7 +1,7 @@
 /* Logs hold whatever a program prints, its command line and environment too. So a copy has only
  * what qprof reads. A dash stands for any other line, which keeps the lines' numbers and counts. */
-#include "import/perf_script_line.h"
-#include "import/text_stream.h"
+#include "import/io/text_stream.h"
+#include "import/perf/perf_script_line.h"
 #include "import/wine/event.h"
 #include "import/wine/log.h"
 #include "privacy/copy.h"

@@ -1,37 +1,36 @@
 qprof_module(record
-  attach.c
-  child.c
-  drain.c
-  events.c
-  facts.c
-  folder.c
-  folder_file.c
-  guests.c
-  history.c
-  identities.c
-  jit_files.c
-  jit_rules.c
-  jit_switches.c
-  live_stack.c
-  namer.c
-  notes_writer.c
-  orphans.c
-  perf_writer.c
-  proc.c
+  capture/folder.c
+  capture/folder_file.c
+  capture/perf_writer.c
+  capture/rewrites.c
+  capture/spool.c
+  jit/jit_files.c
+  jit/jit_rules.c
+  launch/attach.c
+  launch/child.c
+  launch/injection.c
+  launch/jit_switches.c
+  launch/orphans.c
+  launch/wine_switches.c
+  notes/facts.c
+  notes/identities.c
+  notes/namer.c
+  notes/notes_writer.c
+  offcpu/sleep_stacks.c
+  perf/drain.c
+  perf/events.c
+  perf/history.c
+  perf/record_stacks.c
+  perf/rings.c
+  perf/short_threads.c
+  proc/live_stack.c
+  proc/proc.c
+  proc/snapshot.c
+  proc/system_call.c
   record.c
-  record_stacks.c
   remote.c
-  rewrites.c
-  rings.c
   sampler.c
-  short_threads.c
-  sleepers.c
-  snapshot.c
-  spool.c
-  system_call.c
-  wineserver.c
-  ${PROJECT_SOURCE_DIR}/layer/wine_teb.c
-  wine_switches.c
+  wine/wineserver.c
 )
 file(RELATIVE_PATH datadir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -43,5 +42,3 @@ target_compile_definitions(qprof_record PRIVATE
   QPROF_LIBDIR_FROM_BINDIR="${libdir_from_bindir}"
   QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
 target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit Threads::Threads)
-target_include_directories(qprof_record PRIVATE ${PROJECT_SOURCE_DIR}/layer)
-target_link_libraries(qprof_record PUBLIC qprof_control)

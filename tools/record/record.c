@@ -3,13 +3,13 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "record/attach.h"
-#include "record/child.h"
-#include "record/facts.h"
-#include "record/guests.h"
-#include "record/orphans.h"
+#include "record/launch/attach.h"
+#include "record/launch/child.h"
+#include "record/launch/injection.h"
+#include "record/launch/orphans.h"
+#include "record/launch/wine_switches.h"
+#include "record/notes/facts.h"
 #include "record/sampler.h"
-#include "record/wine_switches.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"

@@ -1,8 +1,8 @@
 /* Samples a process and all that it starts into the capture's perf.data, on threads of its own. */
 #pragma once
 
-#include "record/events.h"
-#include "record/notes_writer.h"
+#include "record/notes/notes_writer.h"
+#include "record/perf/events.h"
 
 struct sampler_totals {
     uint64_t samples;

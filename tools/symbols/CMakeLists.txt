@@ -7,36 +7,39 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 
 qprof_module(symbols
-  address_space.c
-  build_id.c
-  coprocess.c
-  debuginfod.c
-  demangle.c
-  dwarf_image.c
-  dwarf_names.c
-  elf_file.c
-  elf_symbols.c
-  file_search.c
-  kernel.c
-  module.c
-  msvc_demangle.c
-  names.c
-  pdb.c
-  pe_file.c
-  pe_names.c
-  pe_symbols.c
-  pe_unwind_table.c
-  regular_file.c
-  symbol_table.c
-  unwind.c
-  unwind_cache.c
-  unwind_elf.c
-  unwind_pe.c
-  unwind_rule.c
-  wine_frame.c
-  x86_code.c
+  base/build_id.c
+  base/coprocess.c
+  base/debuginfod.c
+  base/regular_file.c
+  base/symbol_table.c
+  elf/dwarf_image.c
+  elf/dwarf_names.c
+  elf/elf_file.c
+  elf/elf_symbols.c
+  modules/address_space.c
+  modules/file_search.c
+  modules/module.c
+  modules/perf_chain.c
+  modules/perf_tasks.c
+  names/demangle.c
+  names/kernel.c
+  names/msvc_demangle.c
+  names/names.c
+  names/pe_names.c
+  pe/pdb.c
+  pe/pe_file.c
+  pe/pe_symbols.c
+  unwind/pe_unwind_table.c
+  unwind/perf_registers.c
+  unwind/unwind.c
+  unwind/unwind_cache.c
+  unwind/unwind_elf.c
+  unwind/unwind_pe.c
+  unwind/unwind_rule.c
+  unwind/wine_frame.c
+  unwind/x86_code.c
 )
 target_include_directories(qprof_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIRS})
 target_link_libraries(qprof_symbols
-  PUBLIC qprof_util PkgConfig::ELFUTILS
+  PUBLIC qprof_formats PkgConfig::ELFUTILS
   PRIVATE PkgConfig::ISAL LibLZMA::LibLZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 qprof_module(timeline
   clocks.c
   compile_frames.c
-  crop.c
+  facts.c
   jit.c
   jit_name.c
   jit_places.c

@@ -15,6 +15,19 @@ void profile_init(struct profile *profile)
     vec_push(&profile->stacks, (struct stack){0});
 }
 
+void profile_copy_stacks(struct profile *copy, const struct profile *profile)
+{
+    *copy = (struct profile){
+        .binary_ids = map_copy(&profile->binary_ids),
+        .function_ids = map_copy(&profile->function_ids),
+        .frame_ids = map_copy(&profile->frame_ids),
+        .stack_ids = map_copy(&profile->stack_ids),
+    };
+    vec_append(&copy->binaries, profile->binaries.items, profile->binaries.count);
+    vec_append(&copy->frames, profile->frames.items, profile->frames.count);
+    vec_append(&copy->stacks, profile->stacks.items, profile->stacks.count);
+}
+
 void profile_finish(struct profile *profile)
 {
     vec_finish(&profile->binaries);

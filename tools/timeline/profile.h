@@ -76,6 +76,8 @@ struct profile {
 };
 
 void profile_init(struct profile *profile);
+/* Instead of init: the same stacks under the same ids, and no samples. */
+void profile_copy_stacks(struct profile *copy, const struct profile *profile);
 void profile_finish(struct profile *profile);
 
 /* These find the thing, or add it. */

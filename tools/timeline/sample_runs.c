@@ -1,9 +1,9 @@
 #include "timeline/sample_runs.h"
 
 #include "util/alloc.h"
-#include "util/conveyor.h"
 #include "util/prefetch.h"
 #include "util/progress.h"
+#include "util/work_queue.h"
 
 #define LOOKAHEAD 8
 #define LEAST_SAMPLES_FOR_THREAD 20000
@@ -18,7 +18,7 @@ struct node {
 
 struct sample_runs {
     const struct timeline *timeline;
-    struct conveyor other_thread;
+    struct work_queue other_thread;
     struct node *nodes;
     uint16_t *shared; /* by sample: how many of the runs of the one before go on in it */
     VEC(struct sample_run) open;
@@ -190,14 +190,14 @@ struct sample_runs *sample_runs_create(const struct timeline *timeline)
     struct sample_runs *runs = xcalloc(1, sizeof(*runs));
 
     runs->timeline = timeline;
-    conveyor_init_job(&runs->other_thread, compare_samples, runs,
-                      timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD);
+    work_queue_init_job(&runs->other_thread, compare_samples, runs,
+                        timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD);
     return runs;
 }
 
 void sample_runs_destroy(struct sample_runs *runs)
 {
-    conveyor_finish(&runs->other_thread);
+    work_queue_finish(&runs->other_thread);
     vec_finish(&runs->open);
     free(runs->shared);
     free(runs->nodes);
@@ -211,7 +211,7 @@ uint64_t sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, 
     uint64_t count = 0;
 
     progress_step(samples->count, "writing sampled stacks");
-    conveyor_finish(&runs->other_thread);
+    work_queue_finish(&runs->other_thread);
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;

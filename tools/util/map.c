@@ -33,6 +33,16 @@ void map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value)
     *entry = (struct map_entry){key, subkey, value + 1};
 }
 
+struct map map_copy(const struct map *map)
+{
+    struct map copy = *map;
+
+    if (map->capacity)
+        copy.entries = memcpy(xcalloc(map->capacity, sizeof(*map->entries)), map->entries,
+                              map->capacity * sizeof(*map->entries));
+    return copy;
+}
+
 void map_finish(struct map *map)
 {
     free(map->entries);

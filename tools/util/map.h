@@ -44,4 +44,5 @@ static inline uint32_t map_get(const struct map *map, uint64_t key, uint32_t sub
 
 /* Adds or replaces. Storing 0 makes the key read as absent. */
 void map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value);
+struct map map_copy(const struct map *map);
 void map_finish(struct map *map);

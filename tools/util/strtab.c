@@ -65,6 +65,12 @@ string_id strtab_printf(struct strtab *table, const char *format, ...)
     return id;
 }
 
+void strtab_copy(struct strtab *copy, const struct strtab *table)
+{
+    *copy = (struct strtab){.borrowed_count = table->strings.count, .ids = map_copy(&table->ids)};
+    vec_append(&copy->strings, table->strings.items, table->strings.count);
+}
+
 const char *strtab_get(const struct strtab *table, string_id id)
 {
     return id ? table->strings.items[id - 1] : "";
@@ -72,8 +78,9 @@ const char *strtab_get(const struct strtab *table, string_id id)
 
 void strtab_finish(struct strtab *table)
 {
-    vec_foreach (text, &table->strings)
-        free(*text);
+    for (size_t i = table->borrowed_count; i < table->strings.count; i++)
+        free(table->strings.items[i]);
+    table->borrowed_count = 0;
     vec_finish(&table->strings);
     map_finish(&table->ids);
 }

@@ -13,6 +13,7 @@ typedef uint32_t string_id;
 
 struct strtab {
     VEC(char *) strings;
+    size_t borrowed_count;
     struct map ids;
 };
 
@@ -23,5 +24,9 @@ string_id strtab_printf(struct strtab *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 string_id strtab_vprintf(struct strtab *table, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
+/* Makes `copy` a table with the same ids. It borrows their texts, and so must not outlast `table`.
+ */
+void strtab_copy(struct strtab *copy, const struct strtab *table);
+
 const char *strtab_get(const struct strtab *table, string_id id);
 void strtab_finish(struct strtab *table);

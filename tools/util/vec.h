@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
@@ -21,6 +22,13 @@
 /* Variadic so that the item can be a compound literal. */
 #define vec_push(vec, ...)                                                                         \
     (vec_reserve(vec, 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
+
+#define vec_append(vec, source, source_count)                                                      \
+    ((source_count)                                                                                \
+         ? (vec_reserve(vec, source_count),                                                        \
+            memcpy((vec)->items + (vec)->count, source, (source_count) * sizeof(*(vec)->items)),   \
+            (void)((vec)->count += (source_count)))                                                \
+         : (void)0)
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 

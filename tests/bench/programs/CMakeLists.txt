@@ -11,4 +11,4 @@ configure_file(floor_layer.json
 
 qprof_test_program(long_capture)
 target_include_directories(program_long_capture PRIVATE
-  ${PROJECT_SOURCE_DIR}/layer ${PROJECT_SOURCE_DIR}/tools)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)

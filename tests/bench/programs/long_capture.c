@@ -9,8 +9,8 @@
 #include <time.h>
 #include <vulkan/vulkan_core.h>
 
+#include "common/sideband.h"
 #include "formats/perf_format.h"
-#include "sideband.h"
 
 #define PID 1000
 #define START_NS 1000000000000

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/pe_format.h"
+#include "symbols/pe/pe_format.h"
 
 #define PAGE 4096
 #define ENTRY_OFFSET 16

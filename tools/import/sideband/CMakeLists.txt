@@ -1,4 +1,5 @@
 target_sources(qprof_import PRIVATE
+  batch_times.c
   batches.c
   calls.c
   clock_test.c
@@ -18,10 +19,8 @@ target_sources(qprof_import PRIVATE
   match.c
   objects.c
   parse.c
-  place.c
   reader.c
   recording.c
   records.c
 )
-target_include_directories(qprof_import PRIVATE ${PROJECT_SOURCE_DIR}/layer)
 target_link_libraries(qprof_import PRIVATE Vulkan::Headers m)

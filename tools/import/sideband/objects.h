@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "sideband.h"
+#include "common/sideband.h"
 #include "util/strtab.h"
 
 struct object_key {
@@ -18,7 +18,7 @@ struct object {
     uint64_t value; /* these two as in struct sb_object */
     uint32_t detail;
     uint64_t surface, present_count; /* of a swapchain; 0 if they were not recorded */
-    bool created; /* its creation was recorded, so all the above is known */
+    bool created;                    /* its creation was recorded, so all the above is known */
     bool timeline, imported, exported;
     uint32_t first_event, event_count;
 };

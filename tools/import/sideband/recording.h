@@ -163,8 +163,8 @@ bool recording_parse(struct recording *recording);                /* parse.c */
 void recording_show_losses(struct recording *recording);          /* losses.c */
 void recording_find_last_watch(struct recording *recording);      /* last_watch.c */
 void recording_match(struct recording *recording);                /* match.c */
-void recording_place_batches(struct recording *recording);        /* place.c */
-void recording_warn_of_clocks(const struct recording *recording); /* place.c */
+void recording_place_batches(struct recording *recording);        /* batch_times.c */
+void recording_warn_of_clocks(const struct recording *recording); /* batch_times.c */
 void recording_show_calls(struct recording *recording);           /* calls.c */
 void recording_show_frames(struct recording *recording);          /* frames.c */
 void recording_show_batches(struct recording *recording);         /* batches.c */

@@ -1,7 +1,7 @@
 #include "import/wine/log.h"
 
 #include "formats/wine_channels.h"
-#include "import/text_stream.h"
+#include "import/io/text_stream.h"
 #include "import/wine/scan.h"
 #include "import/wine/tracker.h"
 #include "util/alloc.h"

@@ -5,7 +5,7 @@
 #include <json_tokener.h>
 #include <math.h>
 
-#include "import/text_stream.h"
+#include "import/io/text_stream.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"

@@ -1,0 +1,206 @@
+#include "analysis/analyse.h"
+
+#include "analysis/attribution/groups.h"
+#include "analysis/frames/series.h"
+#include "analysis/summary/caveats.h"
+#include "analysis/summary/frame_split.h"
+#include "analysis/summary/freeze.h"
+#include "analysis/summary/verdict.h"
+#include "util/alloc.h"
+#include "util/time.h"
+
+static void walk_frames(struct process_report *process, struct analysis *analysis,
+                        struct series *series)
+{
+    const struct schedule *schedule = &analysis->timeline->schedule;
+    bool is_main = series == process->series.items;
+    /* After `record -p`, the frames from before it tell less, and do not count. */
+    bool has_sampled =
+        schedule_covers(schedule, vec_last(&series->rows)->frame->thread,
+                        series->rows.items->begin_ns, vec_last(&series->rows)->end_ns);
+    struct bound_tally bound_tally = {0};
+    struct path path = {0};
+
+    vec_foreach (row, &series->rows) {
+        struct path_sums sums = {0};
+        if (!frame_has_path(row))
+            continue;
+
+        series_path(&path, analysis, series, row, MEASURE_FRAME);
+        path_foreach (step, sign, &path)
+            path_sums_add(&sums, step, sign);
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            row->cause_ms[cause] = (float)(sums.cause_ns[cause] / NS_PER_MS);
+        if (has_sampled &&
+            !schedule_covers(schedule, row->frame->thread, row->begin_ns, row->end_ns))
+            continue;
+        if (frame_is_ordinary(row))
+            bound_tally_add(&bound_tally, &sums, series->is_paced);
+        if (frame_is_ordinary(row) || is_main)
+            costs_add_path(frame_is_ordinary(row) ? &bound_tally.costs : &process->path_costs,
+                           analysis, &path, 1);
+    }
+    frame_split_add(series, analysis->lookup, &process->gpu, &bound_tally.costs);
+    for (size_t i = 0; is_main && i < bound_tally.costs.items.count; i++)
+        costs_add(&process->path_costs, bound_tally.costs.items.items[i], 1);
+
+    struct verdict verdict = bound_tally_finish(&bound_tally, analysis);
+    if (is_main)
+        process->verdict = verdict;
+    path_finish(&path);
+}
+
+/* With no frames, the path is that of the last batch, back to the first. */
+static void walk_run(struct process_report *process, struct analysis *analysis)
+{
+    const struct lookup *lookup = analysis->lookup;
+    const struct busy_span *first = NULL, *last = NULL;
+    struct path_sums sums = {0};
+    struct bound_tally bound_tally = {0};
+
+    vec_foreach (span, &process->gpu.spans) {
+        if (scope_overlaps(analysis->scope, span->begin_ns, span->end_ns)) {
+            first = first ? first : span;
+            last = span;
+        }
+    }
+    if (!last)
+        return;
+
+    struct point at = {.time_ns = MIN(last->end_ns, analysis->scope.window.end_ns),
+                       .batch = last->last};
+    for (int64_t begin_ns = MAX(first->begin_ns, analysis->scope.window.begin_ns);
+         at.time_ns > begin_ns;) {
+        struct step step = walk_back(analysis, &at, begin_ns);
+        if (lookup_has_omission(lookup, process->process, step.begin_ns, step.end_ns))
+            continue;
+        path_sums_add(&sums, &step, 1);
+        costs_add_step(&bound_tally.costs, analysis, &step, 1);
+    }
+    /* A program that sleeps, and presents nothing, has no rate to hold. */
+    sums.timer_ns = 0;
+    bound_tally_add(&bound_tally, &sums, false);
+    vec_foreach (cost, &bound_tally.costs.items)
+        costs_add(&process->path_costs, *cost, 1);
+    process->verdict = bound_tally_finish(&bound_tally, analysis);
+}
+
+static void rank(struct process_report *process, struct analysis *analysis)
+{
+    ranking_of_costs(&process->path, analysis, &process->path_costs);
+    ranking_of_pipelines(&process->pipelines, analysis, process->process);
+    ranking_of_labels(&process->labels, analysis, process->process);
+    ranking_of_waits(&process->waits, analysis, process->process);
+}
+
+static void add_process(struct analysis *analysis, struct blamer *blamer, process_id id)
+{
+    struct process_report process = {.process = id};
+
+    series_list_build(&process.series, analysis->lookup, analysis->scope, id);
+    gpu_use_init(&process.gpu, analysis, id);
+    freeze_find(&process.freeze, analysis, id);
+    if (!process_report_has_graphics(&process)) {
+        process_report_finish(&process);
+        return;
+    }
+
+    vec_foreach (series, &process.series)
+        walk_frames(&process, analysis, series);
+    if (!process.series.count)
+        walk_run(&process, analysis);
+    hitches_find(&process.hitches, blamer, &process.series);
+    groups_build(&process.groups, &process.hitches, &analysis->report->strings);
+    rank(&process, analysis);
+    vec_push(&analysis->report->processes, process);
+}
+
+/* With neither frames nor GPU work there is no path, and all that ran counts. */
+static void add_busiest_process(struct analysis *analysis)
+{
+    const struct lookup *lookup = analysis->lookup;
+    const sample_list *samples = &lookup->timeline->profile.samples;
+    size_t *counts = xcalloc(lookup->timeline->processes.count, sizeof(*counts));
+    struct process_report process = {0};
+
+    vec_foreach (sample, samples) {
+        process_id id = lookup_process_of(lookup, sample->thread);
+        if (scope_has_process(analysis->scope, analysis->timeline, id) &&
+            ++counts[id] > counts[process.process])
+            process.process = id;
+    }
+    free(counts);
+    if (!process.process)
+        return;
+
+    vec_foreach (sample, samples) {
+        struct cost cost = {
+            sample->weight_ns, 0, {.thread = sample->thread}, sample->stack, CAUSE_CPU};
+        if (lookup_process_of(lookup, sample->thread) == process.process &&
+            scope_overlaps(analysis->scope, sample->time_ns, sample->time_ns))
+            costs_add(&process.path_costs, cost, 1);
+    }
+    rank(&process, analysis);
+    vec_push(&analysis->report->processes, process);
+}
+
+static size_t frame_count(const struct process_report *process)
+{
+    return process->series.count ? process->series.items->rows.count : 0;
+}
+
+static int compare_processes(const void *a, const void *b)
+{
+    const struct process_report *left = a, *right = b;
+
+    if (frame_count(left) != frame_count(right))
+        return COMPARE(frame_count(right), frame_count(left));
+    return left->gpu.busy_ms != right->gpu.busy_ms ? COMPARE(right->gpu.busy_ms, left->gpu.busy_ms)
+                                                   : COMPARE(left->process, right->process);
+}
+
+void analysis_init(struct analysis *analysis, const struct wait_graph *graph, struct scope scope,
+                   struct report *report)
+{
+    report_init(report, graph->lookup.timeline);
+    *analysis = (struct analysis){
+        .timeline = graph->lookup.timeline,
+        .graph = graph,
+        .lookup = &graph->lookup,
+        .scope = scope,
+        .report = report,
+        .functions = {.strings = &report->strings, .stacks = &report->stacks},
+    };
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+    functions_finish(&analysis->functions);
+    map_finish(&analysis->call_stacks);
+}
+
+void analysis_run(struct analysis *analysis)
+{
+    const struct timeline *timeline = analysis->timeline;
+    bool *has_graphics = xcalloc(timeline->processes.count, sizeof(*has_graphics));
+    struct blamer blamer;
+
+    blamer_init(&blamer, analysis);
+    vec_foreach (queue, &timeline->graphics.queues)
+        has_graphics[queue->process] = true;
+    vec_foreach (frame, &timeline->graphics.frames)
+        has_graphics[timeline->tracks.items[timeline->slices.items[frame->slice].track].process] =
+            true;
+    for (process_id id = 1; id < timeline->processes.count; id++) {
+        if ((has_graphics[id] || timeline->processes.items[id].last_watch.has_swapchain) &&
+            scope_has_process(analysis->scope, timeline, id))
+            add_process(analysis, &blamer, id);
+    }
+    blamer_finish(&blamer);
+    free(has_graphics);
+
+    if (!analysis->report->processes.count)
+        add_busiest_process(analysis);
+    vec_sort(&analysis->report->processes, compare_processes);
+    caveats_find(analysis);
+}

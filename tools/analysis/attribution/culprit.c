@@ -1,0 +1,271 @@
+#include "analysis/attribution/culprit.h"
+
+#include "util/alloc.h"
+
+/* Of the largest difference that any function holds. */
+#define MIN_SHARE 0.6
+/* Two functions explain the same if the smaller amount is this much of the larger. */
+#define SAME_SHARE 0.8
+/* A function is unusual if an ordinary frame spends less than this much of its extra time in it. */
+#define UNUSUAL_SHARE 0.02
+#define MIN_OTHER_SAMPLES 3
+#define DISPATCH_SHARE 0.03
+
+void call_counts_init(struct call_counts *counts, const struct profile *profile)
+{
+    uint32_t *samples = xcalloc(profile->stacks.count, sizeof(*samples));
+
+    *counts = (struct call_counts){0};
+    vec_foreach (sample, &profile->samples)
+        samples[sample->stack]++;
+    for (stack_id stack = (stack_id)profile->stacks.count - 1; stack; stack--) {
+        stack_id caller = profile_caller(profile, stack);
+        const struct stack_frame *above = profile_frame(profile, caller);
+        uint64_t function = function_key(profile, stack);
+
+        samples[caller] += samples[stack];
+        if (!samples[stack] || !caller || above->kind == FRAME_CUT ||
+            function == function_key(profile, caller))
+            continue;
+        map_put(&counts->samples, function, 0,
+                map_get(&counts->samples, function, 0) + samples[stack]);
+        map_put(&counts->samples, function, above->name,
+                map_get(&counts->samples, function, above->name) + samples[stack]);
+    }
+    free(samples);
+}
+
+void call_counts_finish(struct call_counts *counts)
+{
+    map_finish(&counts->samples);
+}
+
+/* Amounts include callees. */
+struct function_time {
+    double extra_ns, usual_ns;
+    double clock_ns; /* of the extra time, in a clock or a sleep */
+    size_t visit;    /* keeps a recursive function from counting twice */
+};
+
+struct search {
+    struct functions *functions;
+    const struct profile *profile;
+    const struct call_counts *counts;
+    VEC(struct function_time) times;
+    struct map ids;
+    size_t visit;
+    double largest_ns;
+};
+
+static struct function_time *time_of(struct search *search, stack_id stack)
+{
+    uint64_t function = function_key(search->profile, stack);
+    uint32_t id = map_get(&search->ids, function, 0);
+
+    if (!id) {
+        vec_push(&search->times, (struct function_time){0});
+        id = (uint32_t)search->times.count;
+        map_put(&search->ids, function, 0, id);
+    }
+    return &search->times.items[id - 1];
+}
+
+static void count_stack(struct search *search, stack_id stack, double extra_ns, double usual_ns)
+{
+    bool in_clock = false;
+
+    search->visit++;
+    for (; stack; stack = profile_caller(search->profile, stack)) {
+        struct function_time *time = time_of(search, stack);
+
+        in_clock |= functions_traits(search->functions, stack) & TRAIT_TIME;
+        if (time->visit != search->visit)
+            *time =
+                (struct function_time){time->extra_ns + extra_ns, time->usual_ns + usual_ns,
+                                       time->clock_ns + (in_clock ? extra_ns : 0), search->visit};
+    }
+}
+
+static bool is_asked(const struct culprit_question *question, const struct cost *cost)
+{
+    return cost->stack && cost->cause == question->cause &&
+           executor_equals(cost->executor, question->executor);
+}
+
+static bool is_generic(struct search *search, stack_id stack)
+{
+    return functions_traits(search->functions, stack) & TRAIT_GENERIC;
+}
+
+static bool is_candidate(struct search *search, stack_id stack)
+{
+    return !is_generic(search, stack) &&
+           time_of(search, stack)->extra_ns >= MIN_SHARE * search->largest_ns;
+}
+
+static void find_largest(struct search *search, const struct culprit_question *question)
+{
+    vec_foreach (cost, &question->extra->items) {
+        for (stack_id at = is_asked(question, cost) ? cost->stack : 0; at;
+             at = profile_caller(search->profile, at)) {
+            if (!is_generic(search, at))
+                search->largest_ns = MAX(search->largest_ns, time_of(search, at)->extra_ns);
+        }
+    }
+}
+
+/* The stack that goes through the most candidates. */
+static stack_id find_spine(struct search *search, const struct culprit_question *question)
+{
+    const struct cost *best = NULL;
+    size_t best_count = 0;
+
+    vec_foreach (cost, &question->extra->items) {
+        size_t count = 0;
+        if (!is_asked(question, cost) || cost->ns <= 0)
+            continue;
+
+        search->visit++;
+        for (stack_id at = cost->stack; at; at = profile_caller(search->profile, at)) {
+            count += is_candidate(search, at) && time_of(search, at)->visit != search->visit;
+            time_of(search, at)->visit = search->visit;
+        }
+        if (!best || count > best_count || (count == best_count && cost->ns > best->ns)) {
+            best = cost;
+            best_count = count;
+        }
+    }
+    return best ? best->stack : 0;
+}
+
+/* The innermost candidate from `stack` outwards, or 0. */
+static stack_id next_candidate(struct search *search, stack_id stack)
+{
+    while (stack && !is_candidate(search, stack))
+        stack = profile_caller(search->profile, stack);
+    return stack;
+}
+
+static stack_id candidate_above(struct search *search, stack_id stack)
+{
+    uint64_t function = function_key(search->profile, stack);
+
+    while (stack && function_key(search->profile, stack) == function)
+        stack = next_candidate(search, profile_caller(search->profile, stack));
+    return stack;
+}
+
+static bool is_unusual(struct search *search, stack_id stack)
+{
+    const struct function_time *time = time_of(search, stack);
+
+    return time->usual_ns <= UNUSUAL_SHARE * time->extra_ns;
+}
+
+/* A thread's entry holds all that the thread does, and so explains nothing. */
+static bool is_entry(struct search *search, stack_id stack)
+{
+    for (stack_id at = stack; (at = profile_caller(search->profile, at));) {
+        if (!is_generic(search, at) || profile_frame(search->profile, at)->kind == FRAME_CUT)
+            return false;
+    }
+    return profile_frame(search->profile, stack)->binary;
+}
+
+/* Whether `caller` does little but call a function that others call too. One that also calls other
+ * things, at other times, merely dispatches. */
+static bool is_shared_helper(const struct search *search, stack_id stack, stack_id caller,
+                             double share_now)
+{
+    const struct map *samples = &search->counts->samples;
+    uint64_t function = function_key(search->profile, stack);
+    uint32_t all = map_get(samples, function, 0);
+    uint32_t here = map_get(samples, function, profile_frame(search->profile, caller)->name);
+
+    return all - here >= MAX(MIN_OTHER_SAMPLES, all / 50) &&
+           here >= (share_now - DISPATCH_SHARE) *
+                       map_get(samples, function_key(search->profile, caller), 0);
+}
+
+static bool says_nothing(struct search *search, stack_id stack)
+{
+    unsigned traits = functions_traits(search->functions, stack);
+    const struct function_time *time = time_of(search, stack);
+
+    return (traits & TRAIT_NAMED_FOR_TIME && time->clock_ns > time->extra_ns / 2) ||
+           (traits & TRAIT_IN_LIBRARY &&
+            profile_frame(search->profile, stack)->kind == FRAME_UNNAMED);
+}
+
+/* A caller that explains the difference better than `stack` does, or 0. */
+static stack_id better_caller(struct search *search, stack_id stack)
+{
+    double extra_ns = time_of(search, stack)->extra_ns;
+    stack_id caller = candidate_above(search, stack);
+
+    if (!is_unusual(search, stack)) {
+        while (caller && !is_unusual(search, caller))
+            caller = candidate_above(search, caller);
+    }
+    if (!caller || !is_unusual(search, caller) || is_entry(search, caller))
+        return 0;
+
+    double caller_ns = time_of(search, caller)->extra_ns;
+    bool is_tool = !is_unusual(search, stack) ||
+                   is_shared_helper(search, stack, caller, extra_ns / caller_ns) ||
+                   profile_frame(search->profile, stack)->inline_depth ||
+                   functions_traits(search->functions, stack) & TRAIT_NAMED_FOR_TIME;
+    bool is_call = !profile_frame(search->profile, stack)->binary &&
+                   profile_frame(search->profile, caller)->binary;
+
+    if (is_call)
+        return 0;
+    return extra_ns < SAME_SHARE * caller_ns || (is_tool && caller_ns >= SAME_SHARE * extra_ns)
+               ? caller
+               : 0;
+}
+
+static stack_id choose(struct search *search, stack_id spine)
+{
+    stack_id innermost = next_candidate(search, spine), chosen = innermost;
+
+    while (chosen && says_nothing(search, chosen)) {
+        stack_id caller = candidate_above(search, chosen);
+        if (caller && is_entry(search, caller) &&
+            functions_traits(search->functions, chosen) & TRAIT_PASSES_TIME)
+            return chosen;
+        chosen = caller;
+    }
+    if (!chosen)
+        return innermost ? innermost : spine;
+    for (stack_id caller; (caller = better_caller(search, chosen));)
+        chosen = caller;
+    return chosen;
+}
+
+struct culprit culprit_find(struct functions *functions, const struct call_counts *counts,
+                            struct culprit_question question)
+{
+    struct search search = {.functions = functions, .profile = functions->stacks, .counts = counts};
+    struct culprit culprit = {0};
+
+    vec_foreach (cost, &question.extra->items) {
+        if (is_asked(&question, cost))
+            count_stack(&search, cost->stack, cost->ns, 0);
+    }
+    vec_foreach (cost, &question.usual->items) {
+        if (cost->cause == question.cause)
+            count_stack(&search, cost->stack, 0, cost->ns);
+    }
+    find_largest(&search, &question);
+
+    culprit.hottest = find_spine(&search, &question);
+    if (culprit.hottest) {
+        culprit.stack = choose(&search, culprit.hottest);
+        culprit.ns = time_of(&search, culprit.stack)->extra_ns;
+        culprit.is_unusual = is_unusual(&search, culprit.stack);
+    }
+    vec_finish(&search.times);
+    map_finish(&search.ids);
+    return culprit;
+}

@@ -1,0 +1,66 @@
+#include "analysis/attribution/hitches.h"
+
+#include "util/alloc.h"
+
+/* How many frames can lie between a present and its display. */
+#define DISPLAY_LAG_FRAMES 3
+
+static bool is_slow(const struct frame_row *row, enum measure measure)
+{
+    return row->slow & 1u << measure;
+}
+
+static bool shows_in_earlier_measure(const struct series *series, size_t index,
+                                     enum measure measure)
+{
+    size_t end = MIN(index + DISPLAY_LAG_FRAMES + 1, series->all.count);
+
+    for (size_t i = index - MIN(index, DISPLAY_LAG_FRAMES); i < end; i++) {
+        if (series->all.items[i].slow & ((1u << measure) - 1))
+            return true;
+    }
+    /* Frames queue up behind a late one, and are all late. */
+    return measure == MEASURE_LATENCY && index && is_slow(&series->all.items[index - 1], measure);
+}
+
+static bool shows_in_series(const struct series *other, const struct frame_row *row)
+{
+    int64_t middle_ns = row->begin_ns + (row->end_ns - row->begin_ns) / 2;
+    size_t at;
+
+    vec_partition(at, &other->rows, candidate, candidate->end_ns < middle_ns);
+    return at < other->rows.count && other->rows.items[at].begin_ns <= middle_ns &&
+           other->rows.items[at].slow;
+}
+
+static bool is_told(const series_list *all_series, const struct series *series,
+                    const struct frame_row *row, enum measure measure)
+{
+    for (const struct series *other = all_series->items; other < series; other++) {
+        if (shows_in_series(other, row))
+            return true;
+    }
+    return shows_in_earlier_measure(series, (size_t)(row - series->all.items), measure);
+}
+
+static int compare_hitches(const void *a, const void *b)
+{
+    const struct hitch *left = a, *right = b;
+
+    return left->row->begin_ns != right->row->begin_ns
+               ? COMPARE(left->row->begin_ns, right->row->begin_ns)
+               : COMPARE(left->series, right->series);
+}
+
+void hitches_find(hitch_list *hitches, struct blamer *blamer, const series_list *all_series)
+{
+    vec_foreach (series, all_series) {
+        vec_foreach (row, &series->rows) {
+            for (enum measure measure = 0; row->slow && measure < MEASURE_COUNT; measure++) {
+                if (is_slow(row, measure) && !is_told(all_series, series, row, measure))
+                    vec_push(hitches, blame_frame(blamer, series, row, measure));
+            }
+        }
+    }
+    vec_sort(hitches, compare_hitches);
+}

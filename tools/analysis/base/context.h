@@ -1,0 +1,17 @@
+/* What every part of the analysis works with. Not thread-safe. */
+#pragma once
+
+#include "analysis/base/selection.h"
+#include "link/wait_graph.h"
+#include "report/report.h"
+
+struct analysis {
+    const struct timeline *timeline;
+    const struct wait_graph *graph;
+    const struct lookup *lookup; /* the graph's */
+    struct scope scope;
+
+    struct report *report;      /* which it fills */
+    struct functions functions; /* of the report's stacks */
+    struct map call_stacks;     /* by stack and call: the stack that shows that call */
+};

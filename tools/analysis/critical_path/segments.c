@@ -1,0 +1,246 @@
+#include "analysis/critical_path/segments.h"
+
+#include "analysis/base/tally.h"
+#include "analysis/critical_path/rankings.h"
+
+/* Of a frame's time. */
+#define LEAST_SEGMENT_SHARE 0.01
+
+/* Of a segment's time. */
+#define LEAST_PREEMPTED_SHARE 0.25
+#define LEAST_NAMED_SHARE 0.25
+
+/* Stands in a tally for the time outside any call. No string has this id. */
+#define OWN_TIME UINT32_MAX
+
+/* Steps in a row, which it borrows from a path: the latest first. */
+struct joined {
+    const struct step *items, *longest;
+    size_t count;
+};
+
+static int64_t length_of(const struct step *step)
+{
+    return step->end_ns - step->begin_ns;
+}
+
+/* Work that is often preempted is shown as that work. */
+static int64_t weight_of(const struct step *step)
+{
+    return step->cause == CAUSE_PREEMPTED ? length_of(step) / 10 : length_of(step);
+}
+
+static struct span span_of(const struct joined *joined)
+{
+    return (struct span){joined->items[joined->count - 1].begin_ns, joined->items->end_ns};
+}
+
+static bool can_join(const struct joined *joined, const struct step *step, int64_t least_ns)
+{
+    const struct step *longest = joined->longest;
+
+    if (!longest || !executor_equals(step->executor, longest->executor))
+        return false;
+
+    struct span span = span_of(joined);
+    return weight_of(step) < least_ns || span.end_ns - span.begin_ns < least_ns ||
+           (step->cause == longest->cause && (step->about || step->slice == longest->slice) &&
+            step->about == longest->about);
+}
+
+/* Polls in a row are one slice, and the program may have worked between them. */
+static bool is_in_call(const struct lookup *lookup, const struct step *step)
+{
+    const struct slice *call = lookup_slice(lookup, step->slice);
+    const struct arg *inside_ns =
+        call->role == ROLE_POLL ? timeline_find_arg(lookup->timeline, step->slice, "inside_ns")
+                                : NULL;
+
+    return step->slice && step->kind != STEP_BATCH &&
+           (!inside_ns || inside_ns->value >= (uint64_t)(call->end_ns - call->begin_ns) / 2);
+}
+
+static uint32_t subject_of(const struct lookup *lookup, const struct step *step)
+{
+    string_id call = is_in_call(lookup, step) ? lookup_slice(lookup, step->slice)->name : 0;
+
+    return step->about ? step->about : call ? call : OWN_TIME;
+}
+
+static struct step outside_call(const struct step *step)
+{
+    struct step own = *step;
+
+    own.slice = step->kind == STEP_BATCH ? step->slice : 0;
+    return own;
+}
+
+/* The innermost function or label that holds half of the time, with all that it calls. */
+static string_id find_common_caller(struct analysis *analysis, const struct costs *costs,
+                                    enum cause cause, double named_ms)
+{
+    const struct profile *profile = &analysis->report->stacks;
+    struct ranking totals = {0};
+    struct tally innermost = {0};
+    struct map seen = {0}; /* by name: the last cost that has it, which recursion repeats */
+
+    for (uint32_t i = 0; i < costs->items.count; i++) {
+        const struct cost *cost = &costs->items.items[i];
+        for (stack_id at = cost->stack; at && cost->cause == cause;
+             at = profile_caller(profile, at)) {
+            string_id name = profile_frame(profile, at)->name;
+            if (map_get(&seen, name, 0) != i + 1)
+                ranking_add(&totals, (struct ranked){name, .ms = cost->ns / NS_PER_MS});
+            map_put(&seen, name, 0, i + 1);
+        }
+    }
+    vec_foreach (total, &totals.items)
+        map_put(&seen, total->name, 1, total->ms >= named_ms / 2);
+    vec_foreach (cost, &costs->items) {
+        stack_id at = cost->cause == cause ? functions_owner(&analysis->functions, cost->stack) : 0;
+        while (at && !map_get(&seen, profile_frame(profile, at)->name, 1))
+            at = profile_caller(profile, at);
+        if (at && !(functions_traits(&analysis->functions, at) & TRAIT_GENERIC))
+            tally_add(&innermost, profile_frame(profile, at)->name, (int64_t)cost->ns);
+    }
+    map_finish(&seen);
+    ranking_finish(&totals);
+    return tally_finish(&innermost, 0);
+}
+
+/* Of the time outside calls. Gives 0 if too little of it has a stack to speak for the rest. */
+static string_id find_function(struct analysis *analysis, const struct joined *joined,
+                               enum cause cause)
+{
+    struct costs costs = {0};
+    struct ranking owners = {0};
+    struct ranked first = {0};
+    double all_ms = 0, named_ms = 0;
+
+    vec_foreach (step, joined) {
+        struct step own = outside_call(step);
+        if (step->cause == cause && subject_of(analysis->lookup, step) == OWN_TIME) {
+            costs_add_step(&costs, analysis, &own, 1);
+            all_ms += (double)length_of(step) / NS_PER_MS;
+        }
+    }
+    ranking_of_costs(&owners, analysis, &costs);
+    vec_foreach (owner, &owners.items) {
+        if (owner->name && owner->cause == cause) {
+            first = first.name ? first : *owner;
+            named_ms += owner->ms;
+        }
+    }
+
+    string_id name =
+        first.ms < named_ms / 2 ? find_common_caller(analysis, &costs, cause, named_ms) : 0;
+    ranking_finish(&owners);
+    costs_finish(&costs);
+    return named_ms < LEAST_NAMED_SHARE * all_ms ? 0 : name ? name : first.name;
+}
+
+/* The longest step of the cause, and within that of the subject, that hold the most time. */
+static const struct step *find_typical(const struct lookup *lookup, const struct joined *joined)
+{
+    int64_t weights[CAUSE_COUNT] = {0};
+    enum cause cause = joined->longest->cause;
+    const struct step *typical = NULL;
+    struct tally subjects = {0};
+
+    if (joined->count == 1)
+        return joined->longest;
+    vec_foreach (step, joined) {
+        weights[step->cause] += weight_of(step);
+        cause = weights[step->cause] > weights[cause] ? step->cause : cause;
+    }
+    vec_foreach (step, joined) {
+        if (step->cause == cause)
+            tally_add(&subjects, subject_of(lookup, step), length_of(step));
+    }
+
+    uint32_t subject = tally_finish(&subjects, 0);
+    vec_foreach (step, joined) {
+        if (step->cause == cause && subject_of(lookup, step) == subject &&
+            (!typical || length_of(step) > length_of(typical)))
+            typical = step;
+    }
+    return typical ? typical : joined->longest;
+}
+
+static const char *find_activity(struct analysis *analysis, const struct joined *joined,
+                                 const struct step *typical)
+{
+    if (typical->cause == CAUSE_PREEMPTED)
+        return step_activity(analysis, typical);
+    if (typical->about)
+        return report_text(analysis->report, typical->about);
+    if (is_in_call(analysis->lookup, typical))
+        return step_activity(analysis, typical);
+
+    struct step own = outside_call(typical);
+    string_id function = find_function(analysis, joined, typical->cause);
+    return function ? report_text(analysis->report, function) : step_activity(analysis, &own);
+}
+
+static void add_segment(segment_list *segments, struct analysis *analysis,
+                        const struct joined *joined)
+{
+    const struct step *typical = find_typical(analysis->lookup, joined);
+    struct span span = span_of(joined);
+    struct segment segment = {
+        .begin_ns = span.begin_ns,
+        .end_ns = span.end_ns,
+        .executor = typical->executor,
+        .cause = typical->cause,
+        .slice = typical->slice,
+        .activity = find_activity(analysis, joined, typical),
+        .inferred = typical->inferred,
+    };
+    int64_t preempted_ns = 0;
+
+    vec_foreach (step, joined)
+        preempted_ns += step->cause == CAUSE_PREEMPTED ? length_of(step) : 0;
+
+    double preempted_share = (double)preempted_ns / (double)(segment.end_ns - segment.begin_ns);
+    if (segment.cause != CAUSE_PREEMPTED && preempted_share >= LEAST_PREEMPTED_SHARE)
+        segment.activity = report_text(
+            analysis->report, strtab_printf(&analysis->report->strings, "%s (%.0f%% preempted)",
+                                            segment.activity, 100 * preempted_share));
+    vec_push(segments, segment);
+}
+
+void segments_of_path(segment_list *segments, struct analysis *analysis, const struct path *path,
+                      int64_t least_ns)
+{
+    struct joined joined = {0};
+
+    segments->count = 0;
+    for (size_t i = path->steps.count; i-- > 0;) {
+        const struct step *step = &path->steps.items[i];
+
+        if (!can_join(&joined, step, least_ns)) {
+            if (joined.count)
+                add_segment(segments, analysis, &joined);
+            joined = (struct joined){step, step, 0};
+        }
+        if (weight_of(step) > weight_of(joined.longest))
+            joined.longest = step;
+        joined.items = step;
+        joined.count++;
+    }
+    if (joined.count)
+        add_segment(segments, analysis, &joined);
+}
+
+void segments_of_frame(segment_list *segments, struct analysis *analysis,
+                       const struct series *series, const struct frame_row *row,
+                       enum measure measure)
+{
+    struct path path = {0};
+
+    if (frame_has_path(row))
+        series_path(&path, analysis, series, row, measure);
+    segments_of_path(segments, analysis, &path,
+                     (int64_t)(LEAST_SEGMENT_SHARE * (double)(row->end_ns - row->begin_ns)));
+    path_finish(&path);
+}

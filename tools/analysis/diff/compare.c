@@ -1,0 +1,280 @@
+#include "analysis/diff/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/statistics.h"
+#include "analysis/diff/cost_changes.h"
+#include "analysis/frames/last_frame.h"
+#include "link/index/load.h"
+#include "util/alloc.h"
+
+/* Frames in a row are alike, so the noise is judged from whole stretches of a run. */
+#define STRETCHES 10
+#define LEAST_STRETCH_FRAMES 3
+/* Student's t for 99.9%, at 18 degrees of freedom. */
+#define STANDARD_ERRORS 3.92
+/* Two runs differ by more than either shows within itself. */
+#define LEAST_NOISE_SHARE 0.05
+#define LEAST_NOISE_MS 0.1
+
+/* Only some of the waiting for a CPU is seen: not that of a woken thread. */
+#define DISTURBANCE_FACTOR 2
+
+#define MOST_CHANCE 0.01
+/* One hitch of a new culprit is a change if it is this long. */
+#define PLAIN_HITCH_MS 30
+
+/* So few slow frames, as at start-up, can never prove a change in frame time, but they would widen
+ * its noise until none could be proved. */
+#define MOST_OUTLIERS 4
+/* Of the slowest frame that remains. */
+#define OUTLIER_FACTOR 1.5
+
+#define LEAST_FREEZE_MS ((double)LEAST_FREEZE_NS / NS_PER_MS)
+
+bool comparison_accepts(const struct report *report)
+{
+    return report->processes.count && report->processes.items->series.count &&
+           report->processes.items->series.items->measures[MEASURE_FRAME].p50 > 0;
+}
+
+static enum trend trend_of(double change, double noise)
+{
+    return change > noise ? TREND_SLOWER : change < -noise ? TREND_FASTER : TREND_SAME;
+}
+
+static const struct {
+    const char *name;
+    double quantile; /* 0 for the mean */
+} metrics[METRIC_COUNT] = {{"mean", 0}, {"p50", 0.5}, {"p99", 0.99}};
+
+/* Fills `times` with those of the rows from `first` to before `end`, and gives their metric. */
+static double measure(number_list *times, const struct side *side, size_t first, size_t end,
+                      double quantile)
+{
+    times->count = 0;
+    for (size_t i = first; i < end; i++) {
+        const struct frame_row *row = &side->series->rows.items[i];
+        if (frame_is_timed(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms)
+            vec_push(times, (double)row->ms[MEASURE_FRAME]);
+    }
+    numbers_sort(times);
+    return quantile > 0 ? numbers_quantile(times, quantile) : numbers_top_mean(times, 1);
+}
+
+/* How far up (+1) or down (-1) a quantile could be by chance, since few frames decide it. */
+static double reach_ms(const number_list *times, double quantile, int direction)
+{
+    double spread = STANDARD_ERRORS * sqrt(quantile * (1 - quantile) / (double)times->count);
+
+    return fabs(numbers_quantile(times, fmin(fmax(quantile + direction * spread, 0), 1)) -
+                numbers_quantile(times, quantile));
+}
+
+/* Of the metric over the whole run. */
+static double variance_of(const struct side *side, double quantile)
+{
+    size_t count = side->series->rows.count;
+    number_list times = {0};
+    double sum = 0, squares = 0;
+
+    for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
+        double value = measure(&times, side, stretch * count / STRETCHES,
+                               (stretch + 1) * count / STRETCHES, quantile);
+
+        value = times.count < LEAST_STRETCH_FRAMES ? (double)NAN : value;
+        sum += value;
+        squares += value * value;
+    }
+    vec_finish(&times);
+    return isnan(sum) ? (double)INFINITY
+                      : fmax(squares - sum * sum / STRETCHES, 0) / (STRETCHES * (STRETCHES - 1));
+}
+
+static void compare_metric(struct comparison *comparison, size_t index)
+{
+    struct metric_change *metric = &comparison->metrics[index];
+    double quantile = metrics[index].quantile, variance = 0;
+    number_list times[2] = {0};
+
+    for (int side = 0; side < 2; side++) {
+        const struct side *run = &comparison->sides[side];
+        metric->ms[side] = measure(&times[side], run, 0, run->series->rows.count, quantile);
+        variance += variance_of(run, quantile);
+    }
+
+    int direction = metric->ms[1] > metric->ms[0] ? 1 : -1;
+    double chance_ms =
+        reach_ms(&times[0], quantile, direction) + reach_ms(&times[1], quantile, -direction);
+    vec_finish(&times[0]);
+    vec_finish(&times[1]);
+    chance_ms = fmax(chance_ms, DISTURBANCE_FACTOR * comparison->disturbed_ms * metric->ms[0] /
+                                    comparison->metrics->ms[0]);
+    metric->name = metrics[index].name;
+    metric->noise_ms = fmax(fmax(STANDARD_ERRORS * sqrt(variance), chance_ms),
+                            fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
+    metric->trend = trend_of(metric->ms[1] - metric->ms[0], metric->noise_ms);
+    comparison->trend |= metric->trend;
+    if (metric->trend == TREND_SLOWER)
+        comparison->regression_percent =
+            fmax(comparison->regression_percent, metric_percent(metric));
+}
+
+static double frame_count(const struct comparison *comparison, int side)
+{
+    return (double)comparison->sides[side].series->measures[MEASURE_FRAME].count;
+}
+
+/* The chance of `hits` or more in `tries`, each of which hits with the chance `each`. */
+static double binomial_tail(size_t hits, size_t tries, double each)
+{
+    double n = (double)tries, chance = 0;
+
+    for (size_t i = hits; i <= tries; i++) {
+        double k = (double)i;
+        chance += exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + k * log(each) +
+                      (n - k) * log1p(-each));
+    }
+    return chance;
+}
+
+static bool froze_longer(const double ms[2], int side)
+{
+    return ms[side] >= LEAST_FREEZE_MS && ms[side] > 2 * ms[!side];
+}
+
+static bool is_worse_in(const struct comparison *comparison, const struct hitch_change *change,
+                        int side)
+{
+    size_t here = change->counts[side], there = change->counts[!side];
+    double frames = frame_count(comparison, side), other_frames = frame_count(comparison, !side);
+    double here_ms = change->extra_ms[side], there_ms = change->extra_ms[!side];
+
+    if (change->cause == CAUSE_UNKNOWN && froze_longer(change->longest_ms, side))
+        return true;
+    /* The rest of the machine makes these, and in bursts. */
+    if (change->cause == CAUSE_PREEMPTED || change->cause == CAUSE_UNKNOWN ||
+        here_ms < PLAIN_HITCH_MS || here_ms / frames <= there_ms / other_frames)
+        return false;
+    if (binomial_tail(here, here + there, frames / (frames + other_frames)) < MOST_CHANCE)
+        return true;
+    /* A much shorter run may just not have come to it. */
+    if (!there)
+        return here_ms >= PLAIN_HITCH_MS * (double)here && other_frames * (double)here > frames / 2;
+    return here_ms / (double)here > 2 * there_ms / (double)there + PLAIN_HITCH_MS / 3.0;
+}
+
+static void add_group(struct comparison *comparison, const struct group *group, int side)
+{
+    struct hitch_change *change = NULL;
+
+    vec_foreach (other, &comparison->hitches) {
+        if (other->cause == group->worst->cause && !strcmp(other->culprit, group->worst->culprit))
+            change = other;
+    }
+    if (!change) {
+        vec_push(&comparison->hitches, (struct hitch_change){.cause = group->worst->cause,
+                                                             .culprit = group->worst->culprit});
+        change = vec_last(&comparison->hitches);
+    }
+    change->counts[side] = group->hitches.count;
+    change->extra_ms[side] = group->extra_ms;
+    change->longest_ms[side] = group->worst->ms;
+}
+
+static int compare_hitch_changes(const void *a, const void *b)
+{
+    const struct hitch_change *left = a, *right = b;
+
+    if (!left->trend != !right->trend)
+        return left->trend ? -1 : 1;
+    return COMPARE(fabs(right->extra_ms[1] - right->extra_ms[0]),
+                   fabs(left->extra_ms[1] - left->extra_ms[0]));
+}
+
+static void compare_hitches(struct comparison *comparison)
+{
+    double added_ms = 0;
+
+    for (int side = 0; side < 2; side++) {
+        vec_foreach (group, &comparison->sides[side].process->groups)
+            add_group(comparison, group, side);
+    }
+    vec_foreach (change, &comparison->hitches) {
+        change->trend = is_worse_in(comparison, change, 1)   ? TREND_SLOWER
+                        : is_worse_in(comparison, change, 0) ? TREND_FASTER
+                                                             : TREND_SAME;
+        comparison->trend |= change->trend;
+        if (change->trend == TREND_SLOWER)
+            added_ms += change->extra_ms[1] / frame_count(comparison, 1) -
+                        change->extra_ms[0] / frame_count(comparison, 0);
+    }
+    vec_sort(&comparison->hitches, compare_hitch_changes);
+    comparison->regression_percent =
+        fmax(comparison->regression_percent, 100 * added_ms / comparison->metrics->ms[0]);
+}
+
+/* A freeze is a frame that never ended, and counts as one of its length so far. */
+static void compare_freezes(struct comparison *comparison)
+{
+    const double ms[] = {comparison->sides[0].process->freeze.ms,
+                         comparison->sides[1].process->freeze.ms};
+
+    comparison->freeze = froze_longer(ms, 1)   ? TREND_SLOWER
+                         : froze_longer(ms, 0) ? TREND_FASTER
+                                               : TREND_SAME;
+    comparison->trend |= comparison->freeze;
+    if (comparison->freeze == TREND_SLOWER)
+        comparison->regression_percent =
+            fmax(comparison->regression_percent, 100 * ms[1] / comparison->metrics->ms[0]);
+}
+
+/* A window system that is starved makes presenting slow. */
+static double disturbed_ms(const struct side *sides, struct analysis *const *analyses)
+{
+    double ms[2] = {0};
+    bool is_foreign = false;
+    number_list times = {0};
+
+    for (int i = 0; i < 2; i++) {
+        const struct analysis *analysis = analyses[i];
+        const struct series *series = sides[i].series;
+        const double *shares = sides[i].process->verdict.shares;
+
+        is_foreign |= load_is_foreign(&analysis->graph->runs, &analysis->timeline->schedule,
+                                      series->rows.items->end_ns, vec_last(&series->rows)->end_ns);
+        ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) *
+                measure(&times, &sides[i], 0, series->rows.count, 0);
+    }
+    vec_finish(&times);
+    return is_foreign ? fabs(ms[1] - ms[0]) : 0;
+}
+
+static struct side side_of(const struct report *report)
+{
+    struct side side = {report, report->processes.items, report->processes.items->series.items,
+                        .outlier_ms = (double)INFINITY};
+    number_list times = {0};
+
+    measure(&times, &side, 0, side.series->rows.count, 0);
+    if (times.count > (size_t)STRETCHES * LEAST_STRETCH_FRAMES)
+        side.outlier_ms = OUTLIER_FACTOR * times.items[times.count - 1 - MOST_OUTLIERS];
+    vec_foreach (ms, &times)
+        side.outlier_count += *ms > side.outlier_ms;
+    vec_finish(&times);
+    return side;
+}
+
+void comparison_init(struct comparison *comparison, struct analysis *a, struct analysis *b)
+{
+    struct analysis *const analyses[] = {a, b};
+
+    *comparison = (struct comparison){.sides = {side_of(a->report), side_of(b->report)}};
+    comparison->disturbed_ms = disturbed_ms(comparison->sides, analyses);
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        compare_metric(comparison, i);
+    compare_hitches(comparison);
+    compare_freezes(comparison);
+    cost_changes_find(&comparison->costs, comparison->sides, analyses);
+}

@@ -1,0 +1,42 @@
+#include "analysis/summary/freeze.h"
+
+#include "analysis/frames/last_frame.h"
+#include "util/alloc.h"
+
+#define LEAST_EXPLAINED_MS 100
+
+void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id process)
+{
+    const struct lookup *lookup = analysis->lookup;
+    const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
+    struct span span = freeze_span(lookup, analysis->scope, process);
+
+    if (!span.end_ns)
+        return;
+    freeze->ms = (double)(span.end_ns - span.begin_ns) / NS_PER_MS;
+    freeze->may_be_longer = watch->was_stopped || span.begin_ns == watch->span.begin_ns;
+    freeze->ended_unseen = watch->was_stopped;
+
+    const struct frame *last = last_frame(lookup, process);
+    int32_t pid = lookup->timeline->processes.items[process].pid;
+    struct point end = {
+        .time_ns = lookup_whole_until(lookup, process, span.begin_ns, watch->events_end_ns),
+        .thread = last ? last->thread : timeline_find_thread(lookup->timeline, pid, pid),
+    };
+    freeze->kept_ms = (double)(end.time_ns - span.begin_ns) / NS_PER_MS;
+    if (!end.thread || freeze->kept_ms < LEAST_EXPLAINED_MS)
+        return;
+
+    struct costs costs = {0};
+    struct path path = {0};
+    path_since(&path, analysis, span.begin_ns, end);
+    costs_add_path(&costs, analysis, &path, 1);
+    ranking_of_costs(&freeze->costs, analysis, &costs);
+
+    double inferred_ns = 0;
+    vec_foreach (cost, &costs.items)
+        inferred_ns += cost->inferred_ns;
+    freeze->inferred = inferred_ns > freeze->kept_ms * NS_PER_MS / 2;
+    path_finish(&path);
+    costs_finish(&costs);
+}

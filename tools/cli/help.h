@@ -1,7 +1,0 @@
-/* The commands' tables, as text for the terminal. */
-#pragma once
-
-#include "cli/command.h"
-
-void help_write_overview(FILE *out);
-void help_write_command(FILE *out, const struct command *command);

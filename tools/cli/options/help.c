@@ -1,0 +1,98 @@
+#include "cli/options/help.h"
+
+#include <string.h>
+
+#include "cli/options/manual.h"
+#include "util/alloc.h"
+
+#define WIDTH 80
+#define HELP_COLUMN 27
+
+enum {
+    OPTION_MAN,
+};
+
+static const struct command_option options[] = {
+    [OPTION_MAN] = {"man", 0, NULL, "print the manual page, in roff"},
+};
+
+/* The cursor is at `column`, where further lines start too. */
+static void write_wrapped(FILE *out, const char *text, int column)
+{
+    for (int at = column; *text; text += strspn(text, " ")) {
+        int length = (int)strcspn(text, " ");
+
+        if (at > column && at + 1 + length > WIDTH)
+            at = fprintf(out, "\n%*s", column, "") - 1;
+        at += fprintf(out, "%s%.*s", at > column ? " " : "", length, text);
+        text += length;
+    }
+    fputc('\n', out);
+}
+
+static void write_option(FILE *out, const struct command_option *option)
+{
+    int at = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
+
+    at += fprintf(out, "--%s", option->name);
+    if (option->argument)
+        at += fprintf(out, " %s", option->argument);
+    if (at >= HELP_COLUMN) {
+        fputc('\n', out);
+        at = 0;
+    }
+    fprintf(out, "%*s", HELP_COLUMN - at, "");
+    write_wrapped(out, option->help, HELP_COLUMN);
+}
+
+void help_write_command(FILE *out, const struct command *command)
+{
+    fprintf(out, "usage: qprof %s %s\n\n%s.\n\n", command->name, command->synopsis,
+            command->summary);
+    if (command->description) {
+        write_wrapped(out, command->description, 0);
+        fputc('\n', out);
+    }
+    for (size_t i = 0; i < command->option_count; i++)
+        write_option(out, &command->options[i]);
+    write_option(out, &help_option);
+}
+
+void help_write_overview(FILE *out)
+{
+    fputs("usage: qprof COMMAND [OPTION...]\n\n", out);
+    for (size_t i = 0; i < command_count; i++)
+        write_wrapped(out, commands[i]->summary, fprintf(out, "  %-12s ", commands[i]->name));
+    fputs("\n'qprof COMMAND --help' lists a command's options, and 'qprof --version' prints\n"
+          "the version.\n",
+          out);
+}
+
+static int run(const struct arguments *arguments)
+{
+    bool as_manual = arguments_get(arguments, OPTION_MAN);
+
+    if (arguments->operand_count + as_manual > 1)
+        return command_usage_error(&help_command, "give one command, or --man");
+    if (as_manual) {
+        manual_write(stdout);
+    } else if (!arguments->operand_count) {
+        help_write_overview(stdout);
+    } else {
+        const struct command *command = command_find(arguments->operands[0]);
+        if (!command)
+            return EXIT_USAGE;
+        help_write_command(stdout, command);
+    }
+    return EXIT_SUCCESS;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .synopsis = "[COMMAND | --man]",
+    .summary = "List the commands, or explain one",
+    .options = options,
+    .option_count = ARRAY_SIZE(options),
+    .operand = "COMMAND",
+    .run = run,
+};

@@ -1,8 +1,0 @@
-/* Writes a comparison as json/diff.schema.json describes it. */
-#pragma once
-
-#include <stdio.h>
-
-#include "analysis/comparison.h"
-
-void diff_json_write(FILE *out, const struct comparison *comparison, const char *const names[2]);

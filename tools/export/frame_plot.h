@@ -1,7 +1,0 @@
-/* Plots frame times in block characters. A column shows the slowest of its frames. */
-#pragma once
-
-#include "analysis/series.h"
-#include "export/terminal.h"
-
-void frame_plot_write(struct terminal *terminal, const struct series *series);

@@ -1,0 +1,18 @@
+/* Writes runs of packets as compressed ones, in order, on another thread while the next is made.
+ * Until it is destroyed, the caller must leave the stream alone. */
+#pragma once
+
+#include <stdio.h>
+
+#include "export/perfetto/protobuf.h"
+
+#define PERFETTO_TRACE_PACKET 1
+/* Perfetto asks that a compressed packet be under 512 KiB. */
+#define PERFETTO_RUN_SIZE (480u << 10)
+
+struct perfetto_packer *perfetto_packer_create(FILE *out);
+/* Writes the rest. If a write has failed, errno then says why, as if this thread had made it. */
+void perfetto_packer_destroy(struct perfetto_packer *packer);
+
+/* Takes the contents of `packets`, which are fields of a Trace, and leaves it empty. */
+void perfetto_packer_add(struct perfetto_packer *packer, pb_buffer *packets);

@@ -1,6 +1,0 @@
-/* Samples and their call stacks, as Perfetto's perf samples. */
-#pragma once
-
-#include "export/perfetto_writer.h"
-
-void perfetto_write_samples(struct perfetto_writer *writer);

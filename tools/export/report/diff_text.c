@@ -1,0 +1,129 @@
+#include "export/report/diff_text.h"
+
+#include <math.h>
+
+#include "export/report/terminal.h"
+#include "export/report/words.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define MOST_ROWS 8
+
+static enum style style_of(enum trend trend)
+{
+    return trend == TREND_SLOWER ? STYLE_BAD : trend == TREND_FASTER ? STYLE_GOOD : STYLE_DIM;
+}
+
+static void write_heading(struct terminal *terminal, const char *heading)
+{
+    terminal_end_line(terminal);
+    terminal_print(terminal, STYLE_BOLD, "%s", heading);
+    terminal_end_line(terminal);
+}
+
+static void write_side(struct terminal *terminal, struct words *words, const struct side *side,
+                       char letter, const char *name)
+{
+    terminal_print(terminal, STYLE_PLAIN, "%c", letter);
+    terminal_tab(terminal, 3);
+    terminal_print(terminal, STYLE_PLAIN, "%s: %s frames, %s", name,
+                   text_count(side->series->rows.count).text, words_verdict(words, side->process));
+    terminal_end_line(terminal);
+    if (side->process->freeze.ms > 0) {
+        terminal_print(terminal, STYLE_BAD, "%c froze, with %s", letter,
+                       words_freeze(words, &side->process->freeze));
+        terminal_end_line(terminal);
+    }
+}
+
+static void write_metric(struct terminal *terminal, const struct metric_change *metric)
+{
+    terminal_print(terminal, STYLE_PLAIN, "  %-6s %9s -> %9s", metric->name,
+                   words_ms(metric->ms[0]).text, words_ms(metric->ms[1]).text);
+    terminal_print(terminal, style_of(metric->trend), "  %+7.1f%%  %s", metric_percent(metric),
+                   metric->trend == TREND_SAME ? "within noise" : trend_name(metric->trend));
+    if (isfinite(metric->noise_ms))
+        terminal_print(terminal, STYLE_DIM, " (noise: %.0f%%)",
+                       100 * metric->noise_ms / metric->ms[0]);
+    else
+        terminal_print(terminal, STYLE_DIM, " (too few frames to tell)");
+    terminal_end_line(terminal);
+}
+
+static void write_outliers(struct terminal *terminal, const struct side *sides)
+{
+    if (!sides[0].outlier_count && !sides[1].outlier_count)
+        return;
+    terminal_print(terminal, STYLE_DIM,
+                   "  without the slowest %zu of A's frames and %zu of B's, which count as hitches",
+                   sides[0].outlier_count, sides[1].outlier_count);
+    terminal_end_line(terminal);
+}
+
+static void write_cost(struct terminal *terminal, struct words *words,
+                       const struct cost_change *cost)
+{
+    double change_ms = cost->ms[1] - cost->ms[0];
+
+    terminal_print(terminal, change_ms > 0 ? STYLE_BAD : STYLE_GOOD, "  %+8.2f ms", change_ms);
+    terminal_print(terminal, STYLE_PLAIN, " %9s -> %9s  %-9s", words_ms(cost->ms[0]).text,
+                   words_ms(cost->ms[1]).text, cause_name(cost->cause));
+    terminal_tab(terminal, 0);
+    terminal_print(terminal, STYLE_PLAIN, "%s", words_ranked(words, &cost->item));
+    terminal_end_line(terminal);
+}
+
+static void write_hitches(struct terminal *terminal, struct words *words,
+                          const struct hitch_change *hitches)
+{
+    terminal_print(terminal, STYLE_PLAIN, "  %4zu -> %-4zu %9s -> %9s  %-9s", hitches->counts[0],
+                   hitches->counts[1], words_ms(hitches->extra_ms[0]).text,
+                   words_ms(hitches->extra_ms[1]).text, cause_name(hitches->cause));
+    terminal_tab(terminal, 0);
+    terminal_print(terminal, STYLE_PLAIN, "%s", words_name(words, hitches->culprit));
+    terminal_print(terminal, style_of(hitches->trend), " (%s)",
+                   hitches->trend == TREND_SAME     ? "within noise"
+                   : hitches->trend == TREND_SLOWER ? (hitches->counts[0] ? "worse" : "new")
+                                                    : (hitches->counts[1] ? "better" : "gone"));
+    terminal_end_line(terminal);
+}
+
+void diff_text_write(FILE *out, const struct comparison *comparison, const char *const names[2])
+{
+    static const char *const titles[] = {
+        [TREND_SAME] = "No change beyond noise",
+        [TREND_SLOWER] = "B is slower than A",
+        [TREND_FASTER] = "B is faster than A",
+        [TREND_MIXED] = "B is slower than A in some ways, and faster in others",
+    };
+    struct terminal terminal = terminal_for(out);
+    struct words words[] = {{.report = comparison->sides[0].report},
+                            {.report = comparison->sides[1].report}};
+
+    terminal_print(&terminal, STYLE_BOLD, "%s", titles[comparison->trend]);
+    terminal_end_line(&terminal);
+    write_side(&terminal, &words[0], &comparison->sides[0], 'A', names[0]);
+    write_side(&terminal, &words[1], &comparison->sides[1], 'B', names[1]);
+    if (comparison->disturbed_ms > 0) {
+        terminal_print(&terminal, STYLE_BAD,
+                       "Other programs kept the CPUs busy, which adds to the noise");
+        terminal_end_line(&terminal);
+    }
+
+    write_heading(&terminal, "Frame time");
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        write_metric(&terminal, &comparison->metrics[i]);
+    write_outliers(&terminal, comparison->sides);
+    if (comparison->trend != TREND_SAME && comparison->costs.count) {
+        write_heading(&terminal, "Where the time went, per frame");
+        for (size_t i = 0; i < MIN(comparison->costs.count, MOST_ROWS); i++)
+            write_cost(&terminal, &words[comparison->costs.items[i].side],
+                       &comparison->costs.items[i]);
+    }
+    if (comparison->hitches.count)
+        write_heading(&terminal, "Hitches, and their extra time");
+    for (size_t i = 0; i < MIN(comparison->hitches.count, MOST_ROWS); i++)
+        write_hitches(&terminal, words, &comparison->hitches.items[i]);
+    words_finish(&words[0]);
+    words_finish(&words[1]);
+}

@@ -1,0 +1,325 @@
+#include "export/report/json.h"
+
+#include <math.h>
+
+#include "export/report/words.h"
+#include "report/report.h"
+#include "util/alloc.h"
+#include "util/time.h"
+
+#define SCHEMA 1
+#define MOST_RANKED 20
+
+static const char *thread_name(struct words *words, thread_id thread)
+{
+    return thread ? report_executor_name(words->report, (struct executor){.thread = thread}) : NULL;
+}
+
+static void add_executor(struct json_writer *json, struct words *words, struct executor executor)
+{
+    struct executor queue = {.queue = executor.queue};
+
+    json_string(json, "thread", thread_name(words, executor.thread));
+    if (executor.thread)
+        json_int(json, "tid", words->report->timeline->threads.items[executor.thread].tid);
+    else
+        json_null(json, "tid");
+    json_string(json, "queue", executor.queue ? report_executor_name(words->report, queue) : NULL);
+}
+
+static void add_shares(struct json_writer *json, const double *shares)
+{
+    json_begin_object(json, "shares");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (shares[cause] >= 0.0005)
+            json_real(json, cause_name(cause), shares[cause]);
+    }
+    json_end_object(json);
+}
+
+static void add_verdict(struct json_writer *json, struct words *words,
+                        const struct process_report *process)
+{
+    json_begin_object(json, "verdict");
+    json_string(json, "bound", bound_name(process->verdict.bound));
+    json_string(json, "text", words_verdict(words, process));
+    add_executor(json, words, process->verdict.executor);
+    json_real(json, "time_share", process->verdict.frame_share);
+    add_shares(json, process->verdict.shares);
+    json_end_object(json);
+}
+
+static void add_percentiles(struct json_writer *json, const struct distribution *times)
+{
+    json_real(json, "mean_ms", times->mean);
+    json_real(json, "p50_ms", times->p50);
+    json_real(json, "p90_ms", times->p90);
+    json_real(json, "p95_ms", times->p95);
+    json_real(json, "p99_ms", times->p99);
+    json_real(json, "p999_ms", times->p999);
+    json_real(json, "max_ms", times->max);
+}
+
+static void add_distribution(struct json_writer *json, const char *key,
+                             const struct distribution *times)
+{
+    if (!times->count) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_uint(json, "count", times->count);
+    add_percentiles(json, times);
+    json_end_object(json);
+}
+
+static const char *series_name(struct words *words, const struct series *series)
+{
+    return report_text(words->report, words->report->timeline->tracks.items[series->track].name);
+}
+
+static void add_series(struct json_writer *json, const char *key, struct words *words,
+                       const struct series *series)
+{
+    json_begin_object(json, key);
+    json_uint(json, "count", series->rows.count);
+    json_string(json, "name", series_name(words, series));
+    add_percentiles(json, &series->measures[MEASURE_FRAME]);
+    json_real(json, "low_1_fps", series->low_1_fps);
+    json_real(json, "low_01_fps", series->low_01_fps);
+    json_real(json, "jitter_ms", series->jitter_ms);
+    json_bool(json, "uneven", series->is_uneven);
+    json_string(json, "cpu_thread", thread_name(words, series->split_thread));
+    for (enum split_part part = 0; part < SPLIT_COUNT; part++)
+        json_real(json, split_part_name(part), series->split_ms[part]);
+    add_distribution(json, "display", &series->measures[MEASURE_DISPLAY]);
+    add_distribution(json, "latency", &series->measures[MEASURE_LATENCY]);
+    json_end_object(json);
+}
+
+static void add_frames(struct json_writer *json, struct words *words, const series_list *all)
+{
+    if (all->count) {
+        add_series(json, "frames", words, all->items);
+    } else {
+        json_begin_object(json, "frames");
+        json_uint(json, "count", 0);
+        json_null(json, "p50_ms");
+        json_null(json, "p99_ms");
+        json_end_object(json);
+    }
+    json_begin_array(json, "other_frames");
+    for (size_t i = 1; i < all->count; i++)
+        add_series(json, NULL, words, &all->items[i]);
+    json_end_array(json);
+}
+
+void report_json_add_path(struct json_writer *json, struct words *words,
+                          const struct frame_row *row, const segment_list *path)
+{
+    json_begin_array(json, "critical_path");
+    vec_foreach (segment, path) {
+        json_begin_object(json, NULL);
+        json_real(json, "offset_ms", (double)(segment->begin_ns - row->begin_ns) / NS_PER_MS);
+        json_real(json, "duration_ms", (double)(segment->end_ns - segment->begin_ns) / NS_PER_MS);
+        json_string(json, "cause", cause_name(segment->cause));
+        json_string(json, "activity", segment->activity);
+        add_executor(json, words, segment->executor);
+        json_bool(json, "inferred", segment->inferred);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_stack(struct json_writer *json, struct words *words, stack_id stack)
+{
+    json_begin_array(json, "stack");
+    for (; stack; stack = profile_caller(&words->report->stacks, stack))
+        json_string(json, NULL, report_function(words->report, stack));
+    json_end_array(json);
+}
+
+static void add_heap(struct json_writer *json, const struct heap_reading *heap)
+{
+    if (!heap) {
+        json_null(json, "memory");
+        return;
+    }
+    json_begin_object(json, "memory");
+    json_uint(json, "heap", heap->heap);
+    json_uint(json, "usage_bytes", heap->usage);
+    json_uint(json, "budget_bytes", heap->budget);
+    json_end_object(json);
+}
+
+static void add_hitch(struct json_writer *json, struct words *words, const struct hitch *hitch,
+                      bool with_path)
+{
+    static const char *const measures[] = {
+        [MEASURE_FRAME] = "frame", [MEASURE_DISPLAY] = "display", [MEASURE_LATENCY] = "latency"};
+    struct executor executor = hitch->executor;
+
+    /* Every hitch has a thread: for the GPU's, the one that it held up. */
+    if (!executor.thread)
+        executor.thread = hitch->waiter ? hitch->waiter : hitch->row->frame->thread;
+
+    json_begin_object(json, NULL);
+    json_uint(json, "frame", hitch->row->frame->number);
+    json_int(json, "start_ns", hitch->row->begin_ns);
+    json_real(json, "duration_ms", hitch->ms);
+    json_real(json, "usual_ms", hitch->usual_ms);
+    json_string(json, "cause", cause_name(hitch->cause));
+    add_executor(json, words, executor);
+    json_string(json, "culprit", hitch->culprit);
+    json_real(json, "culprit_ms", hitch->culprit_ms);
+    json_bool(json, "inferred", hitch->inferred);
+    json_string(json, "text", words_hitch(words, hitch));
+    json_string(json, "series", series_name(words, hitch->series));
+    json_string(json, "found_in", measures[hitch->measure]);
+    json_string(json, "waiter", thread_name(words, hitch->waiter));
+    json_string(json, "rival", thread_name(words, hitch->rival));
+    json_string(json, "call", hitch->call);
+    json_string(json, "task", hitch->task);
+    json_string(json, "jit", hitch->jit);
+    json_bool(json, "jit_inferred", hitch->jit_inferred);
+    add_heap(json, hitch->heap);
+    add_shares(json, hitch->shares);
+    add_stack(json, words, hitch->stack);
+    if (with_path)
+        report_json_add_path(json, words, hitch->row, &hitch->path);
+    json_end_object(json);
+}
+
+static void add_group(struct json_writer *json, const struct group *group)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "cause", cause_name(group->worst->cause));
+    json_string(json, "culprit", group->worst->culprit);
+    json_real(json, "extra_ms", group->extra_ms);
+    json_real(json, "period_ms", group->period_ms > 0 ? group->period_ms : (double)NAN);
+    json_real(json, "period_frames",
+              group->period_frames ? (double)group->period_frames : (double)NAN);
+    json_begin_array(json, "frames");
+    vec_foreach (hitch, &group->hitches)
+        json_uint(json, NULL, (*hitch)->row->frame->number);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void add_ranking(struct json_writer *json, const char *key, struct words *words,
+                        const struct ranking *ranking)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < MIN(ranking->items.count, MOST_RANKED); i++) {
+        const struct ranked *item = &ranking->items.items[i];
+
+        json_begin_object(json, NULL);
+        json_string(json, "name", item->name ? report_text(words->report, item->name) : NULL);
+        add_executor(json, words, item->executor);
+        json_real(json, "total_ms", item->ms);
+        if (item->count) {
+            json_uint(json, "count", item->count);
+            json_real(json, "longest_ms", item->longest_ms);
+        } else {
+            json_string(json, "cause", cause_name(item->cause));
+        }
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_freeze(struct json_writer *json, struct words *words, const struct freeze *freeze)
+{
+    if (freeze->ms <= 0) {
+        json_null(json, "freeze");
+        return;
+    }
+    json_begin_object(json, "freeze");
+    json_real(json, "duration_ms", freeze->ms);
+    json_bool(json, "at_least", freeze->may_be_longer);
+    json_string(json, "text", words_freeze(words, freeze));
+    add_ranking(json, "critical", words, &freeze->costs);
+    json_end_object(json);
+}
+
+static void add_gpu(struct json_writer *json, struct words *words, const struct gpu_use *gpu)
+{
+    json_begin_object(json, "gpu");
+    json_begin_array(json, "devices");
+    vec_foreach (device, &gpu->devices)
+        json_string(json, NULL, words_device(words, device));
+    json_end_array(json);
+    json_real(json, "busy_ms", gpu->busy_ms);
+    json_real(json, "idle_ms", gpu->idle_ms);
+    add_ranking(json, "idle", words, &gpu->idle);
+    json_begin_array(json, "queues");
+    vec_foreach (queue, &gpu->queues) {
+        json_begin_object(json, NULL);
+        json_string(json, "name",
+                    report_executor_name(words->report, (struct executor){.queue = queue->queue}));
+        json_uint(json, "batches", queue->batches);
+        json_uint(json, "untimed_batches", queue->untimed_batches);
+        json_real(json, "busy_ms", queue->busy_ms);
+        json_real(json, "longest_ms", queue->longest_ms);
+        json_real(json, "held_ms", queue->held_ms);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void add_process(struct json_writer *json, struct words *words,
+                        const struct process_report *process, bool with_paths)
+{
+    json_begin_object(json, NULL);
+    json_int(json, "pid", report_process(words->report, process)->pid);
+    json_string(json, "name",
+                report_text(words->report, report_process(words->report, process)->name));
+    add_verdict(json, words, process);
+    add_frames(json, words, &process->series);
+    json_begin_array(json, "hitches");
+    vec_foreach (hitch, &process->hitches)
+        add_hitch(json, words, hitch, with_paths);
+    json_end_array(json);
+    json_begin_array(json, "groups");
+    vec_foreach (group, &process->groups)
+        add_group(json, group);
+    json_end_array(json);
+    add_freeze(json, words, &process->freeze);
+    add_gpu(json, words, &process->gpu);
+    add_ranking(json, "critical", words, &process->path);
+    add_ranking(json, "pipelines", words, &process->pipelines);
+    add_ranking(json, "labels", words, &process->labels);
+    add_ranking(json, "waits", words, &process->waits);
+    json_end_object(json);
+}
+
+void report_json_add(struct json_writer *json, const char *key, struct words *words,
+                     bool with_paths)
+{
+    json_begin_object(json, key);
+    json_uint(json, "schema", SCHEMA);
+    json_begin_array(json, "processes");
+    vec_foreach (process, &words->report->processes)
+        add_process(json, words, process, with_paths);
+    json_end_array(json);
+    json_begin_array(json, "lacks");
+    vec_foreach (caveat, &words->report->caveats) {
+        json_begin_object(json, NULL);
+        json_string(json, "id", caveat->id);
+        json_string(json, "what", caveat->what);
+        json_string(json, "remedy", caveat->remedy);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void report_json_write(FILE *out, const struct report *report)
+{
+    struct words words = {.report = report};
+    struct json_writer json = {.out = out, .indented_depth = 6};
+
+    report_json_add(&json, NULL, &words, true);
+    words_finish(&words);
+}

@@ -1,0 +1,13 @@
+/* Writes the report as json/report.schema.json describes it. */
+#pragma once
+
+#include "export/report/words.h"
+#include "util/json_writer.h"
+
+void report_json_write(FILE *out, const struct report *report);
+
+/* Parts that other writers share. */
+void report_json_add(struct json_writer *json, const char *key, struct words *words,
+                     bool with_paths);
+void report_json_add_path(struct json_writer *json, struct words *words,
+                          const struct frame_row *row, const segment_list *path);

@@ -1,0 +1,277 @@
+#include "export/report/words.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define LONGEST_NAME 72
+/* A cause with less of the extra time goes unmentioned. */
+#define LEAST_SHARE 0.15
+#define CLEAR_SHARE 0.75
+#define STARVED_SHARE 0.25
+
+struct words_ms words_ms(double ms)
+{
+    struct words_ms amount = {"unknown"};
+
+    if (fabs(ms) >= 999.5)
+        snprintf(amount.text, sizeof(amount.text), "%.*f s", fabs(ms) < 9995 ? 2 : 1, ms / 1000);
+    else if (!isnan(ms))
+        snprintf(amount.text, sizeof(amount.text), "%.*f ms",
+                 fabs(ms) < 0.995 ? 2 : fabs(ms) < 19.95, ms);
+    return amount;
+}
+
+const char *words_printf(struct words *words, const char *format, ...)
+{
+    struct strtab *strings = &words->texts;
+    va_list args;
+
+    va_start(args, format);
+    string_id id = strtab_vprintf(strings, format, args);
+    va_end(args);
+    return strtab_get(strings, id);
+}
+
+const char *words_name(struct words *words, const char *name)
+{
+    size_t length = strlen(name);
+
+    if (length <= LONGEST_NAME)
+        return name;
+
+    /* A path's end tells more than its start. Neither cut may split a character. */
+    size_t cut = *name == '/' ? length - LONGEST_NAME : LONGEST_NAME;
+    for (int i = 0; i < 3 && (name[cut] & 0xc0) == 0x80; i++)
+        cut--;
+    return *name == '/' ? words_printf(words, "...%s", name + cut)
+                        : words_printf(words, "%.*s...", (int)cut, name);
+}
+
+const char *words_executor(struct words *words, struct executor executor)
+{
+    const char *name = words_name(words, report_executor_name(words->report, executor));
+
+    return executor.thread ? words_printf(words, "\"%s\"", name) : name;
+}
+
+/* A thread that was given no name has that of its maker. */
+static const char *other_thread_words(struct words *words, const struct hitch *hitch,
+                                      thread_id thread)
+{
+    const char *name = words_executor(words, (struct executor){.thread = thread});
+
+    if (strcmp(name, words_executor(words, hitch->executor)) != 0)
+        return name;
+    return words_printf(words, "another %s (tid %d)", name,
+                        (int)words->report->timeline->threads.items[thread].tid);
+}
+
+static const char *bound_words(struct words *words, const struct verdict *verdict, bool presents)
+{
+    const char *executor = words_executor(words, verdict->executor);
+    const char *culprit = words_name(words, verdict->culprit ? verdict->culprit : "");
+    const char *in = *culprit ? " in " : "";
+    double cpu = 100 * verdict->cpu_side_share, gpu = 100 * verdict->shares[CAUSE_GPU];
+
+    switch (verdict->bound) {
+    case BOUND_CPU:
+        return words_printf(words, "bound by the CPU, on thread %s%s", executor,
+                            verdict->is_unsampled ? " (running or asleep: it was not sampled)"
+                                                  : "");
+    case BOUND_GPU:
+        return words_printf(words, "bound by the GPU, on %s", executor);
+    case BOUND_SERIAL:
+        return words_printf(words,
+                            "bound by the CPU and the GPU taking turns instead of overlapping "
+                            "(CPU %.0f%%, on thread %s; GPU %.0f%%)",
+                            cpu, executor, gpu);
+    case BOUND_PRESENT:
+        return words_printf(words, "bound by %s%s%s",
+                            !verdict->is_limiter
+                                ? "presenting: it waits for vsync or the window system"
+                            : presents ? "presenting: a frame limiter sleeps"
+                                       : "its own pace: it sleeps",
+                            in, culprit);
+    case BOUND_WAITING:
+        return words_printf(words, "bound by neither the CPU nor the GPU: %s waits%s%s", executor,
+                            in, culprit);
+    default:
+        return "the capture does not show what limits it";
+    }
+}
+
+const char *words_verdict(struct words *words, const struct process_report *process)
+{
+    const struct verdict *verdict = &process->verdict;
+
+    if (!process->series.count && !process->gpu.queues.count)
+        return "no frames and no GPU work";
+    if (process->series.count && verdict->frame_share <= 0)
+        return "no ordinary frames to judge";
+
+    const char *text = bound_words(
+        words, verdict, process->series.count && process->series.items->rows.items->frame->present);
+    if (verdict->bound != BOUND_UNKNOWN && verdict->frame_share <= CLEAR_SHARE)
+        text = words_printf(words, "%s, for %.0f%% of the time", text, 100 * verdict->frame_share);
+    if (verdict->shares[CAUSE_PREEMPTED] >= STARVED_SHARE)
+        text = words_printf(words, "%s; %.0f%% of a frame is waiting for a free CPU", text,
+                            100 * verdict->shares[CAUSE_PREEMPTED]);
+    return text;
+}
+
+const char *words_device(struct words *words, const struct device_names *device)
+{
+    string_id driver = device->driver_info ? device->driver_info : device->driver;
+
+    return words_printf(words, "%s%s%s%s%s%s%s", report_text(words->report, device->name),
+                        driver ? "; " : "", report_text(words->report, driver),
+                        device->engine ? "; " : "", report_text(words->report, device->engine),
+                        device->engine_release ? " " : "",
+                        report_text(words->report, device->engine_release));
+}
+
+static const char *blame_words(struct words *words, const struct hitch *hitch)
+{
+    const char *culprit = words_name(words, hitch->culprit);
+    const char *executor = words_executor(words, hitch->executor);
+    const char *on = *executor ? words_printf(words, " on %s", executor) : "";
+    bool is_named = strcmp(hitch->culprit, "unknown") != 0;
+
+    switch (hitch->cause) {
+    case CAUSE_COMPILE:
+        return hitch->compiles > 1 ? words_printf(words, "compiling %s and %u more%s", culprit,
+                                                  hitch->compiles - 1, on)
+                                   : words_printf(words, "compiling %s%s", culprit, on);
+    case CAUSE_PREEMPTED:
+        return words_printf(words, "waiting for a CPU%s", on);
+    case CAUSE_IO:
+        return words_printf(words, "waiting for %s%s", is_named ? culprit : "a file", on);
+    case CAUSE_SYNC:
+        return words_printf(words, "in %s%s, for a signal from outside the capture", culprit, on);
+    case CAUSE_BLOCKED:
+        if (!strcmp(hitch->culprit, STOPPED_NAME))
+            return "with the process stopped, by a signal such as SIGSTOP or by a debugger";
+        return words_printf(words, "asleep%s%s%s", is_named ? " in " : "", is_named ? culprit : "",
+                            on);
+    default:
+        return is_named ? words_printf(words, "in %s%s", culprit, on)
+                        : words_printf(words, "unexplained%s", on);
+    }
+}
+
+static const char *add_shares(struct words *words, const char *text, const struct hitch *hitch)
+{
+    const char *shares = "";
+
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (cause != hitch->cause && hitch->shares[cause] >= LEAST_SHARE)
+            shares = words_printf(words, "%s, %s %.0f%%", shares, cause_name(cause),
+                                  100 * hitch->shares[cause]);
+    }
+    return *shares ? words_printf(words, "%s; %s %.0f%%%s", text, cause_name(hitch->cause),
+                                  100 * hitch->shares[hitch->cause], shares)
+                   : text;
+}
+
+const char *words_hitch(struct words *words, const struct hitch *hitch)
+{
+    static const char *const measures[] = {
+        [MEASURE_FRAME] = "",
+        [MEASURE_DISPLAY] = "late on the display: ",
+        [MEASURE_LATENCY] = "late from submit to display: ",
+    };
+    double ms = hitch->culprit_ms > 0 ? hitch->culprit_ms : hitch_extra_ms(hitch);
+    const char *text = words_printf(words, "%s%s %s", measures[hitch->measure], words_ms(ms).text,
+                                    blame_words(words, hitch));
+
+    if (hitch->task)
+        text = words_printf(words, "%s, in task \"%s\"", text, words_name(words, hitch->task));
+    if (hitch->jit)
+        text = words_printf(words, "%s; the runtime's compiler was %smaking %s", text,
+                            hitch->jit_inferred ? "probably " : "",
+                            *hitch->jit ? words_name(words, hitch->jit) : "code");
+    if (hitch->rival)
+        text = words_printf(words, "%s while %s ran", text,
+                            other_thread_words(words, hitch, hitch->rival));
+    if (hitch->waiter)
+        text = words_printf(words, "%s; %s waited for it", text,
+                            other_thread_words(words, hitch, hitch->waiter));
+    text = add_shares(words, text, hitch);
+    if (hitch->heap)
+        text = words_printf(words, "%s; heap %u was %s its memory budget (%.0f%%)", text,
+                            hitch->heap->heap,
+                            hitch->heap->usage > hitch->heap->budget ? "over" : "near",
+                            100.0 * (double)hitch->heap->usage / (double)hitch->heap->budget);
+    if (hitch->note)
+        text = words_printf(words, "%s; %s", text, hitch->note);
+    return hitch->inferred ? words_printf(words, "%s (inferred)", text) : text;
+}
+
+const char *words_period(struct words *words, const struct group *group)
+{
+    const char *time = words_printf(words, "%s", words_ms(group->period_ms).text);
+    unsigned long long frames = group->period_frames;
+
+    if (frames && group->period_ms > 0)
+        return words_printf(words, "every %llu frames (%s)", frames, time);
+    if (frames)
+        return words_printf(words, "every %llu frames", frames);
+    return group->period_ms > 0 ? words_printf(words, "every %s", time) : "";
+}
+
+const char *words_ranked(struct words *words, const struct ranked *item)
+{
+    static const char *const nameless[CAUSE_COUNT] = {
+        [CAUSE_CPU] = "unsampled code",  [CAUSE_PREEMPTED] = "waiting for a CPU",
+        [CAUSE_BLOCKED] = "asleep",      [CAUSE_IO] = "waiting for a file",
+        [CAUSE_UNKNOWN] = "unexplained",
+    };
+    const char *name = item->name ? words_name(words, report_text(words->report, item->name))
+                       : nameless[item->cause] ? nameless[item->cause]
+                                               : cause_name(item->cause);
+    const char *executor = words_executor(words, item->executor);
+
+    return *executor ? words_printf(words, "%s on %s", name, executor) : name;
+}
+
+const char *words_idle(struct words *words, const struct ranked *item)
+{
+    static const char *const reasons[CAUSE_COUNT] = {
+        [CAUSE_CPU] = "the CPU",
+        [CAUSE_GPU] = "other GPU work",
+        [CAUSE_COMPILE] = "a compile",
+        [CAUSE_PRESENT] = "presenting",
+        [CAUSE_IO] = "a file",
+        [CAUSE_PREEMPTED] = "a preempted thread",
+        [CAUSE_SYNC] = "an outside signal",
+        [CAUSE_BLOCKED] = "a sleeping thread",
+        [CAUSE_UNKNOWN] = "an unsampled thread",
+    };
+
+    if (item->cause == CAUSE_UNKNOWN && item->executor.queue)
+        return "a submitted batch to begin";
+    return words_printf(words, "%s (%s)", reasons[item->cause],
+                        item->name ? words_ranked(words, item)
+                                   : words_executor(words, item->executor));
+}
+
+const char *words_freeze(struct words *words, const struct freeze *freeze)
+{
+    const struct ranked *chief = freeze->costs.items.items;
+    const char *text = words_printf(
+        words, "no frame %s %s%s", freeze->may_be_longer ? "for at least" : "in its last",
+        words_ms(freeze->ms).text, freeze->ended_unseen ? " (then recording stopped)" : "");
+
+    if (!freeze->costs.items.count)
+        return text;
+    if (freeze->kept_ms < freeze->ms)
+        text = words_printf(words, "%s, of which the first %s were %s", text,
+                            words_ms(freeze->kept_ms).text,
+                            words->report->timeline->is_excerpt ? "read" : "kept");
+    return words_printf(words, "%s: %s, %s%s %s%s", text, cause_name(chief->cause),
+                        words_ms(chief->ms).text, chief->name ? " in" : "",
+                        words_ranked(words, chief), freeze->inferred ? " (inferred)" : "");
+}

@@ -1,0 +1,172 @@
+#include "import/base/stack_builder.h"
+
+#include <inttypes.h>
+
+#include "util/alloc.h"
+#include "util/message.h"
+
+/* Inlined functions multiply the nodes that an address adds to the tree of stacks. Only they
+ * count, since the input itself bounds the others. */
+#define FREE_NODES 1000000
+#define NODES_PER_PLACE 8
+
+void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
+                        struct names *names)
+{
+    *builder =
+        (struct stack_builder){.timeline = timeline, .names = names, .nodes_left = FREE_NODES};
+}
+
+void stack_builder_finish(struct stack_builder *builder)
+{
+    vec_finish(&builder->frames);
+    map_finish(&builder->first_frames);
+    map_finish(&builder->copies);
+    map_finish(&builder->binary_ids);
+    map_finish(&builder->warned);
+}
+
+static string_id copy_string(struct stack_builder *builder, string_id id)
+{
+    string_id copy = map_get(&builder->copies, id, 0);
+
+    if (!copy) {
+        copy = strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+        map_put(&builder->copies, id, 0, copy);
+    }
+    return copy;
+}
+
+static binary_id binary_of(struct stack_builder *builder, const struct module *module)
+{
+    struct strtab *strings = &builder->timeline->strings;
+    binary_id id = map_get(&builder->binary_ids, module->id, module->build_id.size);
+
+    if (!id) {
+        struct binary binary = {.path = strtab_add(strings, module->key.path)};
+        binary.build_id = strtab_add(strings, build_id_text(&module->build_id).text);
+        id = profile_binary(&builder->timeline->profile, binary);
+        map_put(&builder->binary_ids, module->id, module->build_id.size, id);
+    }
+    return id;
+}
+
+static void add_frame(struct stack_builder *builder, const struct module *module,
+                      const struct location *location, uint32_t depth)
+{
+    struct strtab *strings = &builder->timeline->strings;
+    struct profile *profile = &builder->timeline->profile;
+    struct source_frame source = {0};
+
+    if (location->frame_count)
+        source = builder->names->frames.items[location->first_frame + depth];
+
+    struct stack_frame frame = {
+        .name = source.function
+                    ? copy_string(builder, source.function)
+                    : strtab_printf(strings, "%s+0x%" PRIx64, basename(module->key.path),
+                                    location->function_start),
+        .binary = binary_of(builder, module),
+        .file = copy_string(builder, source.file),
+        .line = source.line,
+        .address = location->address,
+        .inline_depth = (uint16_t)depth,
+        .kind = source.function ? FRAME_NAMED : FRAME_UNNAMED,
+        .in_kernel = module_is_kernel(module),
+    };
+    vec_push(&builder->frames, profile_add_frame(profile, frame));
+}
+
+static void warn_of_file(struct stack_builder *builder, const struct module *module, bool has_names)
+{
+    if (map_get(&builder->warned, module->id, 0))
+        return;
+    map_put(&builder->warned, module->id, 0, 1);
+    if (has_names)
+        message("%s: the recording has no build id for it, so %s was matched by its name alone; if "
+                "that is another build, the names are wrong",
+                module->key.path, module->namesake);
+    else
+        message("%s: not the file that was recorded, so its functions have no names; add the right "
+                "one with --symbols DIR",
+                module->key.path);
+}
+
+static void warn_of_inlining(struct stack_builder *builder)
+{
+    if (!map_get(&builder->warned, 0, 0))
+        message("the stacks have more inlined functions than qprof keeps, so some are left out");
+    map_put(&builder->warned, 0, 0, 1);
+}
+
+uint32_t stack_builder_add_location(struct stack_builder *builder, const struct module *module,
+                                    const struct location *location)
+{
+    uint32_t first = (uint32_t)builder->frames.count + 1;
+
+    if (location->has_address ? module->namesake != NULL : module->other_build)
+        warn_of_file(builder, module, location->has_address);
+    for (uint32_t depth = 0; depth < MAX(location->frame_count, 1); depth++)
+        add_frame(builder, module, location, depth);
+    vec_push(&builder->frames, 0);
+    return first;
+}
+
+void stack_builder_allow(struct stack_builder *builder, size_t place_count)
+{
+    builder->nodes_left += NODES_PER_PLACE * (uint64_t)place_count;
+}
+
+uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame)
+{
+    uint32_t first = map_get(&builder->first_frames, frame, 0);
+
+    if (!first) {
+        first = (uint32_t)builder->frames.count + 1;
+        vec_push(&builder->frames, frame);
+        vec_push(&builder->frames, 0);
+        map_put(&builder->first_frames, frame, 0, first);
+    }
+    return first;
+}
+
+stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames)
+{
+    struct profile *profile = &builder->timeline->profile;
+    const stack_frame_id *frame = &builder->frames.items[frames - 1];
+
+    for (caller = profile_push(profile, caller, *frame++); *frame; frame++) {
+        if (!builder->nodes_left) {
+            warn_of_inlining(builder);
+            break;
+        }
+        size_t before = profile->stacks.count;
+        caller = profile_push(profile, caller, *frame);
+        builder->nodes_left -= profile->stacks.count - before;
+    }
+    return caller;
+}
+
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
+{
+    uint32_t frames = map_get(&builder->first_frames, place.offset, place.module->id);
+
+    if (!frames) {
+        struct location location = names_find(builder->names, place.module, place.offset);
+        frames = stack_builder_add_location(builder, place.module, &location);
+        map_put(&builder->first_frames, place.offset, place.module->id, frames);
+    }
+    return stack_builder_push_frames(builder, caller, frames);
+}
+
+stack_id stack_builder_cut(struct timeline *timeline, stack_id caller)
+{
+    return profile_push_made_up(&timeline->profile, caller, FRAME_CUT,
+                                strtab_add(&timeline->strings, "[cut]"));
+}
+
+stack_id stack_builder_event(struct timeline *timeline, const char *event)
+{
+    return profile_push_made_up(&timeline->profile, 0, FRAME_EVENT,
+                                strtab_printf(&timeline->strings, "[%s]", event));
+}

@@ -1,0 +1,38 @@
+/* Turns places in modules into the timeline's named frames and stacks. */
+#pragma once
+
+#include "symbols/modules/perf_tasks.h"
+#include "symbols/names/names.h"
+#include "timeline/timeline.h"
+
+struct stack_builder {
+    struct timeline *timeline;
+    struct names *names;
+    VEC(stack_frame_id) frames;    /* for each place, its frames and then 0 */
+    struct map first_frames;       /* by offset and module, or by a known frame and 0 */
+    struct map copies, binary_ids; /* from the names' strings and modules to the timeline's */
+    struct map warned;             /* by module, and 0 for the limit on nodes */
+    uint64_t nodes_left;
+};
+
+/* Borrows both. */
+void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
+                        struct names *names);
+void stack_builder_finish(struct stack_builder *builder);
+
+/* Inlined functions are kept up to a limit, which rises with each place that the input holds. */
+void stack_builder_allow(struct stack_builder *builder, size_t place_count);
+/* Adds the function at `place`, and those inlined there, on top of `caller`. */
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller,
+                            struct code_place place);
+
+/* The same in two steps, for a place that is named already. The first numbers its frames. */
+uint32_t stack_builder_add_location(struct stack_builder *builder, const struct module *module,
+                                    const struct location *location);
+uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame);
+stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames);
+
+/* The root of a stack whose outer frames are missing. */
+stack_id stack_builder_cut(struct timeline *timeline, stack_id caller);
+/* The root of a sample of an event other than CPU time. */
+stack_id stack_builder_event(struct timeline *timeline, const char *event);

@@ -1,0 +1,19 @@
+qprof_module(link
+  index/cpu_runs.c
+  index/functions.c
+  index/load.c
+  index/lookup.c
+  index/sleep_kind.c
+  index/slice_index.c
+  providers/calls.c
+  providers/candidates.c
+  providers/coarse_log.c
+  providers/inference.c
+  providers/polling.c
+  providers/site_priors.c
+  providers/software_gpu.c
+  providers/timing_evidence.c
+  providers/wineserver.c
+  wait_graph.c
+)
+target_link_libraries(qprof_link PUBLIC qprof_timeline m)

@@ -1,0 +1,53 @@
+#include "link/index/cpu_runs.h"
+
+#include "util/merge_sort.h"
+
+/* Runs in one lane never overlap. A recording without CPU numbers gets a lane for each thread. */
+static uint64_t lane_of(const struct thread_state *run)
+{
+    return run->cpu == CPU_UNKNOWN ? (uint64_t)run->thread << 16 : run->cpu;
+}
+
+static inline bool is_run_before(const void *a, const void *b, const void *unused)
+{
+    const struct thread_state *left = *(const struct thread_state *const *)a;
+    const struct thread_state *right = *(const struct thread_state *const *)b;
+
+    (void)unused;
+    return lane_of(left) != lane_of(right) ? lane_of(left) < lane_of(right)
+                                           : left->begin_ns < right->begin_ns;
+}
+
+void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule)
+{
+    *runs = (struct cpu_runs){0};
+    vec_foreach (state, &schedule->states) {
+        if (state->kind == THREAD_RUNNING)
+            vec_push(&runs->runs, state);
+    }
+    vec_merge_sort(&runs->runs, is_run_before, NULL);
+    for (size_t i = 0; i < runs->runs.count; i++) {
+        if (!i || lane_of(runs->runs.items[i]) != lane_of(runs->runs.items[i - 1]))
+            vec_push(&runs->lane_starts, i);
+    }
+    vec_push(&runs->lane_starts, runs->runs.count);
+}
+
+void cpu_runs_finish(struct cpu_runs *runs)
+{
+    vec_finish(&runs->runs);
+    vec_finish(&runs->lane_starts);
+}
+
+void cpu_runs_find(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, state_list *found)
+{
+    found->count = 0;
+    for (size_t i = 0; i + 1 < runs->lane_starts.count; i++) {
+        const struct thread_state *const *lane = &runs->runs.items[runs->lane_starts.items[i]];
+        size_t count = runs->lane_starts.items[i + 1] - runs->lane_starts.items[i], after;
+
+        SEARCH_FIRST(after, count, lane[after]->begin_ns >= end_ns);
+        while (after-- && lane[after]->end_ns > begin_ns)
+            vec_push(found, lane[after]);
+    }
+}

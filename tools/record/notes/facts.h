@@ -1,0 +1,10 @@
+/* What a capture says about the machine and the program. docs/capture.md promises users that this
+ * is all, so change the two together. */
+#pragma once
+
+#include "record/notes/notes_writer.h"
+
+void facts_add_machine(struct notes_writer *notes);
+/* Launchers pass passwords and tokens as arguments, and nothing tells those from the rest. */
+void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_arguments);
+void facts_add_running_command(struct notes_writer *notes, pid_t pid, bool with_arguments);

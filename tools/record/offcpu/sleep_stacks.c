@@ -1,0 +1,171 @@
+#include "record/offcpu/sleep_stacks.h"
+
+#include <unistd.h>
+
+#include "util/time.h"
+
+/* With the drain's tick, this catches sleeps from about 5 ms on. */
+#define MIN_SLEEP_NS (2 * NS_PER_MS)
+/* Sleeps begun within one tick. */
+#define RESTLESS_SLEEPS 2
+/* Between readings of such a thread, unless it was last seen to wait for a file. */
+#define RESTLESS_INTERVAL_NS (16 * NS_PER_MS)
+
+struct sleeper {
+    struct noted_thread thread;
+    int64_t since_ns; /* 0 unless it is asleep */
+    bool was_read;    /* in this sleep */
+    bool is_guest;    /* one of qprof's own, whose sleeps are all alike */
+    uint32_t recent_sleeps;
+    int64_t next_chance_ns;
+    int call_fd;
+
+    /* When `reading` was taken, while it waits to be confirmed. Otherwise 0. */
+    int64_t read_begin_ns, read_end_ns;
+    struct sleep_reading reading;
+};
+
+void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
+                   struct perf_tasks *tasks, struct history *history)
+{
+    *sleepers = (struct sleepers){.history = history, .kept_fd_limit = sysconf(_SC_OPEN_MAX) / 2};
+    live_stack_init(&sleepers->stack, unwinder, tasks);
+}
+
+static void sleeper_finish(struct sleeper *sleeper)
+{
+    vec_finish(&sleeper->reading.places);
+    if (sleeper->call_fd >= 0)
+        close(sleeper->call_fd);
+}
+
+void sleepers_finish(struct sleepers *sleepers)
+{
+    vec_foreach (sleeper, &sleepers->threads)
+        sleeper_finish(sleeper);
+    vec_finish(&sleepers->threads);
+    map_finish(&sleepers->indices);
+    live_stack_finish(&sleepers->stack);
+}
+
+/* The thread has been as it is now up to `until_ns`. */
+static void settle(struct sleepers *sleepers, struct sleeper *sleeper, int64_t until_ns)
+{
+    if (!sleeper->read_begin_ns || until_ns < sleeper->read_end_ns)
+        return;
+    if (sleeper->since_ns && sleeper->since_ns <= sleeper->read_begin_ns) {
+        history_add_sleep(sleepers->history, sleeper->since_ns, sleeper->thread, &sleeper->reading);
+        sleeper->was_read = true;
+        if (sleeper->reading.reason.cause != NOTED_FILE &&
+            sleeper->reading.reason.cause != NOTED_PAGE_FAULT)
+            sleeper->next_chance_ns = sleeper->read_begin_ns + RESTLESS_INTERVAL_NS;
+    }
+    sleeper->read_begin_ns = 0;
+}
+
+/* The last thread takes its place. */
+static void remove_thread(struct sleepers *sleepers, size_t index)
+{
+    struct sleeper *sleeper = &sleepers->threads.items[index];
+    const struct sleeper *last = vec_last(&sleepers->threads);
+
+    sleeper_finish(sleeper);
+    map_put(&sleepers->indices, (uint32_t)last->thread.tid, 0, (uint32_t)index + 1);
+    map_put(&sleepers->indices, (uint32_t)sleeper->thread.tid, 0, 0);
+    *sleeper = *last;
+    sleepers->threads.count--;
+}
+
+static struct sleeper *find_or_add(struct sleepers *sleepers, const struct perf_record *record)
+{
+    uint32_t number = map_get(&sleepers->indices, (uint32_t)record->tid, 0);
+
+    if (number)
+        return &sleepers->threads.items[number - 1];
+    vec_push(&sleepers->threads,
+             (struct sleeper){.thread = {record->pid, record->tid}, .call_fd = -1});
+    map_put(&sleepers->indices, (uint32_t)record->tid, 0, (uint32_t)sleepers->threads.count);
+    return vec_last(&sleepers->threads);
+}
+
+static void apply_switch(struct sleepers *sleepers, const struct perf_record *record)
+{
+    struct sleeper *sleeper = find_or_add(sleepers, record);
+    bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    bool sleeps = leaves && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+
+    /* To leave a CPU it must have been on one, whatever was known before. */
+    if (leaves)
+        sleeper->since_ns = 0;
+    settle(sleepers, sleeper, record->time_ns);
+    sleeper->since_ns = sleeps ? record->time_ns : 0;
+    sleeper->was_read = false;
+    sleeper->recent_sleeps += sleeps;
+}
+
+void sleepers_apply(struct sleepers *sleepers, const struct perf_record *record)
+{
+    if (record->type == PERF_RECORD_SWITCH)
+        apply_switch(sleepers, record);
+    else if (record->type == PERF_RECORD_COMM)
+        find_or_add(sleepers, record)->is_guest =
+            !strcmp(record->name, "qprof-writer") || !strcmp(record->name, "qprof-gpu");
+    else if (record->type == PERF_RECORD_EXIT)
+        remove_thread(sleepers, (size_t)(find_or_add(sleepers, record) - sleepers->threads.items));
+    while (record->type == PERF_RECORD_LOST && sleepers->threads.count)
+        remove_thread(sleepers, 0);
+}
+
+void sleepers_confirm(struct sleepers *sleepers, int64_t seen_ns)
+{
+    vec_foreach (sleeper, &sleepers->threads)
+        settle(sleepers, sleeper, seen_ns);
+}
+
+static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
+{
+    int64_t begin_ns = time_now_ns(CLOCK_MONOTONIC);
+    bool is_read = !sleeper->is_guest &&
+                   live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid,
+                                   &sleeper->call_fd, begin_ns, &sleeper->reading);
+
+    /* Keeping it open only saves time, and other files need descriptors too. */
+    if (sleeper->call_fd >= sleepers->kept_fd_limit) {
+        close(sleeper->call_fd);
+        sleeper->call_fd = -1;
+    }
+    if (!is_read)
+        return;
+    sleeper->read_begin_ns = begin_ns;
+    sleeper->read_end_ns = time_now_ns(CLOCK_MONOTONIC);
+}
+
+/* A stall can be made of many short sleeps, as when a file is read in pieces. So each time, one of
+ * the threads that do that is read on the chance that it is asleep. */
+static void read_one_restless(struct sleepers *sleepers, int64_t now_ns)
+{
+    for (size_t i = 0; i < sleepers->threads.count; i++) {
+        sleepers->turn = (sleepers->turn + 1) % sleepers->threads.count;
+        struct sleeper *sleeper = &sleepers->threads.items[sleepers->turn];
+        if (sleeper->recent_sleeps >= RESTLESS_SLEEPS && !sleeper->read_begin_ns &&
+            now_ns >= sleeper->next_chance_ns) {
+            read_sleeper(sleepers, sleeper);
+            return;
+        }
+    }
+}
+
+void sleepers_read(struct sleepers *sleepers)
+{
+    int64_t now_ns = time_now_ns(CLOCK_MONOTONIC);
+
+    read_one_restless(sleepers, now_ns);
+    vec_foreach (sleeper, &sleepers->threads) {
+        sleeper->recent_sleeps = 0;
+        if (sleeper->since_ns && now_ns - sleeper->since_ns >= MIN_SLEEP_NS && !sleeper->was_read &&
+            !sleeper->read_begin_ns) {
+            sleeper->was_read = true;
+            read_sleeper(sleepers, sleeper);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+#include "record/proc/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/time.h"
+
+ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
+{
+    va_list args;
+
+    va_start(args, path_format);
+    char *path = xvasprintf(path_format, args);
+    va_end(args);
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    int error = errno;
+
+    text[MAX(length, 0)] = '\0';
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    errno = error;
+    return length;
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+tid_list proc_numbers(const char *path_format, ...)
+{
+    va_list args;
+
+    va_start(args, path_format);
+    char *path = xvasprintf(path_format, args);
+    va_end(args);
+
+    DIR *folder = opendir(path);
+    tid_list tids = {0};
+
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            vec_push(&tids, (pid_t)strtol(entry->d_name, NULL, 10));
+    }
+    if (folder)
+        closedir(folder);
+    free(path);
+    vec_sort(&tids, compare_tids);
+    return tids;
+}
+
+tid_list proc_threads(pid_t pid)
+{
+    return proc_numbers("/proc/%d/task", (int)pid);
+}
+
+/* Of a link that reads "KIND:[INODE]". Takes `path`. */
+static uint64_t linked_inode(char *path, const char *kind)
+{
+    char target[64] = "";
+    bool is_kind =
+        readlink(path, target, sizeof(target) - 1) > 0 && !strncmp(target, kind, strlen(kind));
+
+    free(path);
+    return is_kind ? strtoull(target + strlen(kind), NULL, 10) : 0;
+}
+
+uint64_t proc_pipe_inode(pid_t pid, int fd)
+{
+    return linked_inode(xasprintf("/proc/%d/fd/%d", (int)pid, fd), "pipe:[");
+}
+
+uint64_t proc_pid_namespace(pid_t tid)
+{
+    return linked_inode(xasprintf("/proc/%d/ns/pid", (int)tid), "pid:[");
+}
+
+/* The line has an id for each namespace from ours inwards. */
+pid_t proc_inner_id(pid_t tid)
+{
+    static const char label[] = "\nNSpid:\t";
+    char text[4096];
+
+    proc_read(text, sizeof(text), "/proc/%d/status", (int)tid);
+    const char *line = strstr(text, label);
+    const char *ids = line ? line + strlen(label) : "";
+    const char *last = memrchr(ids, '\t', strcspn(ids, "\n"));
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+char proc_thread_state(pid_t pid, pid_t tid)
+{
+    char text[128];
+
+    proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)tid);
+    /* The name before it is in brackets, and may hold any. */
+    const char *name_end = strrchr(text, ')');
+    if (!name_end || !name_end[1])
+        return 0;
+    return name_end[2];
+}
+
+/* The fields are numbered as in proc(5). */
+static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
+{
+    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[23] = {0};
+    char *name_end = strrchr(text, ')');
+
+    if (!name_end || strlen(name_end) < 3)
+        return false;
+
+    char *at = name_end + 3;
+    for (size_t i = 4; i < ARRAY_SIZE(fields); i++)
+        fields[i] = strtoll(at, &at, 10);
+    *stat = (struct proc_stat){
+        .pid = pid,
+        .parent = (pid_t)fields[4],
+        .session = (pid_t)fields[6],
+        .state = name_end[2],
+        .cpu_ns = (fields[14] + fields[15] + fields[16] + fields[17]) * tick_ns,
+        .start_ns = fields[22] * tick_ns,
+    };
+    return true;
+}
+
+bool proc_stat(pid_t pid, struct proc_stat *stat)
+{
+    char text[1024];
+
+    proc_read(text, sizeof(text), "/proc/%d/stat", (int)pid);
+    return parse_stat(text, pid, stat);
+}
+
+static int compare_busiest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct proc_stat *)b)->cpu_ns, ((const struct proc_stat *)a)->cpu_ns);
+}
+
+tid_list proc_busiest_first(pid_t pid, const tid_list *tids)
+{
+    VEC(struct proc_stat) threads = {0};
+    tid_list sorted = {0};
+    char text[1024];
+
+    vec_foreach (tid, tids) {
+        struct proc_stat thread = {.pid = *tid};
+        proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)*tid);
+        parse_stat(text, *tid, &thread);
+        if (*tid == pid)
+            thread.cpu_ns = INT64_MAX;
+        vec_push(&threads, thread);
+    }
+    vec_sort(&threads, compare_busiest_first);
+    vec_foreach (thread, &threads)
+        vec_push(&sorted, thread->pid);
+    vec_finish(&threads);
+    return sorted;
+}
+
+pid_t proc_process_of(pid_t tid)
+{
+    static const char label[] = "\nTgid:";
+    char text[512];
+
+    proc_read(text, sizeof(text), "/proc/%d/status", (int)tid);
+    const char *field = strstr(text, label);
+    return field ? (pid_t)strtol(field + strlen(label), NULL, 10) : 0;
+}
+
+/* The first thread stays a zombie from its own exit until the process has been waited for. */
+bool proc_is_alive(pid_t pid)
+{
+    char state = proc_thread_state(pid, pid);
+
+    if (!state && (errno == EMFILE || errno == ENFILE))
+        return !kill(pid, 0);
+    if (state != 'Z')
+        return state;
+
+    tid_list tids = proc_threads(pid);
+    bool has_others = tids.count > 1;
+    vec_finish(&tids);
+    return has_others;
+}

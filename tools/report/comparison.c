@@ -1,0 +1,19 @@
+#include "report/comparison.h"
+
+const char *trend_name(enum trend trend)
+{
+    static const char *const names[] = {
+        [TREND_SAME] = "same",
+        [TREND_SLOWER] = "slower",
+        [TREND_FASTER] = "faster",
+        [TREND_MIXED] = "mixed",
+    };
+
+    return names[trend];
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+    vec_finish(&comparison->costs);
+    vec_finish(&comparison->hitches);
+}

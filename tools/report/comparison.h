@@ -1,0 +1,67 @@
+/* How the frames of two reports, A and B, differ. It borrows them. Pairs of values are A's and then
+ * B's. */
+#pragma once
+
+#include "report/report.h"
+
+#define METRIC_COUNT 3
+
+enum trend {
+    TREND_SAME = 0,
+    TREND_SLOWER = 1,
+    TREND_FASTER = 2,
+    TREND_MIXED = TREND_SLOWER | TREND_FASTER,
+};
+
+struct side {
+    const struct report *report;
+    const struct process_report *process;
+    const struct series *series;
+    double outlier_ms; /* the few frames that are slower are judged only as hitches */
+    size_t outlier_count;
+};
+
+struct metric_change {
+    const char *name;
+    double ms[2];
+    double noise_ms; /* a smaller difference is none; infinite with too few frames */
+    enum trend trend;
+};
+
+struct cost_change {
+    enum cause cause;
+    double ms[2];       /* per frame */
+    struct ranked item; /* its name and executor, in the report of `side` */
+    int side;
+};
+
+struct hitch_change {
+    enum cause cause;
+    const char *culprit;
+    size_t counts[2];
+    double extra_ms[2];
+    double longest_ms[2];
+    enum trend trend;
+};
+
+typedef VEC(struct cost_change) cost_change_list;
+
+struct comparison {
+    struct side sides[2];
+    enum trend trend;
+    enum trend freeze;   /* slower if B froze, and A did not or for much less time */
+    double disturbed_ms; /* per frame: how much more one run waited for a CPU, on a busy machine */
+    double regression_percent; /* the largest slowdown that is not noise, or 0 */
+    struct metric_change metrics[METRIC_COUNT];
+    cost_change_list costs;           /* the largest first */
+    VEC(struct hitch_change) hitches; /* those that changed first */
+};
+
+void comparison_finish(struct comparison *comparison);
+
+const char *trend_name(enum trend trend);
+
+static inline double metric_percent(const struct metric_change *metric)
+{
+    return 100 * (metric->ms[1] / metric->ms[0] - 1);
+}

@@ -1,0 +1,58 @@
+/* Where time went: by stack, by name, and along a critical path. A zeroed table is empty. */
+#pragma once
+
+#include "report/cause.h"
+#include "timeline/timeline.h"
+
+/* A thread, or else a queue. */
+struct executor {
+    thread_id thread;
+    queue_id queue;
+};
+
+static inline bool executor_equals(struct executor a, struct executor b)
+{
+    return a.thread == b.thread && a.queue == b.queue;
+}
+
+struct cost {
+    double ns;
+    double inferred_ns; /* the part of it that rests on an inference */
+    struct executor executor;
+    stack_id stack;
+    enum cause cause;
+};
+
+struct costs {
+    VEC(struct cost) items;
+    struct map ids;
+};
+
+struct ranked {
+    string_id name;
+    struct executor executor;
+    enum cause cause;
+    double ms, longest_ms;
+    uint64_t count; /* 0 where the time is not made of countable things */
+};
+
+struct ranking {
+    VEC(struct ranked) items;
+    struct map ids;
+};
+
+struct segment {
+    int64_t begin_ns, end_ns;
+    struct executor executor;
+    enum cause cause;
+    slice_id slice;
+    /* The function, call, label, pipeline or file with most of its time, or else as "asleep". */
+    const char *activity;
+    bool inferred;
+};
+
+typedef VEC(struct segment) segment_list;
+
+/* These leave the table empty, and fit for use. */
+void costs_finish(struct costs *costs);
+void ranking_finish(struct ranking *ranking);

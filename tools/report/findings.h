@@ -1,0 +1,117 @@
+/* What the analysis concludes about a process. */
+#pragma once
+
+#include "report/frames.h"
+
+/* The culprit where a signal or a debugger held the process. */
+#define STOPPED_NAME "process stopped"
+
+/* Texts belong to the report or its timeline, or are constants. Those that do not apply are NULL.
+ */
+struct hitch {
+    const struct series *series;
+    const struct frame_row *row;
+    enum measure measure; /* in which it was found */
+    double ms, usual_ms;
+
+    enum cause cause;
+    struct executor executor;
+    const char *culprit; /* never NULL */
+    double culprit_ms;
+    stack_id stack;
+    bool inferred;
+    double shares[CAUSE_COUNT]; /* of the extra time; they add up to 1 */
+    segment_list path;
+    const char *note; /* why no more can be said */
+
+    thread_id waiter;  /* the next thread on the path */
+    thread_id rival;   /* which had the CPU, for `preempted` */
+    const char *call;  /* the Vulkan call or Wine wait that the time was in */
+    const char *task;  /* ITT's */
+    const char *jit;   /* what a runtime's compiler was making; empty if that is not known */
+    bool jit_inferred; /* that name is a guess, since a perf map has no times */
+    unsigned compiles; /* how many pipelines and shaders were made */
+    const struct heap_reading *heap; /* that was near its budget, or over it */
+};
+
+typedef VEC(struct hitch) hitch_list;
+
+static inline double hitch_extra_ms(const struct hitch *hitch)
+{
+    return hitch->ms - hitch->usual_ms;
+}
+
+/* Hitches that share a cause and a culprit. */
+struct group {
+    VEC(const struct hitch *) hitches; /* in order of time */
+    const struct hitch *worst;
+    double extra_ms;
+    double period_ms;       /* 0 unless they recur evenly in time, */
+    uint64_t period_frames; /* or at an exact count of frames */
+};
+
+typedef VEC(struct group) group_list;
+
+/* A frame that never ended. A zeroed one is none. */
+struct freeze {
+    double ms;
+    double kept_ms;     /* the flight recorder keeps only the beginning, which the rest is about */
+    bool may_be_longer; /* recording was off at its beginning or its end */
+    bool ended_unseen;
+    bool inferred;
+    struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
+};
+
+/* Users' scripts rely on these names. */
+#define BOUNDS(X)                                                                                  \
+    X(UNKNOWN, "unknown")                                                                          \
+    X(CPU, "cpu")                                                                                  \
+    X(GPU, "gpu")                                                                                  \
+    X(PRESENT, "present")                                                                          \
+    X(SERIAL, "serial")                                                                            \
+    X(WAITING, "waiting")
+
+enum bound {
+#define X(id, name) BOUND_##id,
+    BOUNDS(X)
+#undef X
+    BOUND_COUNT
+};
+
+struct verdict {
+    enum bound bound;
+    double frame_share;         /* of the time, in frames that are bound so */
+    double shares[CAUSE_COUNT]; /* of the critical path, in all ordinary frames */
+    double cpu_side_share;      /* the same, for all that threads did but wait */
+    struct executor executor;   /* that matters most to the bound */
+    const char *culprit;        /* where it waits, or NULL */
+    bool is_limiter;            /* the program sleeps to hold a rate */
+    bool is_unsampled;          /* whether the thread ran or slept is not known */
+};
+
+struct queue_use {
+    queue_id queue;
+    uint64_t batches, untimed_batches;
+    double busy_ms, longest_ms;
+    double held_ms; /* by semaphores */
+};
+
+struct busy_span {
+    int64_t begin_ns, end_ns;
+    slice_id first, last; /* the batches that begin and end it */
+};
+
+/* What is not known is empty. */
+struct device_names {
+    string_id name, driver, driver_info, engine, engine_release;
+};
+
+struct gpu_use {
+    VEC(struct device_names) devices; /* no two alike */
+    VEC(struct queue_use) queues;
+    VEC(struct busy_span) spans; /* in order, and apart */
+    double busy_ms, idle_ms;     /* from the first timed batch to the last */
+    struct ranking idle; /* by cause and executor; the names are of calls, where it was in one */
+};
+
+const char *bound_name(enum bound bound);

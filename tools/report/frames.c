@@ -1,0 +1,49 @@
+#include "report/frames.h"
+
+#include <math.h>
+
+const char *split_part_name(enum split_part part)
+{
+    static const char *const names[] = {
+        [SPLIT_CPU_BUSY] = "cpu_busy_ms",
+        [SPLIT_CPU_WAIT] = "cpu_wait_ms",
+        [SPLIT_GPU_BUSY] = "gpu_busy_ms",
+        [SPLIT_GPU_WAIT] = "gpu_wait_ms",
+    };
+
+    return names[part];
+}
+
+bool frame_is_timed(const struct frame_row *row)
+{
+    return !isnan(row->ms[MEASURE_FRAME]);
+}
+
+bool frame_has_path(const struct frame_row *row)
+{
+    return frame_is_timed(row) && !(row->slow ? row->is_left_out : row->is_omitted);
+}
+
+bool frame_is_ordinary(const struct frame_row *row)
+{
+    return frame_has_path(row) && !row->slow;
+}
+
+static void detail_destroy(struct frame_detail *detail)
+{
+    if (!detail)
+        return;
+    vec_finish(&detail->path);
+    costs_finish(&detail->costs);
+    free(detail);
+}
+
+void series_list_finish(series_list *list)
+{
+    vec_foreach (series, list) {
+        vec_foreach (row, &series->all)
+            detail_destroy(row->detail);
+        vec_finish(&series->all);
+    }
+    vec_finish(list);
+}

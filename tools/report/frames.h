@@ -1,0 +1,72 @@
+/* The frames that follow each other in one window, or in one ITT domain. */
+#pragma once
+
+#include "report/costs.h"
+
+struct distribution {
+    size_t count;
+    double mean, p50, p90, p95, p99, p999, max;
+};
+
+/* What can be slow about a frame. */
+enum measure {
+    MEASURE_FRAME,   /* from the present before it */
+    MEASURE_DISPLAY, /* from when the frame before it was displayed */
+    MEASURE_LATENCY, /* from its last submit to the display */
+    MEASURE_COUNT,
+};
+
+enum split_part {
+    SPLIT_CPU_BUSY,
+    SPLIT_CPU_WAIT,
+    SPLIT_GPU_BUSY,
+    SPLIT_GPU_WAIT,
+    SPLIT_COUNT,
+};
+
+/* Only for the frames that the report was asked about. */
+struct frame_detail {
+    segment_list path;
+    struct costs costs; /* of the path, for a flame graph */
+};
+
+/* What is not known is NAN. */
+struct frame_row {
+    const struct frame *frame;
+    struct frame_detail *detail; /* or NULL */
+    int64_t begin_ns, end_ns;
+    float ms[MEASURE_COUNT], usual_ms[MEASURE_COUNT];
+    float cause_ms[CAUSE_COUNT]; /* along its critical path */
+    float split_ms[SPLIT_COUNT];
+    uint8_t slow;     /* a bit per measure */
+    bool is_omitted;  /* the flight recorder kept its length, but not all of its events */
+    bool is_left_out; /* so many that it cannot be explained */
+};
+
+typedef VEC(struct frame_row) row_list;
+
+struct series {
+    process_id process;
+    track_id track;
+    row_list all;
+    row_list rows; /* the part of `all` that is in scope, and never empty; all else is of these */
+    struct distribution measures[MEASURE_COUNT];
+    double low_1_fps, low_01_fps; /* the rate of the slowest 1% and 0.1% of the frames */
+    double jitter_ms;             /* the median difference between two frames in a row */
+    bool is_uneven, is_paced;
+    double split_ms[SPLIT_COUNT]; /* means */
+    thread_id split_thread;
+};
+
+typedef VEC(struct series) series_list;
+
+void series_list_finish(series_list *list);
+
+/* Such as "cpu_busy_ms". Users' scripts rely on these names. */
+const char *split_part_name(enum split_part part);
+
+bool frame_is_timed(const struct frame_row *row);
+/* Timed, and either slow or not omitted. */
+bool frame_has_path(const struct frame_row *row);
+/* Timed, and neither slow nor omitted. */
+bool frame_is_ordinary(const struct frame_row *row);

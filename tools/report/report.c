@@ -1,0 +1,114 @@
+#include "report/report.h"
+
+#include "util/alloc.h"
+
+void report_init(struct report *report, const struct timeline *timeline)
+{
+    *report = (struct report){.timeline = timeline};
+    strtab_copy(&report->strings, &timeline->strings);
+    profile_copy_stacks(&report->stacks, &timeline->profile);
+    vec_foreach (thread, &timeline->threads)
+        vec_push(&report->thread_names,
+                 thread->name || thread == timeline->threads.items
+                     ? thread->name
+                     : strtab_printf(&report->strings, "thread %d", thread->tid));
+}
+
+void process_report_finish(struct process_report *process)
+{
+    series_list_finish(&process->series);
+    vec_foreach (hitch, &process->hitches)
+        vec_finish(&hitch->path);
+    vec_finish(&process->hitches);
+    vec_foreach (group, &process->groups)
+        vec_finish(&group->hitches);
+    vec_finish(&process->groups);
+    vec_finish(&process->gpu.devices);
+    vec_finish(&process->gpu.queues);
+    vec_finish(&process->gpu.spans);
+    ranking_finish(&process->gpu.idle);
+    costs_finish(&process->path_costs);
+    ranking_finish(&process->freeze.costs);
+    ranking_finish(&process->path);
+    ranking_finish(&process->pipelines);
+    ranking_finish(&process->labels);
+    ranking_finish(&process->waits);
+}
+
+void report_finish(struct report *report)
+{
+    vec_foreach (process, &report->processes)
+        process_report_finish(process);
+    vec_finish(&report->processes);
+    vec_finish(&report->caveats);
+    vec_finish(&report->thread_names);
+    profile_finish(&report->stacks);
+    strtab_finish(&report->strings);
+    *report = (struct report){0};
+}
+
+const char *report_executor_name(const struct report *report, struct executor executor)
+{
+    const struct timeline *timeline = report->timeline;
+
+    if (!executor.queue)
+        return report_text(report, report->thread_names.items[executor.thread]);
+
+    track_id batches = timeline->graphics.queues.items[executor.queue - 1].batches;
+    return report_text(report, timeline->tracks.items[batches].name);
+}
+
+const char *bound_name(enum bound bound)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        BOUNDS(X)
+#undef X
+    };
+
+    return names[bound];
+}
+
+bool process_report_has_graphics(const struct process_report *process)
+{
+    return process->series.count || process->gpu.queues.count || process->freeze.ms > 0;
+}
+
+struct found_frame report_frame(const struct process_report *process, const struct series *series,
+                                const struct frame_row *row)
+{
+    const hitch_list *hitches = &process->hitches;
+    struct found_frame frame = {process, series, row, NULL};
+    size_t at;
+
+    vec_partition(at, hitches, hitch, hitch->row->begin_ns < row->begin_ns);
+    for (; at < hitches->count && hitches->items[at].row->begin_ns == row->begin_ns; at++) {
+        if (hitches->items[at].row == row)
+            frame.hitch = &hitches->items[at];
+    }
+    return frame;
+}
+
+static bool is_slower_hitch(struct found_frame frame, struct found_frame other)
+{
+    return frame.hitch && (!other.hitch || frame.hitch->ms > other.hitch->ms);
+}
+
+struct found_frame report_find_frame(const struct report *report, uint64_t number)
+{
+    struct found_frame found = {0};
+
+    for (size_t i = 0; i < report->processes.count && !found.row; i++) {
+        vec_foreach (series, &report->processes.items[i].series) {
+            vec_foreach (row, &series->rows) {
+                if (row->frame->number != number)
+                    continue;
+
+                struct found_frame frame = report_frame(&report->processes.items[i], series, row);
+                if (!found.row || is_slower_hitch(frame, found))
+                    found = frame;
+            }
+        }
+    }
+    return found;
+}

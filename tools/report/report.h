@@ -1,0 +1,74 @@
+/* All that the analysis finds in a timeline, as plain data for the writers to show. */
+#pragma once
+
+#include "report/findings.h"
+
+struct process_report {
+    process_id process;
+    series_list series; /* the first is the main one; none if it has no frames */
+    hitch_list hitches;
+    group_list groups;
+    struct freeze freeze;
+    struct verdict verdict;
+    struct gpu_use gpu;
+    struct costs path_costs; /* of all the main series' frames, or else of the whole run */
+    struct ranking path, pipelines, labels, waits;
+};
+
+/* Something that the capture cannot tell, and how to get it next time. */
+struct caveat {
+    const char *id, *what, *remedy;
+};
+
+/* It borrows the timeline. Its texts and stacks are the timeline's, under the same ids, and then
+ * those that the analysis made up, such as a batch with its labels. */
+struct report {
+    const struct timeline *timeline;
+    struct strtab strings;
+    struct profile stacks;       /* has no samples */
+    VEC(string_id) thread_names; /* by thread; none is empty */
+
+    /* Those with graphics, the one with the most frames first. Without any, the busiest. */
+    VEC(struct process_report) processes;
+    VEC(struct caveat) caveats;
+};
+
+struct found_frame {
+    const struct process_report *process;
+    const struct series *series;
+    const struct frame_row *row;
+    const struct hitch *hitch; /* or NULL */
+};
+
+/* Makes one with no findings. Finish also takes a zeroed one. */
+void report_init(struct report *report, const struct timeline *timeline);
+void report_finish(struct report *report);
+void process_report_finish(struct process_report *process);
+
+/* Whether it has frames, GPU work or a freeze. */
+bool process_report_has_graphics(const struct process_report *process);
+
+struct found_frame report_frame(const struct process_report *process, const struct series *series,
+                                const struct frame_row *row);
+/* Each window counts its own frames. This gives the main window's, unless the number is that of a
+ * hitch in another, in the first process that has it. Its `row` is NULL if none has. */
+struct found_frame report_find_frame(const struct report *report, uint64_t number);
+
+/* Empty for none. */
+const char *report_executor_name(const struct report *report, struct executor executor);
+
+static inline const char *report_text(const struct report *report, string_id text)
+{
+    return strtab_get(&report->strings, text);
+}
+
+static inline const char *report_function(const struct report *report, stack_id stack)
+{
+    return report_text(report, profile_frame(&report->stacks, stack)->name);
+}
+
+static inline const struct process *report_process(const struct report *report,
+                                                   const struct process_report *process)
+{
+    return &report->timeline->processes.items[process->process];
+}

@@ -1,0 +1,66 @@
+#include "symbols/base/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/message.h"
+
+/* Loaded on demand, as libdw does it: it brings libcurl and some thirty libraries with it, which
+ * a player who only records need neither have nor wait for. */
+static struct {
+    bool tried;
+    debuginfod_client *client;
+    __typeof__(debuginfod_find_executable) *find_binary;
+    __typeof__(debuginfod_find_debuginfo) *find_debug;
+} library;
+
+static void load(void)
+{
+    const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
+
+    library.tried = true;
+    if (!urls || !*urls)
+        return;
+
+    void *handle = dlopen("libdebuginfod.so.1", RTLD_NOW);
+    if (!handle) {
+        message("DEBUGINFOD_URLS is set, but cannot be used: %s", dlerror());
+        return;
+    }
+    __typeof__(debuginfod_begin) *begin = dlsym(handle, "debuginfod_begin");
+    library.find_binary = dlsym(handle, "debuginfod_find_executable");
+    library.find_debug = dlsym(handle, "debuginfod_find_debuginfo");
+    if (begin && library.find_binary && library.find_debug)
+        library.client = begin();
+}
+
+static char *fetch(const struct build_id *id, enum file_role role)
+{
+    char *path = NULL;
+
+    if (!library.tried)
+        load();
+    if (!library.client)
+        return NULL;
+
+    int fd = (role == FILE_BINARY ? library.find_binary
+                                  : library.find_debug)(library.client, id->bytes, id->size, &path);
+    if (fd < 0)
+        return NULL;
+    close(fd);
+    return path;
+}
+
+/* A client serves one thread at a time. */
+char *debuginfod_fetch(const struct build_id *id, enum file_role role)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+    char *path = fetch(id, role);
+    pthread_mutex_unlock(&lock);
+    return path;
+}

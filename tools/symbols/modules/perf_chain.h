@@ -1,0 +1,29 @@
+/* The places in code that a sample's call chain stands for. The recorder stores names for just
+ * those that a reader will ask for, so both go through here. */
+#pragma once
+
+#include "symbols/modules/perf_tasks.h"
+
+/* A record has a size of 16 bits. */
+#define PERF_CHAIN_MAX_ENTRIES (UINT16_MAX / sizeof(uint64_t))
+
+struct chain_entry {
+    uint64_t address; /* within the instruction: a caller's is its return address less 1 */
+    uint64_t context; /* PERF_CONTEXT_USER, for one */
+};
+
+static inline bool chain_entries_equal(struct chain_entry a, struct chain_entry b)
+{
+    return a.address == b.address && a.context == b.context;
+}
+
+typedef VEC(struct chain_entry) chain_list;
+typedef VEC(struct code_place) place_list;
+
+/* Replaces the contents of `entries` with the chain's, innermost first, and returns whether it is
+ * marked as cut. A sample with no chain has one entry. Without `with_user`, the user's part is left
+ * to an unwinder. */
+bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool with_user);
+
+struct code_place perf_chain_place(struct perf_tasks *tasks, const struct address_space *space,
+                                   struct chain_entry entry);
