@@ -70,12 +70,13 @@ static uint32_t function_number(struct profile *profile, const struct stack_fram
 stack_frame_id profile_add_frame(struct profile *profile, struct stack_frame frame)
 {
     uint64_t key = (uint64_t)function_number(profile, &frame) << 32 | frame.file;
-    stack_frame_id id = map_get(&profile->frame_ids, key, frame.line);
+    uint32_t line_key = frame.line << 1 | frame.is_spin;
+    stack_frame_id id = map_get(&profile->frame_ids, key, line_key);
 
     if (!id) {
         id = (stack_frame_id)profile->frames.count;
         vec_push(&profile->frames, frame);
-        map_put(&profile->frame_ids, key, frame.line, id);
+        map_put(&profile->frame_ids, key, line_key, id);
     }
     return id;
 }

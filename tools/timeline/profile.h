@@ -40,6 +40,7 @@ struct stack_frame {
     uint16_t inline_depth; /* 0 unless the compiler inlined it into its caller */
     uint8_t kind;          /* enum stack_frame_kind */
     bool in_kernel;
+    bool is_spin; /* the instructions here only wait for memory to change; part of its identity */
 };
 
 /* Equal stacks have equal ids, and a stack's id is greater than its caller's. */

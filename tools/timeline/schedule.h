@@ -42,6 +42,8 @@ enum sleep_cause {
 struct sleep_detail {
     string_id call;  /* the system call, such as "pread64" */
     string_id file;  /* the path of the file or device, where the call has one open */
+    uint32_t object; /* equal for a process's waits on one futex or descriptor; 0 if not known */
+    thread_id owner; /* of the mutex, when the sleep was read; 0 if not known */
     uint8_t cause;   /* enum sleep_cause */
     bool is_untimed; /* known to be a wait that only another thread can end */
 };
