@@ -1,4 +1,5 @@
 qprof_module(formats
+  build_id.c
   perf_record.c
   perf_waking.c
 )

@@ -1,6 +1,7 @@
 /* Decodes the kernel's perf records, from a ring or from a file. */
 #pragma once
 
+#include "formats/build_id.h"
 #include "formats/perf_format.h"
 #include "symbols/modules/module.h"
 #include "util/cursor.h"

@@ -2,37 +2,7 @@
  * content. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "timeline/timeline.h"
-#include "util/file.h"
-
-struct module;
-
-struct import_options {
-    const char *const *paths;
-    size_t path_count;
-    const char *const *symbol_folders; /* hold the user's own binaries and debug files */
-    size_t symbol_folder_count;
-    /* As in struct names. */
-    void (*observe_place)(void *user, const struct module *module, uint64_t offset);
-    void *observer;
-
-    /* import_inputs() sets these, for the readers to share. */
-    struct names *names;
-    struct jit_inputs *jit;
-    bool *refused; /* a reader sets it for a file past a limit, of which a part would mislead */
-};
-
-/* One input format. */
-struct reader {
-    bool (*recognises)(const struct input_file *file);
-    /* Reads all that can be saved, and prints a message about the rest. Returns false if nothing
-     * could be. */
-    bool (*read)(struct timeline *timeline, const struct input_file *file,
-                 const struct import_options *options);
-};
+#include "import/base/reader.h"
 
 /* Prints what went wrong and returns false if an input cannot be opened or is refused, or if none
  * gave anything. */

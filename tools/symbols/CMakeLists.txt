@@ -7,7 +7,6 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 
 qprof_module(symbols
-  base/build_id.c
   base/coprocess.c
   base/debuginfod.c
   base/regular_file.c

@@ -2,7 +2,7 @@
  * need it, since a recording may know its process or its clock better, or else at the end. */
 #pragma once
 
-#include "import/import.h"
+#include "import/base/reader.h"
 
 extern const struct reader jitdump_reader, perf_map_reader;
 

@@ -1,6 +1,6 @@
 /* Reads perf.data, whether `qprof record` or `perf record` wrote it. */
 #pragma once
 
-#include "import/import.h"
+#include "import/base/reader.h"
 
 extern const struct reader perf_data_reader;

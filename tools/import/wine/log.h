@@ -1,7 +1,7 @@
 /* Reads Wine's or Proton's debug log: waits, signals, file reads and names. */
 #pragma once
 
-#include "import/import.h"
+#include "import/base/reader.h"
 #include "util/cursor.h"
 
 extern const struct reader wine_log_reader;

@@ -1,23 +1,3 @@
-/* The GNU build id of a binary, as perf stores it: its first 20 bytes. A zeroed one is unknown. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define BUILD_ID_MAX_SIZE 20
-
-struct build_id {
-    uint8_t size;
-    uint8_t bytes[BUILD_ID_MAX_SIZE]; /* padded with zeros */
-};
-
-struct build_id build_id_from(const void *bytes, size_t size);
-/* False if either is unknown. */
-bool build_id_matches(const struct build_id *a, const struct build_id *b);
-
-/* In hexadecimal. build_id_text(id).text lasts until the end of the statement. */
-struct build_id_text {
-    char text[2 * BUILD_ID_MAX_SIZE + 1];
-};
-struct build_id_text build_id_text(const struct build_id *id);
+#include "formats/build_id.h"

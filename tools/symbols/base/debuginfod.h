@@ -2,7 +2,7 @@
  * Not thread-safe. */
 #pragma once
 
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 
 enum file_role {
     FILE_BINARY, /* has the code and its unwind tables */

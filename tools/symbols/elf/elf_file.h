@@ -6,7 +6,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 #include "util/vec.h"
 
 struct elf_file {

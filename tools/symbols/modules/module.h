@@ -16,13 +16,6 @@
 #define MODULE_PATH_ANONYMOUS "[anon]"
 #define MODULE_PATH_UNKNOWN "[unknown]"
 
-/* What a recording says of a module. Modules with equal keys are one. */
-struct module_key {
-    const char *path;
-    struct build_id build_id;
-    uint64_t inode, generation; /* 0 if not known */
-};
-
 struct module {
     uint32_t id; /* counts up from 1 */
     struct module_key key;

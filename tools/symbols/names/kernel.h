@@ -2,7 +2,7 @@
  * the symbol _text, which does not change from one boot to the next. */
 #pragma once
 
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 #include "symbols/base/symbol_table.h"
 #include "util/strtab.h"
 

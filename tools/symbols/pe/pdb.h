@@ -2,7 +2,7 @@
  * thread-safe. */
 #pragma once
 
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 #include "symbols/elf/dwarf_names.h"
 
 /* That of the module which it describes. Unknown for anything but a PDB. */

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 #include "util/cursor.h"
 #include "util/vec.h"
 

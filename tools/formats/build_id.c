@@ -1,4 +1,4 @@
-#include "symbols/base/build_id.h"
+#include "formats/build_id.h"
 
 #include <stdio.h>
 #include <string.h>
