@@ -33,3 +33,5 @@ target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
   PRIVATE PkgConfig::ZSTD PkgConfig::ISAL LibArchive::LibArchive)
 add_subdirectory(sideband)
 add_subdirectory(wine)
+# Until its reader names its fields.
+set_source_files_properties(notes/record_notes.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

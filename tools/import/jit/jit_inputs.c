@@ -93,8 +93,8 @@ static bool note_map(struct timeline *timeline, const struct input_file *file,
     return pid;
 }
 
-const struct reader jitdump_reader = {is_dump, note_dump};
-const struct reader perf_map_reader = {is_map, note_map};
+const struct reader jitdump_reader = {.recognises = is_dump, .read = note_dump};
+const struct reader perf_map_reader = {.recognises = is_map, .read = note_map};
 
 /* A file may have come by way of a file system that ignores case. Free the result. */
 static char *find_in_any_case(const char *path)

@@ -372,4 +372,4 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return has_records;
 }
 
-const struct reader perf_data_reader = {recognises, read_file};
+const struct reader perf_data_reader = {.recognises = recognises, .read = read_file};

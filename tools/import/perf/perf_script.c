@@ -305,4 +305,4 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return script.sample_count;
 }
 
-const struct reader perf_script_reader = {recognises, read_file};
+const struct reader perf_script_reader = {.recognises = recognises, .read = read_file};

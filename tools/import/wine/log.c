@@ -253,4 +253,4 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return totals.slices;
 }
 
-const struct reader wine_log_reader = {recognises, read_file};
+const struct reader wine_log_reader = {.recognises = recognises, .read = read_file};

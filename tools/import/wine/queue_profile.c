@@ -244,4 +244,4 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return useful;
 }
 
-const struct reader queue_profile_reader = {recognises, read_file};
+const struct reader queue_profile_reader = {.recognises = recognises, .read = read_file};
