@@ -11,6 +11,7 @@ qprof_unit_test(chains LIBS qprof_import)
 set_property(TEST unit_chains unit_perf_stream APPEND PROPERTY LABELS threaded)
 qprof_unit_test(symbols LIBS qprof_symbols ${CMAKE_DL_LIBS})
 target_link_options(unit_symbols PRIVATE -fuse-ld=gold)
+qprof_unit_test(counters LIBS qprof_timeline)
 qprof_unit_test(unwind LIBS qprof_symbols)
 qprof_unit_test(unwind_cache LIBS qprof_symbols)
 # Some of their tests need the locked memory that all of a user's recordings share.

@@ -63,6 +63,22 @@ enum note_type {
      * noted_omission, u8 whether nothing was kept before it, u64 how many events it had. Each
      * thread's state is repeated at its end. */
     NOTE_OMISSION = 13,
+    /* A reading: u64 time, u32 pid or 0 for the machine, u32 tid or 0 for the process,
+     * u32 noted_counter, u64 value */
+    NOTE_COUNTER = 14,
+};
+
+/* Id, name, unit and the timeline's counter_kind. Files have the number of the row, so add rows at
+ * the end. Readers skip those that they don't know. */
+#define NOTED_COUNTERS(X)                                                                          \
+    X(PAGE_FAULTS, "page faults", "", TOTAL)                                                       \
+    X(BYTES_READ, "bytes read", "bytes", TOTAL)                                                    \
+    X(BYTES_WRITTEN, "bytes written", "bytes", TOTAL)
+
+enum noted_counter {
+#define X(id, name, unit, kind) NOTED_##id,
+    NOTED_COUNTERS(X)
+#undef X
 };
 
 enum noted_omission {

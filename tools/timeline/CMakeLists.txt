@@ -1,6 +1,7 @@
 qprof_module(timeline
   clocks.c
   compile_frames.c
+  counters.c
   facts.c
   jit.c
   jit_name.c

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-typedef uint32_t process_id, thread_id, track_id, slice_id;
+typedef uint32_t process_id, thread_id, track_id, slice_id, counter_id;
 typedef uint32_t binary_id, stack_frame_id, stack_id;
 
 #define CPU_UNKNOWN UINT16_MAX

@@ -12,6 +12,7 @@ void timeline_init(struct timeline *timeline)
     vec_push(&timeline->threads, (struct thread){0});
     vec_push(&timeline->tracks, (struct track){0});
     vec_push(&timeline->slices, (struct slice){0});
+    vec_push(&timeline->counters, (struct counter){0});
     profile_init(&timeline->profile);
 }
 
@@ -25,6 +26,9 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->args);
     vec_finish(&timeline->edges);
     vec_finish(&timeline->counter_values);
+    vec_foreach (counter, &timeline->counters)
+        vec_finish(&counter->values);
+    vec_finish(&timeline->counters);
     vec_finish(&timeline->compiles);
     vec_finish(&timeline->graphics.frames);
     vec_finish(&timeline->graphics.queues);
@@ -114,14 +118,65 @@ track_id timeline_track(struct timeline *timeline, process_id process, track_id 
         .process = process,
         .parent = parent,
     };
-    uint64_t place = (uint64_t)process << 32 | parent;
-    track_id id = map_get(&timeline->track_ids, place, track.name);
+    uint64_t owner = (uint64_t)process << 32 | parent;
+    track_id id = map_get(&timeline->track_ids, owner, track.name);
 
     if (!id) {
         id = timeline_add_track(timeline, track);
-        map_put(&timeline->track_ids, place, track.name, id);
+        map_put(&timeline->track_ids, owner, track.name, id);
     }
     return id;
+}
+
+struct counter *timeline_counter(struct timeline *timeline, track_id id, const char *name,
+                                 const char *unit, enum counter_kind kind)
+{
+    struct track *track = &timeline->tracks.items[id];
+
+    if (!track->counter) {
+        struct counter counter = {
+            .name = strtab_add(&timeline->strings, name),
+            .kind = kind,
+            .process = track->process,
+            .thread = timeline_track_thread(timeline, id),
+            .track = id,
+        };
+        counter.unit = strtab_add(&timeline->strings, unit);
+        track->counter = (counter_id)timeline->counters.count;
+        vec_push(&timeline->counters, counter);
+    }
+    return &timeline->counters.items[track->counter];
+}
+
+struct counter *timeline_owned_counter(struct timeline *timeline, process_id process,
+                                       thread_id thread, const char *name, const char *unit,
+                                       enum counter_kind kind)
+{
+    track_id parent = thread ? timeline_thread_track(timeline, thread) : 0;
+    process_id owner = thread ? timeline->threads.items[thread].process : process;
+
+    return timeline_counter(timeline, timeline_track(timeline, owner, parent, TRACK_COUNTER, name),
+                            name, unit, kind);
+}
+
+const struct counter *timeline_find_counter(const struct timeline *timeline, process_id process,
+                                            thread_id thread, const char *name)
+{
+    vec_foreach (counter, &timeline->counters) {
+        if (counter->thread == thread && (thread || counter->process == process) &&
+            !strcmp(strtab_get(&timeline->strings, counter->name), name))
+            return counter;
+    }
+    return NULL;
+}
+
+size_t timeline_count_readings(const struct timeline *timeline)
+{
+    size_t count = 0;
+
+    vec_foreach (counter, &timeline->counters)
+        count += counter->values.count;
+    return count;
 }
 
 slice_id timeline_add_slice(struct timeline *timeline, struct slice slice)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "timeline/clocks.h"
+#include "timeline/counters.h"
 #include "timeline/graphics.h"
 #include "timeline/ids.h"
 #include "timeline/jit.h"
@@ -55,7 +56,7 @@ enum track_kind {
     TRACK_GROUP,   /* only holds other tracks */
     TRACK_NESTED,  /* a slice that lies inside another is its child */
     TRACK_FLAT,    /* slices that overlap are unrelated */
-    TRACK_COUNTER, /* holds counter values */
+    TRACK_COUNTER, /* shows a counter */
 };
 
 struct track {
@@ -64,6 +65,7 @@ struct track {
     process_id process; /* 0 for a track of the whole capture */
     thread_id thread;   /* of a TRACK_THREAD */
     track_id parent;    /* 0 right under the process */
+    counter_id counter; /* of a TRACK_COUNTER */
 };
 
 /* Users' queries rely on these names. */
@@ -176,6 +178,7 @@ struct timeline {
     VEC(struct arg) args;
     VEC(struct edge) edges;
     VEC(struct counter_value) counter_values;
+    VEC(struct counter) counters;
     VEC(struct compile) compiles;
     struct graphics graphics;
     struct profile profile;
@@ -214,6 +217,19 @@ thread_id timeline_own_thread(struct timeline *timeline, int32_t pid, int32_t ow
 track_id timeline_thread_track(struct timeline *timeline, thread_id thread);
 track_id timeline_track(struct timeline *timeline, process_id process, track_id parent,
                         enum track_kind kind, const char *name);
+
+/* The counter that a TRACK_COUNTER shows, which belongs to the track's thread or process. The
+ * pointer lasts until another counter is added. */
+struct counter *timeline_counter(struct timeline *timeline, track_id track, const char *name,
+                                 const char *unit, enum counter_kind kind);
+/* The same on a track of the counter's name, under the thread, or else the process, or neither. */
+struct counter *timeline_owned_counter(struct timeline *timeline, process_id process,
+                                       thread_id thread, const char *name, const char *unit,
+                                       enum counter_kind kind);
+/* The first with that name and owner, or NULL. `process` may be 0 where there is a thread. */
+const struct counter *timeline_find_counter(const struct timeline *timeline, process_id process,
+                                            thread_id thread, const char *name);
+size_t timeline_count_readings(const struct timeline *timeline);
 
 /* Adds a track even where another has the same name. */
 track_id timeline_add_track(struct timeline *timeline, struct track track);

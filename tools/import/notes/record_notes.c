@@ -309,6 +309,33 @@ static void read_omission(struct notes *notes, struct cursor *fields)
         vec_push(&notes->omissions, omitted);
 }
 
+static void read_counter(struct notes *notes, struct cursor *fields)
+{
+    static const struct {
+        const char *name, *unit;
+        enum counter_kind kind;
+    } rows[] = {
+#define X(id, name, unit, kind) {name, unit, COUNTER_##kind},
+        NOTED_COUNTERS(X)
+#undef X
+    };
+    struct timeline *timeline = notes->timeline;
+    int64_t time_ns = read_time(fields);
+    int32_t pid = (int32_t)cursor_u32(fields);
+    int32_t tid = (int32_t)cursor_u32(fields);
+    uint32_t row = cursor_u32(fields);
+    uint64_t value = cursor_u64(fields);
+
+    if (fields->failed || row >= ARRAY_SIZE(rows) || !timeline_wants(timeline, time_ns, time_ns))
+        return;
+
+    process_id process = pid > 0 ? timeline_process(timeline, pid) : 0;
+    thread_id thread = process && tid > 0 ? timeline_thread(timeline, pid, tid) : 0;
+    counter_add(timeline_owned_counter(timeline, process, thread, rows[row].name, rows[row].unit,
+                                       rows[row].kind),
+                time_ns, (double)value);
+}
+
 static void read_end(struct notes *notes, struct cursor *fields)
 {
     (void)fields;
@@ -370,6 +397,7 @@ static const char *read_notes(struct notes *notes, struct cursor *cursor)
         [NOTE_OMISSION] = read_omission,
         [NOTE_INNER_ID] = read_inner_id,
         [NOTE_WINE_IDS] = read_wine_ids,
+        [NOTE_COUNTER] = read_counter,
     };
 
     while (cursor->left) {

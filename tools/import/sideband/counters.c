@@ -10,7 +10,7 @@ struct step {
 
 typedef VEC(struct step) step_list;
 
-struct counter {
+struct series {
     struct timeline *timeline;
     track_id track;
     double value;
@@ -28,7 +28,7 @@ static void add_span(step_list *steps, int64_t begin_ns, int64_t end_ns)
         vec_push(steps, (struct step){MAX(end_ns, begin_ns), -1});
 }
 
-static void set(struct counter *counter, int64_t time_ns, double value)
+static void set(struct series *counter, int64_t time_ns, double value)
 {
     if (value != counter->value)
         timeline_add_counter_value(counter->timeline, counter->track, time_ns, value);
@@ -53,7 +53,7 @@ static void show_in_flight(struct recording *recording, const struct queue *queu
     if (!steps.count)
         return;
 
-    struct counter counter = {
+    struct series counter = {
         recording->timeline,
         recording_queue_track(recording, queue, TRACK_COUNTER, " batches in flight"), 0};
     vec_sort(&steps, compare_steps);
@@ -66,7 +66,7 @@ static void show_in_flight(struct recording *recording, const struct queue *queu
 }
 
 /* The share of each window in which any queue of the device ran a timed batch. */
-static void show_busy_windows(struct counter *counter, const step_list *steps)
+static void show_busy_windows(struct series *counter, const step_list *steps)
 {
     int64_t window_ns = steps->items[0].time_ns, at_ns = window_ns, busy_ns = 0;
     int running = 0;
@@ -107,7 +107,7 @@ static void show_busy(struct recording *recording, const struct device *device)
     if (!steps.count)
         return;
 
-    struct counter counter = {recording->timeline,
+    struct series counter = {recording->timeline,
                               recording_device_track(recording, device, TRACK_COUNTER, "busy, %"),
                               -1};
     vec_sort(&steps, compare_steps);
@@ -116,7 +116,7 @@ static void show_busy(struct recording *recording, const struct device *device)
 }
 
 static void set_heap(struct recording *recording, const struct sb_heap *heap,
-                     struct counter *counter, const char *what, uint64_t bytes)
+                     struct series *counter, const char *what, uint64_t bytes)
 {
     if (!counter->track) {
         char *name =
@@ -124,7 +124,7 @@ static void set_heap(struct recording *recording, const struct sb_heap *heap,
                       heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT ? "device" : "host", what);
         const struct device *device = recording_device(recording, heap->device);
         *counter =
-            (struct counter){recording->timeline,
+            (struct series){recording->timeline,
                              recording_device_track(recording, device, TRACK_COUNTER, name), -1};
         free(name);
     }
@@ -133,7 +133,7 @@ static void set_heap(struct recording *recording, const struct sb_heap *heap,
 
 static void show_heaps(struct recording *recording, const struct device *device)
 {
-    struct counter used[VK_MAX_MEMORY_HEAPS] = {0}, budget[VK_MAX_MEMORY_HEAPS] = {0};
+    struct series used[VK_MAX_MEMORY_HEAPS] = {0}, budget[VK_MAX_MEMORY_HEAPS] = {0};
 
     vec_foreach (heap, &recording->heaps) {
         if (heap->device != device->record.device || heap->heap >= VK_MAX_MEMORY_HEAPS)
