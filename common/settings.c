@@ -121,12 +121,17 @@ void settings_set(struct settings *settings, const char *source, const char *key
                expected[table[i].kind]);
 }
 
+static void set_from_file(void *settings, const char *path, const char *key, const char *text)
+{
+    settings_set(settings, path, key, text);
+}
+
 struct settings settings_read(const struct settings *base)
 {
     struct settings settings = base ? *base : settings_default();
     const char *origin = secure_getenv("QPROF_ORIGIN_NS");
 
-    settings_files_apply(&settings);
+    settings_files_read(&(struct settings_sink){set_from_file, &settings});
     for (const struct setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         for (size_t i = 0; i < 2; i++) {
             const char *text = secure_getenv(setting->variables[i]);

@@ -1,6 +1,7 @@
 #include "common/settings_file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/notice.h"
+#include "common/owned_file.h"
 
 #define FILE_NAME "vk_layer_settings.txt"
 #define KEY_PREFIX "qprof."
@@ -35,16 +37,16 @@ static char *unquote(char *text)
     return text + 1;
 }
 
-static void apply_line(struct settings *settings, const char *path, char *line)
+static void apply_line(const struct settings_sink *sink, const char *path, char *line)
 {
     line[strcspn(line, "#")] = '\0';
 
     char *key = trim(strsep(&line, "="));
     if (line && !strncmp(key, KEY_PREFIX, strlen(KEY_PREFIX)))
-        settings_set(settings, path, key + strlen(KEY_PREFIX), unquote(trim(line)));
+        sink->set(sink->context, path, key + strlen(KEY_PREFIX), unquote(trim(line)));
 }
 
-static void apply_text(struct settings *settings, const char *path, int fd, size_t size)
+static void apply_text(const struct settings_sink *sink, const char *path, int fd, size_t size)
 {
     char *text = calloc(size + 1, 1), *rest = text;
 
@@ -52,12 +54,12 @@ static void apply_text(struct settings *settings, const char *path, int fd, size
         if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
             rest += strlen(BYTE_ORDER_MARK);
         while (rest)
-            apply_line(settings, path, strsep(&rest, "\r\n"));
+            apply_line(sink, path, strsep(&rest, "\r\n"));
     }
     free(text);
 }
 
-static void apply_file(struct settings *settings, const char *path, bool is_named)
+static void apply_file(const struct settings_sink *sink, const char *path, bool is_named)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct statx status;
@@ -72,13 +74,13 @@ static void apply_file(struct settings *settings, const char *path, bool is_name
         else if (status.stx_size > MAX_FILE_SIZE)
             notice("%s: ignoring it, since it is larger than 4 MiB", path);
         else
-            apply_text(settings, path, fd, (size_t)status.stx_size);
+            apply_text(sink, path, fd, (size_t)status.stx_size);
     }
     close(fd);
 }
 
 /* Khronos's layers read only the last of these that exists. */
-void settings_files_apply(struct settings *settings)
+void settings_files_read(const struct settings_sink *sink)
 {
     const char *named = secure_getenv("VK_LAYER_SETTINGS_PATH");
     const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
@@ -86,13 +88,13 @@ void settings_files_apply(struct settings *settings)
 
     if (getauxval(AT_SECURE))
         return;
-    apply_file(settings, FILE_NAME, false);
+    apply_file(sink, FILE_NAME, false);
     if (named && *named && format_path(path, "%s/" FILE_NAME, named)) {
-        apply_file(settings, named, true);
-        apply_file(settings, path, true);
+        apply_file(sink, named, true);
+        apply_file(sink, path, true);
     }
     if (data && *data
             ? format_path(path, "%s/vulkan/settings.d/" FILE_NAME, data)
             : home && format_path(path, "%s/.local/share/vulkan/settings.d/" FILE_NAME, home))
-        apply_file(settings, path, false);
+        apply_file(sink, path, false);
 }

@@ -9,47 +9,53 @@ set(recorder_sources
   recorder/ring.c
   recorder/worker.c
   recorder/writer.c
-  handle_map.c
+  util/handle_map.c
 )
 
 set(layer_sources
-  action.c
-  array.c
-  budget.c
-  call.c
-  chain.c
-  command_buffer.c
-  completion.c
-  device.c
-  entry.c
-  extras.c
-  fence.c
-  harvest.c
-  instance.c
-  mark.c
-  mark_queries.c
-  memory.c
-  monitor.c
-  object.c
-  pipeline.c
-  poll_loop.c
-  present_timing.c
-  query.c
-  queue.c
-  readback.c
-  region.c
-  render_pass.c
-  semaphore.c
-  settings_chain.c
-  shader.c
-  spirv.c
-  submission.c
-  submit.c
-  swapchain.c
-  thread.c
-  timer.c
-  timer_commands.c
-  wine_threads.c
+  calls/call.c
+  calls/object.c
+  calls/poll_loop.c
+  calls/thread.c
+  calls/wine_threads.c
+  dispatch/device.c
+  dispatch/device_features.c
+  dispatch/instance.c
+  dispatch/queue.c
+  gpu_timing/budget.c
+  gpu_timing/command_buffer.c
+  gpu_timing/completion.c
+  gpu_timing/gpu_timing.c
+  gpu_timing/mark.c
+  gpu_timing/mark_queries.c
+  gpu_timing/monitor.c
+  gpu_timing/readback.c
+  gpu_timing/region.c
+  gpu_timing/submission.c
+  gpu_timing/timer.c
+  gpu_timing/timer_commands.c
+  gpu_timing/timer_results.c
+  hooks/action_commands.c
+  hooks/command_buffer.c
+  hooks/debug_utils.c
+  hooks/device.c
+  hooks/entry.c
+  hooks/fence.c
+  hooks/instance.c
+  hooks/memory.c
+  hooks/pipeline.c
+  hooks/present_timing.c
+  hooks/query.c
+  hooks/queue.c
+  hooks/render_pass.c
+  hooks/semaphore.c
+  hooks/shader.c
+  hooks/spirv.c
+  hooks/submit.c
+  hooks/swapchain.c
+  settings/layer_settings.c
+  util/array.c
+  util/chain.c
 )
 
 set(itt_sources

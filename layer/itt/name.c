@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "handle_map.h"
 #include "recorder/pthread_compat.h"
 #include "recorder/recorder.h"
+#include "util/handle_map.h"
 
 static struct handle_map by_hash, by_id;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -1,7 +1,7 @@
 /* The budget for timestamps, in a game whose clock and costs are made up. */
 #include "support/unit.h"
 
-#include "budget.h"
+#include "gpu_timing/budget.h"
 
 #define MS INT64_C(1000000)
 #define SHARE 0.05

@@ -1,7 +1,7 @@
 /* The names that DXVK and vkd3d-proton give their shaders. */
 #include "support/unit.h"
 
-#include "spirv.h"
+#include "hooks/spirv.h"
 
 #define OP(opcode, words) ((words) << 16 | (opcode))
 #define NAME "00000000deadbeef.dxil"

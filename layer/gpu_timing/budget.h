@@ -1,0 +1,81 @@
+/* Limits the timestamps inside a device's command buffers to a share of its frame time.
+ *
+ * Whether a region is timed must be settled when it is recorded, before the rest of the frame is
+ * known. So at each frame's end, the next one's allowance is divided among the depths of nesting by
+ * what each has asked for lately, outermost first. Within a depth, regions are served as they come.
+ * What is left over is for new regions, of which each depth may have half as much as the one above.
+ *
+ * What a timestamp costs is measured in the game's own buffers, by two with nothing between them,
+ * since on some devices it depends on the framebuffer. Any thread may call, and none waits. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define BUDGET_DEPTHS 8 /* the last stands for all deeper ones too */
+#define BUDGET_SAMPLES 7
+
+enum budget_scope {
+    BUDGET_OUTSIDE_PASS,
+    BUDGET_INSIDE_PASS,
+    BUDGET_SCOPES,
+};
+
+/* Two timestamps in a row. A zeroed one is none. */
+struct budget_probe {
+    uint32_t second; /* its index among the timed marks */
+    enum budget_scope scope;
+};
+
+struct budget_cost {
+    _Atomic uint32_t ns;
+    _Atomic uint32_t samples_ns[BUDGET_SAMPLES];
+    _Atomic uint32_t sample_count;
+    _Atomic int64_t next_probe_ns;
+};
+
+struct budget_depth {
+    _Atomic int64_t asked_ns, quota_ns; /* in this frame */
+    int64_t usual_ns;                   /* what it has asked for lately */
+};
+
+struct budget {
+    double share; /* 0 if there is no limit */
+    struct budget_cost costs[BUDGET_SCOPES];
+    struct budget_depth depths[BUDGET_DEPTHS];
+    _Atomic int64_t allowance_ns;
+    _Atomic int64_t spare_ns, spare_used_ns; /* what is in no quota */
+    _Atomic int64_t repeated_ns; /* in this frame, by buffers that were submitted before */
+    _Atomic int64_t frame_begin_ns, present_ns;
+    _Atomic uint32_t frame_count;
+
+    atomic_bool dividing; /* guards the rest, and `usual_ns` */
+    int64_t frame_ns;
+};
+
+void budget_init(struct budget *budget, double share, bool is_cpu, int64_t now_ns);
+
+/* Tells of a primary buffer that may be submitted many times, as its recording begins. */
+void budget_begin_lasting(struct budget *budget);
+
+/* Returns the cost of `count` timestamps, which is never 0, or 0 if they must be left out. */
+int64_t budget_take(struct budget *budget, uint32_t depth, enum budget_scope scope, uint32_t count);
+/* Tells of a buffer that is submitted again, with the timestamps that it was given before. */
+void budget_repeat(struct budget *budget, int64_t cost_ns);
+
+/* True for one caller when the cost should be measured again. */
+bool budget_wants_probe(struct budget *budget, enum budget_scope scope, int64_t now_ns);
+void budget_measured(struct budget *budget, enum budget_scope scope, double cost_ns);
+
+void budget_presented(struct budget *budget, int64_t now_ns);
+/* Stands in for presents in a program that makes none. */
+void budget_submitted(struct budget *budget, int64_t now_ns);
+
+/* For marks that are put after `earlier_marks` others. */
+static inline void budget_probe_append(struct budget_probe *probe, struct budget_probe later,
+                                       uint32_t earlier_marks)
+{
+    if (later.second)
+        *probe = (struct budget_probe){earlier_marks + later.second, later.scope};
+}

@@ -1,0 +1,30 @@
+/* What GPU timing keeps for a device. gpu_timing.h makes it. */
+#pragma once
+
+#include "dispatch/device.h"
+#include "gpu_timing/budget.h"
+#include "gpu_timing/mark_queries.h"
+
+/* Who resets the queries of secondary command buffers. It is settled once: see command_buffer.c. */
+enum secondary_resets {
+    SECONDARY_RESETS_UNSETTLED,
+    SECONDARY_RESETS_AT_SUBMIT,
+    SECONDARY_RESETS_OWN,
+};
+
+struct device_timing {
+    atomic_bool lost_view_count; /* a multiview render pass could not be noted */
+    _Atomic enum secondary_resets secondary_resets;
+    _Atomic uint32_t secondary_depth; /* of labels, where secondaries were last executed */
+
+    struct handle_map fences;           /* see completion.c */
+    struct handle_map command_pools;    /* to struct command_pool */
+    struct handle_map command_buffers;  /* to struct command_buffer */
+    struct handle_map multiview_passes; /* to the most views of a subpass */
+    struct mark_queries mark_queries;
+    struct budget budget;
+
+    /* The monitor's. */
+    struct device *next_monitored;
+    int64_t next_reading_ns;
+};

@@ -1,0 +1,154 @@
+#include "gpu_timing/region.h"
+
+#include "common/clock.h"
+#include "gpu_timing/mark.h"
+
+/* A secondary is recorded before its place is known, so it is taken to lie where the last did. */
+void regions_begin_buffer(struct device *device, struct command_buffer *buffer)
+{
+    buffer->regions =
+        (struct regions){.depth = buffer->secondary ? device->timing->secondary_depth : 0};
+    buffer->probe = (struct budget_probe){0};
+}
+
+void regions_absorb(struct device *device, struct command_buffer *buffer,
+                    const struct command_buffer *secondary)
+{
+    if (device->timing->secondary_depth != buffer->regions.depth)
+        device->timing->secondary_depth = buffer->regions.depth;
+    buffer->regions.cost_ns += secondary->regions.cost_ns;
+}
+
+static enum budget_scope scope_of(const struct command_buffer *buffer)
+{
+    return buffer->in_pass ? BUDGET_INSIDE_PASS : BUDGET_OUTSIDE_PASS;
+}
+
+/* A query of a whole buffer's performance must be its first and its last command
+ * (VUID-vkCmdBeginQuery-queryPool-03224). A tiler repeats a timestamp for each tile, or splits the
+ * pass at it, and allows none in per-tile mode (VUID-vkCmdWriteTimestamp-None-10640). */
+static enum sb_left_out find_obstacle(const struct device *device,
+                                      const struct command_buffer *buffer)
+{
+    if (device->has_performance_queries)
+        return SB_LEFT_OUT_PERFORMANCE_QUERY;
+    return device->is_tiler && buffer->in_pass ? SB_LEFT_OUT_TILER : 0;
+}
+
+static void probe(struct device *device, struct command_buffer *buffer)
+{
+    enum budget_scope scope = scope_of(buffer);
+    uint32_t first = command_buffer_timed_marks(buffer);
+
+    if (buffer->regions.has_asked[scope] || !buffer->timed || !marks_allow_timestamp(buffer) ||
+        find_obstacle(device, buffer) || buffer->probe.second)
+        return;
+    buffer->regions.has_asked[scope] = true;
+    if (!budget_wants_probe(&device->timing->budget, scope, now_ns()))
+        return;
+    for (int i = 0; i < 2; i++)
+        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_PROBE}, NULL, true);
+    if (command_buffer_timed_marks(buffer) == first + 2)
+        buffer->probe = (struct budget_probe){first + 1, scope};
+}
+
+/* The buffer's last mark, if that stands for regions that were left out. */
+static struct sb_left_out_mark *last_left_out(const struct command_buffer *buffer)
+{
+    if (!buffer->marks.size || buffer->regions.left_out_end != buffer->marks.size)
+        return NULL;
+    return (struct sb_left_out_mark *)((char *)buffer->marks.bytes + buffer->marks.size) - 1;
+}
+
+static void count_left_out(struct command_buffer *buffer, enum sb_left_out reason, bool stays_open)
+{
+    struct sb_left_out_mark *mark = last_left_out(buffer);
+
+    if (!mark || mark->reason != reason) {
+        if (!array_reserve(&buffer->marks, sizeof(*mark)))
+            return;
+        array_put(&buffer->marks,
+                  &(struct sb_left_out_mark){.kind = SB_MARK_LEFT_OUT, .reason = reason},
+                  sizeof(*mark));
+        buffer->regions.left_out_end = buffer->marks.size;
+        mark = last_left_out(buffer);
+    }
+    mark->count++;
+    mark->open += stays_open;
+}
+
+/* Returns false if the region is left out. */
+static bool admit(struct device *device, struct command_buffer *buffer, enum sb_mark_kind kind)
+{
+    struct regions *regions = &buffer->regions;
+    enum sb_left_out reason =
+        regions->open_left_out ? regions->reason : find_obstacle(device, buffer);
+
+    if (!reason && buffer->timed) {
+        int64_t cost_ns = budget_take(&device->timing->budget, regions->depth, scope_of(buffer),
+                                      kind == SB_MARK_INSERT_LABEL ? 1 : 2);
+        regions->cost_ns += cost_ns;
+        reason = cost_ns ? 0 : SB_LEFT_OUT_BUDGET;
+    }
+    if (reason) {
+        regions->reason = reason;
+        count_left_out(buffer, reason, kind == SB_MARK_BEGIN_LABEL);
+    }
+    return !reason;
+}
+
+void region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark)
+{
+    buffer->regions.pass_left_out = !admit(device, buffer, SB_MARK_BEGIN_PASS);
+    if (!buffer->regions.pass_left_out)
+        mark_add(device, buffer, mark, NULL, true);
+}
+
+void region_end_pass(struct device *device, struct command_buffer *buffer)
+{
+    if (!buffer->regions.pass_left_out && !find_obstacle(device, buffer))
+        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_END_PASS}, NULL, true);
+    buffer->regions.pass_left_out = false;
+    probe(device, buffer);
+}
+
+static void add_label(struct device *device, struct command_buffer *buffer, enum sb_mark_kind kind,
+                      const char *text, bool may_time)
+{
+    mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
+             may_time && marks_allow_timestamp(buffer) && !find_obstacle(device, buffer));
+}
+
+void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text)
+{
+    if (admit(device, buffer, SB_MARK_BEGIN_LABEL))
+        add_label(device, buffer, SB_MARK_BEGIN_LABEL, text, true);
+    else
+        buffer->regions.open_left_out++;
+    buffer->regions.depth++;
+}
+
+void region_end_label(struct device *device, struct command_buffer *buffer)
+{
+    struct regions *regions = &buffer->regions;
+    struct sb_left_out_mark *left_out = last_left_out(buffer);
+
+    if (regions->open_left_out && left_out && left_out->open)
+        left_out->open--;
+    else
+        add_label(device, buffer, SB_MARK_END_LABEL, NULL, !regions->open_left_out);
+    /* The label may have begun in an earlier buffer. */
+    regions->open_left_out -= regions->open_left_out > 0;
+    regions->depth -= regions->depth > 0;
+    probe(device, buffer);
+    /* The region may have held work that is not hooked, and a later timestamp would leave it out.
+     */
+    buffer->waiting_marks = buffer->marks.size;
+}
+
+void region_insert_label(struct device *device, struct command_buffer *buffer, const char *text)
+{
+    if (admit(device, buffer, SB_MARK_INSERT_LABEL))
+        add_label(device, buffer, SB_MARK_INSERT_LABEL, text, true);
+    probe(device, buffer);
+}

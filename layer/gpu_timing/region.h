@@ -1,0 +1,20 @@
+/* Decides which of a command buffer's regions get marks. A region is what a debug label encloses,
+ * or a render pass. One that is left out takes all inside it along, and they are only counted: with
+ * no times of their own they would each seem as long as what encloses them. */
+#pragma once
+
+#include "gpu_timing/command_buffer.h"
+
+void regions_begin_buffer(struct device *device, struct command_buffer *buffer);
+
+void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text);
+void region_end_label(struct device *device, struct command_buffer *buffer);
+void region_insert_label(struct device *device, struct command_buffer *buffer, const char *text);
+
+/* Call outside the pass, and for a suspended one only at its very beginning and end. */
+void region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
+void region_end_pass(struct device *device, struct command_buffer *buffer);
+
+/* Call before the secondary's marks are added to the buffer's. */
+void regions_absorb(struct device *device, struct command_buffer *buffer,
+                    const struct command_buffer *secondary);

@@ -1,0 +1,156 @@
+/* The life of a VkInstance, and the settings that it is made with. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dispatch/instance.h"
+#include "gpu_timing/monitor.h"
+#include "settings/layer_settings.h"
+#include "util/chain.h"
+
+/* The link is the loader's own structure, which each layer is meant to advance. */
+static VkLayerInstanceCreateInfo *find_link(const VkInstanceCreateInfo *info)
+{
+    chain_foreach (item, info->pNext) {
+        VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)item;
+        if (item->sType == VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO &&
+            link->function == VK_LAYER_LINK_INFO)
+            return link;
+    }
+    return NULL;
+}
+
+static void describe(struct instance *instance, const VkInstanceCreateInfo *info)
+{
+    static const VkApplicationInfo none;
+    const VkApplicationInfo *app = info->pApplicationInfo ? info->pApplicationInfo : &none;
+    struct settings asked = settings_default();
+
+    instance->api_version = app->apiVersion ? app->apiVersion : VK_API_VERSION_1_0;
+    instance->application_version = app->applicationVersion;
+    instance->engine_version = app->engineVersion;
+    snprintf(instance->application_name, sizeof(instance->application_name), "%s",
+             app->pApplicationName ? app->pApplicationName : "");
+    snprintf(instance->engine_name, sizeof(instance->engine_name), "%s",
+             app->pEngineName ? app->pEngineName : "");
+
+    instance->debug_utils =
+        names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                      VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+
+    layer_settings_apply(&asked, info->pNext);
+    instance->settings = settings_read(&asked);
+}
+
+static void load_functions(struct instance *instance, const VkLayerInstanceLink *next,
+                           bool has_properties2)
+{
+    VkInstance handle = instance->handle;
+    PFN_vkGetInstanceProcAddr get = instance->GetInstanceProcAddr;
+
+#define LOAD(member, name) instance->member = (__typeof__(instance->member))get(handle, name)
+    LOAD(DestroyInstance, "vkDestroyInstance");
+    LOAD(EnumerateDeviceExtensionProperties, "vkEnumerateDeviceExtensionProperties");
+    LOAD(GetPhysicalDeviceProperties, "vkGetPhysicalDeviceProperties");
+    LOAD(GetPhysicalDeviceMemoryProperties, "vkGetPhysicalDeviceMemoryProperties");
+    LOAD(GetPhysicalDeviceQueueFamilyProperties, "vkGetPhysicalDeviceQueueFamilyProperties");
+    if (instance->api_version >= VK_API_VERSION_1_1) {
+        LOAD(GetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2");
+        LOAD(GetPhysicalDeviceMemoryProperties2, "vkGetPhysicalDeviceMemoryProperties2");
+    } else if (has_properties2) {
+        LOAD(GetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2KHR");
+        LOAD(GetPhysicalDeviceMemoryProperties2, "vkGetPhysicalDeviceMemoryProperties2KHR");
+    }
+    LOAD(GetTimeDomainsEXT, "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
+    LOAD(GetTimeDomainsKHR, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
+
+    /* A loader older than an extension reaches its functions only this way. */
+    get = next->pfnNextGetPhysicalDeviceProcAddr;
+    if (get && !instance->GetTimeDomainsKHR)
+        LOAD(GetTimeDomainsKHR, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
+#undef LOAD
+}
+
+/* On Vulkan 1.0, the device extensions that the layer turns on depend on this one. A layer cannot
+ * ask whether it exists, so it tries. */
+static VkResult create_with_properties2(PFN_vkCreateInstance create,
+                                        const VkInstanceCreateInfo *info,
+                                        const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    VkInstanceCreateInfo wider = *info;
+    const char **names = calloc(info->enabledExtensionCount + 1, sizeof(*names));
+
+    if (!names)
+        return VK_ERROR_EXTENSION_NOT_PRESENT;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        names[i] = info->ppEnabledExtensionNames[i];
+    names[wider.enabledExtensionCount++] = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
+    wider.ppEnabledExtensionNames = names;
+
+    VkResult result = create(&wider, allocator, handle);
+    free(names);
+    return result;
+}
+
+VkResult qprof_CreateInstance(const VkInstanceCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    VkLayerInstanceCreateInfo *link = find_link(info);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+
+    struct instance *instance = calloc(1, sizeof(*instance));
+    if (!instance)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    describe(instance, info);
+
+    const VkLayerInstanceLink *next = link->u.pLayerInfo;
+    instance->GetInstanceProcAddr = next->pfnNextGetInstanceProcAddr;
+    PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)instance->GetInstanceProcAddr(NULL, "vkCreateInstance");
+    bool has_properties2 = names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                                         VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+    VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
+    /* LLP_LAYER_21: the loader's terminator reads this, and a failed attempt may clear it. */
+    VkInstance from_loader = *handle;
+
+    if (instance->api_version < VK_API_VERSION_1_1 && !has_properties2) {
+        link->u.pLayerInfo = next->pNext;
+        result = create_with_properties2(create, info, allocator, handle);
+        has_properties2 = result == VK_SUCCESS;
+    }
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+        link->u.pLayerInfo = next->pNext;
+        *handle = from_loader;
+        result = create(info, allocator, handle);
+    }
+    if (result != VK_SUCCESS)
+        goto free_instance;
+
+    instance->handle = *handle;
+    load_functions(instance, next, has_properties2);
+    if (!instance_register(instance)) {
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+        goto destroy_instance;
+    }
+    monitor_stop_at_exit();
+    return VK_SUCCESS;
+
+destroy_instance:
+    instance->DestroyInstance(*handle, allocator);
+free_instance:
+    free(instance);
+    return result;
+}
+
+void qprof_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator)
+{
+    struct instance *instance = handle ? instance_from(handle) : NULL;
+
+    if (!instance)
+        return;
+    instance_unregister(instance);
+    monitor_forget_instance(instance);
+    instance->DestroyInstance(handle, allocator);
+    free(instance);
+}
