@@ -545,4 +545,9 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return true;
 }
 
-const struct reader record_notes_reader = {recognises, read_file};
+const struct reader record_notes_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .gives = INPUT_CONTAINER_IDS | INPUT_SYMBOLS | INPUT_CLOCKS | INPUT_THREADS | INPUT_SCHEDULE |
+             INPUT_WINE_IDS,
+};

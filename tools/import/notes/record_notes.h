@@ -1,7 +1,6 @@
-/* Reads the notes that `qprof record` keeps beside perf.data. It goes before perf.data's reader,
- * which takes its names from them. */
+/* Reads the notes that `qprof record` keeps beside perf.data. */
 #pragma once
 
-#include "import/import.h"
+#include "import/base/reader.h"
 
 extern const struct reader record_notes_reader;

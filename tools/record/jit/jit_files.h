@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "formats/perf_record.h"
+#include "symbols/modules/module.h"
 #include "jit/tsc.h"
 #include "record/capture/folder.h"
 
