@@ -1,4 +1,4 @@
-/* A recording of many batches, which the reader hands to a second thread. */
+/* A recording of many rounds, whose events are declared on the way. */
 #include "support/unit.h"
 
 #include <zstd.h>
@@ -70,13 +70,13 @@ static void put_packed_samples(byte_buffer *out, uint64_t id, uint64_t first_ns)
     vec_finish(&plain);
 }
 
-static void check_sample(void *user, const struct perf_item *item)
+static void check_sample(void *user, const struct perf_event *event,
+                         const struct perf_record *record)
 {
     struct seen *seen = user;
 
-    seen->wrong += (uint64_t)item->record.time_ns != ++seen->count;
-    seen->wrong += item->record.sample.ip != item->event->attr.config;
-    seen->wrong += item->chain.count != 1 || item->chain.entries->address != item->record.sample.ip;
+    seen->wrong += (uint64_t)record->time_ns != ++seen->count;
+    seen->wrong += record->sample.ip != event->attr.config;
 }
 
 /* The later events make the header's list of them move. */
@@ -97,8 +97,7 @@ static void check_stream(void (*put)(byte_buffer *out, uint64_t id, uint64_t fir
 
     struct input_file file = {"file", bytes.items, bytes.count};
     assert_null(perf_header_init(&header, &file));
-    struct perf_stream_end end = perf_stream_read(
-        &file, &header, (struct perf_handler){check_sample, &seen, .wants_chains = true});
+    struct perf_stream_end end = perf_stream_read(&file, &header, check_sample, &seen);
     perf_header_finish(&header);
     vec_finish(&bytes);
 

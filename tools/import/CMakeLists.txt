@@ -13,13 +13,8 @@ qprof_module(import
   jit/jit_frames.c
   jit/jit_inputs.c
   notes/record_notes.c
-  perf/address_namer.c
-  perf/chain_addresses.c
-  perf/chain_reader.c
-  perf/chain_tree.c
   perf/perf_clock.c
   perf/perf_data.c
-  perf/perf_feed.c
   perf/perf_header.c
   perf/perf_jit.c
   perf/perf_script.c

@@ -217,16 +217,16 @@ uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, 
     return map_get(&jit->samples_at, (uint64_t)offset << 1 | is_inner, id);
 }
 
-void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t count,
-                       bool is_innermost, bool recurs)
+void jit_count_sample(struct jit *jit, const struct jit_found *found, bool is_innermost,
+                      bool recurs)
 {
     struct jit_code *code = jit_code(jit, found->code);
 
-    code->total_samples += recurs ? 0 : count;
-    code->samples += is_innermost ? count : 0;
+    code->total_samples += !recurs;
+    code->samples += is_innermost;
     if (!jit->skips_listings)
         map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
-                jit_samples_at(jit, found->code, found->offset, !is_innermost) + count);
+                jit_samples_at(jit, found->code, found->offset, !is_innermost) + 1);
 }
 
 static int compare_addresses(const void *a, const void *b)

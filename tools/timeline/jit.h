@@ -147,9 +147,9 @@ struct jit_line jit_line_at(const struct jit_code *code, uint32_t offset);
 
 /* Samples of CPU time at one byte of the code, or with `is_inner` those in what it called there. */
 uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);
-/* Counts samples with that place in their stack. `recurs` if its code is further out there too. */
-void jit_count_samples(struct jit *jit, const struct jit_found *found, uint32_t count,
-                       bool is_innermost, bool recurs);
+/* Counts a sample with that address in its stack. `recurs` if its code is further out there too. */
+void jit_count_sample(struct jit *jit, const struct jit_found *found, bool is_innermost,
+                      bool recurs);
 
 /* Of a map's entries at one address, only the last gets the stacks. This marks the others as
  * uncertain, since they may be what ran. */

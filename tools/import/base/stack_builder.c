@@ -99,15 +99,21 @@ static void warn_of_inlining(struct stack_builder *builder)
     map_put(&builder->warned, 0, 0, 1);
 }
 
-uint32_t stack_builder_add_location(struct stack_builder *builder, const struct module *module,
-                                    const struct location *location)
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place place)
 {
-    uint32_t first = (uint32_t)builder->frames.count + 1;
+    struct module *module = place.module;
+    uint32_t first = map_get(&builder->first_frames, place.offset, module->id);
 
-    if (location->has_address ? module->namesake != NULL : module->other_build)
-        warn_of_file(builder, module, location->has_address);
-    for (uint32_t depth = 0; depth < MAX(location->frame_count, 1); depth++)
-        add_frame(builder, module, location, depth);
+    if (first)
+        return first;
+    first = (uint32_t)builder->frames.count + 1;
+    map_put(&builder->first_frames, place.offset, module->id, first);
+
+    struct location location = names_find(builder->names, module, place.offset);
+    if (location.has_address ? module->namesake != NULL : module->other_build)
+        warn_of_file(builder, module, location.has_address);
+    for (uint32_t depth = 0; depth < MAX(location.frame_count, 1); depth++)
+        add_frame(builder, module, &location, depth);
     vec_push(&builder->frames, 0);
     return first;
 }
@@ -149,14 +155,7 @@ stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id calle
 
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
 {
-    uint32_t frames = map_get(&builder->first_frames, place.offset, place.module->id);
-
-    if (!frames) {
-        struct location location = names_find(builder->names, place.module, place.offset);
-        frames = stack_builder_add_location(builder, place.module, &location);
-        map_put(&builder->first_frames, place.offset, place.module->id, frames);
-    }
-    return stack_builder_push_frames(builder, caller, frames);
+    return stack_builder_push_frames(builder, caller, stack_builder_add_address(builder, place));
 }
 
 stack_id stack_builder_cut(struct timeline *timeline, stack_id caller)

@@ -26,9 +26,8 @@ void stack_builder_allow(struct stack_builder *builder, size_t place_count);
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller,
                             struct code_place place);
 
-/* The same in two steps, for a place that is named already. The first numbers its frames. */
-uint32_t stack_builder_add_location(struct stack_builder *builder, const struct module *module,
-                                    const struct location *location);
+/* The same in two steps. The first numbers the frames at an address, or one that is known. */
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place place);
 uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame);
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames);
 

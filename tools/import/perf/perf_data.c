@@ -8,7 +8,6 @@
 #include "import/perf/perf_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
-#include "util/progress.h"
 #include "util/text.h"
 
 struct loss {
@@ -20,17 +19,15 @@ struct loss {
 struct importer {
     struct timeline *timeline;
     struct perf_header header;
-    struct modules modules; /* for mappings and unwinding; the naming thread has its own */
     struct perf_tasks tasks;
     struct perf_jit jit;
     struct perf_stacks stacks;
     struct perf_threads threads;
     struct perf_clock clock;
 
-    bool settled; /* the next four are known */
+    bool settled; /* the next three are known */
     struct perf_event_attr time_event;
     struct perf_event_attr kernel_event; /* the same, unless the kernel has an event to itself */
-    enum perf_cpu_family family;
     bool same_kernel;
 
     VEC(struct loss) losses;
@@ -117,7 +114,7 @@ static void settle(struct importer *importer)
     uname(&here);
     importer->settled = true;
     importer->same_kernel = !strcmp(release, here.release);
-    importer->family = perf_cpu_family(
+    importer->stacks.family = perf_cpu_family(
         header->machine ? strtab_get(&header->strings, header->machine) : here.machine);
     importer->threads.tells_preemption = !*release || strverscmp(release, "4.17") >= 0;
 
@@ -140,13 +137,12 @@ static uint32_t weight_ns(const struct perf_event_attr *attr, const struct perf_
     return is_clock(attr) ? (uint32_t)MIN(attr->sample_period, UINT32_MAX) : 0;
 }
 
-static void add_other_sample(struct importer *importer, const struct perf_item *item,
-                             struct sample sample)
+static void add_other_sample(struct importer *importer, const struct perf_event *event,
+                             const struct perf_record *record, struct sample sample)
 {
     struct timeline *timeline = importer->timeline;
-    const struct perf_record *record = &item->record;
-    const struct perf_event_attr *attr = &item->event->attr;
-    const char *name = strtab_get(&importer->header.strings, item->event->name);
+    const struct perf_event_attr *attr = &event->attr;
+    const char *name = strtab_get(&importer->header.strings, event->name);
     struct perf_waking waking;
 
     if (attr->type == PERF_TYPE_TRACEPOINT && attr->config == importer->header.waking.id &&
@@ -154,20 +150,19 @@ static void add_other_sample(struct importer *importer, const struct perf_item *
         perf_threads_wake(&importer->threads, record, &waking);
 
     if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
-        stack_id stack = perf_stacks_add(&importer->stacks, 0, importer->family, item, false);
+        stack_id stack = perf_stacks_add(&importer->stacks, 0, attr, record, false);
         vec_push(&timeline->schedule.sleep_stacks,
                  (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
     }
 
     stack_id root = stack_builder_event(timeline, *name ? name : "other event");
-    sample.stack = perf_stacks_add(&importer->stacks, root, importer->family, item, false);
+    sample.stack = perf_stacks_add(&importer->stacks, root, attr, record, false);
     vec_push(&timeline->profile.other_samples, sample);
 }
 
-static void add_sample(struct importer *importer, const struct perf_item *item)
+static void add_sample(struct importer *importer, const struct perf_event *event,
+                       const struct perf_record *record)
 {
-    const struct perf_event *event = item->event;
-    const struct perf_record *record = &item->record;
     struct sample sample = {
         .time_ns = record->time_ns,
         .thread = perf_threads_get(&importer->threads, record),
@@ -178,10 +173,10 @@ static void add_sample(struct importer *importer, const struct perf_item *item)
     if (!perf_threads_want(&importer->threads, record->time_ns, record->time_ns))
         return;
     if (!is_time_event(importer, &event->attr)) {
-        add_other_sample(importer, item, sample);
+        add_other_sample(importer, event, record, sample);
         return;
     }
-    sample.stack = perf_stacks_add(&importer->stacks, 0, importer->family, item, true);
+    sample.stack = perf_stacks_add(&importer->stacks, 0, &event->attr, record, true);
     sample.weight_ns = weight_ns(&event->attr, &record->sample);
     vec_push(&importer->timeline->profile.samples, sample);
 }
@@ -225,10 +220,10 @@ static void add_loss(struct importer *importer, const struct perf_record *record
     vec_push(&importer->losses, loss);
 }
 
-static void handle_record(void *user, const struct perf_item *item)
+static void handle_record(void *user, const struct perf_event *event,
+                          const struct perf_record *record)
 {
     struct importer *importer = user;
-    const struct perf_record *record = &item->record;
 
     if (!importer->settled)
         settle(importer);
@@ -236,7 +231,7 @@ static void handle_record(void *user, const struct perf_item *item)
     perf_jit_apply(&importer->jit, record);
 
     if (record->type == PERF_RECORD_SAMPLE)
-        add_sample(importer, item);
+        add_sample(importer, event, record);
     else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
         add_mapping(importer, *record);
     else if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES ||
@@ -249,22 +244,6 @@ static void handle_record(void *user, const struct perf_item *item)
     struct latest_times *times = &importer->times_by_cpu[perf_cpu_number(record->cpu)];
     if (record->time_ns)
         *times = (struct latest_times){record->time_ns, times->last_ns};
-}
-
-/* Until now each has only the number that perf_stacks_add() gave it. */
-static void finish_stacks(struct importer *importer)
-{
-    struct profile *profile = &importer->timeline->profile;
-    struct schedule *schedule = &importer->timeline->schedule;
-    stack_id *stacks = perf_stacks_finish(&importer->stacks);
-
-    for (size_t i = importer->clock.first_sample; i < profile->samples.count; i++)
-        profile->samples.items[i].stack = stacks[profile->samples.items[i].stack];
-    for (size_t i = importer->clock.first_other_sample; i < profile->other_samples.count; i++)
-        profile->other_samples.items[i].stack = stacks[profile->other_samples.items[i].stack];
-    for (size_t i = importer->clock.first_sleep; i < schedule->sleep_stacks.count; i++)
-        schedule->sleep_stacks.items[i].stack = stacks[schedule->sleep_stacks.items[i].stack];
-    free(stacks);
 }
 
 static void place_in_time(struct importer *importer, const char *path)
@@ -330,28 +309,26 @@ static void report_damage(struct importer *importer, const struct input_file *fi
 static void read_records(struct importer *importer, const struct input_file *file,
                          const struct import_options *options)
 {
-    modules_init_twin(&importer->modules, &options->names->modules);
-    perf_tasks_init(&importer->tasks, &importer->modules);
-    perf_jit_init(&importer->jit, options->jit, &importer->modules, &importer->header, file->path);
+    struct modules *modules = &options->names->modules;
+
+    perf_tasks_init(&importer->tasks, modules);
+    perf_jit_init(&importer->jit, options->jit, modules, &importer->header, file->path);
     perf_stacks_init(&importer->stacks, importer->timeline, options->names, &importer->tasks,
                      &importer->jit);
     perf_threads_init(&importer->threads, importer->timeline);
     perf_clock_begin(&importer->clock, importer->timeline);
 
-    struct perf_handler handler = {handle_record, importer, !importer->timeline->is_excerpt};
-    struct perf_stream_end end = perf_stream_read(file, &importer->header, handler);
+    struct perf_stream_end end = perf_stream_read(file, &importer->header, handle_record, importer);
     *options->refused |= end.is_too_tight;
     report_damage(importer, file, end);
-    progress_step(0, "naming functions");
-    finish_stacks(importer);
     if (importer->settled && !end.is_too_tight)
         place_in_time(importer, file->path);
 
     vec_finish(&importer->losses);
+    perf_stacks_finish(&importer->stacks);
     perf_threads_finish(&importer->threads);
     perf_jit_finish(&importer->jit);
     perf_tasks_finish(&importer->tasks);
-    modules_finish(&importer->modules);
 }
 
 static bool read_file(struct timeline *timeline, const struct input_file *file,

@@ -1,10 +1,18 @@
 #include "import/perf/perf_stacks.h"
 
+/* The code that was last found at an address of a process. */
+struct resolved_address {
+    uint64_t context;
+    uint64_t changes; /* to mappings and JIT code, when it was found */
+    struct jit_found jit;
+    uint32_t frames; /* as the stack builder numbers them */
+};
+
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
                       struct perf_tasks *tasks, struct perf_jit *jit)
 {
-    *stacks = (struct perf_stacks){0};
-    chain_tree_init(&stacks->tree, timeline, names, tasks, jit);
+    *stacks = (struct perf_stacks){.tasks = tasks, .jit = jit};
+    stack_builder_init(&stacks->builder, timeline, names);
     unwind_elf_init(&stacks->eh_frame, tasks->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, tasks->modules, UNWIND_DEBUG_FRAME);
     unwind_jit_init(&stacks->jit_tables, &timeline->jit);
@@ -15,7 +23,7 @@ void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, str
     vec_push(&stacks->unwinder.sources, &stacks->debug_frame.source);
 }
 
-stack_id *perf_stacks_finish(struct perf_stacks *stacks)
+void perf_stacks_finish(struct perf_stacks *stacks)
 {
     vec_finish(&stacks->entries);
     unwinder_finish(&stacks->unwinder);
@@ -23,22 +31,24 @@ stack_id *perf_stacks_finish(struct perf_stacks *stacks)
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
     unwind_pe_finish(&stacks->pdata);
-    return chain_tree_finish(&stacks->tree);
+    vec_finish(&stacks->resolved);
+    vec_finish(&stacks->addresses);
+    map_finish(&stacks->address_numbers);
+    vec_finish(&stacks->last_in_code);
+    stack_builder_finish(&stacks->builder);
 }
 
 /* Code that seemed not to be loaded yet had no unwind table. */
 static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record *record,
                            const struct address_space *space)
 {
-    struct chain_spots *spots = &stacks->tree.spots;
-
-    if (spots->jit->offset_ns == spots->jit->max_offset_ns)
+    if (stacks->jit->offset_ns == stacks->jit->max_offset_ns)
         return false;
-    perf_jit_begin_stack(spots->jit, record);
+    perf_jit_begin_stack(stacks->jit, record);
     for (size_t i = 0; i < stacks->unwound.count; i++) {
         struct code_place place =
-            perf_tasks_user_place(spots->tasks, space, stacks->unwound.addresses[i]);
-        if (perf_jit_correct_clock(spots->jit, &place))
+            perf_tasks_user_place(stacks->tasks, space, stacks->unwound.addresses[i]);
+        if (perf_jit_correct_clock(stacks->jit, &place))
             return true;
     }
     return false;
@@ -50,41 +60,106 @@ static bool is_at_limit(const struct perf_event_attr *attr, size_t count)
 }
 
 /* Returns whether the stack is cut. */
-static bool read_entries(struct perf_stacks *stacks, enum perf_cpu_family family,
-                         const struct perf_event_attr *attr, const struct perf_record *record)
+static bool read_entries(struct perf_stacks *stacks, const struct perf_event_attr *attr,
+                         const struct perf_record *record)
 {
     struct unwind_input input;
-    bool unwinds =
-        attr->sample_type & PERF_SAMPLE_STACK_USER && perf_unwind_input(&input, family, record);
+    bool unwinds = attr->sample_type & PERF_SAMPLE_STACK_USER &&
+                   perf_unwind_input(&input, stacks->family, record);
     bool is_cut = perf_chain_read(&stacks->entries, record, !unwinds);
 
     if (!unwinds)
         return is_cut || is_at_limit(attr, stacks->entries.count);
-    input.space = perf_tasks_space(stacks->tree.spots.tasks, record->pid);
+    input.space = perf_tasks_space(stacks->tasks, record->pid);
     do {
-        input.time_ns = perf_jit_time(stacks->tree.spots.jit, record->time_ns);
+        input.time_ns = perf_jit_time(stacks->jit, record->time_ns);
         unwind(&stacks->unwinder, &input, &stacks->unwound);
     } while (corrects_clock(stacks, record, input.space) &&
-             perf_jit_time(stacks->tree.spots.jit, record->time_ns) > input.time_ns);
+             perf_jit_time(stacks->jit, record->time_ns) > input.time_ns);
     for (size_t i = 0; i < stacks->unwound.count; i++)
         vec_push(&stacks->entries,
                  (struct chain_entry){stacks->unwound.addresses[i], PERF_CONTEXT_USER});
     return !stacks->unwound.complete;
 }
 
-uint32_t perf_stacks_add(struct perf_stacks *stacks, stack_id root, enum perf_cpu_family family,
-                         const struct perf_item *item, bool is_time)
+static uint64_t count_changes(const struct perf_stacks *stacks)
 {
-    struct call_chain chain = item->chain;
+    return stacks->tasks->changes + stacks->builder.timeline->jit.changes;
+}
 
-    if (chain.count) {
-        chain.is_cut |= is_at_limit(&item->event->attr, chain.count);
-    } else {
-        chain.is_cut = read_entries(stacks, family, &item->event->attr, &item->record);
-        chain.entries = stacks->entries.items;
-        chain.count = (uint32_t)stacks->entries.count;
+/* Returns NULL if it comes upon a perf map, which may name the callers too. */
+static const struct resolved_address *resolve(struct perf_stacks *stacks, struct chain_entry entry)
+{
+    struct perf_jit *jit = stacks->jit;
+    uint32_t number = map_get(&stacks->address_numbers, entry.address, (uint32_t)jit->pid);
+
+    if (!number) {
+        vec_push(&stacks->addresses, (struct resolved_address){0});
+        number = (uint32_t)stacks->addresses.count;
+        map_put(&stacks->address_numbers, entry.address, (uint32_t)jit->pid, number);
     }
-    if (chain.is_cut)
-        root = stack_builder_cut(stacks->tree.builder.timeline, root);
-    return chain_tree_add(&stacks->tree, &item->record, root, &chain, is_time);
+
+    struct resolved_address *known = &stacks->addresses.items[number - 1];
+    if (known->context == entry.context && known->changes == count_changes(stacks) &&
+        known->jit.from_ns <= jit->time_ns && jit->time_ns < known->jit.until_ns)
+        return known;
+
+    struct code_place place =
+        perf_chain_place(stacks->tasks, perf_tasks_space(stacks->tasks, jit->pid), entry);
+    if (perf_jit_seek_map(jit, &place))
+        return NULL;
+
+    stack_frame_id frame = perf_jit_frame(jit, &place, &known->jit);
+    known->context = entry.context;
+    known->changes = count_changes(stacks);
+    known->frames = frame ? stack_builder_add_frame(&stacks->builder, frame)
+                          : stack_builder_add_address(&stacks->builder, place);
+    return known;
+}
+
+/* Returns false if it must be called again. */
+static bool resolve_entries(struct perf_stacks *stacks, const struct perf_record *record)
+{
+    perf_jit_begin_stack(stacks->jit, record);
+    stacks->resolved.count = 0;
+    for (size_t i = stacks->entries.count; i-- > 0;) {
+        const struct resolved_address *address = resolve(stacks, stacks->entries.items[i]);
+        if (!address)
+            return false;
+        vec_push(&stacks->resolved, *address);
+    }
+    return true;
+}
+
+/* Of a recursion only the outermost call counts, and the innermost frame. */
+static void count_jit_sample(struct perf_stacks *stacks, const struct jit_found *found,
+                             bool is_innermost)
+{
+    while (stacks->last_in_code.count <= found->code)
+        vec_push(&stacks->last_in_code, 0);
+
+    bool recurs = stacks->last_in_code.items[found->code] == stacks->sample_number;
+    stacks->last_in_code.items[found->code] = stacks->sample_number;
+    if (is_innermost || !recurs)
+        jit_count_sample(&stacks->builder.timeline->jit, found, is_innermost, recurs);
+}
+
+stack_id perf_stacks_add(struct perf_stacks *stacks, stack_id root,
+                         const struct perf_event_attr *attr, const struct perf_record *record,
+                         bool is_time)
+{
+    stack_id stack = read_entries(stacks, attr, record)
+                         ? stack_builder_cut(stacks->builder.timeline, root)
+                         : root;
+
+    while (!resolve_entries(stacks, record))
+        continue;
+    stacks->sample_number++;
+    stack_builder_allow(&stacks->builder, stacks->resolved.count);
+    vec_foreach (address, &stacks->resolved) {
+        stack = stack_builder_push_frames(&stacks->builder, stack, address->frames);
+        if (is_time && address->jit.code)
+            count_jit_sample(stacks, &address->jit, address == vec_last(&stacks->resolved));
+    }
+    return stack;
 }

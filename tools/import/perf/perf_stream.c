@@ -29,7 +29,8 @@ struct queued {
 struct stream {
     const struct input_file *file;
     struct perf_header *header;
-    struct perf_feed feed;
+    perf_record_handler *handle;
+    void *user;
     struct perf_stream_end end;
 
     VEC(struct queued) queue;
@@ -50,10 +51,15 @@ static inline bool is_earlier(const void *a, const void *b, const void *unused)
 
 static void deliver(struct stream *stream, const struct queued *queued)
 {
-    perf_feed_add(&stream->feed, &stream->header->events.items[queued->event],
-                  cursor_over(queued->bytes, queued->size),
-                  queued->is_copy ? (void *)queued->bytes : NULL);
-    stream->copied_bytes -= queued->is_copy ? queued->size : 0;
+    const struct perf_event *event = &stream->header->events.items[queued->event];
+    struct perf_record record;
+
+    perf_record_decode(&record, &event->attr, cursor_over(queued->bytes, queued->size));
+    stream->handle(stream->user, event, &record);
+    if (queued->is_copy) {
+        stream->copied_bytes -= queued->size;
+        free((void *)queued->bytes);
+    }
 }
 
 static void flush(struct stream *stream, int64_t until_ns)
@@ -107,7 +113,6 @@ static void release_delivered(struct stream *stream)
             needed = MIN(needed,
                          (size_t)((const char *)queued->bytes - (const char *)stream->file->bytes));
     }
-    needed -= MIN(needed, perf_feed_backlog(&stream->feed));
     if (needed < stream->released + RELEASE_BYTES)
         return;
     input_file_release(stream->file, stream->released, needed);
@@ -185,7 +190,6 @@ static void add_to_header(struct stream *stream, uint32_t type, struct cursor re
         trailing = cursor_split(rest, cursor_u64(&fields));
     if (trailing.failed)
         stream->end.problem = "cut off";
-    perf_feed_drain(&stream->feed);
     perf_header_add_record(stream->header, record, trailing);
 }
 
@@ -251,13 +255,12 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
 }
 
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        struct perf_handler handler)
+                                        perf_record_handler *handle, void *user)
 {
-    struct stream stream = {.file = file, .header = header};
+    struct stream stream = {.file = file, .header = header, .handle = handle, .user = user};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
-    perf_feed_init(&stream.feed, handler);
     while (!stream.end.problem && (stream.end.left = rest.left)) {
         struct cursor after = rest;
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {
@@ -278,7 +281,6 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
         stream.end.problem = "cut off";
     flush(&stream, INT64_MAX);
 
-    perf_feed_finish(&stream.feed);
     ZSTD_freeDStream(stream.zstd);
     vec_finish(&stream.unpacked);
     vec_finish(&stream.queue);

@@ -1,7 +1,10 @@
 /* The kernel's records in a perf.data: unpacked, decoded and put in order of time. */
 #pragma once
 
-#include "import/perf/perf_feed.h"
+#include "import/perf/perf_header.h"
+
+typedef void perf_record_handler(void *user, const struct perf_event *event,
+                                 const struct perf_record *record);
 
 struct perf_hole {
     size_t offset;
@@ -17,7 +20,6 @@ struct perf_stream_end {
     uint64_t skipped; /* records that made no sense */
 };
 
-/* Adds to the header what a pipe says of itself on the way. The handler may run on other threads.
- */
+/* Adds to the header what a pipe says of itself on the way. */
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        struct perf_handler handler);
+                                        perf_record_handler *handle, void *user);

@@ -4,18 +4,10 @@
 
 #include "symbols/modules/perf_tasks.h"
 
-/* A record has a size of 16 bits. */
-#define PERF_CHAIN_MAX_ENTRIES (UINT16_MAX / sizeof(uint64_t))
-
 struct chain_entry {
     uint64_t address; /* within the instruction: a caller's is its return address less 1 */
     uint64_t context; /* PERF_CONTEXT_USER, for one */
 };
-
-static inline bool chain_entries_equal(struct chain_entry a, struct chain_entry b)
-{
-    return a.address == b.address && a.context == b.context;
-}
 
 typedef VEC(struct chain_entry) chain_list;
 typedef VEC(struct code_place) place_list;

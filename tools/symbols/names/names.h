@@ -32,7 +32,7 @@ struct names {
     struct kernel_symbols *kernel;
     struct msvc_demangler msvc;
 
-    /* If set, names_find() tells it of each place, on whichever thread is naming. */
+    /* If set, names_find() tells it of each place. */
     void (*observe)(void *user, const struct module *module, uint64_t offset);
     void *observer;
 };
