@@ -9,7 +9,6 @@ qprof_module(export
   perfetto/packer.c
   perfetto/perfetto.c
   perfetto/protobuf.c
-  perfetto/sample_runs.c
   perfetto/samples.c
   perfetto/schedule.c
   perfetto/tracks.c

@@ -1,12 +1,7 @@
 #include "timeline/sample_runs.h"
 
 #include "util/alloc.h"
-#include "util/prefetch.h"
 #include "util/progress.h"
-#include "util/work_queue.h"
-
-#define LOOKAHEAD 8
-#define LEAST_SAMPLES_FOR_THREAD 20000
 
 /* Stacks that differ only in their lines are one here, and go by the lowest of their ids. */
 struct node {
@@ -18,7 +13,6 @@ struct node {
 
 struct sample_runs {
     const struct timeline *timeline;
-    struct work_queue other_thread;
     struct node *nodes;
     uint16_t *shared; /* by sample: how many of the runs of the one before go on in it */
     VEC(struct sample_run) open;
@@ -63,48 +57,24 @@ static int64_t run_edge_ns(const struct timeline *timeline, size_t index, int di
     return sample->time_ns + reach_ns * direction;
 }
 
-/* The functions that each node calls. Most call only one, which is then not in the map. */
-struct callees {
-    stack_id *first;
-    struct map others;
-};
-
-/* Returns the first stack that came with this function and this caller. */
-static stack_id find_same(struct callees *callees, const struct profile *profile, stack_id caller,
-                          stack_id id)
-{
-    stack_id same = callees->first[caller];
-
-    if (!same)
-        return callees->first[caller] = id;
-
-    const struct stack_frame *frame = profile_frame(profile, id);
-    const struct stack_frame *first = profile_frame(profile, same);
-    uint64_t function = (uint64_t)frame->binary << 32 | frame->name;
-    if (frame->binary == first->binary && frame->name == first->name)
-        return same;
-    same = map_get(&callees->others, function, caller);
-    if (!same)
-        map_put(&callees->others, function, caller, same = id);
-    return same;
-}
-
 static struct node *find_nodes(const struct profile *profile)
 {
     struct node *nodes = xcalloc(profile->stacks.count, sizeof(*nodes));
-    struct callees callees = {.first = xcalloc(profile->stacks.count, sizeof(*callees.first))};
+    struct map callees = {0};
 
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct node *caller = &nodes[profile_caller(profile, id)];
+        const struct stack_frame *frame = profile_frame(profile, id);
+        uint64_t function = (uint64_t)frame->binary << 32 | frame->name;
+        stack_id same = map_get(&callees, function, caller->same);
 
-        if (caller->depth == UINT16_MAX)
-            nodes[id] = *caller;
-        else
-            nodes[id] = (struct node){find_same(&callees, profile, caller->same, id), caller->same,
-                                      caller->depth + 1, profile_frame(profile, id)->name};
+        if (!same)
+            map_put(&callees, function, caller->same, same = id);
+        nodes[id] = caller->depth == UINT16_MAX
+                        ? *caller
+                        : (struct node){same, caller->same, caller->depth + 1, frame->name};
     }
-    map_finish(&callees.others);
-    free(callees.first);
+    map_finish(&callees);
     return nodes;
 }
 
@@ -117,20 +87,6 @@ static uint16_t shared_depth(const struct node *nodes, stack_id one, stack_id ot
             other = nodes[other].caller;
     }
     return (uint16_t)nodes[one].depth;
-}
-
-/* Has a later sample's innermost nodes on their way. Callers mostly lie just before callees. */
-static inline void look_ahead(const struct sample_runs *runs, size_t index)
-{
-    const sample_list *samples = &runs->timeline->profile.samples;
-
-    if (index + 2 * LOOKAHEAD >= samples->count)
-        return;
-
-    stack_id caller = runs->nodes[samples->items[index + LOOKAHEAD].stack].caller;
-    prefetch(&runs->nodes[samples->items[index + 2 * LOOKAHEAD].stack]);
-    prefetch(&runs->nodes[caller]);
-    prefetch(&runs->nodes[caller - MIN(caller, CACHE_LINE / sizeof(struct node))]);
 }
 
 /* Where runs begin with this sample (direction -1), or end with it (+1). */
@@ -169,65 +125,37 @@ static void open_runs(struct sample_runs *runs, size_t first, track_id track)
     }
 }
 
-static void compare_samples(void *user, size_t slot)
+uint64_t sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visit, void *user)
 {
-    struct sample_runs *runs = user;
-    const sample_list *samples = &runs->timeline->profile.samples;
-
-    (void)slot;
-    runs->nodes = find_nodes(&runs->timeline->profile);
-    runs->shared = xcalloc(samples->count + 1, sizeof(*runs->shared));
-    for (size_t i = 1; i < samples->count; i++) {
-        const struct sample *sample = &samples->items[i];
-        look_ahead(runs, i);
-        if (is_one_run(runs->timeline, sample - 1, sample))
-            runs->shared[i] = shared_depth(runs->nodes, sample[-1].stack, sample->stack);
-    }
-}
-
-struct sample_runs *sample_runs_create(const struct timeline *timeline)
-{
-    struct sample_runs *runs = xcalloc(1, sizeof(*runs));
-
-    runs->timeline = timeline;
-    work_queue_init_job(&runs->other_thread, compare_samples, runs,
-                        timeline->profile.samples.count >= LEAST_SAMPLES_FOR_THREAD);
-    return runs;
-}
-
-void sample_runs_destroy(struct sample_runs *runs)
-{
-    work_queue_finish(&runs->other_thread);
-    vec_finish(&runs->open);
-    free(runs->shared);
-    free(runs->nodes);
-    free(runs);
-}
-
-uint64_t sample_runs_visit(struct sample_runs *runs, sample_run_visitor *visit, void *user)
-{
-    const struct timeline *timeline = runs->timeline;
     const sample_list *samples = &timeline->profile.samples;
+    struct sample_runs runs = {
+        .timeline = timeline,
+        .nodes = find_nodes(&timeline->profile),
+        .shared = xcalloc(samples->count + 1, sizeof(*runs.shared)),
+    };
     uint64_t count = 0;
 
     progress_step(samples->count, "writing sampled stacks");
-    work_queue_finish(&runs->other_thread);
+    for (size_t i = 1; i < samples->count; i++) {
+        const struct sample *sample = &samples->items[i];
+        if (is_one_run(timeline, sample - 1, sample))
+            runs.shared[i] = shared_depth(runs.nodes, sample[-1].stack, sample->stack);
+    }
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
         track_id track = timeline->threads.items[sample->thread].sample_track;
-        size_t before = runs->open.count, kept = runs->shared[i + 1];
+        size_t depth = runs.open.count;
 
         progress_set(i);
-        look_ahead(runs, i);
-        if (track && runs->nodes[sample->stack].depth > before) {
-            open_runs(runs, i, track);
-            count += runs->open.count - before;
-            visit(user, runs->open.items + before, runs->open.count - before, false);
-        }
-        if (runs->open.count > kept) {
-            visit(user, runs->open.items + kept, runs->open.count - kept, true);
-            runs->open.count = kept;
-        }
+        if (track && runs.nodes[sample->stack].depth > depth)
+            open_runs(&runs, i, track);
+        for (; depth < runs.open.count; depth++, count++)
+            visit(user, &runs.open.items[depth], false);
+        while (runs.open.count > runs.shared[i + 1])
+            visit(user, &runs.open.items[--runs.open.count], true);
     }
+    vec_finish(&runs.open);
+    free(runs.shared);
+    free(runs.nodes);
     return count;
 }

@@ -158,7 +158,7 @@ static void write_slices(struct chrome_writer *writer)
 {
     progress_step(2 * writer->timeline->slices.count, "writing slices");
     lane_events events = lanes_lay_out(writer->timeline);
-    flow_ends flows = lanes_place_flows(writer->timeline, &events);
+    flow_ends flows = lanes_attach_flows(writer->timeline, &events);
     size_t next_flow = 0;
 
     for (size_t i = 0; i < events.count; i++) {
@@ -177,10 +177,13 @@ static void write_slices(struct chrome_writer *writer)
     vec_finish(&events);
 }
 
-static void write_sample_run(struct chrome_writer *writer, const struct sample_run *run)
+static void write_sample_run(void *user, const struct sample_run *run, bool at_end)
 {
+    struct chrome_writer *writer = user;
     struct json_writer *json = &writer->json;
 
+    if (at_end)
+        return;
     begin_event(writer, "X", text_of(writer, run->name),
                 writer->timeline->tracks.items[run->track].process,
                 lane_tid(writer, run->track, run->depth / LANE_MAX_DEPTH));
@@ -192,13 +195,6 @@ static void write_sample_run(struct chrome_writer *writer, const struct sample_r
     json_bool(json, "inferred", true);
     json_end_object(json);
     json_end_object(json);
-}
-
-static void write_sample_runs(void *writer, const struct sample_run *runs, size_t count,
-                              bool at_end)
-{
-    for (size_t i = 0; !at_end && i < count; i++)
-        write_sample_run(writer, &runs[i]);
 }
 
 static void write_counter_value(struct chrome_writer *writer, const struct counter_value *value)
@@ -215,7 +211,6 @@ static void write_counter_value(struct chrome_writer *writer, const struct count
 
 uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
 {
-    struct sample_runs *runs = sample_runs_create(timeline);
     struct chrome_writer writer = {
         .timeline = timeline,
         .json = {.out = out, .indented_depth = 2},
@@ -228,8 +223,7 @@ uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
     write_names(&writer);
     write_slices(&writer);
 
-    uint64_t run_count = sample_runs_visit(runs, write_sample_runs, &writer);
-    sample_runs_destroy(runs);
+    uint64_t run_count = sample_runs_visit(timeline, write_sample_run, &writer);
     vec_foreach (value, &timeline->counter_values)
         write_counter_value(&writer, value);
     json_end_array(&writer.json);

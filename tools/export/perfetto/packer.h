@@ -15,4 +15,4 @@ struct perfetto_packer *perfetto_packer_create(FILE *out);
 void perfetto_packer_destroy(struct perfetto_packer *packer);
 
 /* Takes the contents of `packets`, which are fields of a Trace, and leaves it empty. */
-void perfetto_packer_add(struct perfetto_packer *packer, pb_buffer *packets);
+void perfetto_packer_add(struct perfetto_packer *packer, byte_buffer *packets);

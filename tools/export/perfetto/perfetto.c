@@ -1,6 +1,5 @@
 #include "export/perfetto/perfetto.h"
 
-#include "export/perfetto/sample_runs.h"
 #include "export/perfetto/samples.h"
 #include "export/perfetto/schedule.h"
 #include "export/perfetto/tracks.h"
@@ -8,7 +7,6 @@
 
 uint64_t perfetto_export(const struct timeline *timeline, FILE *out)
 {
-    struct sample_runs *runs = sample_runs_create(timeline);
     struct perfetto_writer writer;
 
     perfetto_writer_init(&writer, timeline, out);
@@ -16,8 +14,7 @@ uint64_t perfetto_export(const struct timeline *timeline, FILE *out)
     perfetto_write_samples(&writer);
     perfetto_write_schedule(&writer);
 
-    uint64_t run_count = perfetto_write_runs(&writer, runs);
-    sample_runs_destroy(runs);
+    uint64_t run_count = perfetto_write_sample_runs(&writer);
     perfetto_writer_finish(&writer);
     fflush(out);
     progress_end();

@@ -4,16 +4,15 @@
 
 #include "util/text.h"
 
-static void put_bytes(pb_buffer *buffer, const void *bytes, size_t size)
+void pb_fixed64(byte_buffer *buffer, uint32_t field, uint64_t value)
 {
-    if (!size)
-        return;
-    vec_reserve(buffer, size);
-    memcpy(buffer->items + buffer->count, bytes, size);
-    buffer->count += size;
+    uint8_t tag[PB_MAX_VARINT_SIZE];
+
+    bytes_put(buffer, tag, (size_t)(pb_encode_varint(tag, field << 3 | PB_FIXED64) - tag));
+    bytes_u64(buffer, value);
 }
 
-void pb_double(pb_buffer *buffer, uint32_t field, double value)
+void pb_double(byte_buffer *buffer, uint32_t field, double value)
 {
     uint64_t bits;
 
@@ -21,13 +20,13 @@ void pb_double(pb_buffer *buffer, uint32_t field, double value)
     pb_fixed64(buffer, field, bits);
 }
 
-void pb_bytes(pb_buffer *buffer, uint32_t field, const void *bytes, size_t size)
+void pb_bytes(byte_buffer *buffer, uint32_t field, const void *bytes, size_t size)
 {
     pb_tagged(buffer, field << 3 | PB_SIZED, size);
-    put_bytes(buffer, bytes, size);
+    bytes_put(buffer, bytes, size);
 }
 
-void pb_string(pb_buffer *buffer, uint32_t field, const char *text)
+void pb_string(byte_buffer *buffer, uint32_t field, const char *text)
 {
     size_t start = pb_begin(buffer, field);
 
@@ -35,17 +34,17 @@ void pb_string(pb_buffer *buffer, uint32_t field, const char *text)
         size_t valid = 0;
         for (size_t size; text[valid] && (size = text_char_size(text + valid));)
             valid += size;
-        put_bytes(buffer, text, valid);
+        bytes_put(buffer, text, valid);
         text += valid;
         if (*text) {
-            put_bytes(buffer, TEXT_REPLACEMENT, strlen(TEXT_REPLACEMENT));
+            bytes_put(buffer, TEXT_REPLACEMENT, strlen(TEXT_REPLACEMENT));
             text++;
         }
     }
     pb_end(buffer, start);
 }
 
-void pb_end_long(pb_buffer *buffer, size_t start)
+void pb_end_long(byte_buffer *buffer, size_t start)
 {
     uint8_t length[PB_MAX_VARINT_SIZE];
     size_t size = buffer->count - start;

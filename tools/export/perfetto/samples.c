@@ -43,18 +43,6 @@ enum {
     LINE_NUMBER = 3,
 };
 
-/* The last stack that was written, root first, and its frames as fields of a Callstack. */
-struct stack_trail {
-    VEC(struct trail_step) path;
-    pb_buffer fields;
-    stack_path branch;
-};
-
-struct trail_step {
-    stack_id stack;
-    uint32_t end; /* of its field */
-};
-
 static const char *text(const struct perfetto_writer *writer, string_id id)
 {
     return strtab_get(&writer->timeline->strings, id);
@@ -89,7 +77,7 @@ static uint64_t frame_address(const struct stack_frame *frame)
 
 static void write_mapping(struct perfetto_writer *writer, binary_id id)
 {
-    pb_buffer *interned = &writer->interned;
+    byte_buffer *interned = &writer->interned;
     uint64_t path =
         perfetto_writer_intern(writer, INTERNED_MAPPING_PATHS, id, mapping_path(writer, id));
     uint64_t build_id =
@@ -106,7 +94,7 @@ static void write_mapping(struct perfetto_writer *writer, binary_id id)
 static void write_frame(struct perfetto_writer *writer, stack_frame_id id)
 {
     const struct stack_frame *frame = &writer->timeline->profile.frames.items[id];
-    pb_buffer *interned = &writer->interned;
+    byte_buffer *interned = &writer->interned;
     uint64_t name = intern(writer, INTERNED_FUNCTION_NAMES, frame->name);
     uint64_t file = frame->file ? intern(writer, INTERNED_SOURCE_PATHS, frame->file) : 0;
     size_t entry = pb_begin(interned, INTERNED_FRAMES);
@@ -123,40 +111,16 @@ static void write_frame(struct perfetto_writer *writer, stack_frame_id id)
     perfetto_writer_emit(writer);
 }
 
-/* Makes the trail that of `stack`. It mostly begins as the one before did, and walking to the root
- * would wait for memory at each step. */
-static void follow_stack(const struct profile *profile, stack_id stack, struct stack_trail *trail)
+static void intern_stack(struct perfetto_writer *writer, stack_id stack, stack_path *path)
 {
-    size_t kept = trail->path.count;
+    const struct profile *profile = &writer->timeline->profile;
+    size_t entry = pb_begin(&writer->interned, INTERNED_CALLSTACKS);
 
-    trail->branch.count = 0;
-    for (stack_id at = stack;; at = profile_caller(profile, at)) {
-        while (kept && trail->path.items[kept - 1].stack > at)
-            kept--;
-        if (!at || (kept && trail->path.items[kept - 1].stack == at))
-            break;
-        vec_push(&trail->branch, at);
-    }
-    trail->path.count = kept;
-    trail->fields.count = kept ? vec_last(&trail->path)->end : 0;
-    for (size_t i = trail->branch.count; i-- > 0;) {
-        stack_id at = trail->branch.items[i];
-        pb_uint(&trail->fields, CALLSTACK_FRAME, profile->stacks.items[at].frame);
-        vec_push(&trail->path, (struct trail_step){at, (uint32_t)trail->fields.count});
-    }
-}
-
-static void intern_stack(struct perfetto_writer *writer, stack_id stack, struct stack_trail *trail)
-{
-    pb_buffer *interned = &writer->interned;
-    size_t entry = pb_begin(interned, INTERNED_CALLSTACKS);
-
-    follow_stack(&writer->timeline->profile, stack, trail);
-    pb_uint(interned, ENTRY_IID, stack);
-    vec_reserve(interned, trail->fields.count);
-    memcpy(interned->items + interned->count, trail->fields.items, trail->fields.count);
-    interned->count += trail->fields.count;
-    pb_end(interned, entry);
+    pb_uint(&writer->interned, ENTRY_IID, stack);
+    profile_path(profile, stack, path);
+    vec_foreach (at, path)
+        pb_uint(&writer->interned, CALLSTACK_FRAME, profile->stacks.items[*at].frame);
+    pb_end(&writer->interned, entry);
 }
 
 static void write_sample(struct perfetto_writer *writer, const struct sample *sample)
@@ -164,7 +128,7 @@ static void write_sample(struct perfetto_writer *writer, const struct sample *sa
     const struct timeline *timeline = writer->timeline;
     const struct thread *thread = &timeline->threads.items[sample->thread];
     bool in_kernel = profile_frame(&timeline->profile, sample->stack)->in_kernel;
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
 
     size_t fields = pb_begin(packet, PACKET_PERF_SAMPLE);
     if (sample->cpu != CPU_UNKNOWN)
@@ -180,19 +144,17 @@ static void write_sample(struct perfetto_writer *writer, const struct sample *sa
 
 static void write_list(struct perfetto_writer *writer, const sample_list *samples, bool *written)
 {
-    struct stack_trail trail = {0};
+    stack_path path = {0};
 
     progress_step(samples->count, "writing samples");
     vec_foreach (sample, samples) {
         progress_set((size_t)(sample - samples->items));
         if (!written[sample->stack])
-            intern_stack(writer, sample->stack, &trail);
+            intern_stack(writer, sample->stack, &path);
         written[sample->stack] = true;
         write_sample(writer, sample);
     }
-    vec_finish(&trail.path);
-    vec_finish(&trail.fields);
-    vec_finish(&trail.branch);
+    vec_finish(&path);
 }
 
 /* Before v53, file and line reach Perfetto only this way, and only for a frame that it has met in
@@ -200,7 +162,7 @@ static void write_list(struct perfetto_writer *writer, const sample_list *sample
 static void write_source_line(struct perfetto_writer *writer, const struct stack_frame *frame,
                               int64_t time_ns)
 {
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
     char *path = xasprintf("/%s", mapping_path(writer, frame->binary));
 
     pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)time_ns);

@@ -45,7 +45,7 @@ typedef VEC(const struct thread_state *) run_list;
 static struct nested begin_event(struct perfetto_writer *writer, uint16_t cpu, int64_t time_ns,
                                  thread_id current, uint32_t field)
 {
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
     struct nested nested = {.bundle = pb_begin(packet, PACKET_FTRACE_EVENTS)};
 
     pb_uint(packet, BUNDLE_CPU, cpu);

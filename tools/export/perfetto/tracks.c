@@ -1,11 +1,8 @@
 #include "export/perfetto/tracks.h"
 
-#include <string.h>
-
-#include "export/perfetto/event.h"
 #include "export/trace/lanes.h"
+#include "timeline/sample_runs.h"
 #include "util/alloc.h"
-#include "util/prefetch.h"
 #include "util/progress.h"
 
 enum {
@@ -24,6 +21,40 @@ enum {
     THREAD_NAME = 5,
 };
 
+enum {
+    PACKET_TRACK_EVENT = 11,
+
+    EVENT_CATEGORY_IID = 3,
+    EVENT_ANNOTATION = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_IID = 10,
+    EVENT_TRACK = 11,
+    EVENT_DOUBLE_COUNTER = 44,
+    EVENT_FLOW = 47,
+    EVENT_TERMINATING_FLOW = 48,
+    TYPE_BEGIN = 1,
+    TYPE_END = 2,
+    TYPE_INSTANT = 3,
+    TYPE_COUNTER = 4,
+
+    ANNOTATION_NAME_IID = 1,
+    ANNOTATION_BOOL = 2,
+    ANNOTATION_UINT = 3,
+    ANNOTATION_INT = 4,
+    ANNOTATION_POINTER = 7,
+    ANNOTATION_STRING_IID = 17,
+
+    INTERNED_CATEGORIES = 1,
+    INTERNED_EVENT_NAMES = 2,
+    INTERNED_ANNOTATION_NAMES = 3,
+    INTERNED_ANNOTATION_STRINGS = 29,
+};
+
+/* Interning ids for names that are not in the timeline's string table. */
+#define ID_INFERRED (UINT32_MAX - 1)
+#define ID_UNFINISHED (UINT32_MAX - 2)
+#define ID_SAMPLES (UINT32_MAX - 3)
+
 /* Each event has one, so they are kept short. The low two bits tell the kinds apart. */
 static uint64_t process_uuid(process_id process)
 {
@@ -35,7 +66,7 @@ static uint64_t thread_uuid(thread_id thread)
     return (uint64_t)thread << 2 | 2;
 }
 
-uint64_t perfetto_track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
+static uint64_t track_uuid(const struct timeline *timeline, track_id id, uint32_t lane)
 {
     const struct track *track = &timeline->tracks.items[id];
 
@@ -52,7 +83,7 @@ static void put_name(struct perfetto_writer *writer, uint32_t field, string_id n
 static void describe_process(struct perfetto_writer *writer, process_id id)
 {
     const struct process *process = &writer->timeline->processes.items[id];
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
     size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
 
     pb_uint(packet, DESCRIPTOR_UUID, process_uuid(id));
@@ -67,7 +98,7 @@ static void describe_process(struct perfetto_writer *writer, process_id id)
 static void describe_thread(struct perfetto_writer *writer, thread_id id)
 {
     const struct thread *thread = &writer->timeline->threads.items[id];
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
     size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
 
     pb_uint(packet, DESCRIPTOR_UUID, thread_uuid(id));
@@ -82,19 +113,19 @@ static void describe_thread(struct perfetto_writer *writer, thread_id id)
 
 /* The UI merges lanes that have the same name and parent. A second descriptor of one tid would
  * make a second thread, so a thread's extra lanes are its children. */
-void perfetto_describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane)
+static void describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane)
 {
     const struct timeline *timeline = writer->timeline;
     const struct track *track = &timeline->tracks.items[id];
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
     size_t descriptor = pb_begin(packet, PACKET_TRACK_DESCRIPTOR);
 
-    pb_uint(packet, DESCRIPTOR_UUID, perfetto_track_uuid(timeline, id, lane));
+    pb_uint(packet, DESCRIPTOR_UUID, track_uuid(timeline, id, lane));
     put_name(writer, DESCRIPTOR_NAME, track->name);
     if (track->kind == TRACK_THREAD)
         pb_uint(packet, DESCRIPTOR_PARENT, thread_uuid(track->thread));
     else if (track->parent)
-        pb_uint(packet, DESCRIPTOR_PARENT, perfetto_track_uuid(timeline, track->parent, 0));
+        pb_uint(packet, DESCRIPTOR_PARENT, track_uuid(timeline, track->parent, 0));
     else if (track->process)
         pb_uint(packet, DESCRIPTOR_PARENT, process_uuid(track->process));
     if (track->kind == TRACK_COUNTER)
@@ -103,10 +134,9 @@ void perfetto_describe_lane(struct perfetto_writer *writer, track_id id, uint32_
     perfetto_writer_emit(writer);
 }
 
-static void describe_tracks(struct perfetto_writer *writer, const lane_events *events)
+static void describe_tracks(struct perfetto_writer *writer)
 {
     const struct timeline *timeline = writer->timeline;
-    struct map described = {0};
 
     for (process_id id = 1; id < timeline->processes.count; id++)
         describe_process(writer, id);
@@ -114,30 +144,29 @@ static void describe_tracks(struct perfetto_writer *writer, const lane_events *e
         describe_thread(writer, id);
     for (track_id id = 1; id < timeline->tracks.count; id++) {
         if (timeline->tracks.items[id].kind != TRACK_THREAD)
-            perfetto_describe_lane(writer, id, 0);
+            describe_lane(writer, id, 0);
     }
-    vec_foreach (event, events) {
-        track_id track = timeline->slices.items[event->slice].track;
-        if (event->lane && !map_get(&described, track, event->lane)) {
-            map_put(&described, track, event->lane, 1);
-            perfetto_describe_lane(writer, track, event->lane);
-        }
-    }
-    map_finish(&described);
 }
 
-/* Returns what to pass to end_event(). */
-PB_INLINE size_t begin_event(pb_buffer *packet, int64_t time_ns, uint32_t type, uint64_t track)
+/* Describes an extra lane at its first event. Returns what to pass to end_event(). */
+static size_t begin_event(struct perfetto_writer *writer, int64_t time_ns, uint32_t type,
+                          track_id track, uint32_t lane)
 {
-    uint8_t *out = pb_put_uint(pb_room(packet, 4), PACKET_TIMESTAMP, (uint64_t)time_ns);
-    uint8_t *fields = pb_put_begin(out, PACKET_TRACK_EVENT);
-    size_t start = (size_t)(fields - packet->items);
+    byte_buffer *packet = &writer->packet;
 
-    pb_commit(packet, pb_put_uint(pb_put_uint(fields, EVENT_TYPE, type), EVENT_TRACK, track));
+    if (lane && !map_get(&writer->described_lanes, track, lane)) {
+        map_put(&writer->described_lanes, track, lane, 1);
+        describe_lane(writer, track, lane);
+    }
+    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)time_ns);
+
+    size_t start = pb_begin(packet, PACKET_TRACK_EVENT);
+    pb_uint(packet, EVENT_TYPE, type);
+    pb_uint(packet, EVENT_TRACK, track_uuid(writer->timeline, track, lane));
     return start;
 }
 
-PB_INLINE void end_event(struct perfetto_writer *writer, size_t start)
+static void end_event(struct perfetto_writer *writer, size_t start)
 {
     pb_end(&writer->packet, start);
     perfetto_writer_emit(writer);
@@ -157,20 +186,27 @@ static void put_arg(struct perfetto_writer *writer, uint32_t key_id, const char 
         const char *text = strtab_get(&writer->timeline->strings, (string_id)value);
         value = perfetto_writer_intern(writer, INTERNED_ANNOTATION_STRINGS, (string_id)value, text);
     }
-    pb_commit(&writer->packet,
-              perfetto_put_annotation(pb_room(&writer->packet, 3), name_iid, fields[type], value));
+
+    size_t annotation = pb_begin(&writer->packet, EVENT_ANNOTATION);
+    pb_uint(&writer->packet, ANNOTATION_NAME_IID, name_iid);
+    pb_uint(&writer->packet, fields[type], value);
+    pb_end(&writer->packet, annotation);
+}
+
+static void put_title(struct perfetto_writer *writer, enum category category, string_id name)
+{
+    pb_uint(&writer->packet, EVENT_CATEGORY_IID,
+            perfetto_writer_intern(writer, INTERNED_CATEGORIES, category, category_name(category)));
+    pb_uint(&writer->packet, EVENT_NAME_IID,
+            perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, name,
+                                   strtab_get(&writer->timeline->strings, name)));
 }
 
 static void put_slice_details(struct perfetto_writer *writer, const struct slice *slice)
 {
     const struct timeline *timeline = writer->timeline;
 
-    pb_uint(&writer->packet, EVENT_CATEGORY_IID,
-            perfetto_writer_intern(writer, INTERNED_CATEGORIES, slice->category,
-                                   category_name(slice->category)));
-    pb_uint(&writer->packet, EVENT_NAME_IID,
-            perfetto_writer_intern(writer, INTERNED_EVENT_NAMES, slice->name,
-                                   strtab_get(&timeline->strings, slice->name)));
+    put_title(writer, slice->category, slice->name);
     for (uint32_t i = 0; i < slice->arg_count; i++) {
         const struct arg *arg = &timeline->args.items[slice->first_arg + i];
         put_arg(writer, arg->key, strtab_get(&timeline->strings, arg->key), arg->type, arg->value);
@@ -181,50 +217,11 @@ static void put_slice_details(struct perfetto_writer *writer, const struct slice
         put_arg(writer, ID_UNFINISHED, "unfinished", ARG_BOOL, true);
 }
 
-/* Slices that say the same often share their arguments, as a log's do. */
-struct details_cache {
-    struct {
-        struct slice slice;
-        uint8_t size;
-        uint8_t bytes[63];
-    } entries[1024];
-};
-
-static bool says_the_same(const struct slice *one, const struct slice *other)
-{
-    return one->name == other->name && one->first_arg == other->first_arg &&
-           one->arg_count == other->arg_count && one->category == other->category &&
-           one->flags == other->flags;
-}
-
-static void put_cached_details(struct perfetto_writer *writer, struct details_cache *cache,
-                               const struct slice *slice)
-{
-    __typeof__(*cache->entries) *entry =
-        &cache->entries[slice->first_arg % ARRAY_SIZE(cache->entries)];
-    pb_buffer *packet = &writer->packet;
-    size_t start = packet->count;
-
-    if (entry->size && says_the_same(&entry->slice, slice)) {
-        vec_reserve(packet, sizeof(entry->bytes));
-        memcpy(packet->items + start, entry->bytes, sizeof(entry->bytes));
-        packet->count += entry->size;
-        return;
-    }
-    put_slice_details(writer, slice);
-    if (packet->count - start <= sizeof(entry->bytes)) {
-        entry->slice = *slice;
-        entry->size = (uint8_t)(packet->count - start);
-        memcpy(entry->bytes, packet->items + start, entry->size);
-    }
-}
-
 static void write_slices(struct perfetto_writer *writer, const lane_events *events)
 {
     const struct timeline *timeline = writer->timeline;
-    pb_buffer *packet = &writer->packet;
-    flow_ends flows = lanes_place_flows(timeline, events);
-    struct details_cache *cache = xcalloc(1, sizeof(*cache));
+    byte_buffer *packet = &writer->packet;
+    flow_ends flows = lanes_attach_flows(timeline, events);
     size_t next_flow = 0;
 
     for (size_t i = 0; i < events->count; i++) {
@@ -232,30 +229,26 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         const struct slice *slice = &timeline->slices.items[event->slice];
         bool instant = slice->end_ns == slice->begin_ns;
 
-        if (i + LANE_LOOKAHEAD < events->count)
-            prefetch(&timeline->slices.items[event[LANE_LOOKAHEAD].slice]);
         progress_set(i);
-        size_t fields = begin_event(packet, event->end ? slice->end_ns : slice->begin_ns,
+        size_t fields = begin_event(writer, event->end ? slice->end_ns : slice->begin_ns,
                                     event->end ? TYPE_END
                                     : instant  ? TYPE_INSTANT
                                                : TYPE_BEGIN,
-                                    perfetto_track_uuid(timeline, slice->track, event->lane));
+                                    slice->track, event->lane);
         if (!event->end)
-            put_cached_details(writer, cache, slice);
+            put_slice_details(writer, slice);
         for (; next_flow < flows.count && flows.items[next_flow].event == i; next_flow++) {
             const struct flow_end *end = &flows.items[next_flow];
             pb_fixed64(packet, end->terminating ? EVENT_TERMINATING_FLOW : EVENT_FLOW, end->flow);
         }
         end_event(writer, fields);
     }
-    free(cache);
     vec_finish(&flows);
 }
 
 static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
 {
-    size_t fields = begin_event(&writer->packet, value->time_ns, TYPE_COUNTER,
-                                perfetto_track_uuid(writer->timeline, value->track, 0));
+    size_t fields = begin_event(writer, value->time_ns, TYPE_COUNTER, value->track, 0);
 
     pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
     end_event(writer, fields);
@@ -266,9 +259,28 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
     progress_step(2 * writer->timeline->slices.count, "writing slices");
     lane_events events = lanes_lay_out(writer->timeline);
 
-    describe_tracks(writer, &events);
+    describe_tracks(writer);
     write_slices(writer, &events);
     vec_foreach (value, &writer->timeline->counter_values)
         write_counter_value(writer, value);
     vec_finish(&events);
+}
+
+static void write_sample_run(void *writer, const struct sample_run *run, bool at_end)
+{
+    size_t fields =
+        begin_event(writer, at_end ? run->end_ns : run->begin_ns, at_end ? TYPE_END : TYPE_BEGIN,
+                    run->track, run->depth / LANE_MAX_DEPTH);
+
+    if (!at_end) {
+        put_title(writer, CATEGORY_SAMPLE, run->name);
+        put_arg(writer, ID_SAMPLES, "samples", ARG_UINT, run->sample_count);
+        put_arg(writer, ID_INFERRED, "inferred", ARG_BOOL, true);
+    }
+    end_event(writer, fields);
+}
+
+uint64_t perfetto_write_sample_runs(struct perfetto_writer *writer)
+{
+    return sample_runs_visit(writer->timeline, write_sample_run, writer);
 }

@@ -3,8 +3,6 @@
 
 #include "export/perfetto/writer.h"
 
-/* Describes the first lane of every track, and the others that slices lie in. */
 void perfetto_write_tracks(struct perfetto_writer *writer);
-
-uint64_t perfetto_track_uuid(const struct timeline *timeline, track_id id, uint32_t lane);
-void perfetto_describe_lane(struct perfetto_writer *writer, track_id id, uint32_t lane);
+/* Call after that. Returns how many there were. */
+uint64_t perfetto_write_sample_runs(struct perfetto_writer *writer);

@@ -2,8 +2,11 @@
 
 enum {
     PACKET_CLOCK_SNAPSHOT = 6,
+    PACKET_SEQUENCE_ID = 10, /* Perfetto silently drops a packet without one */
+    PACKET_INTERNED_DATA = 12,
     PACKET_SEQUENCE_FLAGS = 13,
     PACKET_DEFAULTS = 59,
+    SEQUENCE = 1,
     SEQUENCE_STATE_CLEARED = 1,
     DEFAULTS_CLOCK_ID = 58,
 
@@ -22,7 +25,7 @@ enum {
 
 /* BOOTTIME is given the value of MONOTONIC. Perfetto takes scheduling events to be on BOOTTIME,
  * and only some versions convert them. */
-static void put_clock_snapshot(pb_buffer *packet)
+static void put_clock_snapshot(byte_buffer *packet)
 {
     static const uint32_t clocks[] = {BUILTIN_MONOTONIC, BUILTIN_BOOTTIME};
     size_t snapshot = pb_begin(packet, PACKET_CLOCK_SNAPSHOT);
@@ -61,36 +64,22 @@ void perfetto_writer_finish(struct perfetto_writer *writer)
     vec_finish(&writer->packet);
     vec_finish(&writer->interned);
     map_finish(&writer->interned_ids);
-}
-
-static inline void begin_packet(struct perfetto_writer *writer)
-{
-    pb_buffer *packet = &writer->packet;
-
-    if (packet->count >= PERFETTO_RUN_SIZE)
-        perfetto_packer_add(writer->packer, packet);
-    writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
-    if (packet->count + PERFETTO_PREFETCH_BYTES < packet->capacity)
-        __builtin_prefetch(packet->items + packet->count + PERFETTO_PREFETCH_BYTES, 1);
+    map_finish(&writer->described_lanes);
 }
 
 void perfetto_writer_emit(struct perfetto_writer *writer)
 {
-    pb_buffer *packet = &writer->packet;
+    byte_buffer *packet = &writer->packet;
 
     if (writer->interned.count)
         pb_bytes(packet, PACKET_INTERNED_DATA, writer->interned.items, writer->interned.count);
-    pb_uint(packet, PACKET_SEQUENCE_ID, PERFETTO_SEQUENCE);
+    pb_uint(packet, PACKET_SEQUENCE_ID, SEQUENCE);
 
     pb_end(packet, writer->packet_start);
     writer->interned.count = 0;
-    begin_packet(writer);
-}
-
-void perfetto_writer_commit(struct perfetto_writer *writer, const uint8_t *end)
-{
-    pb_commit(&writer->packet, end - EMPTY_PACKET_SIZE);
-    begin_packet(writer);
+    if (packet->count >= PERFETTO_RUN_SIZE)
+        perfetto_packer_add(writer->packer, packet);
+    writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
 }
 
 uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,

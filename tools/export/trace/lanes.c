@@ -1,13 +1,10 @@
 #include "export/trace/lanes.h"
 
 #include "util/merge_sort.h"
-#include "util/prefetch.h"
-#include "util/work_queue.h"
 
 /* Past this, slices share the last lane's number plus their own id: each gets a lane to itself,
  * rather than a search that grows with the square of their count. */
 #define MAX_SHARED_LANES 4096
-#define LEAST_SLICES_FOR_THREAD 20000
 
 typedef VEC(slice_id) slice_list;
 typedef VEC(slice_list) track_lanes;
@@ -31,7 +28,7 @@ static inline bool ends_before(const void *a, const void *b, const void *slices)
     return x != y ? x < y : begins_before(b, a, slices);
 }
 
-static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice_id id)
+static uint32_t choose_lane(const struct timeline *timeline, track_lanes *lanes, slice_id id)
 {
     const struct slice *slices = timeline->slices.items, *slice = &slices[id];
     bool nests = timeline->tracks.items[slice->track].kind != TRACK_FLAT;
@@ -52,14 +49,6 @@ static uint32_t place(const struct timeline *timeline, track_lanes *lanes, slice
     return MAX_SHARED_LANES + id;
 }
 
-static const struct slice *slice_at(const struct slice *slices, const slice_list *list,
-                                    size_t index)
-{
-    if (index + LANE_LOOKAHEAD < list->count)
-        prefetch(&slices[list->items[index + LANE_LOOKAHEAD]]);
-    return &slices[list->items[index]];
-}
-
 /* By slice. The caller frees it. */
 static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list *beginnings)
 {
@@ -67,12 +56,9 @@ static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list 
     uint32_t *lanes = xcalloc(timeline->slices.count, sizeof(*lanes));
 
     vec_foreach (id, beginnings) {
-        const struct slice *slice =
-            slice_at(timeline->slices.items, beginnings, (size_t)(id - beginnings->items));
-        uint32_t lane =
-            slice->end_ns > slice->begin_ns ? place(timeline, &tracks[slice->track], *id) : 0;
-        if (lane)
-            lanes[*id] = lane;
+        const struct slice *slice = &timeline->slices.items[*id];
+        if (slice->end_ns > slice->begin_ns)
+            lanes[*id] = choose_lane(timeline, &tracks[slice->track], *id);
     }
 
     for (size_t i = 0; i < timeline->tracks.count; i++) {
@@ -84,50 +70,26 @@ static uint32_t *assign_lanes(const struct timeline *timeline, const slice_list 
     return lanes;
 }
 
-struct ending {
-    const struct timeline *timeline;
-    slice_list ends;
-};
-
-static void list_ends(void *user, size_t slot)
-{
-    struct ending *ending = user;
-    const struct slice *slices = ending->timeline->slices.items;
-    slice_list ends = {0};
-
-    (void)slot;
-    for (slice_id id = 1; id < ending->timeline->slices.count; id++) {
-        if (slices[id].end_ns > slices[id].begin_ns)
-            vec_push(&ends, id);
-    }
-    vec_merge_sort(&ends, ends_before, slices);
-    ending->ends = ends;
-}
-
 lane_events lanes_lay_out(const struct timeline *timeline)
 {
     const struct slice *slices = timeline->slices.items;
-    struct ending ending = {.timeline = timeline};
-    slice_list beginnings = {0};
+    slice_list beginnings = {0}, ends = {0};
     lane_events events = {0};
-    struct work_queue other_thread;
 
-    work_queue_init_job(&other_thread, list_ends, &ending,
-                        timeline->slices.count >= LEAST_SLICES_FOR_THREAD);
-    vec_reserve(&beginnings, timeline->slices.count);
-    for (slice_id id = 1; id < timeline->slices.count; id++)
+    for (slice_id id = 1; id < timeline->slices.count; id++) {
         vec_push(&beginnings, id);
+        if (slices[id].end_ns > slices[id].begin_ns)
+            vec_push(&ends, id);
+    }
     vec_merge_sort(&beginnings, begins_before, slices);
+    vec_merge_sort(&ends, ends_before, slices);
 
     uint32_t *lanes = assign_lanes(timeline, &beginnings);
-    work_queue_finish(&other_thread);
-
-    slice_list ends = ending.ends;
     vec_reserve(&events, beginnings.count + ends.count);
     for (size_t begun = 0, ended = 0; begun < beginnings.count || ended < ends.count;) {
         bool is_end = begun == beginnings.count ||
-                      (ended < ends.count && slice_at(slices, &ends, ended)->end_ns <=
-                                                 slice_at(slices, &beginnings, begun)->begin_ns);
+                      (ended < ends.count && slices[ends.items[ended]].end_ns <=
+                                                 slices[beginnings.items[begun]].begin_ns);
         slice_id id = is_end ? ends.items[ended++] : beginnings.items[begun++];
         vec_push(&events, (struct lane_event){id, lanes[id] & INT32_MAX, is_end});
     }
@@ -144,28 +106,29 @@ static inline bool flow_end_is_before(const void *a, const void *b, const void *
     return ((const struct flow_end *)a)->event < ((const struct flow_end *)b)->event;
 }
 
-flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events)
+flow_ends lanes_attach_flows(const struct timeline *timeline, const lane_events *events)
 {
     struct {
         uint32_t begin, end;
-    } *places = xcalloc(timeline->slices.count, sizeof(*places));
+    } *events_of = xcalloc(timeline->slices.count, sizeof(*events_of));
     flow_ends ends = {0};
 
     for (uint32_t i = 0; i < events->count; i++) {
-        places[events->items[i].slice].end = i;
+        events_of[events->items[i].slice].end = i;
         if (!events->items[i].end)
-            places[events->items[i].slice].begin = i;
+            events_of[events->items[i].slice].begin = i;
     }
     for (uint32_t i = 0; i < timeline->edges.count; i++) {
         const struct edge *edge = &timeline->edges.items[i];
-        uint32_t from = places[edge->from].begin;
-        uint32_t to = places[edge->to].begin > from ? places[edge->to].begin : places[edge->to].end;
+        uint32_t from = events_of[edge->from].begin;
+        uint32_t to =
+            events_of[edge->to].begin > from ? events_of[edge->to].begin : events_of[edge->to].end;
         if (to > from) {
             vec_push(&ends, (struct flow_end){from, (i + 1) & INT32_MAX, false});
             vec_push(&ends, (struct flow_end){to, (i + 1) & INT32_MAX, true});
         }
     }
-    free(places);
+    free(events_of);
     vec_merge_sort(&ends, flow_end_is_before, NULL);
     return ends;
 }

@@ -6,8 +6,6 @@
 
 /* Perfetto loses slices below depth 254, and an instant may need the last level. */
 #define LANE_MAX_DEPTH 250
-/* In order of time, slices lie too scattered for the CPU to fetch them ahead by itself. */
-#define LANE_LOOKAHEAD 48
 
 struct lane_event {
     slice_id slice;
@@ -34,4 +32,4 @@ typedef VEC(struct flow_end) flow_ends;
 /* A viewer follows a flow in the order of events, and loses one that ends before it starts. So a
  * flow leaves from the beginning of a slice, and enters a slice that began earlier at its end.
  * Each edge has an id of its own, since one id on three slices would be a chain. */
-flow_ends lanes_place_flows(const struct timeline *timeline, const lane_events *events);
+flow_ends lanes_attach_flows(const struct timeline *timeline, const lane_events *events);
