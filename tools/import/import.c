@@ -110,6 +110,8 @@ static bool read_with_names(struct timeline *timeline, const struct sources *sou
 static void join(struct timeline *timeline)
 {
     profile_sort(&timeline->profile);
+    vec_foreach (counter, &timeline->counters)
+        counter_sort(counter);
     compile_frames_insert(timeline);
     stack_slices_add(timeline);
     jit_slices_add(timeline);

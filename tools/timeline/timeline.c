@@ -25,7 +25,6 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->slices);
     vec_finish(&timeline->args);
     vec_finish(&timeline->edges);
-    vec_finish(&timeline->counter_values);
     vec_foreach (counter, &timeline->counters)
         vec_finish(&counter->values);
     vec_finish(&timeline->counters);
@@ -239,12 +238,6 @@ void timeline_add_edge(struct timeline *timeline, struct edge edge)
 {
     if (edge.from && edge.to && edge.from != edge.to)
         vec_push(&timeline->edges, edge);
-}
-
-void timeline_add_counter_value(struct timeline *timeline, track_id track, int64_t time_ns,
-                                double value)
-{
-    vec_push(&timeline->counter_values, (struct counter_value){MAX(time_ns, 0), value, track});
 }
 
 void timeline_add_omission(struct timeline *timeline, process_id process, int64_t begin_ns,

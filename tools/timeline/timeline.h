@@ -155,12 +155,6 @@ struct edge {
     bool inferred;
 };
 
-struct counter_value {
-    int64_t time_ns;
-    double value;
-    track_id track;
-};
-
 /* A span in which a thread was making a pipeline or a shader. */
 struct compile {
     int64_t begin_ns, end_ns;
@@ -177,7 +171,6 @@ struct timeline {
     VEC(struct slice) slices;
     VEC(struct arg) args;
     VEC(struct edge) edges;
-    VEC(struct counter_value) counter_values;
     VEC(struct counter) counters;
     VEC(struct compile) compiles;
     struct graphics graphics;
@@ -251,8 +244,6 @@ const struct arg *timeline_find_arg(const struct timeline *timeline, slice_id sl
 
 /* Does nothing unless both ends exist. */
 void timeline_add_edge(struct timeline *timeline, struct edge edge);
-void timeline_add_counter_value(struct timeline *timeline, track_id track, int64_t time_ns,
-                                double value);
 
 enum omission {
     OMITTED_STOPPED,

@@ -197,16 +197,20 @@ static void write_sample_run(void *user, const struct sample_run *run, bool at_e
     json_end_object(json);
 }
 
-static void write_counter_value(struct chrome_writer *writer, const struct counter_value *value)
+/* The format has no counters of threads, so the name says whose it is. */
+static void write_counter(struct chrome_writer *writer, const struct counter *counter)
 {
-    const struct track *track = &writer->timeline->tracks.items[value->track];
+    char *name = lane_name(writer, counter->track);
 
-    begin_event(writer, "C", text_of(writer, track->name), track->process, 0);
-    json_thousandths(&writer->json, "ts", (uint64_t)value->time_ns);
-    json_begin_object(&writer->json, "args");
-    json_real(&writer->json, "value", value->value);
-    json_end_object(&writer->json);
-    json_end_object(&writer->json);
+    vec_foreach (value, &counter->values) {
+        begin_event(writer, "C", name, counter->process, 0);
+        json_thousandths(&writer->json, "ts", (uint64_t)value->time_ns);
+        json_begin_object(&writer->json, "args");
+        json_real(&writer->json, "value", value->value);
+        json_end_object(&writer->json);
+        json_end_object(&writer->json);
+    }
+    free(name);
 }
 
 uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
@@ -224,12 +228,12 @@ uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
     write_slices(&writer);
 
     uint64_t run_count = sample_runs_visit(timeline, write_sample_run, &writer);
-    vec_foreach (value, &timeline->counter_values)
-        write_counter_value(&writer, value);
+    vec_foreach (counter, &timeline->counters)
+        write_counter(&writer, counter);
     json_end_array(&writer.json);
     json_end_object(&writer.json);
     map_finish(&writer.lane_tids);
     free(writer.tids);
     progress_end();
-    return run_count + timeline->slices.count + timeline->counter_values.count;
+    return run_count + timeline->slices.count + timeline_count_readings(timeline);
 }

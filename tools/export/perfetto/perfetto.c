@@ -19,5 +19,5 @@ uint64_t perfetto_export(const struct timeline *timeline, FILE *out)
     fflush(out);
     progress_end();
     return run_count + timeline->slices.count + timeline->profile.samples.count +
-           timeline->schedule.states.count + timeline->counter_values.count;
+           timeline->schedule.states.count + timeline_count_readings(timeline);
 }

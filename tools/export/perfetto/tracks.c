@@ -14,6 +14,7 @@ enum {
     DESCRIPTOR_THREAD = 4,
     DESCRIPTOR_PARENT = 5,
     DESCRIPTOR_COUNTER = 8,
+    COUNTER_UNIT_NAME = 6,
     PROCESS_PID = 1,
     PROCESS_NAME = 6,
     THREAD_PID = 1,
@@ -128,8 +129,11 @@ static void describe_lane(struct perfetto_writer *writer, track_id id, uint32_t 
         pb_uint(packet, DESCRIPTOR_PARENT, track_uuid(timeline, track->parent, 0));
     else if (track->process)
         pb_uint(packet, DESCRIPTOR_PARENT, process_uuid(track->process));
-    if (track->kind == TRACK_COUNTER)
-        pb_bytes(packet, DESCRIPTOR_COUNTER, NULL, 0);
+    if (track->kind == TRACK_COUNTER) {
+        size_t counter = pb_begin(packet, DESCRIPTOR_COUNTER);
+        put_name(writer, COUNTER_UNIT_NAME, timeline->counters.items[track->counter].unit);
+        pb_end(packet, counter);
+    }
     pb_end(packet, descriptor);
     perfetto_writer_emit(writer);
 }
@@ -246,12 +250,13 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
     vec_finish(&flows);
 }
 
-static void write_counter_value(struct perfetto_writer *writer, const struct counter_value *value)
+static void write_counter(struct perfetto_writer *writer, const struct counter *counter)
 {
-    size_t fields = begin_event(writer, value->time_ns, TYPE_COUNTER, value->track, 0);
-
-    pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
-    end_event(writer, fields);
+    vec_foreach (value, &counter->values) {
+        size_t fields = begin_event(writer, value->time_ns, TYPE_COUNTER, counter->track, 0);
+        pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
+        end_event(writer, fields);
+    }
 }
 
 void perfetto_write_tracks(struct perfetto_writer *writer)
@@ -261,8 +266,8 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
 
     describe_tracks(writer);
     write_slices(writer, &events);
-    vec_foreach (value, &writer->timeline->counter_values)
-        write_counter_value(writer, value);
+    vec_foreach (counter, &writer->timeline->counters)
+        write_counter(writer, counter);
     vec_finish(&events);
 }
 

@@ -117,16 +117,15 @@ static void crop_states(const struct crop *crop)
     schedule->states.count = count;
 }
 
-static void crop_counters(const struct crop *crop)
+static void crop_counter(const struct crop *crop, struct counter *counter)
 {
-    struct timeline *timeline = crop->timeline;
     size_t count = 0;
 
-    vec_foreach (value, &timeline->counter_values) {
-        if (is_track_inside(crop, value->track, value->time_ns, value->time_ns))
-            timeline->counter_values.items[count++] = *value;
+    vec_foreach (value, &counter->values) {
+        if (is_inside(crop, counter->process, value->time_ns, value->time_ns))
+            counter->values.items[count++] = *value;
     }
-    timeline->counter_values.count = count;
+    counter->values.count = count;
 }
 
 void timeline_crop(struct timeline *timeline, const span_list *spans, int32_t pid)
@@ -137,5 +136,6 @@ void timeline_crop(struct timeline *timeline, const span_list *spans, int32_t pi
     crop_samples(&crop, &timeline->profile.samples);
     crop_samples(&crop, &timeline->profile.other_samples);
     crop_states(&crop);
-    crop_counters(&crop);
+    vec_foreach (counter, &timeline->counters)
+        crop_counter(&crop, counter);
 }

@@ -10,12 +10,6 @@ struct step {
 
 typedef VEC(struct step) step_list;
 
-struct series {
-    struct timeline *timeline;
-    track_id track;
-    double value;
-};
-
 static int compare_steps(const void *a, const void *b)
 {
     return COMPARE(((const struct step *)a)->time_ns, ((const struct step *)b)->time_ns);
@@ -28,11 +22,10 @@ static void add_span(step_list *steps, int64_t begin_ns, int64_t end_ns)
         vec_push(steps, (struct step){MAX(end_ns, begin_ns), -1});
 }
 
-static void set(struct series *counter, int64_t time_ns, double value)
+static void set(struct counter *counter, int64_t time_ns, double value)
 {
-    if (value != counter->value)
-        timeline_add_counter_value(counter->timeline, counter->track, time_ns, value);
-    counter->value = value;
+    if (!counter->values.count || value != vec_last(&counter->values)->value)
+        counter_add(counter, time_ns, value);
 }
 
 /* An untimed batch counts until the host saw it done, and not at all if it never did. */
@@ -53,20 +46,20 @@ static void show_in_flight(struct recording *recording, const struct queue *queu
     if (!steps.count)
         return;
 
-    struct series counter = {
-        recording->timeline,
-        recording_queue_track(recording, queue, TRACK_COUNTER, " batches in flight"), 0};
+    track_id track = recording_queue_track(recording, queue, TRACK_COUNTER, " batches in flight");
+    struct counter *counter =
+        timeline_counter(recording->timeline, track, "batches in flight", "", COUNTER_LEVEL);
     vec_sort(&steps, compare_steps);
     vec_foreach (step, &steps) {
         count += step->change;
         if (step == vec_last(&steps) || step[1].time_ns != step->time_ns)
-            set(&counter, step->time_ns, count);
+            set(counter, step->time_ns, count);
     }
     vec_finish(&steps);
 }
 
 /* The share of each window in which any queue of the device ran a timed batch. */
-static void show_busy_windows(struct series *counter, const step_list *steps)
+static void show_busy_windows(struct counter *counter, const step_list *steps)
 {
     int64_t window_ns = steps->items[0].time_ns, at_ns = window_ns, busy_ns = 0;
     int running = 0;
@@ -107,33 +100,31 @@ static void show_busy(struct recording *recording, const struct device *device)
     if (!steps.count)
         return;
 
-    struct series counter = {recording->timeline,
-                              recording_device_track(recording, device, TRACK_COUNTER, "busy, %"),
-                              -1};
+    track_id track = recording_device_track(recording, device, TRACK_COUNTER, "busy, %");
     vec_sort(&steps, compare_steps);
-    show_busy_windows(&counter, &steps);
+    show_busy_windows(timeline_counter(recording->timeline, track, "GPU busy", "%", COUNTER_LEVEL),
+                      &steps);
     vec_finish(&steps);
 }
 
-static void set_heap(struct recording *recording, const struct sb_heap *heap,
-                     struct series *counter, const char *what, uint64_t bytes)
+static void set_heap(struct recording *recording, const struct sb_heap *heap, track_id *track,
+                     const char *what, uint64_t bytes)
 {
-    if (!counter->track) {
+    if (!*track) {
         char *name =
             xasprintf("heap %u (%s) %s, MiB", heap->heap,
                       heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT ? "device" : "host", what);
-        const struct device *device = recording_device(recording, heap->device);
-        *counter =
-            (struct series){recording->timeline,
-                             recording_device_track(recording, device, TRACK_COUNTER, name), -1};
+        *track = recording_device_track(recording, recording_device(recording, heap->device),
+                                        TRACK_COUNTER, name);
         free(name);
     }
-    set(counter, heap->time_ns, (double)bytes / (1 << 20));
+    set(timeline_counter(recording->timeline, *track, what, "MiB", COUNTER_LEVEL), heap->time_ns,
+        (double)bytes / (1 << 20));
 }
 
 static void show_heaps(struct recording *recording, const struct device *device)
 {
-    struct series used[VK_MAX_MEMORY_HEAPS] = {0}, budget[VK_MAX_MEMORY_HEAPS] = {0};
+    track_id used[VK_MAX_MEMORY_HEAPS] = {0}, budget[VK_MAX_MEMORY_HEAPS] = {0};
 
     vec_foreach (heap, &recording->heaps) {
         if (heap->device != device->record.device || heap->heap >= VK_MAX_MEMORY_HEAPS)

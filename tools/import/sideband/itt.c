@@ -212,8 +212,8 @@ static void show_frame(struct reader_state *state, struct open *span, const stru
 
     timeline_add_frame(state->timeline, slice, frame);
     describe(state, span);
-    timeline_add_counter_value(state->timeline, row->times, slice.begin_ns,
-                               (double)(slice.end_ns - slice.begin_ns) / 1e6);
+    counter_add(timeline_counter(state->timeline, row->times, "frame time", "ms", COUNTER_LEVEL),
+                slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);
     row->count++;
     row->end_ns = slice.end_ns;
 }
@@ -290,10 +290,10 @@ static void show_counter(struct reader_state *state, const struct event *event)
 
     memcpy(&value, &event->detail.value, sizeof(value));
     if (event->name && isfinite(value))
-        timeline_add_counter_value(
-            state->timeline,
-            process_track(state, TRACK_COUNTER, recording_text(state->recording, event->name)),
-            event->record.time_ns, value);
+        counter_add(timeline_owned_counter(state->timeline, state->recording->process, 0,
+                                           recording_text(state->recording, event->name), "",
+                                           COUNTER_LEVEL),
+                    event->record.time_ns, value);
 }
 
 static void end_pause(struct reader_state *state, int64_t time_ns)
