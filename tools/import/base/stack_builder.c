@@ -73,6 +73,7 @@ static void add_frame(struct stack_builder *builder, const struct module *module
         .inline_depth = (uint16_t)depth,
         .kind = source.function ? FRAME_NAMED : FRAME_UNNAMED,
         .in_kernel = module_is_kernel(module),
+        .is_spin = location->is_spin && depth + 1 >= location->frame_count,
     };
     vec_push(&builder->frames, profile_add_frame(profile, frame));
 }

@@ -183,6 +183,7 @@ static void read_location(struct notes *notes, struct cursor *fields)
         frame.line = cursor_u32(fields);
         vec_push(&notes->names->frames, frame);
     }
+    location.is_spin = fields->left && cursor_u8(fields);
     if (!fields->failed && place.module)
         names_store(notes->names, place.module, place.offset, location);
 }

@@ -221,6 +221,7 @@ struct location names_find(struct names *names, struct module *module, uint64_t 
         found.has_address = module_address(&names->modules, module, offset, &found.address);
     }
     found.function_start = found.address;
+    found.is_spin = stored && stored->is_spin;
 
     if (module_is_kernel(module))
         find_in_kernel(names, module, &found);

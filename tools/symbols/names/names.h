@@ -15,6 +15,7 @@ struct source_frame {
 
 struct location {
     bool has_address;        /* without it, the next two are the offset */
+    bool is_spin;            /* only a capture knows; see record/notes/spins.h */
     uint64_t address;        /* by which the module's symbols know it */
     uint64_t function_start; /* `address`, if nothing says where the function starts */
     uint32_t first_frame;    /* in `frames`: the function, then those inlined into it */
