@@ -3,7 +3,9 @@ include(CheckCSourceCompiles)
 set(recorder_sources
   recorder/backlog.c
   recorder/capture_file.c
+  recorder/frame_history.c
   recorder/frame_watch.c
+  recorder/level_watch.c
   recorder/preamble.c
   recorder/recorder.c
   recorder/ring.c

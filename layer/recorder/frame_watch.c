@@ -1,11 +1,16 @@
 #include "recorder/frame_watch.h"
 
+#include <sys/param.h>
+
 #include "common/clock.h"
 #include "common/hitch_rule.h"
 
 /* The report needs ordinary frames on both sides, to compare a hitch with. */
 #define KEEP_BEFORE_NS NS_PER_S
 #define KEEP_AFTER_NS (500 * NS_PER_MS)
+/* How long a hitch waits to be told from the start of a slowdown. A crash in that time loses it. */
+#define HITCH_WAIT_FRAMES 4
+#define HITCH_WAIT_NS (80 * NS_PER_MS)
 #define FREEZE_NS NS_PER_S
 /* A window that is minimized for an hour looks like a freeze too. */
 #define KEEP_OF_FREEZE_NS (10 * NS_PER_S)
@@ -24,52 +29,66 @@ static struct frame_source *find_source(struct frame_watch *watch, uint64_t key,
     return found;
 }
 
-/* Sorts the latest `wanted` lengths into `sorted`, and returns how many there were. */
-static size_t sort_latest(const struct frame_source *source, size_t wanted, int64_t *sorted)
-{
-    size_t count = source->count < wanted ? (size_t)source->count : wanted;
-
-    for (size_t i = 0; i < count; i++) {
-        int64_t length_ns = source->lengths_ns[(source->count - 1 - i) % FRAME_WATCH_HISTORY];
-        size_t at = i;
-        for (; at && sorted[at - 1] > length_ns; at--)
-            sorted[at] = sorted[at - 1];
-        sorted[at] = length_ns;
-    }
-    return count;
-}
-
 static double to_ms(int64_t ns)
 {
     return (double)ns / (double)NS_PER_MS;
 }
 
 /* The report's rule, but with only the frames before. The first few have nothing to go by. */
-static bool stands_out(const struct frame_source *source, int64_t length_ns)
+static bool stands_out(const struct frame_history *history, int64_t length_ns)
 {
-    int64_t sorted[FRAME_WATCH_HISTORY];
-    size_t count = sort_latest(source, 2 * HITCH_USUAL_REACH + 1, sorted);
-
-    if (count < HITCH_USUAL_REACH)
+    if (history->count < HITCH_USUAL_REACH)
         return true;
 
-    double usual_ms = to_ms(sorted[count / 2]), extra_ms = to_ms(length_ns) - usual_ms;
+    double usual_ms = to_ms(frame_history_quartiles(history, 2 * HITCH_USUAL_REACH + 1).median_ns);
+    double extra_ms = to_ms(length_ns) - usual_ms;
     if (!hitch_is_long_enough(extra_ms, usual_ms))
         return false;
 
-    count = sort_latest(source, FRAME_WATCH_HISTORY, sorted);
-    return hitch_exceeds_noise(extra_ms, usual_ms, to_ms(sorted[count / 4] - sorted[count / 2]),
-                               to_ms(sorted[count * 3 / 4] - sorted[count / 2]));
+    struct quartiles all = frame_history_quartiles(history, FRAME_HISTORY_SIZE);
+    return hitch_exceeds_noise(extra_ms, usual_ms, to_ms(all.low_ns - all.median_ns),
+                               to_ms(all.high_ns - all.median_ns));
+}
+
+/* A capture is written in order, so keeping a hitch gives up all that came before its margin. The
+ * wider margin of a slowdown that has just begun must therefore be asked for now. */
+static void keep_hitch(struct gate *gate, struct frame_source *source)
+{
+    struct gate_span hitch = source->hitch;
+    int64_t rise_ns =
+        level_watch_suspect(&source->level, &source->history, source->frames_since_hitch + 1);
+
+    gate_keep_hitch(gate, MIN(hitch.begin_ns - KEEP_BEFORE_NS, rise_ns - LEVEL_MARGIN_NS),
+                    hitch.end_ns + KEEP_AFTER_NS);
+    source->hitch = (struct gate_span){0};
+}
+
+static void judge_frame(struct gate *gate, struct frame_source *source, int64_t end_ns)
+{
+    int64_t length_ns = end_ns - source->begin_ns;
+    bool is_hitch = stands_out(&source->history, length_ns);
+
+    frame_history_add(&source->history, length_ns);
+    level_watch_add(&source->level, &source->history, gate, source->begin_ns, end_ns);
+    source->frames_since_hitch++;
+    if (is_hitch && !source->hitch.end_ns) {
+        source->hitch.begin_ns = source->begin_ns;
+        source->frames_since_hitch = 0;
+    }
+    if (is_hitch)
+        source->hitch.end_ns = end_ns;
+    if (source->hitch.end_ns &&
+        (source->frames_since_hitch >= HITCH_WAIT_FRAMES || length_ns >= FREEZE_NS))
+        keep_hitch(gate, source);
 }
 
 static void end_frame(struct frame_watch *watch, struct gate *gate, struct frame_source *source,
                       int64_t end_ns)
 {
-    int64_t length_ns = end_ns - source->begin_ns;
-
-    if (watch->hitch_ns ? length_ns > watch->hitch_ns : stands_out(source, length_ns))
+    if (!watch->hitch_ns)
+        judge_frame(gate, source, end_ns);
+    else if (end_ns - source->begin_ns > watch->hitch_ns)
         gate_keep_hitch(gate, source->begin_ns - KEEP_BEFORE_NS, end_ns + KEEP_AFTER_NS);
-    source->lengths_ns[source->count++ % FRAME_WATCH_HISTORY] = length_ns;
     if (end_ns > watch->last_frame_ns)
         watch->last_frame_ns = end_ns;
 }
@@ -143,7 +162,7 @@ void frame_watch_skip(struct frame_watch *watch, struct ring_span span, int64_t 
 }
 
 /* It is asked for a piece at a time, since it may end at any moment. */
-void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns)
+static void keep_freeze(struct frame_watch *watch, struct gate *gate, int64_t time_ns)
 {
     int64_t since_ns = watch->last_frame_ns ? watch->last_frame_ns : watch->skipped_ns;
     int64_t frozen_ns = time_ns - since_ns;
@@ -152,5 +171,17 @@ void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time
         time_ns < watch->freeze_kept_ns + KEEP_AFTER_NS / 2)
         return;
     watch->freeze_kept_ns = time_ns;
-    gate_keep_hitch(gate, since_ns - KEEP_BEFORE_NS, time_ns + KEEP_AFTER_NS);
+    /* A slowdown may follow. */
+    gate_keep_hitch(gate, since_ns - (watch->hitch_ns ? KEEP_BEFORE_NS : LEVEL_MARGIN_NS),
+                    time_ns + KEEP_AFTER_NS);
+}
+
+void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns, bool last)
+{
+    for (size_t i = 0; i < FRAME_WATCH_SOURCES; i++) {
+        struct frame_source *source = &watch->sources[i];
+        if (source->hitch.end_ns && (last || time_ns - source->hitch.end_ns >= HITCH_WAIT_NS))
+            keep_hitch(gate, source);
+    }
+    keep_freeze(watch, gate, time_ns);
 }

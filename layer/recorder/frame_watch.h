@@ -1,20 +1,24 @@
-/* Finds the hitches and freezes for the flight recorder, among the records that pass through the
- * writer. Only the writer thread may call. */
+/* Finds the hitches, freezes and slowdowns for the flight recorder, among the records that pass
+ * through the writer. Only the writer thread may call. */
 #pragma once
 
 #include "common/gate.h"
+#include "recorder/level_watch.h"
 #include "recorder/ring.h"
 
 #define FRAME_WATCH_SOURCES 8
-#define FRAME_WATCH_HISTORY 120
 
 /* A swapchain, or an ITT domain. */
 struct frame_source {
     uint64_t key;
     int64_t begin_ns; /* of the frame in progress, or 0 */
     int64_t used_ns;
-    uint64_t count;
-    int64_t lengths_ns[FRAME_WATCH_HISTORY];
+    struct frame_history history;
+    struct level_watch level;
+
+    /* A hitch that waits for the frames after it, or zeros. */
+    struct gate_span hitch;
+    uint64_t frames_since_hitch;
 };
 
 /* Zeroed, but for `hitch_ns`, which is that of the settings. */
@@ -31,5 +35,5 @@ bool frame_watch_wants(const struct sb_record *record);
 void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record);
 /* Takes all records up to `time_ns` while stopped. Frames and freezes then count from there. */
 void frame_watch_skip(struct frame_watch *watch, struct ring_span span, int64_t time_ns);
-/* Call often, once the records up to `time_ns` are in. */
-void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns);
+/* Call often, once the records up to `time_ns` are in. With `last`, no more may come. */
+void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns, bool last);

@@ -311,7 +311,9 @@ bool writer_flush(struct writer *writer, bool last)
     flush_events(writer, since_ns);
     if (atomic_load(&writer->events.ring.tail) < head)
         flush_events(writer, since_ns);
-    frame_watch_tick(&writer->frames, &writer->gate, writer->events.checked_ns);
+    frame_watch_tick(&writer->frames, &writer->gate, writer->events.checked_ns, last);
+    if (last)
+        release_backlog(writer, flush_state(writer), false);
     if (quota_is_full(&writer->gate.quota))
         stop_at_cap(writer);
     else if (writer->frames.last_frame_ns && gate_spare_quota(&writer->gate))
