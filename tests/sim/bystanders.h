@@ -1,0 +1,6 @@
+/* The threads of a game that no frame waits for. */
+#pragma once
+
+#include "engine.h"
+
+void bystanders_start(const struct engine *engine, struct actor *parent);
