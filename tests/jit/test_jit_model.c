@@ -1,7 +1,7 @@
 /* Which code lay where when, and what names tell. */
 #include "support/unit.h"
 
-#include "import/jit/jit_frames.h"
+#include "import/base/jit_frames.h"
 
 #define PID 7
 

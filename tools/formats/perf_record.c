@@ -32,7 +32,7 @@ static void read_thread(struct cursor *cursor, int32_t *pid, int32_t *tid)
 }
 
 /* From TID to CPU, samples and the trailers of other records have their fields in one order. */
-static void read_place(struct perf_record *record, uint64_t type, struct cursor *cursor)
+static void read_sample_id(struct perf_record *record, uint64_t type, struct cursor *cursor)
 {
     if (type & PERF_SAMPLE_TID)
         read_thread(cursor, &record->pid, &record->tid);
@@ -90,7 +90,7 @@ static void read_sample(struct perf_record *record, const struct perf_event_attr
     cursor_take(cursor, size_of(type, PERF_SAMPLE_IDENTIFIER));
     if (type & PERF_SAMPLE_IP)
         sample->ip = cursor_u64(cursor);
-    read_place(record, type, cursor);
+    read_sample_id(record, type, cursor);
     if (type & PERF_SAMPLE_PERIOD)
         sample->period = cursor_u64(cursor);
     if (type & PERF_SAMPLE_READ)
@@ -172,7 +172,7 @@ bool perf_record_decode(struct perf_record *record, const struct perf_event_attr
     if (attr->sample_id_all) {
         struct cursor trailer = bytes;
         cursor_take(&trailer, trailer.left - size_of(attr->sample_type, TRAILER_FIELDS));
-        read_place(record, attr->sample_type & TRAILER_FIELDS, &trailer);
+        read_sample_id(record, attr->sample_type & TRAILER_FIELDS, &trailer);
     }
     read_fields(record, &bytes);
     return !bytes.failed;

@@ -3,7 +3,6 @@
 
 #include "formats/build_id.h"
 #include "formats/perf_format.h"
-#include "symbols/modules/module.h"
 #include "util/cursor.h"
 
 #define PERF_NO_CPU UINT32_MAX

@@ -1,8 +1,11 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15)
 find_package(LibArchive REQUIRED)
 
 qprof_module(import
+  base/jit_files.c
+  base/jit_frames.c
   base/stack_builder.c
   copies.c
   file_kinds.c
@@ -10,7 +13,6 @@ qprof_module(import
   io/archive_reader.c
   io/gzip_stream.c
   io/text_stream.c
-  jit/jit_frames.c
   jit/jit_inputs.c
   notes/record_notes.c
   perf/perf_clock.c
@@ -22,11 +24,44 @@ qprof_module(import
   perf/perf_stacks.c
   perf/perf_stream.c
   perf/perf_threads.c
+  readers.c
+  sideband/batch_times.c
+  sideband/clock_test.c
+  sideband/counters.c
+  sideband/gpu_clock.c
+  sideband/itt_excerpt.c
+  sideband/last_watch.c
+  sideband/losses.c
+  sideband/match.c
+  sideband/objects.c
+  sideband/parse.c
+  sideband/reader.c
+  sideband/recording.c
+  sideband/records.c
+  sideband/slices/batches.c
+  sideband/slices/calls.c
+  sideband/slices/compiles.c
+  sideband/slices/describe.c
+  sideband/slices/displays.c
+  sideband/slices/edges.c
+  sideband/slices/frames.c
+  sideband/slices/itt.c
+  sideband/slices/itt_metadata.c
+  sideband/slices/labels.c
   sources.c
+  wine/align.c
+  wine/clock.c
+  wine/event.c
+  wine/line.c
+  wine/log.c
+  wine/objects.c
+  wine/ports.c
+  wine/queue_profile.c
+  wine/slices.c
+  wine/threads.c
+  wine/tracker.c
+  wine/vkd3d_clock.c
+  wine/vkd3d_events.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
-  PRIVATE PkgConfig::ZSTD PkgConfig::ISAL LibArchive::LibArchive)
-add_subdirectory(sideband)
-add_subdirectory(wine)
-# Until its reader names its fields.
-set_source_files_properties(notes/record_notes.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+  PRIVATE PkgConfig::ZSTD PkgConfig::ISAL PkgConfig::JSON_C LibArchive::LibArchive Vulkan::Headers m)

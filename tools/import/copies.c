@@ -1,16 +1,6 @@
 #include "import/copies.h"
 
-#include "formats/perf_format.h"
-#include "formats/sideband_walk.h"
 #include "import/io/text_stream.h"
-#include "import/jit/jit_inputs.h"
-#include "import/perf/perf_data.h"
-#include "import/perf/perf_header.h"
-#include "import/perf/perf_script.h"
-#include "import/sideband/reader.h"
-#include "import/wine/log.h"
-#include "import/wine/queue_profile.h"
-#include "jit/file_names.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -51,35 +41,25 @@ static enum relation relate_texts(const struct input_file *a, const struct input
     return relation;
 }
 
-/* A recorder rewrites its file's header as it goes on. */
 static struct cursor lasting_bytes(const struct source *source)
 {
     struct cursor bytes = cursor_over(source->file.bytes, source->file.size);
 
-    if (source->reader == &perf_data_reader && bytes.left > sizeof(struct perf_file_header))
-        cursor_take(&bytes, sizeof(struct perf_file_header));
-    if (source->reader == &sideband_reader && bytes.left > sizeof(struct sb_header))
-        cursor_take(&bytes, sizeof(struct sb_header));
+    if (bytes.left > source->reader->header_size)
+        cursor_take(&bytes, source->reader->header_size);
     return bytes;
-}
-
-static bool reads_text(const struct reader *reader)
-{
-    return reader == &perf_map_reader || reader == &perf_script_reader ||
-           reader == &wine_log_reader || reader == &queue_profile_reader;
 }
 
 static enum relation relate(const struct source *a, const struct source *b)
 {
     int order = COMPARE((uintptr_t)a->reader, (uintptr_t)b->reader);
 
-    /* Two processes may have the same map. */
-    if (!order && a->reader == &perf_map_reader)
-        order = COMPARE(perf_map_name_pid(a->path), perf_map_name_pid(b->path));
+    if (!order && a->reader->pid_in_name)
+        order = COMPARE(a->reader->pid_in_name(a->path), a->reader->pid_in_name(b->path));
     if (order)
         return 2 * order;
-    return reads_text(a->reader) ? relate_texts(&a->file, &b->file)
-                                 : relate_bytes(lasting_bytes(a), lasting_bytes(b));
+    return a->reader->is_text ? relate_texts(&a->file, &b->file)
+                              : relate_bytes(lasting_bytes(a), lasting_bytes(b));
 }
 
 /* Puts each copy just before the file to keep. Copying mostly makes a name longer. */
@@ -93,12 +73,12 @@ static int compare_sources(const void *a_item, const void *b_item)
     return order ? order : COMPARE(b, a);
 }
 
-void copies_mark(struct sources *sources)
+void copies_mark(source_list *sources)
 {
     VEC(struct source *) sorted = {0};
     const struct source *kept = NULL;
 
-    vec_foreach (source, &sources->list) {
+    vec_foreach (source, sources) {
         if (!source->is_repeat)
             vec_push(&sorted, source);
     }
@@ -117,45 +97,11 @@ void copies_mark(struct sources *sources)
     vec_finish(&sorted);
 }
 
-static int64_t first_sample_ns(const struct input_file *file)
-{
-    struct perf_header header;
-    struct perf_event_header head;
-    struct perf_record record = {0};
-    struct cursor bytes;
-    bool is_readable = !perf_header_init(&header, file);
-
-    while (is_readable && !record.time_ns && perf_record_next(&header.records, &head, &bytes)) {
-        const struct perf_event *event = perf_header_event(&header, bytes);
-        if (head.type == PERF_USER_ATTR)
-            perf_header_add_record(&header, bytes, (struct cursor){0});
-        else if (head.type == PERF_RECORD_SAMPLE && event)
-            perf_record_decode(&record, &event->attr, bytes);
-    }
-    perf_header_finish(&header);
-    return record.time_ns;
-}
-
-/* A time that no other run has, or 0. */
-static int64_t start_ns(const struct source *source)
-{
-    struct cursor bytes = cursor_over(source->file.bytes, source->file.size), records;
-    struct sb_header header;
-    struct sb_chunk chunk;
-
-    if (source->reader == &perf_data_reader)
-        return first_sample_ns(&source->file);
-    return source->reader == &sideband_reader && next_header(&bytes, &header) &&
-                   next_chunk(&bytes, &chunk, &records)
-               ? chunk.written_ns
-               : 0;
-}
-
-static const struct source *find_original(const struct sources *sources, size_t plain_count,
+static const struct source *find_original(const source_list *sources, size_t plain_count,
                                           const struct source *member)
 {
     for (size_t i = 0; i < plain_count; i++) {
-        const struct source *plain = &sources->list.items[i];
+        const struct source *plain = &sources->items[i];
         if (plain->reader == member->reader &&
             !strcmp(basename(plain->path), basename(member->path)))
             return plain;
@@ -163,18 +109,19 @@ static const struct source *find_original(const struct sources *sources, size_t 
     return NULL;
 }
 
-void copies_mark_repacked(struct sources *sources, size_t plain_count, size_t first_member)
+void copies_mark_repacked(source_list *sources, size_t plain_count, size_t first_member)
 {
     bool is_same_run = false;
 
-    for (size_t i = first_member; !is_same_run && i < sources->list.count; i++) {
-        const struct source *member = &sources->list.items[i];
+    for (size_t i = first_member; !is_same_run && i < sources->count; i++) {
+        const struct source *member = &sources->items[i];
         const struct source *original = find_original(sources, plain_count, member);
-        int64_t time_ns = original ? start_ns(original) : 0;
-        is_same_run = time_ns && time_ns == start_ns(member);
+        int64_t time_ns =
+            original && member->reader->start_ns ? member->reader->start_ns(&original->file) : 0;
+        is_same_run = time_ns && time_ns == member->reader->start_ns(&member->file);
     }
-    for (size_t i = first_member; is_same_run && i < sources->list.count; i++) {
-        struct source *member = &sources->list.items[i];
+    for (size_t i = first_member; is_same_run && i < sources->count; i++) {
+        struct source *member = &sources->items[i];
         const struct source *original = find_original(sources, plain_count, member);
         member->is_repeat = original;
         if (original)

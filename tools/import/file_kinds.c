@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "import/perf/perf_script.h"
+#include "import/readers.h"
 #include "util/alloc.h"
 #include "util/cursor.h"
 
@@ -73,7 +73,7 @@ const char *file_flaw(const struct input_file *file)
 
     if (!flaw && is_unmarked_utf16(file))
         flaw = "UTF-16 text without a byte order mark; save it as UTF-8";
-    return flaw ? flaw : perf_script_flaw(file);
+    return flaw ? flaw : readers_find_flaw(file);
 }
 
 const char *file_kind(const struct input_file *file)

@@ -1,20 +1,16 @@
 #include "import/import.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "import/base/jit_files.h"
 #include "import/file_kinds.h"
 #include "import/io/archive_reader.h"
-#include "import/jit/jit_inputs.h"
-#include "import/notes/record_notes.h"
-#include "import/perf/perf_data.h"
-#include "import/perf/perf_script.h"
-#include "import/sideband/reader.h"
+#include "import/readers.h"
 #include "import/sources.h"
-#include "import/wine/log.h"
-#include "import/wine/queue_profile.h"
 #include "symbols/names/names.h"
 #include "timeline/compile_frames.h"
 #include "timeline/jit_slices.h"
@@ -23,49 +19,64 @@
 #include "util/message.h"
 #include "util/progress.h"
 
-/* Files are read in this order of formats, so that each finds what the earlier ones know: the
- * sideband needs the notes' ids for threads in containers, perf's times need the sideband's clock
- * readings, and its samples the JIT code. */
-static const struct reader *const readers[] = {
-    &record_notes_reader, &sideband_reader,    &jitdump_reader,  &perf_map_reader,
-    &perf_data_reader,    &perf_script_reader, &wine_log_reader, &queue_profile_reader,
-};
+typedef VEC(const struct source *) source_queue;
 
-const struct reader *import_find_reader(const struct input_file *file)
+/* An empty excerpt asks for nothing but frames, and the ids of their threads. */
+static bool is_needed(const struct timeline *timeline, const struct source *source)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-        if (readers[i]->recognises(file))
-            return readers[i];
-    }
-    return NULL;
+    return !source->is_repeat && (!timeline->is_excerpt || timeline->excerpt.count ||
+                                  source->reader->gives & (INPUT_CALLS | INPUT_CONTAINER_IDS));
 }
 
-/* An empty excerpt asks for nothing but frames. */
-static bool is_needed(const struct timeline *timeline, const struct reader *reader)
+static unsigned still_to_come(const source_queue *unread)
 {
-    return !timeline->is_excerpt || timeline->excerpt.count || reader == &record_notes_reader ||
-           reader == &sideband_reader;
+    unsigned data = 0;
+
+    vec_foreach (source, unread)
+        data |= (*source)->reader->gives;
+    return data;
+}
+
+/* Reads the files that need nothing more, and leaves the others. Returns whether any was of use. */
+static bool read_round(struct timeline *timeline, source_queue *unread,
+                       const struct import_options *options)
+{
+    unsigned missing = still_to_come(unread);
+    size_t left = 0;
+    bool useful = false;
+
+    vec_foreach (item, unread) {
+        const struct source *source = *item;
+        if (source->reader->needs & missing) {
+            unread->items[left++] = source;
+        } else if (!*options->refused) {
+            progress_step(source->file.size, "reading %s", basename(source->file.path));
+            useful |= source->reader->read(timeline, &source->file, options);
+        }
+    }
+    assert(left < unread->count); /* or else readers need each other */
+    unread->count = left;
+    return useful;
 }
 
 static bool read_sources(struct timeline *timeline, const struct sources *sources,
                          const struct import_options *options)
 {
     bool useful = timeline->is_excerpt && !timeline->excerpt.count;
+    source_queue unread = {0};
 
-    for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
-        /* From here on the inputs are on Wine's clock, which is told by when the threads ran. */
-        if (readers[i] == &wine_log_reader) {
-            jit_inputs_finish(options->jit); /* renames the stacks that the schedule takes */
-            schedule_build(&timeline->schedule);
-        }
-        vec_foreach (source, &sources->list) {
-            if (source->reader != readers[i] || source->is_repeat || *options->refused ||
-                !is_needed(timeline, readers[i]))
-                continue;
-            progress_step(source->file.size, "reading %s", basename(source->file.path));
-            useful |= source->reader->read(timeline, &source->file, options);
-        }
+    vec_foreach (source, &sources->list) {
+        if (is_needed(timeline, source))
+            vec_push(&unread, source);
     }
+    /* The threads' states take the stacks of sleeps, once the JIT code in those is named. */
+    while (still_to_come(&unread) & (INPUT_SCHEDULE | INPUT_JIT_CODE))
+        useful |= read_round(timeline, &unread, options);
+    jit_inputs_finish(options->jit);
+    schedule_build(&timeline->schedule);
+    while (unread.count)
+        useful |= read_round(timeline, &unread, options);
+    vec_finish(&unread);
     return useful && !*options->refused;
 }
 
@@ -149,7 +160,7 @@ bool import_may_replace(const char *path)
         return true;
     if (input_file_init(&file, path) || !(status.st_mode & S_IWUSR))
         problem = "is protected";
-    else if (!file_is_own_trace(&file) && (archive_packing(&file) || import_find_reader(&file)))
+    else if (!file_is_own_trace(&file) && (archive_packing(&file) || readers_find(&file)))
         problem = "holds a capture, a log or an archive, which would be lost";
     else if (!file_is_own_output(&file) && !(suffix && !strcmp(suffix, ".pftrace")))
         problem = "is no earlier trace or page of qprof's, and would be lost";

@@ -12,9 +12,6 @@ struct sources;
 bool import_sources(struct timeline *timeline, const struct sources *sources,
                     const struct import_options *options);
 
-/* NULL if no reader knows the file. */
-const struct reader *import_find_reader(const struct input_file *file);
-
 /* For the path of an output: prints why and returns false if any file but an earlier output is
  * there. */
 bool import_may_replace(const char *path);

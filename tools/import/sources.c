@@ -8,8 +8,7 @@
 #include "common/journal.h"
 #include "import/copies.h"
 #include "import/file_kinds.h"
-#include "import/perf/perf_data.h"
-#include "import/sideband/reader.h"
+#include "import/readers.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/progress.h"
@@ -71,7 +70,7 @@ static void report_unknown(const struct candidate *candidate)
 
 static void add_plain(struct gathering *gathering, struct candidate candidate)
 {
-    const struct reader *reader = candidate.file.size ? import_find_reader(&candidate.file) : NULL;
+    const struct reader *reader = candidate.file.size ? readers_find(&candidate.file) : NULL;
 
     if (reader) {
         vec_push(&gathering->sources->list,
@@ -192,7 +191,7 @@ static void add_archive(struct gathering *gathering, const struct candidate *arc
     else if (sources->list.count == first)
         message("%s: no capture in this archive", archive->path);
     else
-        copies_mark_repacked(sources, plain_count, first);
+        copies_mark_repacked(&sources->list, plain_count, first);
 }
 
 static void add_file(struct gathering *gathering, const char *path, enum origin origin)
@@ -270,7 +269,7 @@ static bool finish_gathering(struct gathering *gathering)
     }
     vec_finish(&gathering->archives);
     if (!gathering->failed)
-        copies_mark(sources);
+        copies_mark(&sources->list);
     progress_end();
     if (gathering->journal && !sources->list.count)
         message("%s: only controls a recording; name its folder", gathering->journal);
@@ -310,14 +309,13 @@ void sources_finish(struct sources *sources)
 
 uint64_t sources_divisible_size(const struct sources *sources)
 {
-    bool has_sideband = false;
+    bool has_frames = false;
     uint64_t size = 0;
 
     vec_foreach (source, &sources->list) {
-        has_sideband |= source->reader == &sideband_reader;
-        if (!source->is_repeat &&
-            (source->reader == &sideband_reader || source->reader == &perf_data_reader))
+        has_frames |= source->reader->gives & INPUT_CALLS;
+        if (!source->is_repeat && source->reader->reads_excerpts)
             size += source->file.size;
     }
-    return has_sideband ? size : 0;
+    return has_frames ? size : 0;
 }

@@ -1,19 +1,12 @@
-/* The files that the user's inputs stand for, each open, unpacked and with the reader that knows
- * it. A zeroed set is empty. */
+/* The files that the user's inputs stand for. A zeroed set is empty. */
 #pragma once
 
 #include "import/import.h"
 #include "import/io/archive_reader.h"
-
-struct source {
-    char *path;
-    struct input_file file;
-    const struct reader *reader;
-    bool is_repeat; /* another has all that this one holds */
-};
+#include "import/source.h"
 
 struct sources {
-    VEC(struct source) list;
+    source_list list;
     struct unpack_totals unpacked;
 };
 

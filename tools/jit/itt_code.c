@@ -108,7 +108,7 @@ static void unload(struct jit *jit, struct load *load, int64_t time_ns)
 size_t itt_code_load(const itt_code_list *list, struct jit *jit, int32_t pid)
 {
     VEC(struct load) loads = {0};
-    struct map load_places = {0};
+    struct map load_numbers = {0};
     size_t unreadable_count = 0;
 
     vec_foreach (code, list) {
@@ -119,11 +119,11 @@ size_t itt_code_load(const itt_code_list *list, struct jit *jit, int32_t pid)
             .tid = record->tid,
             .time_ns = record->time_ns,
         };
-        uint32_t place = map_get(&load_places, record->id, 0);
+        uint32_t number = map_get(&load_numbers, record->id, 0);
         jit_code_id first = (jit_code_id)jit->codes.count + 1;
 
-        if (record->event == SB_JIT_UNLOADED && place && loads.items)
-            unload(jit, &loads.items[place - 1], record->time_ns);
+        if (record->event == SB_JIT_UNLOADED && number && loads.items)
+            unload(jit, &loads.items[number - 1], record->time_ns);
         if (record->event != SB_JIT_LOADED)
             continue;
 
@@ -132,9 +132,9 @@ size_t itt_code_load(const itt_code_list *list, struct jit *jit, int32_t pid)
         else
             add_code(list, jit, code, load);
         vec_push(&loads, (struct load){first, (jit_code_id)jit->codes.count});
-        map_put(&load_places, record->id, 0, (uint32_t)loads.count);
+        map_put(&load_numbers, record->id, 0, (uint32_t)loads.count);
     }
-    map_finish(&load_places);
+    map_finish(&load_numbers);
     vec_finish(&loads);
     return unreadable_count;
 }

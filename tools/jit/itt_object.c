@@ -28,7 +28,7 @@ struct elf_object {
 
 static void find_sections(struct elf_object *object, size_t file_size, struct cursor loaded)
 {
-    struct map places = {0};
+    struct map by_offset = {0};
     struct sb_jit_section load;
 
     vec_push(&object->sections, (struct section){0});
@@ -39,17 +39,17 @@ static void find_sections(struct elf_object *object, size_t file_size, struct cu
         if (header && header->sh_type != SHT_NOBITS && header->sh_offset <= file_size &&
             header->sh_size <= file_size - header->sh_offset) {
             section.bytes = (uint8_t *)object->file->image + header->sh_offset;
-            map_put(&places, header->sh_offset, (uint32_t)header->sh_size,
+            map_put(&by_offset, header->sh_offset, (uint32_t)header->sh_size,
                     (uint32_t)object->sections.count);
         }
         vec_push(&object->sections, section);
     }
     while (cursor_read(&loaded, &load, sizeof(load))) {
-        uint32_t index = map_get(&places, load.file_offset, (uint32_t)load.size);
+        uint32_t index = map_get(&by_offset, load.file_offset, (uint32_t)load.size);
         if (index && !object->sections.items[index].address)
             object->sections.items[index].address = load.address;
     }
-    map_finish(&places);
+    map_finish(&by_offset);
 }
 
 static const struct section *section_at(const struct elf_object *object, size_t index)
@@ -172,7 +172,7 @@ static void add_functions(struct jit *jit, const struct elf_object *object,
 }
 
 /* Its offsets have 32 bits, so a table that was not loaded is taken to lie at the code. */
-static const struct section *place_unwind_table(struct elf_object *object)
+static const struct section *locate_unwind_table(struct elf_object *object)
 {
     size_t index = elf_ndxscn(elf_file_section(object->file, ".eh_frame"));
 
@@ -196,7 +196,7 @@ bool itt_object_add(struct jit *jit, struct cursor file, struct cursor sections,
         return false;
     find_sections(&object, file.left, sections);
 
-    const struct section *frames = place_unwind_table(&object);
+    const struct section *frames = locate_unwind_table(&object);
 
     /* Only in a relocatable file do the tables follow the sections to where they were loaded. */
     bool relocatable = object.file->header.e_type == ET_REL;

@@ -59,16 +59,16 @@ static struct unwind_rule *decode(struct unwind_jit *unwind, uint32_t number, ui
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *place)
+                                      const struct unwind_place *frame)
 {
     struct unwind_jit *unwind = (struct unwind_jit *)source;
 
     if (!unwind->jit->unwind_tables.count)
         return NULL;
 
-    struct jit_found found = jit_find(unwind->jit, place->pid, place->address, place->time_ns);
+    struct jit_found found = jit_find(unwind->jit, frame->pid, frame->address, frame->time_ns);
     const struct jit_code *code = found.code ? jit_code(unwind->jit, found.code) : NULL;
-    if (!code || !code->unwind_table || code->machine != place->arch->machine)
+    if (!code || !code->unwind_table || code->machine != frame->arch->machine)
         return NULL;
 
     const struct unwind_rule *rule;
@@ -77,7 +77,7 @@ static const struct unwind_rule *find(struct unwind_source *source,
     /* The table speaks of where the code was before any move. */
     return unwind_cache_put(
         &unwind->cache, found.code, found.offset,
-        decode(unwind, code->unwind_table, code->address + found.offset, place->arch));
+        decode(unwind, code->unwind_table, code->address + found.offset, frame->arch));
 }
 
 void unwind_jit_init(struct unwind_jit *unwind, struct jit *jit)

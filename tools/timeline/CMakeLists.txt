@@ -5,7 +5,7 @@ qprof_module(timeline
   facts.c
   jit.c
   jit_name.c
-  jit_places.c
+  jit_ranges.c
   jit_slices.c
   pid_namespaces.c
   profile.c

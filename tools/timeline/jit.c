@@ -15,7 +15,7 @@ void jit_finish(struct jit *jit)
     vec_foreach (table, &jit->unwind_tables)
         free(table->bytes);
     vec_foreach (process, &jit->processes)
-        jit_places_finish(&process->places);
+        jit_ranges_finish(&process->ranges);
     vec_finish(&jit->codes);
     vec_finish(&jit->unwind_tables);
     vec_finish(&jit->processes);
@@ -51,10 +51,10 @@ static bool is_possible(uint64_t address, uint64_t size, int64_t time_ns)
            time_ns <= MAX_TIME_NS;
 }
 
-static void place_code(struct jit *jit, jit_code_id id, uint64_t address, int64_t time_ns)
+static void add_range(struct jit *jit, jit_code_id id, uint64_t address, int64_t time_ns)
 {
     struct jit_code *code = jit_code(jit, id);
-    struct jit_place place = {
+    struct jit_range range = {
         .start = address,
         .end = address + code->size,
         .from_ns = time_ns,
@@ -64,14 +64,14 @@ static void place_code(struct jit *jit, jit_code_id id, uint64_t address, int64_
         .is_untimed = code->origin == JIT_FROM_MAP,
     };
 
-    code->place = jit_places_add(&process_to_change(jit, code->pid)->places, place);
+    code->range = jit_ranges_add(&process_to_change(jit, code->pid)->ranges, range);
 }
 
 static void remove_code(struct jit *jit, const struct jit_code *code, int64_t time_ns)
 {
-    struct jit_place *place = &process_to_change(jit, code->pid)->places.all.items[code->place];
+    struct jit_range *range = &process_to_change(jit, code->pid)->ranges.all.items[code->range];
 
-    place->until_ns = MIN(place->until_ns, time_ns);
+    range->until_ns = MIN(range->until_ns, time_ns);
 }
 
 static uint8_t *copy_bytes(const void *bytes, size_t size)
@@ -98,7 +98,7 @@ jit_code_id jit_add_code(struct jit *jit, const struct jit_load *load)
         .machine = load->machine,
     };
     vec_push(&jit->codes, code);
-    place_code(jit, (jit_code_id)jit->codes.count, load->address, load->time_ns);
+    add_range(jit, (jit_code_id)jit->codes.count, load->address, load->time_ns);
     return (jit_code_id)jit->codes.count;
 }
 
@@ -141,7 +141,7 @@ void jit_move(struct jit *jit, jit_code_id id, uint64_t address, int64_t time_ns
     if (!id || !is_possible(address, jit_code(jit, id)->size, time_ns))
         return;
     remove_code(jit, jit_code(jit, id), time_ns);
-    place_code(jit, id, address, time_ns);
+    add_range(jit, id, address, time_ns);
 }
 
 void jit_unload(struct jit *jit, jit_code_id id, int64_t time_ns)
@@ -186,14 +186,14 @@ struct jit_found jit_find(struct jit *jit, int32_t pid, uint64_t address, int64_
         return (struct jit_found){.until_ns = INT64_MAX};
 
     struct jit_process *process = &jit->processes.items[number - 1];
-    struct jit_found own = jit_places_find(&process->places, address, time_ns), found = own;
+    struct jit_found own = jit_ranges_find(&process->ranges, address, time_ns), found = own;
 
     /* Reused pids can make a circle of parents. */
     for (size_t steps = 0; !found.code && process->parent && steps < jit->processes.count;
          steps++) {
         time_ns = process->forked_ns;
         process = &jit->processes.items[process->parent - 1];
-        found = jit_places_find(&process->places, address, time_ns);
+        found = jit_ranges_find(&process->ranges, address, time_ns);
     }
     found.from_ns = own.from_ns;
     found.until_ns = own.until_ns;

@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #include "timeline/jit_name.h"
-#include "timeline/jit_places.h"
+#include "timeline/jit_ranges.h"
 #include "util/strtab.h"
 
 /* The paths of the binaries that frames in JIT code are in. */
@@ -71,7 +71,7 @@ struct jit_code {
     VEC(struct jit_line) lines; /* in order of offset, as are the notes */
     VEC(struct jit_note) notes;
     uint32_t unwind_table; /* in `unwind_tables`, counting from 1; 0 if it has none */
-    uint32_t place;        /* its latest */
+    uint32_t range;        /* its latest */
     bool is_spare;         /* a map's entry that an intact dump does not have */
 
     uint64_t samples;       /* of CPU time, in the code itself */
@@ -89,7 +89,7 @@ struct jit_unwind_table {
 
 /* A forked process starts with its parent's code, and has it until it runs another program. */
 struct jit_process {
-    struct jit_places places;
+    struct jit_ranges ranges;
     uint32_t parent; /* in `processes`, counting from 1 */
     int64_t forked_ns;
 };

@@ -8,7 +8,7 @@
 /* Inlined functions multiply the nodes that an address adds to the tree of stacks. Only they
  * count, since the input itself bounds the others. */
 #define FREE_NODES 1000000
-#define NODES_PER_PLACE 8
+#define NODES_PER_ADDRESS 8
 
 void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
                         struct names *names)
@@ -100,17 +100,17 @@ static void warn_of_inlining(struct stack_builder *builder)
     map_put(&builder->warned, 0, 0, 1);
 }
 
-uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place place)
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place at)
 {
-    struct module *module = place.module;
-    uint32_t first = map_get(&builder->first_frames, place.offset, module->id);
+    struct module *module = at.module;
+    uint32_t first = map_get(&builder->first_frames, at.offset, module->id);
 
     if (first)
         return first;
     first = (uint32_t)builder->frames.count + 1;
-    map_put(&builder->first_frames, place.offset, module->id, first);
+    map_put(&builder->first_frames, at.offset, module->id, first);
 
-    struct location location = names_find(builder->names, module, place.offset);
+    struct location location = names_find(builder->names, module, at.offset);
     if (location.has_address ? module->namesake != NULL : module->other_build)
         warn_of_file(builder, module, location.has_address);
     for (uint32_t depth = 0; depth < MAX(location.frame_count, 1); depth++)
@@ -119,9 +119,9 @@ uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_pl
     return first;
 }
 
-void stack_builder_allow(struct stack_builder *builder, size_t place_count)
+void stack_builder_allow(struct stack_builder *builder, size_t address_count)
 {
-    builder->nodes_left += NODES_PER_PLACE * (uint64_t)place_count;
+    builder->nodes_left += NODES_PER_ADDRESS * (uint64_t)address_count;
 }
 
 uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame)
@@ -154,9 +154,9 @@ stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id calle
     return caller;
 }
 
-stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place place)
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place at)
 {
-    return stack_builder_push_frames(builder, caller, stack_builder_add_address(builder, place));
+    return stack_builder_push_frames(builder, caller, stack_builder_add_address(builder, at));
 }
 
 stack_id stack_builder_cut(struct timeline *timeline, stack_id caller)

@@ -1,4 +1,4 @@
-/* Turns places in modules into the timeline's named frames and stacks. */
+/* Turns addresses in modules into the timeline's named frames and stacks. */
 #pragma once
 
 #include "symbols/modules/perf_tasks.h"
@@ -8,7 +8,7 @@
 struct stack_builder {
     struct timeline *timeline;
     struct names *names;
-    VEC(stack_frame_id) frames;    /* for each place, its frames and then 0 */
+    VEC(stack_frame_id) frames;    /* for each address, its frames and then 0 */
     struct map first_frames;       /* by offset and module, or by a known frame and 0 */
     struct map copies, binary_ids; /* from the names' strings and modules to the timeline's */
     struct map warned;             /* by module, and 0 for the limit on nodes */
@@ -20,14 +20,13 @@ void stack_builder_init(struct stack_builder *builder, struct timeline *timeline
                         struct names *names);
 void stack_builder_finish(struct stack_builder *builder);
 
-/* Inlined functions are kept up to a limit, which rises with each place that the input holds. */
-void stack_builder_allow(struct stack_builder *builder, size_t place_count);
-/* Adds the function at `place`, and those inlined there, on top of `caller`. */
-stack_id stack_builder_push(struct stack_builder *builder, stack_id caller,
-                            struct code_place place);
+/* Inlined functions are kept up to a limit, which rises with each address that the input holds. */
+void stack_builder_allow(struct stack_builder *builder, size_t address_count);
+/* Adds the function at `at`, and those inlined there, on top of `caller`. */
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place at);
 
 /* The same in two steps. The first numbers the frames at an address, or one that is known. */
-uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place place);
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place at);
 uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame);
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames);
 

@@ -215,7 +215,7 @@ static void mark_inferred(const struct perf_clock *clock, int64_t end_ns, const 
     for (size_t i = (first); i < (vec)->count; i++)                                                \
     (vec)->items[i].field = perf_clock_convert(clock, (vec)->items[i].field)
 
-void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
+void perf_clock_align(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
                       const char *remedy)
 {
     struct profile *profile = &clock->timeline->profile;

@@ -1,5 +1,5 @@
 /* Moves a recording onto the timeline's clock. A reader adds its samples and scheduling with the
- * times that it finds, between perf_clock_begin() and perf_clock_place(). */
+ * times that it finds, between perf_clock_begin() and perf_clock_align(). */
 #pragma once
 
 #include "timeline/timeline.h"
@@ -22,8 +22,8 @@ void perf_clock_begin(struct perf_clock *clock, struct timeline *timeline);
 /* `id` is a clockid_t, or PERF_CLOCK_UNSTATED. The recording runs up to `end_ns`. A clock that can
  * only be guessed is marked in the timeline, and reported under the name `path`, with the
  * `remedy` to use next time. */
-void perf_clock_place(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
+void perf_clock_align(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
                       const char *remedy);
 
-/* For any other time of the recording, once it has been placed. */
+/* For any other time of the recording, once it has been aligned. */
 int64_t perf_clock_convert(const struct perf_clock *clock, int64_t time_ns);

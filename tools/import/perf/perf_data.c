@@ -25,7 +25,7 @@ struct importer {
     struct perf_threads threads;
     struct perf_clock clock;
 
-    bool settled; /* the next three are known */
+    bool has_header; /* the next three are known */
     struct perf_event_attr time_event;
     struct perf_event_attr kernel_event; /* the same, unless the kernel has an event to itself */
     bool same_kernel;
@@ -104,7 +104,7 @@ static void choose_time_events(struct importer *importer)
 }
 
 /* Waits for the first of the kernel's records, since a pipe's header comes as records too. */
-static void settle(struct importer *importer)
+static void apply_header(struct importer *importer)
 {
     const struct perf_header *header = &importer->header;
     const char *release = strtab_get(&header->strings, header->release);
@@ -112,7 +112,7 @@ static void settle(struct importer *importer)
     struct utsname here = {0};
 
     uname(&here);
-    importer->settled = true;
+    importer->has_header = true;
     importer->same_kernel = !strcmp(release, here.release);
     importer->stacks.family = perf_cpu_family(
         header->machine ? strtab_get(&header->strings, header->machine) : here.machine);
@@ -125,7 +125,7 @@ static void settle(struct importer *importer)
         importer->time_event.use_clockid && importer->time_event.clockid == CLOCK_MONOTONIC;
     profile->user_only =
         importer->kernel_event.exclude_kernel && (profile->user_only || !profile->samples.count);
-    perf_jit_settle(&importer->jit, &importer->time_event, importer->same_kernel);
+    perf_jit_set_clock(&importer->jit, &importer->time_event, importer->same_kernel);
 }
 
 static uint32_t weight_ns(const struct perf_event_attr *attr, const struct perf_sample *sample)
@@ -225,8 +225,8 @@ static void handle_record(void *user, const struct perf_event *event,
 {
     struct importer *importer = user;
 
-    if (!importer->settled)
-        settle(importer);
+    if (!importer->has_header)
+        apply_header(importer);
     perf_threads_apply(&importer->threads, record);
     perf_jit_apply(&importer->jit, record);
 
@@ -246,13 +246,13 @@ static void handle_record(void *user, const struct perf_event *event,
         *times = (struct latest_times){record->time_ns, times->last_ns};
 }
 
-static void place_in_time(struct importer *importer, const char *path)
+static void align_times(struct importer *importer, const char *path)
 {
     const struct perf_event_attr *attr = &importer->time_event;
     uint64_t lost = 0;
 
     importer->clock.guess_ns = importer->jit.offset_ns;
-    perf_clock_place(&importer->clock, attr->use_clockid ? attr->clockid : PERF_CLOCK_UNSTATED,
+    perf_clock_align(&importer->clock, attr->use_clockid ? attr->clockid : PERF_CLOCK_UNSTATED,
                      importer->last_ns, path, "`perf record -k CLOCK_MONOTONIC`");
     vec_foreach (loss, &importer->losses) {
         timeline_add_loss(
@@ -297,7 +297,7 @@ static void report_damage(struct importer *importer, const struct input_file *fi
         message("%s: %s at byte %zu; kept the %s samples before it", file->path,
                 end.problem ? end.problem : "cut off", offset,
                 text_count(importer->sample_count).text);
-    else if (!importer->settled)
+    else if (!importer->has_header)
         message("%s: holds no records", file->path);
     if (importer->header.unfinished && !is_growing)
         message("%s: the recorder did not finish this file, so its end may be missing", file->path);
@@ -321,8 +321,8 @@ static void read_records(struct importer *importer, const struct input_file *fil
     struct perf_stream_end end = perf_stream_read(file, &importer->header, handle_record, importer);
     *options->refused |= end.is_too_tight;
     report_damage(importer, file, end);
-    if (importer->settled && !end.is_too_tight)
-        place_in_time(importer, file->path);
+    if (importer->has_header && !end.is_too_tight)
+        align_times(importer, file->path);
 
     vec_finish(&importer->losses);
     perf_stacks_finish(&importer->stacks);
@@ -343,10 +343,37 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     else
         read_records(importer, file, options);
 
-    bool has_records = importer->settled;
+    bool has_records = importer->has_header;
     perf_header_finish(&importer->header);
     free(importer);
     return has_records;
 }
 
-const struct reader perf_data_reader = {.recognises = recognises, .read = read_file};
+static int64_t first_sample_ns(const struct input_file *file)
+{
+    struct perf_header header;
+    struct perf_event_header head;
+    struct perf_record record = {0};
+    struct cursor bytes;
+    bool is_readable = !perf_header_init(&header, file);
+
+    while (is_readable && !record.time_ns && perf_record_next(&header.records, &head, &bytes)) {
+        const struct perf_event *event = perf_header_event(&header, bytes);
+        if (head.type == PERF_USER_ATTR)
+            perf_header_add_record(&header, bytes, (struct cursor){0});
+        else if (head.type == PERF_RECORD_SAMPLE && event)
+            perf_record_decode(&record, &event->attr, bytes);
+    }
+    perf_header_finish(&header);
+    return record.time_ns;
+}
+
+const struct reader perf_data_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .needs = INPUT_SYMBOLS | INPUT_CLOCKS | INPUT_CALLS | INPUT_JIT_CODE,
+    .gives = INPUT_THREADS | INPUT_SCHEDULE,
+    .reads_excerpts = true,
+    .header_size = sizeof(struct perf_file_header),
+    .start_ns = first_sample_ns,
+};

@@ -51,7 +51,7 @@ void perf_jit_finish(struct perf_jit *jit)
     free(jit->folder);
 }
 
-void perf_jit_settle(struct perf_jit *jit, const struct perf_event_attr *attr, bool same_kernel)
+void perf_jit_set_clock(struct perf_jit *jit, const struct perf_event_attr *attr, bool same_kernel)
 {
     struct clocks *clocks = &jit->inputs->timeline->clocks;
 
@@ -246,10 +246,9 @@ void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record
     jit->time_ns = jit->has_code ? perf_jit_time(jit, record->time_ns) : 0;
 }
 
-bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place)
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *at)
 {
-    if (jit->map_sought || !is_anonymous(place->module) ||
-        !begin_seeking(jit, jit->pid, SOUGHT_MAP))
+    if (jit->map_sought || !is_anonymous(at->module) || !begin_seeking(jit, jit->pid, SOUGHT_MAP))
         return false;
     seek_map(jit, jit->pid);
     code_of(jit)->changes++;
@@ -275,12 +274,12 @@ static bool is_hidden_by_file(const struct perf_jit *jit, const struct jit_code 
 }
 
 /* No code runs before it is loaded, so the clocks are at least that much further apart. */
-static bool catch_up(struct perf_jit *jit, const struct code_place *place,
+static bool catch_up(struct perf_jit *jit, const struct code_place *at,
                      const struct jit_found *found)
 {
     int64_t early_ns = found->until_ns - jit->time_ns;
 
-    if (found->code || !jit->has_offset || !is_anonymous(place->module) ||
+    if (found->code || !jit->has_offset || !is_anonymous(at->module) ||
         early_ns > jit->max_offset_ns - jit->offset_ns)
         return false;
     /* Code runs soon after it is loaded, and is long dead when its address is used again. So of two
@@ -292,32 +291,32 @@ static bool catch_up(struct perf_jit *jit, const struct code_place *place,
     return true;
 }
 
-bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *place)
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *at)
 {
-    if (!jit->has_code || !is_anonymous(place->module))
+    if (!jit->has_code || !is_anonymous(at->module))
         return false;
 
-    struct jit_found found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
-    return catch_up(jit, place, &found);
+    struct jit_found found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
+    return catch_up(jit, at, &found);
 }
 
-static struct jit_found search(struct perf_jit *jit, const struct code_place *place)
+static struct jit_found search(struct perf_jit *jit, const struct code_place *at)
 {
-    struct jit_found found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
+    struct jit_found found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
 
-    if (catch_up(jit, place, &found))
-        found = jit_find(code_of(jit), jit->pid, place->address, jit->time_ns);
-    if (found.code && is_hidden_by_file(jit, jit_code(code_of(jit), found.code), place->module))
+    if (catch_up(jit, at, &found))
+        found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
+    if (found.code && is_hidden_by_file(jit, jit_code(code_of(jit), found.code), at->module))
         found.code = 0;
     return found;
 }
 
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *place,
+stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *at,
                               struct jit_found *result)
 {
     *result = (struct jit_found){.until_ns = INT64_MAX};
-    if (!jit->has_code || !place->address)
+    if (!jit->has_code || !at->address)
         return 0;
-    *result = search(jit, place);
+    *result = search(jit, at);
     return result->code ? jit_frames_get(&jit->frames, result, jit->time_ns) : 0;
 }

@@ -1,8 +1,9 @@
-/* Follows JIT code through a perf.data: finds the runtimes' files, and names places in stacks. */
+/* Follows JIT code through a perf.data: finds the runtimes' files, and names addresses in stacks.
+ */
 #pragma once
 
-#include "import/jit/jit_frames.h"
-#include "import/jit/jit_inputs.h"
+#include "import/base/jit_files.h"
+#include "import/base/jit_frames.h"
 #include "import/perf/perf_header.h"
 #include "symbols/modules/perf_tasks.h"
 
@@ -36,7 +37,7 @@ void perf_jit_init(struct perf_jit *jit, struct jit_inputs *inputs, struct modul
 void perf_jit_finish(struct perf_jit *jit);
 
 /* Call before the first record, with the event that samples CPU time. */
-void perf_jit_settle(struct perf_jit *jit, const struct perf_event_attr *attr, bool same_kernel);
+void perf_jit_set_clock(struct perf_jit *jit, const struct perf_event_attr *attr, bool same_kernel);
 
 /* Take the records in order of time: a mapping with the module that it made, and any other. */
 void perf_jit_add_mapping(struct perf_jit *jit, const struct perf_record *record,
@@ -48,11 +49,11 @@ int64_t perf_jit_time(const struct perf_jit *jit, int64_t time_ns);
 
 /* Starts on a sample's stack. */
 void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record);
-/* Looks for the process's perf map at its first place in anonymous memory, and then returns true:
+/* Looks for the process's perf map at its first address in anonymous memory, and then returns true:
  * start on the stack again. */
-bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *place);
-/* Returns true if a place in the stack shows that perf_jit_time() was too early. */
-bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *place);
-/* The frame for a place in the stack, or 0 if it is not in JIT code. Always sets `result`. */
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *place,
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *at);
+/* Returns true if an address in the stack shows that perf_jit_time() was too early. */
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *at);
+/* The frame for an address in the stack, or 0 if it is not in JIT code. Always sets `result`. */
+stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *at,
                               struct jit_found *result);

@@ -157,7 +157,7 @@ static bool names_time_event(const char *line)
     return false;
 }
 
-const char *perf_script_flaw(const struct input_file *file)
+static const char *find_flaw(const struct input_file *file)
 {
     struct text_stream *text = text_stream_create(file);
     char line[MAX_LINE_SIZE];
@@ -291,7 +291,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     text_stream_destroy(text);
 
     if (script.sample_count)
-        perf_clock_place(
+        perf_clock_align(
             &clock, script.clock_id, script.last_ns, file->path,
             "`perf record -k CLOCK_MONOTONIC` and `perf script --header --ns -F +pid`");
     else
@@ -305,4 +305,11 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return script.sample_count;
 }
 
-const struct reader perf_script_reader = {.recognises = recognises, .read = read_file};
+const struct reader perf_script_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .needs = INPUT_CLOCKS | INPUT_CALLS | INPUT_THREADS,
+    .gives = INPUT_SCHEDULE,
+    .is_text = true,
+    .flaw = find_flaw,
+};

@@ -58,7 +58,7 @@ bool script_has_address(const char *line)
 }
 
 /* Returns the end of "[pid/]tid [[cpu]] seconds:", or NULL. */
-static char *parse_place(char *text, struct script_sample *sample)
+static char *parse_ids_and_time(char *text, struct script_sample *sample)
 {
     char *end;
 
@@ -102,7 +102,7 @@ bool script_parse_sample(char *line, struct script_sample *sample)
     char *name = skip_blanks(line), *name_end = name;
 
     for (char *word = name; *word; word = skip_blanks(name_end)) {
-        char *after = parse_place(word, sample);
+        char *after = parse_ids_and_time(word, sample);
         if (after) {
             parse_event(after, sample);
             sample->name = word == name ? "" : name;

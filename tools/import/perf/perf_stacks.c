@@ -46,9 +46,9 @@ static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record 
         return false;
     perf_jit_begin_stack(stacks->jit, record);
     for (size_t i = 0; i < stacks->unwound.count; i++) {
-        struct code_place place =
+        struct code_place at =
             perf_tasks_user_place(stacks->tasks, space, stacks->unwound.addresses[i]);
-        if (perf_jit_correct_clock(stacks->jit, &place))
+        if (perf_jit_correct_clock(stacks->jit, &at))
             return true;
     }
     return false;
@@ -104,16 +104,16 @@ static const struct resolved_address *resolve(struct perf_stacks *stacks, struct
         known->jit.from_ns <= jit->time_ns && jit->time_ns < known->jit.until_ns)
         return known;
 
-    struct code_place place =
+    struct code_place at =
         perf_chain_place(stacks->tasks, perf_tasks_space(stacks->tasks, jit->pid), entry);
-    if (perf_jit_seek_map(jit, &place))
+    if (perf_jit_seek_map(jit, &at))
         return NULL;
 
-    stack_frame_id frame = perf_jit_frame(jit, &place, &known->jit);
+    stack_frame_id frame = perf_jit_frame(jit, &at, &known->jit);
     known->context = entry.context;
     known->changes = count_changes(stacks);
     known->frames = frame ? stack_builder_add_frame(&stacks->builder, frame)
-                          : stack_builder_add_address(&stacks->builder, place);
+                          : stack_builder_add_address(&stacks->builder, at);
     return known;
 }
 

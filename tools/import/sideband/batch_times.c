@@ -144,8 +144,8 @@ static int64_t release_time(const struct recording *recording, const struct batc
     return latest_ns;
 }
 
-static bool place_by_timestamps(const struct recording *recording, const struct gpu_clock *clock,
-                                struct batch *batch, int64_t released_ns)
+static bool time_by_timestamps(const struct recording *recording, const struct gpu_clock *clock,
+                               struct batch *batch, int64_t released_ns)
 {
     struct gpu_span span = batch_span(recording, batch);
 
@@ -166,7 +166,8 @@ static bool place_by_timestamps(const struct recording *recording, const struct 
     return true;
 }
 
-static void place(struct recording *recording, struct batch *batch, const struct batch *previous)
+static void time_batch(struct recording *recording, struct batch *batch,
+                       const struct batch *previous)
 {
     const struct sb_call *call = &recording->calls.items[batch->call].record;
     const struct device *device = recording_device(recording, call->device);
@@ -175,7 +176,7 @@ static void place(struct recording *recording, struct batch *batch, const struct
 
     batch->ready_ns = MAX(call->begin_ns, follows ? previous->end_ns : 0);
     if (batch->part_count && device->clock.points.count &&
-        place_by_timestamps(recording, &device->clock, batch, released_ns))
+        time_by_timestamps(recording, &device->clock, batch, released_ns))
         return;
 
     batch->begin_ns = batch->end_ns = MIN(MAX(batch->ready_ns, released_ns), batch->done_ns);
@@ -193,12 +194,12 @@ static void place(struct recording *recording, struct batch *batch, const struct
     }
 }
 
-static bool can_place(const struct recording *recording, const struct batch *batch)
+static bool can_time(const struct recording *recording, const struct batch *batch)
 {
     for (uint32_t i = 0; i < batch->wait_count; i++) {
         uint32_t source =
             recording->signals.items[recording->waits.items[batch->first_wait + i].signal].batch;
-        if (source && recording->batches.items[source].state == BATCH_UNPLACED)
+        if (source && recording->batches.items[source].state == BATCH_PENDING)
             return false;
     }
     return true;
@@ -218,9 +219,9 @@ static bool advance(struct recording *recording, const struct queue *queue,
         struct batch *batch = &recording->batches.items[queue->batches.items[progress->next]];
         if (batch->state == BATCH_REFUSED)
             continue;
-        if (!can_place(recording, batch) && !(force && progress->next == start))
+        if (!can_time(recording, batch) && !(force && progress->next == start))
             break;
-        place(recording, batch, progress->previous);
+        time_batch(recording, batch, progress->previous);
         if (is_in_order(batch))
             progress->previous = batch;
     }
@@ -229,7 +230,7 @@ static bool advance(struct recording *recording, const struct queue *queue,
 
 /* Signallers go before their waiters. When every queue waits for another, the game deadlocked, and
  * one is made to go. */
-static void place_all(struct recording *recording)
+static void time_all(struct recording *recording)
 {
     struct progress *progress = xcalloc(recording->queues.count, sizeof(*progress));
 
@@ -243,13 +244,13 @@ static void place_all(struct recording *recording)
     free(progress);
 }
 
-void recording_place_batches(struct recording *recording)
+void recording_time_batches(struct recording *recording)
 {
     attach_results(recording);
     find_done_times(recording);
     vec_foreach (device, &recording->devices)
         fit_clock(recording, device);
-    place_all(recording);
+    time_all(recording);
 }
 
 void recording_warn_of_clocks(const struct recording *recording)

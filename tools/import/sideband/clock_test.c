@@ -112,7 +112,7 @@ bool clock_test_init(struct clock_test *test, const struct input_file *file)
     if (recording_parse(&recording)) {
         recording_show_losses(&recording);
         recording_match(&recording);
-        recording_place_batches(&recording);
+        recording_time_batches(&recording);
         vec_foreach (device, &recording.devices) {
             if (device->described && !test->driver)
                 test_device(test, &recording, device);

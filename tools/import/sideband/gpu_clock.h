@@ -45,7 +45,7 @@ void gpu_clock_init(struct gpu_clock *clock, double period_ns, uint32_t valid_bi
                     gpu_pairs *pairs, gpu_spans *spans);
 void gpu_clock_finish(struct gpu_clock *clock);
 
-/* Picks the place in the clock's history from which a span's ticks are converted. Returns false if
+/* Picks the point in the clock's history from which a span's ticks are converted. Returns false if
  * even from there they fall clearly outside the host's times. */
 bool gpu_clock_anchor(const struct gpu_clock *clock, const struct gpu_span *span, size_t *anchor);
 int64_t gpu_clock_to_ns(const struct gpu_clock *clock, size_t anchor, uint64_t ticks);

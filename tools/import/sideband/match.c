@@ -142,7 +142,7 @@ static void add_batch(struct matcher *matcher, const struct sb_operand *operand,
                                       .operands = operands,
                                       .timing = operand->flags,
                                       .marked = operand->handle,
-                                      .state = refused ? BATCH_REFUSED : BATCH_UNPLACED,
+                                      .state = refused ? BATCH_REFUSED : BATCH_PENDING,
                                       .done_ns = NEVER,
                                   });
 }

@@ -1,5 +1,6 @@
 #include "import/sideband/reader.h"
 
+#include "formats/sideband_walk.h"
 #include "import/sideband/recording.h"
 #include "util/message.h"
 
@@ -78,7 +79,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_show_losses(&recording);
         recording_find_last_watch(&recording);
         recording_match(&recording);
-        recording_place_batches(&recording);
+        recording_time_batches(&recording);
         recording_warn_of_clocks(&recording);
         recording_show_calls(&recording);
         recording_show_frames(&recording);
@@ -94,4 +95,22 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return parsed;
 }
 
-const struct reader sideband_reader = {.recognises = recognises, .read = read_file};
+static int64_t first_chunk_ns(const struct input_file *file)
+{
+    struct cursor bytes = cursor_over(file->bytes, file->size), records;
+    struct sb_header header;
+    struct sb_chunk chunk;
+
+    return next_header(&bytes, &header) && next_chunk(&bytes, &chunk, &records) ? chunk.written_ns
+                                                                                : 0;
+}
+
+const struct reader sideband_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .needs = INPUT_CONTAINER_IDS,
+    .gives = INPUT_CLOCKS | INPUT_CALLS | INPUT_JIT_CODE | INPUT_THREADS | INPUT_WINE_IDS,
+    .reads_excerpts = true,
+    .header_size = sizeof(struct sb_header),
+    .start_ns = first_chunk_ns,
+};

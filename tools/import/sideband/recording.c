@@ -2,26 +2,26 @@
 
 struct device *recording_device(struct recording *recording, uint32_t id)
 {
-    uint32_t place = map_get(&recording->device_ids, id, 0);
+    uint32_t number = map_get(&recording->device_ids, id, 0);
 
-    if (!place) {
+    if (!number) {
         vec_push(&recording->devices, (struct device){.record.device = id, .lost_ns = NEVER});
-        place = (uint32_t)recording->devices.count;
-        map_put(&recording->device_ids, id, 0, place);
+        number = (uint32_t)recording->devices.count;
+        map_put(&recording->device_ids, id, 0, number);
     }
-    return &recording->devices.items[place - 1];
+    return &recording->devices.items[number - 1];
 }
 
 struct queue *recording_queue(struct recording *recording, uint32_t id)
 {
-    uint32_t place = map_get(&recording->queue_ids, id, 0);
+    uint32_t number = map_get(&recording->queue_ids, id, 0);
 
-    if (!place) {
+    if (!number) {
         vec_push(&recording->queues, (struct queue){.record.queue = id});
-        place = (uint32_t)recording->queues.count;
-        map_put(&recording->queue_ids, id, 0, place);
+        number = (uint32_t)recording->queues.count;
+        map_put(&recording->queue_ids, id, 0, number);
     }
-    return &recording->queues.items[place - 1];
+    return &recording->queues.items[number - 1];
 }
 
 size_t queue_position(const struct recording *recording, const struct queue *queue, uint64_t number)
@@ -35,11 +35,11 @@ size_t queue_position(const struct recording *recording, const struct queue *que
 
 struct batch *recording_batch(struct recording *recording, uint32_t id, uint64_t number)
 {
-    uint32_t place = map_get(&recording->queue_ids, id, 0);
-    if (!place)
+    uint32_t queue_number = map_get(&recording->queue_ids, id, 0);
+    if (!queue_number)
         return NULL;
 
-    const struct queue *queue = &recording->queues.items[place - 1];
+    const struct queue *queue = &recording->queues.items[queue_number - 1];
     size_t at = queue_position(recording, queue, number);
     if (at == queue->batches.count)
         return NULL;
@@ -108,7 +108,7 @@ bool signal_time(const struct recording *recording, const struct signal *signal,
     *time_ns = call->begin_ns;
     if (!signal->batch)
         return call->call == SB_CALL_SignalSemaphore || call->call == SB_CALL_SignalSemaphoreKHR;
-    if (batch->state != BATCH_UNPLACED)
+    if (batch->state != BATCH_PENDING)
         *time_ns = signal->early || !batch->end_known ? batch->begin_ns : batch->end_ns;
     return batch->end_known && !signal->early;
 }

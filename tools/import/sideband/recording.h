@@ -41,7 +41,7 @@ struct queue {
 };
 
 enum batch_state {
-    BATCH_UNPLACED,
+    BATCH_PENDING,
     BATCH_TIMED,
     BATCH_PASSED,     /* it holds no work, so it ends as soon as it may begin */
     BATCH_UNTIMED,    /* its times are only the earliest possible */
@@ -163,7 +163,7 @@ bool recording_parse(struct recording *recording);                /* parse.c */
 void recording_show_losses(struct recording *recording);          /* losses.c */
 void recording_find_last_watch(struct recording *recording);      /* last_watch.c */
 void recording_match(struct recording *recording);                /* match.c */
-void recording_place_batches(struct recording *recording);        /* batch_times.c */
+void recording_time_batches(struct recording *recording);         /* batch_times.c */
 void recording_warn_of_clocks(const struct recording *recording); /* batch_times.c */
 void recording_show_calls(struct recording *recording);           /* calls.c */
 void recording_show_frames(struct recording *recording);          /* frames.c */

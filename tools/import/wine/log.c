@@ -244,7 +244,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     wine_tracker_end_run(tracker, log.now_ns);
 
     struct wine_totals totals =
-        wine_tracker_place(tracker, log.has_new_sync ? HOST_BOOTTIME : HOST_MONOTONIC_RAW);
+        wine_tracker_align(tracker, log.has_new_sync ? HOST_BOOTTIME : HOST_MONOTONIC_RAW);
     report(&log, file->path, &totals);
     if (totals.slices)
         add_summary(&log, file->path, &totals);
@@ -253,4 +253,10 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return totals.slices;
 }
 
-const struct reader wine_log_reader = {.recognises = recognises, .read = read_file};
+const struct reader wine_log_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .needs = INPUT_CLOCKS | INPUT_CALLS | INPUT_THREADS | INPUT_SCHEDULE,
+    .gives = INPUT_WINE_IDS,
+    .is_text = true,
+};

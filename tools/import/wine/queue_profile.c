@@ -1,9 +1,9 @@
 #include "import/wine/queue_profile.h"
 
-#include "import/wine/profile_clock.h"
-#include "import/wine/profile_events.h"
 #include "import/wine/scan.h"
 #include "import/wine/threads.h"
+#include "import/wine/vkd3d_clock.h"
+#include "import/wine/vkd3d_events.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -24,7 +24,7 @@ struct row {
     track_id track;
 };
 
-/* Until they are placed, each slice's `track` is an index into `rows`. */
+/* Until they are aligned, each slice's `track` is an index into `rows`. */
 struct queue_profile {
     struct timeline *timeline;
     slice_id first_slice;
@@ -36,11 +36,11 @@ struct queue_profile {
 
 static bool recognises(const struct input_file *file)
 {
-    struct profile_events *events = profile_events_create(file);
-    struct profile_event event;
-    bool found = profile_events_next(events, RECOGNISED_WITHIN, &event);
+    struct vkd3d_events *events = vkd3d_events_create(file);
+    struct vkd3d_event event;
+    bool found = vkd3d_events_next(events, RECOGNISED_WITHIN, &event);
 
-    profile_events_destroy(events);
+    vkd3d_events_destroy(events);
     return found;
 }
 
@@ -61,7 +61,7 @@ static uint32_t find_thread(struct queue_profile *profile, const char *title)
 }
 
 /* A queue's rows have its submitting thread as their `pid`. Others have a thread as their `tid`. */
-static struct row describe_row(struct queue_profile *profile, const struct profile_event *event)
+static struct row describe_row(struct queue_profile *profile, const struct vkd3d_event *event)
 {
     struct strtab *strings = &profile->timeline->strings;
     struct row row = {.thread = find_thread(profile, event->pid)};
@@ -84,7 +84,7 @@ static struct row describe_row(struct queue_profile *profile, const struct profi
     return row;
 }
 
-static uint32_t find_row(struct queue_profile *profile, const struct profile_event *event)
+static uint32_t find_row(struct queue_profile *profile, const struct vkd3d_event *event)
 {
     string_id pid = strtab_add(&profile->timeline->strings, event->pid);
     string_id tid = strtab_add(&profile->timeline->strings, event->tid);
@@ -99,7 +99,7 @@ static uint32_t find_row(struct queue_profile *profile, const struct profile_eve
     return (uint32_t)profile->rows.count - 1;
 }
 
-static void add_event(struct queue_profile *profile, const struct profile_event *event)
+static void add_event(struct queue_profile *profile, const struct vkd3d_event *event)
 {
     if (!event->begin_ns && !strcmp(event->name, "dummy")) {
         profile->absolute = true;
@@ -153,7 +153,7 @@ static struct wine_clock find_clock(struct queue_profile *profile, const char *p
         message("%s: its times count from an unknown start, %s; VKD3D_QUEUE_PROFILE_ABSOLUTE=1 "
                 "makes them exact",
                 path,
-                profile_clock_find(timeline, &sightings, &clock.offset_ns)
+                vkd3d_clock_find(timeline, &sightings, &clock.offset_ns)
                     ? "which is inferred from its presents"
                     : "so they do not line up with the other inputs");
     }
@@ -172,7 +172,7 @@ static process_id find_process(struct queue_profile *profile, int64_t time_ns)
     if (!thread && timeline->graphics.frames.count)
         thread = vec_last(&timeline->graphics.frames)->thread;
     if (!thread && profile->threads.count)
-        thread = wine_thread_place(timeline, profile->threads.items, time_ns, 0);
+        thread = wine_thread_resolve(timeline, profile->threads.items, time_ns, 0);
     return timeline->threads.items[thread].process;
 }
 
@@ -183,8 +183,8 @@ static track_id add_track(struct queue_profile *profile, const struct row *row, 
     track_id parent = 0;
 
     if (row->thread) {
-        thread_id thread =
-            wine_thread_place(timeline, &profile->threads.items[row->thread - 1], time_ns, process);
+        thread_id thread = wine_thread_resolve(timeline, &profile->threads.items[row->thread - 1],
+                                               time_ns, process);
         parent = timeline_thread_track(timeline, thread);
         process = timeline->threads.items[thread].process;
     }
@@ -192,7 +192,7 @@ static track_id add_track(struct queue_profile *profile, const struct row *row, 
                           strtab_get(&timeline->strings, row->name));
 }
 
-static void place(struct queue_profile *profile, const char *path)
+static void align(struct queue_profile *profile, const char *path)
 {
     struct timeline *timeline = profile->timeline;
 
@@ -222,18 +222,18 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
 {
     struct queue_profile profile = {.timeline = timeline,
                                     .first_slice = (slice_id)timeline->slices.count};
-    struct profile_events *events = profile_events_create(file);
-    struct profile_event event;
+    struct vkd3d_events *events = vkd3d_events_create(file);
+    struct vkd3d_event event;
 
     (void)options;
-    while (profile_events_next(events, UINT64_MAX, &event))
+    while (vkd3d_events_next(events, UINT64_MAX, &event))
         add_event(&profile, &event);
-    profile_events_report(events);
-    profile_events_destroy(events);
+    vkd3d_events_report(events);
+    vkd3d_events_destroy(events);
 
     bool useful = timeline->slices.count > profile.first_slice;
     if (useful)
-        place(&profile, file->path);
+        align(&profile, file->path);
     else
         message("%s: a queue profile without events", file->path);
     vec_finish(&profile.rows);
@@ -244,4 +244,9 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return useful;
 }
 
-const struct reader queue_profile_reader = {.recognises = recognises, .read = read_file};
+const struct reader queue_profile_reader = {
+    .recognises = recognises,
+    .read = read_file,
+    .needs = INPUT_CLOCKS | INPUT_CALLS | INPUT_THREADS | INPUT_SCHEDULE | INPUT_WINE_IDS,
+    .is_text = true,
+};

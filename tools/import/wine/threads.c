@@ -93,15 +93,15 @@ void wine_threads_bind(struct timeline *timeline, const struct wine_thread *thre
     bind_by_name(timeline, threads, count);
 }
 
-thread_id wine_thread_place(struct timeline *timeline, const struct wine_thread *thread,
-                            int64_t time_ns, process_id otherwise)
+thread_id wine_thread_resolve(struct timeline *timeline, const struct wine_thread *thread,
+                              int64_t time_ns, process_id otherwise)
 {
     thread_id id = wine_ids_thread(timeline, thread->pid, thread->tid, time_ns, otherwise);
-    struct thread *placed = &timeline->threads.items[id];
-    struct process *process = &timeline->processes.items[placed->process];
+    struct thread *resolved = &timeline->threads.items[id];
+    struct process *process = &timeline->processes.items[resolved->process];
 
     if (thread->name)
-        placed->name = thread->name;
+        resolved->name = thread->name;
     if (thread->process_name)
         process->name = thread->process_name;
     return id;

@@ -15,5 +15,5 @@ struct wine_thread {
 void wine_threads_bind(struct timeline *timeline, const struct wine_thread *threads, size_t count);
 
 /* The thread on the timeline, under the input's names. */
-thread_id wine_thread_place(struct timeline *timeline, const struct wine_thread *thread,
-                            int64_t time_ns, process_id otherwise);
+thread_id wine_thread_resolve(struct timeline *timeline, const struct wine_thread *thread,
+                              int64_t time_ns, process_id otherwise);

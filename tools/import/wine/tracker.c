@@ -1,7 +1,7 @@
 #include "import/wine/tracker.h"
 
+#include "import/wine/align.h"
 #include "import/wine/objects.h"
-#include "import/wine/place.h"
 #include "import/wine/ports.h"
 #include "import/wine/slices.h"
 #include "timeline/wine_helpers.h"
@@ -52,8 +52,8 @@ struct wine_tracker {
     struct wine_slices slices;
     struct wine_objects objects;
     struct wine_ports ports;
-    struct wine_unplaced unplaced;
-    VEC(struct thread_log) threads; /* in step with `unplaced.threads` */
+    struct wine_unaligned unaligned;
+    VEC(struct thread_log) threads; /* in step with `unaligned.threads` */
     size_t run_start;               /* the first of this run's */
     VEC(struct unix_ids) announcements;
     struct map thread_numbers, announced, paths, programs;
@@ -65,8 +65,8 @@ struct wine_tracker *wine_tracker_create(struct timeline *timeline)
     struct wine_tracker *tracker = xcalloc(1, sizeof(*tracker));
 
     tracker->timeline = tracker->slices.timeline = timeline;
-    tracker->unplaced.first_slice = (slice_id)timeline->slices.count;
-    tracker->unplaced.first_edge = timeline->edges.count;
+    tracker->unaligned.first_slice = (slice_id)timeline->slices.count;
+    tracker->unaligned.first_edge = timeline->edges.count;
     return tracker;
 }
 
@@ -85,7 +85,7 @@ void wine_tracker_destroy(struct wine_tracker *tracker)
         return;
     forget_run(tracker);
     wine_slices_finish(&tracker->slices);
-    vec_finish(&tracker->unplaced.threads);
+    vec_finish(&tracker->unaligned.threads);
     vec_finish(&tracker->threads);
     vec_finish(&tracker->announcements);
     map_finish(&tracker->announced);
@@ -102,7 +102,7 @@ void wine_tracker_announce(struct wine_tracker *tracker, uint32_t tid, int32_t u
 
 static void set_program(struct wine_tracker *tracker, struct thread_log *thread, string_id program)
 {
-    tracker->unplaced.threads.items[thread->number].process_name = program;
+    tracker->unaligned.threads.items[thread->number].process_name = program;
     thread->is_helper = wine_is_helper(strtab_get(&tracker->timeline->strings, program));
 }
 
@@ -119,7 +119,7 @@ static struct thread_log *find_thread(struct wine_tracker *tracker, uint32_t pid
         announced ? tracker->announcements.items[announced - 1] : (struct unix_ids){0};
     number = (uint32_t)tracker->threads.count;
     vec_push(&tracker->threads, (struct thread_log){.number = number, .pid = pid, .tid = tid});
-    vec_push(&tracker->unplaced.threads,
+    vec_push(&tracker->unaligned.threads,
              (struct wine_thread){pid, tid, .unix_pid = ids.pid, .unix_tid = ids.tid});
     map_put(&tracker->announced, tid, 0, 0);
     map_put(&tracker->thread_numbers, tid, 0, number + 1);
@@ -404,7 +404,7 @@ static void rename_thread(struct wine_tracker *tracker, struct thread_log *threa
     uint32_t number =
         (event->value ? find_thread(tracker, thread->pid, event->value) : thread)->number;
 
-    tracker->unplaced.threads.items[number].name =
+    tracker->unaligned.threads.items[number].name =
         wine_event_text(event, &tracker->timeline->strings);
 }
 
@@ -516,18 +516,18 @@ void wine_tracker_end_run(struct wine_tracker *tracker, int64_t time_ns)
     forget_run(tracker);
 }
 
-struct wine_totals wine_tracker_place(struct wine_tracker *tracker, enum host_clock likely)
+struct wine_totals wine_tracker_align(struct wine_tracker *tracker, enum host_clock likely)
 {
     struct timeline *timeline = tracker->timeline;
-    slice_id first = tracker->unplaced.first_slice;
+    slice_id first = tracker->unaligned.first_slice;
     struct wine_totals totals = {
         .slices = timeline->slices.count - first,
         .helper_events = tracker->helper_events,
     };
 
     vec_foreach (thread, &tracker->threads)
-        tracker->unplaced.coarse |= thread->coarse;
-    totals.clock = wine_place(timeline, &tracker->unplaced, likely);
+        tracker->unaligned.coarse |= thread->coarse;
+    totals.clock = wine_align(timeline, &tracker->unaligned, likely);
     if (totals.slices)
         totals.begin_ns = timeline->slices.items[first].begin_ns;
     return totals;

@@ -13,7 +13,7 @@ struct wine_totals {
     struct wine_clock clock;
 };
 
-/* Nothing else may add slices until wine_tracker_place(). */
+/* Nothing else may add slices until wine_tracker_align(). */
 struct wine_tracker *wine_tracker_create(struct timeline *timeline);
 void wine_tracker_destroy(struct wine_tracker *tracker);
 
@@ -28,4 +28,4 @@ void wine_tracker_announce(struct wine_tracker *tracker, uint32_t tid, int32_t u
 void wine_tracker_end_run(struct wine_tracker *tracker, int64_t time_ns);
 
 /* Moves the slices to the capture's clock and threads. Call once, after the last run has ended. */
-struct wine_totals wine_tracker_place(struct wine_tracker *tracker, enum host_clock likely);
+struct wine_totals wine_tracker_align(struct wine_tracker *tracker, enum host_clock likely);

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,7 +36,7 @@ static void load(void)
         library.client = begin();
 }
 
-static char *fetch(const struct build_id *id, enum file_role role)
+char *debuginfod_fetch(const struct build_id *id, enum file_role role)
 {
     char *path = NULL;
 
@@ -51,16 +50,5 @@ static char *fetch(const struct build_id *id, enum file_role role)
     if (fd < 0)
         return NULL;
     close(fd);
-    return path;
-}
-
-/* A client serves one thread at a time. */
-char *debuginfod_fetch(const struct build_id *id, enum file_role role)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-    pthread_mutex_lock(&lock);
-    char *path = fetch(id, role);
-    pthread_mutex_unlock(&lock);
     return path;
 }

@@ -1,4 +1,4 @@
-/* An open ELF file. An "offset" is a place in the file, and an "address" is the one that the
+/* An open ELF file. An "offset" is a position in the file, and an "address" is the one that the
  * linker gave it, by which symbols and unwind tables go. Not thread-safe. */
 #pragma once
 

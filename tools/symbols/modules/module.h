@@ -1,7 +1,7 @@
-/* The things that code is mapped from, and the files that tell about each. A place in a module is
- * an offset: into an ELF file, from the base of a Windows image, from _text in the kernel, and the
- * address itself in anonymous memory. The table owns its modules, which stay where they are. Not
- * thread-safe. */
+/* The things that code is mapped from, and the files that tell about each. An address in a module
+ * is an offset: into an ELF file, from the base of a Windows image, from _text in the kernel, and
+ * the address itself in anonymous memory. The table owns its modules, which stay where they are.
+ * Not thread-safe. */
 #pragma once
 
 #include <sys/types.h>

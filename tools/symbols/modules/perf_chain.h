@@ -1,4 +1,4 @@
-/* The places in code that a sample's call chain stands for. The recorder stores names for just
+/* The addresses in code that a sample's call chain stands for. The recorder stores names for just
  * those that a reader will ask for, so both go through here. */
 #pragma once
 

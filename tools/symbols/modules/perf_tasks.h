@@ -9,7 +9,7 @@ struct perf_tasks {
     VEC(struct address_space *) spaces;
     struct map space_ids;
     struct module *kernel;  /* NULL until a record maps it */
-    uint64_t changes;       /* grows whenever a place may have changed */
+    uint64_t changes;       /* grows whenever an address may have changed */
     uint64_t copied, moved; /* mappings, which are limited */
     bool has_forgotten;
     bool is_live; /* the processes are running now, so their files are opened through them */

@@ -1,4 +1,4 @@
-/* The running kernel's identity and symbols. A place in the kernel is given as its distance from
+/* The running kernel's identity and symbols. An address in the kernel is given as its distance from
  * the symbol _text, which does not change from one boot to the next. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* From a place in a module to its function, inlined functions, files and lines. Names come from
+/* From an address in a module to its function, inlined functions, files and lines. Names come from
  * what a capture stored, and from the files on this machine. Not thread-safe. */
 #pragma once
 
@@ -33,7 +33,7 @@ struct names {
     struct kernel_symbols *kernel;
     struct msvc_demangler msvc;
 
-    /* If set, names_find() tells it of each place. */
+    /* If set, names_find() tells it of each address. */
     void (*observe)(void *user, const struct module *module, uint64_t offset);
     void *observer;
 };

@@ -122,8 +122,8 @@ void pe_names_destroy(struct pe_names *names)
     free(names);
 }
 
-/* Whether another function may start in (first, last]: at an aligned place that follows a return, a
- * trap, or the last byte of a no-op or of `ret N`. */
+/* Whether another function may start in (first, last]: at an aligned address that follows a return,
+ * a trap, or the last byte of a no-op or of `ret N`. */
 static bool may_end_before(const struct pe_file *image, uint64_t first, uint64_t last)
 {
     for (uint64_t at = first | (FUNCTION_ALIGNMENT - 1); at < last; at += FUNCTION_ALIGNMENT) {

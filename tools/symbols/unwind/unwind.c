@@ -9,10 +9,10 @@ void unwinder_finish(struct unwinder *unwinder)
 }
 
 static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
-                                           const struct unwind_place *place)
+                                           const struct unwind_place *frame)
 {
     vec_foreach (source, &unwinder->sources) {
-        const struct unwind_rule *rule = (*source)->find(*source, place);
+        const struct unwind_rule *rule = (*source)->find(*source, frame);
         if (rule)
             return rule;
     }
@@ -22,15 +22,15 @@ static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
 /* A signal handler "returns" to the first byte of its trampoline, and the table of the 32-bit
  * vdso's does not cover the byte before that. */
 static const struct unwind_rule *find_rule_or_trampoline(const struct unwinder *unwinder,
-                                                         const struct unwind_place *place,
+                                                         const struct unwind_place *frame,
                                                          uint64_t pc)
 {
-    const struct unwind_rule *rule = place->mapping ? find_rule(unwinder, place) : NULL;
+    const struct unwind_rule *rule = frame->mapping ? find_rule(unwinder, frame) : NULL;
 
-    if (rule || !place->mapping || !place->is_caller)
+    if (rule || !frame->mapping || !frame->is_caller)
         return rule;
 
-    struct unwind_place returned = *place;
+    struct unwind_place returned = *frame;
     returned.address = pc;
     rule = find_rule(unwinder, &returned);
     return rule && rule->is_signal ? rule : NULL;
@@ -78,7 +78,7 @@ static enum unwind_step step_by_frame_pointer(const struct unwind_input *input,
 }
 
 static enum unwind_step step_by_rule(const struct unwind_input *input,
-                                     const struct unwind_place *place,
+                                     const struct unwind_place *frame,
                                      const struct unwind_rule *rule,
                                      struct unwind_registers *registers)
 {
@@ -86,7 +86,7 @@ static enum unwind_step step_by_rule(const struct unwind_input *input,
     uint64_t sp = registers->values[arch->sp], pc = registers->pc, fp;
 
     if (rule->cfa.base == arch->fp && !unwind_registers_has(registers, arch->fp)) {
-        if (!x86_find_frame_pointer(input->space, place, rule, &input->memory, sp, &fp))
+        if (!x86_find_frame_pointer(input->space, frame, rule, &input->memory, sp, &fp))
             return STEP_PAST_COPY;
         unwind_registers_set(registers, arch->fp, fp);
     }
@@ -95,7 +95,7 @@ static enum unwind_step step_by_rule(const struct unwind_input *input,
         return step;
 
     /* glibc's i386 memcpy() pushes a register that its table does not mention. */
-    if (arch == &unwind_i386 && !place->is_caller &&
+    if (arch == &unwind_i386 && !frame->is_caller &&
         !address_space_find(input->space, registers->pc))
         pop_return_address(input, registers);
 
@@ -105,10 +105,10 @@ static enum unwind_step step_by_rule(const struct unwind_input *input,
 }
 
 static enum unwind_step step_without_rule(const struct unwind_input *input,
-                                          const struct unwind_place *place,
+                                          const struct unwind_place *frame,
                                           struct unwind_registers *registers)
 {
-    if (!place->is_caller && x86_is_about_to_return(input->space, registers->pc) &&
+    if (!frame->is_caller && x86_is_about_to_return(input->space, registers->pc) &&
         pop_return_address(input, registers))
         return STEP_DONE;
     return step_by_frame_pointer(input, registers);
@@ -123,18 +123,18 @@ static void follow_to_other_stack(struct unwind_input *input, uint64_t sp)
                                       : (struct unwind_memory){.start = sp};
 }
 
-static enum unwind_step step(struct unwind_input *input, const struct unwind_place *place,
+static enum unwind_step step(struct unwind_input *input, const struct unwind_place *frame,
                              const struct unwind_rule *rule)
 {
     struct unwind_registers *registers = &input->registers;
 
     if (!rule)
-        return step_without_rule(input, place, registers);
+        return step_without_rule(input, frame, registers);
 
     enum unwind_step outcome =
         rule->is_wine_dispatcher
-            ? wine_leave_dispatcher(&input->memory, place->is_caller, registers)
-            : step_by_rule(input, place, rule, registers);
+            ? wine_leave_dispatcher(&input->memory, frame->is_caller, registers)
+            : step_by_rule(input, frame, rule, registers);
     if (outcome == STEP_DONE && (rule->is_wine_dispatcher || rule->is_signal))
         follow_to_other_stack(input, registers->values[input->arch->sp]);
     return outcome;
@@ -143,11 +143,11 @@ static enum unwind_step step(struct unwind_input *input, const struct unwind_pla
 void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
             struct unwound *result)
 {
-    struct unwind_input frame = *input;
-    struct unwind_place place = {
+    struct unwind_input walk = *input;
+    struct unwind_place frame = {
         .arch = input->arch,
-        .mapping = address_space_find(input->space, frame.registers.pc),
-        .address = frame.registers.pc,
+        .mapping = address_space_find(input->space, walk.registers.pc),
+        .address = walk.registers.pc,
         .pid = input->pid,
         .time_ns = input->time_ns,
     };
@@ -156,23 +156,23 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
     result->complete = result->past_copy = result->lacked_rules = false;
     do {
         const struct unwind_rule *rule =
-            find_rule_or_trampoline(unwinder, &place, frame.registers.pc);
+            find_rule_or_trampoline(unwinder, &frame, walk.registers.pc);
 
         result->addresses[result->count++] =
-            rule && rule->is_signal ? frame.registers.pc : place.address;
+            rule && rule->is_signal ? walk.registers.pc : frame.address;
         result->lacked_rules |= !rule;
         result->complete = rule && rule->is_outermost;
         if (result->complete)
             return;
 
-        enum unwind_step outcome = step(&frame, &place, rule);
-        result->past_copy = outcome == STEP_PAST_COPY && frame.memory.size;
+        enum unwind_step outcome = step(&walk, &frame, rule);
+        result->past_copy = outcome == STEP_PAST_COPY && walk.memory.size;
         if (outcome != STEP_DONE)
             return;
-        place.is_caller = !rule || !rule->is_signal;
-        place.address = frame.registers.pc - place.is_caller;
-        if (!place.mapping || place.address < place.mapping->start ||
-            place.address >= place.mapping->end)
-            place.mapping = address_space_find(input->space, place.address);
-    } while (place.mapping && result->count < UNWIND_MAX_FRAMES);
+        frame.is_caller = !rule || !rule->is_signal;
+        frame.address = walk.registers.pc - frame.is_caller;
+        if (!frame.mapping || frame.address < frame.mapping->start ||
+            frame.address >= frame.mapping->end)
+            frame.mapping = address_space_find(input->space, frame.address);
+    } while (frame.mapping && result->count < UNWIND_MAX_FRAMES);
 }

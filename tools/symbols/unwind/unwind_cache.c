@@ -7,7 +7,7 @@ void unwind_cache_finish(struct unwind_cache *cache)
     vec_foreach (rule, &cache->rules)
         free(*rule);
     vec_finish(&cache->rules);
-    map_finish(&cache->by_place);
+    map_finish(&cache->by_offset);
     map_finish(&cache->by_hash);
 }
 
@@ -61,6 +61,6 @@ const struct unwind_rule *unwind_cache_put(struct unwind_cache *cache, uint32_t 
         id = (uint32_t)cache->rules.count;
         map_put(&cache->by_hash, hash, 0, id);
     }
-    map_put(&cache->by_place, offset, owner, id);
+    map_put(&cache->by_offset, offset, owner, id);
     return cache->rules.items[id - 1];
 }

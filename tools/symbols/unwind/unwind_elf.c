@@ -111,36 +111,36 @@ static bool is_fiber_root(const struct module *module, uint64_t offset)
             !memcmp(code + ENDBR_SIZE, opening, strlen(opening)));
 }
 
-static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_place *place,
+static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_place *frame,
                                   uint64_t offset)
 {
-    struct module *module = place->mapping->module;
+    struct module *module = frame->mapping->module;
     struct elf_file *binary = module_binary(elf->modules, module);
     uint64_t address;
 
-    if (!binary || binary->header.e_machine != place->arch->machine ||
+    if (!binary || binary->header.e_machine != frame->arch->machine ||
         !elf_file_address(binary, offset, &address))
         return NULL;
     if (wine_is_dispatcher(module, address))
         return create_rule((struct unwind_rule){.is_wine_dispatcher = true}, NULL);
 
-    if (place->is_caller && is_fiber_root(module, offset))
+    if (frame->is_caller && is_fiber_root(module, offset))
         return create_rule((struct unwind_rule){.is_outermost = true, .is_signal = true}, NULL);
 
     Dwarf_CFI *table = elf->table == UNWIND_EH_FRAME ? elf_file_eh_frame(binary)
                                                      : module_debug_frame(elf->modules, module);
-    struct unwind_rule *rule = unwind_rule_from_table(table, address, place->arch);
+    struct unwind_rule *rule = unwind_rule_from_table(table, address, frame->arch);
     if (!rule && is_loader_entry(module, address))
         return create_rule((struct unwind_rule){.is_outermost = true}, NULL);
     return rule;
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *place)
+                                      const struct unwind_place *frame)
 {
     struct unwind_elf *elf = (struct unwind_elf *)source;
-    struct module *module = place->mapping->module;
-    uint64_t offset = mapping_offset(place->mapping, place->address);
+    struct module *module = frame->mapping->module;
+    uint64_t offset = mapping_offset(frame->mapping, frame->address);
     const struct unwind_rule *rule = NULL;
 
     if (module->binary && unwind_cache_get(&elf->cache, module->id, offset, &rule))
@@ -148,7 +148,7 @@ static const struct unwind_rule *find(struct unwind_source *source,
     /* Nothing is cached for a module with no file, since a JIT's addresses are without end. */
     if (!module_binary(elf->modules, module))
         return NULL;
-    return unwind_cache_put(&elf->cache, module->id, offset, decode(elf, place, offset));
+    return unwind_cache_put(&elf->cache, module->id, offset, decode(elf, frame, offset));
 }
 
 void unwind_elf_init(struct unwind_elf *elf, struct modules *modules, enum unwind_elf_table table)

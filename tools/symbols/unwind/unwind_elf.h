@@ -1,5 +1,5 @@
 /* Unwind rules from the call frame information of ELF files. libdw decodes each once, and it is
- * then cached by its place in the module. Not thread-safe. */
+ * then cached by its address in the module. Not thread-safe. */
 #pragma once
 
 #include "symbols/unwind/unwind_cache.h"

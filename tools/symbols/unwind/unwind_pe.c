@@ -23,23 +23,23 @@ static struct unwind_rule *decode(const struct module *module, const struct pe_f
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *place)
+                                      const struct unwind_place *frame)
 {
     struct unwind_pe *pe = (struct unwind_pe *)source;
-    struct module *module = place->mapping->module;
+    struct module *module = frame->mapping->module;
 
-    if (!module->image_size || place->arch != &unwind_x86_64)
+    if (!module->image_size || frame->arch != &unwind_x86_64)
         return NULL;
 
-    uint64_t address = mapping_offset(place->mapping, place->address);
-    uint64_t key = address << 1 | place->is_caller;
+    uint64_t address = mapping_offset(frame->mapping, frame->address);
+    uint64_t key = address << 1 | frame->is_caller;
     const struct unwind_rule *rule;
     if (unwind_cache_get(&pe->cache, module->id, key, &rule))
         return rule;
 
     const struct pe_file *file = module_image(pe->modules, module);
     return unwind_cache_put(&pe->cache, module->id, key,
-                            file ? decode(module, file, address, place->is_caller) : NULL);
+                            file ? decode(module, file, address, frame->is_caller) : NULL);
 }
 
 void unwind_pe_init(struct unwind_pe *pe, struct modules *modules)

@@ -1,4 +1,4 @@
-/* Unwind rules for Windows modules, cached by their place in the module. Not thread-safe. */
+/* Unwind rules for Windows modules, cached by their address in the module. Not thread-safe. */
 #pragma once
 
 #include "symbols/unwind/unwind_cache.h"

@@ -67,9 +67,9 @@ struct unwind_place {
 
 /* One kind of unwind table. A source embeds this. */
 struct unwind_source {
-    /* Returns a rule that lasts until the next call, or NULL if it has none for the place. */
+    /* Returns a rule that lasts until the next call, or NULL if it has none for the address. */
     const struct unwind_rule *(*find)(struct unwind_source *source,
-                                      const struct unwind_place *place);
+                                      const struct unwind_place *frame);
 };
 
 enum unwind_step {

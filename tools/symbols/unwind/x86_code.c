@@ -130,23 +130,23 @@ static bool may_grow_frame(const uint8_t *code, size_t size)
 }
 
 /* A page fault can stop a function in its prologue or epilogue, with a part of its frame. */
-static bool is_in_body(const struct address_space *space, const struct unwind_place *place)
+static bool is_in_body(const struct address_space *space, const struct unwind_place *frame)
 {
-    const uint8_t *before = code_at(space, place->address - 2, 2);
+    const uint8_t *before = code_at(space, frame->address - 2, 2);
 
-    return place->is_caller || (before && !memcmp(before, SYSCALL, 2));
+    return frame->is_caller || (before && !memcmp(before, SYSCALL, 2));
 }
 
-static bool find_function(const struct unwind_place *place, uint64_t *start)
+static bool find_function(const struct unwind_place *frame, uint64_t *start)
 {
-    struct elf_file *binary = binary_of(place->mapping);
+    struct elf_file *binary = binary_of(frame->mapping);
     uint64_t address;
 
     if (!binary ||
-        !elf_file_address(binary, mapping_offset(place->mapping, place->address), &address) ||
+        !elf_file_address(binary, mapping_offset(frame->mapping, frame->address), &address) ||
         !elf_file_function_start(binary, address, start))
         return false;
-    *start += place->address - address;
+    *start += frame->address - address;
     return true;
 }
 
@@ -163,19 +163,19 @@ static bool returns_to_wine_dispatcher(const struct address_space *space, uint64
 /* A frame's locals hold stale return addresses, so being one is not enough. It must lie just where
  * the prologue puts it or, in a frame that has grown since, follow a call of this very function.
  * Wine's system calls realign their frames, and its dispatcher calls them through a table. */
-bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *place,
+bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *frame,
                             const struct unwind_rule *rule, const struct unwind_memory *memory,
                             uint64_t sp, uint64_t *fp)
 {
     uint64_t function, returns_to;
 
-    if (place->arch != &unwind_x86_64 || rule->cfa.offset != 2 * WORD ||
-        !find_function(place, &function))
+    if (frame->arch != &unwind_x86_64 || rule->cfa.offset != 2 * WORD ||
+        !find_function(frame, &function))
         return false;
 
-    size_t size = (size_t)(place->address - function);
+    size_t size = (size_t)(frame->address - function);
     bool is_fixed =
-        is_in_body(space, place) && !may_grow_frame(code_at(space, function, size), size);
+        is_in_body(space, frame) && !may_grow_frame(code_at(space, function, size), size);
     uint64_t expected =
         sp + fixed_frame_size(rule,
                               code_at(space, function, PROLOGUE_SIZE + 3 * LONGEST_ALLOCATION),

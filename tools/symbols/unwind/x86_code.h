@@ -13,7 +13,7 @@ bool x86_is_return_address(const struct address_space *space, uint64_t address);
 bool x86_is_about_to_return(const struct address_space *space, uint64_t pc);
 
 /* /proc gives a sleeping thread's stack pointer but not its frame pointer. This finds it for the
- * function at `place`, whose `rule` needs it, on x86-64. */
-bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *place,
+ * function at `frame`, whose `rule` needs it, on x86-64. */
+bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *frame,
                             const struct unwind_rule *rule, const struct unwind_memory *memory,
                             uint64_t sp, uint64_t *fp);

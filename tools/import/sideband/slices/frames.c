@@ -1,7 +1,7 @@
 /* A slice for each present, from the return of the one before it, and the frame time counter.
  * The layer counts presents in each swapchain. Here they count on through a window's swapchains. */
-#include "import/sideband/describe.h"
-#include "import/sideband/displays.h"
+#include "import/sideband/slices/describe.h"
+#include "import/sideband/slices/displays.h"
 
 struct present {
     const struct object *swapchain; /* NULL if its creation was lost */

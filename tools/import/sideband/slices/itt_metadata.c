@@ -1,4 +1,4 @@
-#include "import/sideband/itt_metadata.h"
+#include "import/sideband/slices/itt_metadata.h"
 
 #include <inttypes.h>
 #include <stdio.h>

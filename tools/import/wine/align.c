@@ -1,21 +1,21 @@
-#include "import/wine/place.h"
+#include "import/wine/align.h"
 
 #include "import/wine/line.h"
 #include "util/alloc.h"
 
-static struct wine_clock find_clock(struct timeline *timeline, const struct wine_unplaced *unplaced,
-                                    enum host_clock likely)
+static struct wine_clock find_clock(struct timeline *timeline,
+                                    const struct wine_unaligned *unaligned, enum host_clock likely)
 {
-    size_t step = (timeline->slices.count - unplaced->first_slice) / WINE_MAX_SIGHTINGS + 1;
+    size_t step = (timeline->slices.count - unaligned->first_slice) / WINE_MAX_SIGHTINGS + 1;
     wine_sightings sightings = {0};
 
-    for (size_t id = unplaced->first_slice; id < timeline->slices.count; id += step) {
+    for (size_t id = unaligned->first_slice; id < timeline->slices.count; id += step) {
         const struct slice *slice = &timeline->slices.items[id];
-        const struct wine_thread *thread = &unplaced->threads.items[slice->track];
+        const struct wine_thread *thread = &unaligned->threads.items[slice->track];
         vec_push(&sightings, (struct wine_sighting){slice->begin_ns, thread->pid, thread->tid});
     }
 
-    struct wine_clock clock = wine_clock_find(timeline, &sightings, unplaced->coarse, likely);
+    struct wine_clock clock = wine_clock_find(timeline, &sightings, unaligned->coarse, likely);
     vec_finish(&sightings);
     return clock;
 }
@@ -54,45 +54,45 @@ static void name_if_sure(struct timeline *timeline, const struct wine_thread *th
     thread_id first = wine_ids_find(timeline, thread->pid, thread->tid, 0);
 
     if (first && first == wine_ids_find(timeline, thread->pid, thread->tid, INT64_MAX))
-        wine_thread_place(timeline, thread, 0, 0);
+        wine_thread_resolve(timeline, thread, 0, 0);
 }
 
-struct placed {
+struct resolved {
     thread_id thread;
     track_id track;
 };
 
-struct wine_clock wine_place(struct timeline *timeline, const struct wine_unplaced *unplaced,
+struct wine_clock wine_align(struct timeline *timeline, const struct wine_unaligned *unaligned,
                              enum host_clock likely)
 {
-    struct placed *placed = xcalloc(unplaced->threads.count + 1, sizeof(*placed));
+    struct resolved *resolved = xcalloc(unaligned->threads.count + 1, sizeof(*resolved));
 
-    wine_threads_bind(timeline, unplaced->threads.items, unplaced->threads.count);
-    struct wine_clock clock = find_clock(timeline, unplaced, likely);
+    wine_threads_bind(timeline, unaligned->threads.items, unaligned->threads.count);
+    struct wine_clock clock = find_clock(timeline, unaligned, likely);
 
-    for (size_t id = unplaced->first_slice; id < timeline->slices.count; id++) {
+    for (size_t id = unaligned->first_slice; id < timeline->slices.count; id++) {
         struct slice *slice = &timeline->slices.items[id];
-        const struct wine_thread *thread = &unplaced->threads.items[slice->track];
-        struct placed *last = &placed[slice->track];
+        const struct wine_thread *thread = &unaligned->threads.items[slice->track];
+        struct resolved *last = &resolved[slice->track];
 
         slice->begin_ns = wine_clock_convert(timeline, &clock, slice->begin_ns);
         slice->end_ns = MAX(wine_clock_convert(timeline, &clock, slice->end_ns), slice->begin_ns);
         slice->flags |= clock.guessed ? SLICE_INFERRED : 0;
 
         /* The id may pass to another thread, and a new thread's first tick is from before it. */
-        int64_t time_ns = slice->begin_ns + (unplaced->coarse ? WINE_TICK_NS : 0);
+        int64_t time_ns = slice->begin_ns + (unaligned->coarse ? WINE_TICK_NS : 0);
         if (!last->thread ||
             last->thread != wine_ids_find(timeline, thread->pid, thread->tid, time_ns)) {
-            last->thread = wine_thread_place(timeline, thread, time_ns, 0);
-            last->track = track_for(timeline, last->thread, unplaced->coarse || clock.guessed);
+            last->thread = wine_thread_resolve(timeline, thread, time_ns, 0);
+            last->track = track_for(timeline, last->thread, unaligned->coarse || clock.guessed);
         }
         slice->track = last->track;
     }
-    for (size_t i = 0; i < unplaced->threads.count; i++) {
-        if (!placed[i].thread)
-            name_if_sure(timeline, &unplaced->threads.items[i]);
+    for (size_t i = 0; i < unaligned->threads.count; i++) {
+        if (!resolved[i].thread)
+            name_if_sure(timeline, &unaligned->threads.items[i]);
     }
-    drop_false_edges(timeline, unplaced->first_edge);
-    free(placed);
+    drop_false_edges(timeline, unaligned->first_edge);
+    free(resolved);
     return clock;
 }

@@ -1,4 +1,4 @@
-#include "import/sideband/displays.h"
+#include "import/sideband/slices/displays.h"
 
 #include "util/message.h"
 #include "util/text.h"
@@ -27,9 +27,9 @@ static uint32_t index_of(const struct displays *displays, const struct call *cal
 int64_t displays_find(const struct displays *displays, const struct call *present,
                       uint64_t swapchain)
 {
-    uint32_t place = map_get(&displays->places, swapchain, index_of(displays, present));
+    uint32_t number = map_get(&displays->numbers, swapchain, index_of(displays, present));
 
-    return place ? displays->times_ns.items[place - 1] : 0;
+    return number ? displays->times_ns.items[number - 1] : 0;
 }
 
 /* The first time that is given for a present stays. */
@@ -39,7 +39,7 @@ static void add(struct displays *displays, const struct call *present, uint64_t 
     if (displays_find(displays, present, swapchain))
         return;
     vec_push(&displays->times_ns, time_ns);
-    map_put(&displays->places, swapchain, index_of(displays, present),
+    map_put(&displays->numbers, swapchain, index_of(displays, present),
             (uint32_t)displays->times_ns.count);
 }
 
@@ -155,6 +155,6 @@ void displays_init(struct displays *displays, const struct recording *recording)
 
 void displays_finish(struct displays *displays)
 {
-    map_finish(&displays->places);
+    map_finish(&displays->numbers);
     vec_finish(&displays->times_ns);
 }

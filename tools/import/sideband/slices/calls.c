@@ -1,6 +1,6 @@
 /* A slice for each Vulkan call, on its thread. */
-#include "import/sideband/compiles.h"
-#include "import/sideband/describe.h"
+#include "import/sideband/slices/compiles.h"
+#include "import/sideband/slices/describe.h"
 
 struct ordinals {
     unsigned batches, fences, semaphores, swapchains, changes;

@@ -1,4 +1,4 @@
-#include "import/wine/profile_clock.h"
+#include "import/wine/vkd3d_clock.h"
 
 #include "util/alloc.h"
 #include "util/time.h"
@@ -49,8 +49,7 @@ static bool match(const struct timeline *timeline, process_id process,
     return agrees;
 }
 
-bool profile_clock_find(const struct timeline *timeline, wine_sightings *presents,
-                        int64_t *offset_ns)
+bool vkd3d_clock_find(const struct timeline *timeline, wine_sightings *presents, int64_t *offset_ns)
 {
     struct map tried = {0};
     bool found = false;

@@ -6,7 +6,7 @@
 
 struct displays {
     const struct recording *recording;
-    struct map places; /* in `times_ns` from 1, by swapchain and the present's call */
+    struct map numbers; /* in `times_ns` from 1, by swapchain and the present's call */
     VEC(int64_t) times_ns;
 };
 

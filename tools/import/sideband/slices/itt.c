@@ -2,7 +2,7 @@
  * which is each thread's own order, and puts a span's end after its beginning. */
 #include <math.h>
 
-#include "import/sideband/itt_metadata.h"
+#include "import/sideband/slices/itt_metadata.h"
 
 struct event {
     struct sb_itt record;
@@ -41,9 +41,9 @@ struct reader_state {
     struct timeline *timeline;
     VEC(struct task_stack) stacks; /* by thread_id */
     open_list spans;
-    struct map span_places; /* from 1, by itt_span_key() and domain */
+    struct map span_numbers; /* from 1, by itt_span_key() and domain */
     VEC(struct frame_row) rows;
-    struct map row_places; /* from 1, by domain */
+    struct map row_numbers; /* from 1, by domain */
     int64_t paused_ns, resumed_ns;
 };
 
@@ -135,23 +135,24 @@ static void follow_task(struct reader_state *state, const struct event *event)
 
 static struct open *find_span(struct reader_state *state, const struct event *event, uint32_t type)
 {
-    uint32_t place =
-        map_get(&state->span_places, itt_span_key(event->detail.id, type), event->domain);
+    uint32_t number =
+        map_get(&state->span_numbers, itt_span_key(event->detail.id, type), event->domain);
 
-    return place ? &state->spans.items[place - 1] : NULL;
+    return number ? &state->spans.items[number - 1] : NULL;
 }
 
-static void set_span_place(struct reader_state *state, const struct open *span, size_t place)
+static void set_span_number(struct reader_state *state, const struct open *span, size_t number)
 {
-    map_put(&state->span_places, itt_span_key(span->id, span->type), span->domain, (uint32_t)place);
+    map_put(&state->span_numbers, itt_span_key(span->id, span->type), span->domain,
+            (uint32_t)number);
 }
 
 static void remove_span(struct reader_state *state, struct open *span)
 {
     const struct open *last = vec_last(&state->spans);
 
-    set_span_place(state, last, (size_t)(span - state->spans.items) + 1);
-    set_span_place(state, span, 0);
+    set_span_number(state, last, (size_t)(span - state->spans.items) + 1);
+    set_span_number(state, span, 0);
     *span = *last;
     state->spans.count--;
 }
@@ -180,7 +181,7 @@ static void abandon_span(struct reader_state *state, struct open *span, int64_t 
 
 static struct frame_row *find_row(struct reader_state *state, string_id domain)
 {
-    if (!map_get(&state->row_places, domain, 0)) {
+    if (!map_get(&state->row_numbers, domain, 0)) {
         const char *name = recording_text(state->recording, domain);
         char *frames = xasprintf("ITT frames (%s)", name);
         char *times = xasprintf("ITT frame time, ms (%s)", name);
@@ -188,11 +189,11 @@ static struct frame_row *find_row(struct reader_state *state, string_id domain)
         vec_push(&state->rows,
                  (struct frame_row){.frames = process_track(state, TRACK_FLAT, frames),
                                     .times = process_track(state, TRACK_COUNTER, times)});
-        map_put(&state->row_places, domain, 0, (uint32_t)state->rows.count);
+        map_put(&state->row_numbers, domain, 0, (uint32_t)state->rows.count);
         free(frames);
         free(times);
     }
-    return &state->rows.items[map_get(&state->row_places, domain, 0) - 1];
+    return &state->rows.items[map_get(&state->row_numbers, domain, 0) - 1];
 }
 
 static void show_frame(struct reader_state *state, struct open *span, const struct event *end)
@@ -245,7 +246,7 @@ static void follow_span(struct reader_state *state, const struct event *event)
         remove_span(state, span);
     if (begins) {
         vec_push(&state->spans, open_from(event, type));
-        set_span_place(state, vec_last(&state->spans), state->spans.count);
+        set_span_number(state, vec_last(&state->spans), state->spans.count);
     }
 }
 
@@ -378,6 +379,6 @@ void recording_show_itt(struct recording *recording)
     vec_finish(&state.stacks);
     vec_finish(&state.spans);
     vec_finish(&state.rows);
-    map_finish(&state.span_places);
-    map_finish(&state.row_places);
+    map_finish(&state.span_numbers);
+    map_finish(&state.row_numbers);
 }

@@ -1,4 +1,4 @@
-#include "import/wine/profile_events.h"
+#include "import/wine/vkd3d_events.h"
 
 #include <inttypes.h>
 #include <json_object.h>
@@ -16,7 +16,7 @@
 #define MAX_EVENT_SIZE 4096
 #define MAX_EVENT_DEPTH 4
 
-struct profile_events {
+struct vkd3d_events {
     const char *path;
     struct text_stream *stream;
     struct json_tokener *tokener;
@@ -27,9 +27,9 @@ struct profile_events {
     bool in_array;
 };
 
-struct profile_events *profile_events_create(const struct input_file *file)
+struct vkd3d_events *vkd3d_events_create(const struct input_file *file)
 {
-    struct profile_events *events = xcalloc(1, sizeof(*events));
+    struct vkd3d_events *events = xcalloc(1, sizeof(*events));
 
     events->path = file->path;
     events->stream = text_stream_create(file);
@@ -40,7 +40,7 @@ struct profile_events *profile_events_create(const struct input_file *file)
     return events;
 }
 
-void profile_events_destroy(struct profile_events *events)
+void vkd3d_events_destroy(struct vkd3d_events *events)
 {
     if (!events)
         return;
@@ -53,7 +53,7 @@ void profile_events_destroy(struct profile_events *events)
 }
 
 /* Lines are joined, since a formatter spreads an event over several. */
-static bool add_line(struct profile_events *events)
+static bool add_line(struct vkd3d_events *events)
 {
     struct cursor line;
 
@@ -69,7 +69,7 @@ static bool add_line(struct profile_events *events)
     return true;
 }
 
-static bool skip_to(struct profile_events *events, char byte, uint64_t limit)
+static bool skip_to(struct vkd3d_events *events, char byte, uint64_t limit)
 {
     do {
         size_t left = events->window.count - events->at;
@@ -83,7 +83,7 @@ static bool skip_to(struct profile_events *events, char byte, uint64_t limit)
 
 /* An event that was cut short runs on into the next, so after a failure only its brace is passed.
  */
-static struct json_object *parse_object(struct profile_events *events)
+static struct json_object *parse_object(struct vkd3d_events *events)
 {
     size_t fed = 0;
 
@@ -124,11 +124,11 @@ static bool get_time(const struct json_object *object, const char *key, int64_t 
     return true;
 }
 
-static bool read_event(const struct json_object *object, struct profile_event *event)
+static bool read_event(const struct json_object *object, struct vkd3d_event *event)
 {
     int64_t duration_ns = 0;
 
-    *event = (struct profile_event){
+    *event = (struct vkd3d_event){
         .name = get_text(object, "name"),
         .pid = get_text(object, "pid"),
         .tid = get_text(object, "tid"),
@@ -140,7 +140,7 @@ static bool read_event(const struct json_object *object, struct profile_event *e
     return true;
 }
 
-bool profile_events_next(struct profile_events *events, uint64_t limit, struct profile_event *event)
+bool vkd3d_events_next(struct vkd3d_events *events, uint64_t limit, struct vkd3d_event *event)
 {
     /* A viewer saves the array inside an object. */
     events->in_array = events->in_array || (events->tokener && skip_to(events, '[', limit));
@@ -158,7 +158,7 @@ bool profile_events_next(struct profile_events *events, uint64_t limit, struct p
     return false;
 }
 
-void profile_events_report(const struct profile_events *events)
+void vkd3d_events_report(const struct vkd3d_events *events)
 {
     if (events->damaged)
         message("%s: an event in line %" PRIu64

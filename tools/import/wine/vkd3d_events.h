@@ -8,20 +8,19 @@
 #include "util/file.h"
 
 /* The texts last until the next event. */
-struct profile_event {
+struct vkd3d_event {
     const char *name, *pid, *tid; /* "" where the file has no string */
     int64_t begin_ns, end_ns;
 };
 
-struct profile_events;
+struct vkd3d_events;
 
 /* Borrows `file`. */
-struct profile_events *profile_events_create(const struct input_file *file);
-void profile_events_destroy(struct profile_events *events);
+struct vkd3d_events *vkd3d_events_create(const struct input_file *file);
+void vkd3d_events_destroy(struct vkd3d_events *events);
 
 /* Passes over damaged events. Returns false at the end, or after `limit` bytes of text. */
-bool profile_events_next(struct profile_events *events, uint64_t limit,
-                         struct profile_event *event);
+bool vkd3d_events_next(struct vkd3d_events *events, uint64_t limit, struct vkd3d_event *event);
 
 /* Prints what could not be read. */
-void profile_events_report(const struct profile_events *events);
+void vkd3d_events_report(const struct vkd3d_events *events);

@@ -1,4 +1,4 @@
-#include "import/sideband/describe.h"
+#include "import/sideband/slices/describe.h"
 
 struct named_value {
     int64_t value;

@@ -5,12 +5,12 @@
 #include "import/wine/threads.h"
 
 /* The timeline's last slices and edges. Each slice's `track` is an index into `threads`. */
-struct wine_unplaced {
+struct wine_unaligned {
     slice_id first_slice;
     size_t first_edge;
     VEC(struct wine_thread) threads;
     bool coarse;
 };
 
-struct wine_clock wine_place(struct timeline *timeline, const struct wine_unplaced *unplaced,
+struct wine_clock wine_align(struct timeline *timeline, const struct wine_unaligned *unaligned,
                              enum host_clock likely);

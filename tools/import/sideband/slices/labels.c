@@ -1,6 +1,6 @@
 /* Slices for debug-utils regions and render passes. A region may end in a later command buffer or
  * batch than it began, so each queue keeps a stack of the open ones. */
-#include "import/sideband/describe.h"
+#include "import/sideband/slices/describe.h"
 
 struct moment {
     int64_t ns;

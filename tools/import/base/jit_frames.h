@@ -1,4 +1,4 @@
-/* Turns places in JIT code into the timeline's frames. */
+/* Turns addresses in JIT code into the timeline's frames. */
 #pragma once
 
 #include "timeline/timeline.h"

@@ -1,8 +1,8 @@
-#include "import/sideband/compiles.h"
+#include "import/sideband/slices/compiles.h"
 
 #include <inttypes.h>
 
-#include "import/sideband/describe.h"
+#include "import/sideband/slices/describe.h"
 
 /* A ray tracing pipeline can have thousands of stages. */
 #define MAX_NAMED_PARTS 6

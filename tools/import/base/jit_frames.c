@@ -1,4 +1,4 @@
-#include "import/jit/jit_frames.h"
+#include "import/base/jit_frames.h"
 
 #include "symbols/modules/module.h"
 
@@ -38,9 +38,9 @@ stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_found 
     struct jit_code *code = jit_code(&frames->timeline->jit, found->code);
     struct jit_line source = jit_line_at(code, found->offset);
     /* A line is one frame. A map has no lines, and each of its addresses is listed. */
-    uint64_t place =
+    uint64_t position =
         code->origin == JIT_FROM_MAP ? found->offset : (uint64_t)source.file << 31 | source.line;
-    uint64_t key = place << 1 | found->is_uncertain;
+    uint64_t key = position << 1 | found->is_uncertain;
     stack_frame_id id = map_get(&frames->frame_ids, key, found->code);
 
     if (!code->first_seen_ns || time_ns < code->first_seen_ns)

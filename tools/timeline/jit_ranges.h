@@ -7,17 +7,17 @@
 
 #include "util/vec.h"
 
-struct jit_place {
+struct jit_range {
     uint64_t start, end;
     int64_t from_ns, until_ns; /* it also ends where a later one covers it */
     uint32_t code, name;
     bool is_untimed; /* it came at some time from `from_ns` on */
 };
 
-struct jit_places {
-    VEC(struct jit_place) all;
+struct jit_ranges {
+    VEC(struct jit_range) all;
 
-    /* A segment tree over the first `indexed_count` places. */
+    /* A segment tree over the first `indexed_count` ranges. */
     size_t indexed_count;
     VEC(uint64_t) bounds;
     struct jit_node *nodes;
@@ -31,9 +31,9 @@ struct jit_found {
     int64_t from_ns, until_ns; /* the answer is the same for these times */
 };
 
-void jit_places_finish(struct jit_places *places);
+void jit_ranges_finish(struct jit_ranges *ranges);
 
 /* Returns its index in `all`. Its `until_ns` may be changed there later. */
-uint32_t jit_places_add(struct jit_places *places, struct jit_place place);
+uint32_t jit_ranges_add(struct jit_ranges *ranges, struct jit_range range);
 
-struct jit_found jit_places_find(struct jit_places *places, uint64_t address, int64_t time_ns);
+struct jit_found jit_ranges_find(struct jit_ranges *ranges, uint64_t address, int64_t time_ns);

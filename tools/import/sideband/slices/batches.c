@@ -1,5 +1,5 @@
 /* A slice for each batch on its queue's track, and one for the time that a semaphore held it. */
-#include "import/sideband/describe.h"
+#include "import/sideband/slices/describe.h"
 #include "util/message.h"
 #include "util/text.h"
 
