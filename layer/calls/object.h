@@ -17,3 +17,14 @@ void object_event_with(struct device *device, VkObjectType type, uint64_t handle
 /* Finishes a call that imports or exports a fence or a semaphore, and returns `result`. */
 VkResult object_finish_sharing(struct call *call, VkResult result, enum sb_role role,
                                VkObjectType type, uint64_t handle, bool temporary);
+
+/* Defines the hook that destroys an object of which the layer keeps nothing. */
+#define DESTROY_HOOK(name, type)                                                                   \
+    void qprof_Destroy##name(VkDevice handle, Vk##name object,                                     \
+                             const VkAllocationCallbacks *allocator)                               \
+    {                                                                                              \
+        struct device *device = device_from(handle);                                               \
+                                                                                                   \
+        object_event(device, type, HANDLE_BITS(object), SB_OBJECT_DESTROYED);                      \
+        device->vk.Destroy##name(handle, object, allocator);                                       \
+    }

@@ -259,11 +259,4 @@ VkResult qprof_DeferredOperationJoinKHR(VkDevice handle, VkDeferredOperationKHR 
     return call_finish_all(&call, device->vk.DeferredOperationJoinKHR(handle, operation), NULL, 0);
 }
 
-void qprof_DestroyPipeline(VkDevice handle, VkPipeline pipeline,
-                           const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_from(handle);
-
-    object_event(device, VK_OBJECT_TYPE_PIPELINE, HANDLE_BITS(pipeline), SB_OBJECT_DESTROYED);
-    device->vk.DestroyPipeline(handle, pipeline, allocator);
-}
+DESTROY_HOOK(Pipeline, VK_OBJECT_TYPE_PIPELINE)

@@ -17,14 +17,7 @@ VkResult qprof_CreateSemaphore(VkDevice handle, const VkSemaphoreCreateInfo *inf
     return result;
 }
 
-void qprof_DestroySemaphore(VkDevice handle, VkSemaphore semaphore,
-                            const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_from(handle);
-
-    object_event(device, VK_OBJECT_TYPE_SEMAPHORE, HANDLE_BITS(semaphore), SB_OBJECT_DESTROYED);
-    device->vk.DestroySemaphore(handle, semaphore, allocator);
-}
+DESTROY_HOOK(Semaphore, VK_OBJECT_TYPE_SEMAPHORE)
 
 static VkResult wait_semaphores(struct device *device, PFN_vkWaitSemaphores next,
                                 enum sb_call_id id, const VkSemaphoreWaitInfo *info,

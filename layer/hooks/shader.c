@@ -67,23 +67,12 @@ VkResult qprof_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInf
 
     object_created(device, VK_OBJECT_TYPE_SHADER_MODULE, made,
                    (struct sb_object){.value = code.value});
-    struct sb_operand *out = call_end(&call, result, 2);
-    if (out) {
-        out[0] = (struct sb_operand){SB_OP_PIPELINE, 0, VK_OBJECT_TYPE_SHADER_MODULE, made, 0};
-        out[1] = code;
-        call_commit(&call);
-    }
-    return result;
+    struct sb_operand operands[] = {{SB_OP_PIPELINE, 0, VK_OBJECT_TYPE_SHADER_MODULE, made, 0},
+                                    code};
+    return call_finish_all(&call, result, operands, ARRAY_SIZE(operands));
 }
 
-void qprof_DestroyShaderModule(VkDevice handle, VkShaderModule module,
-                               const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_from(handle);
-
-    object_event(device, VK_OBJECT_TYPE_SHADER_MODULE, HANDLE_BITS(module), SB_OBJECT_DESTROYED);
-    device->vk.DestroyShaderModule(handle, module, allocator);
-}
+DESTROY_HOOK(ShaderModule, VK_OBJECT_TYPE_SHADER_MODULE)
 
 VkResult qprof_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
                                 const VkAllocationCallbacks *allocator, VkShaderEXT *shaders)
@@ -111,14 +100,7 @@ VkResult qprof_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderC
     return result;
 }
 
-void qprof_DestroyShaderEXT(VkDevice handle, VkShaderEXT shader,
-                            const VkAllocationCallbacks *allocator)
-{
-    struct device *device = device_from(handle);
-
-    object_event(device, VK_OBJECT_TYPE_SHADER_EXT, HANDLE_BITS(shader), SB_OBJECT_DESTROYED);
-    device->vk.DestroyShaderEXT(handle, shader, allocator);
-}
+DESTROY_HOOK(ShaderEXT, VK_OBJECT_TYPE_SHADER_EXT)
 
 static void record_identifier(struct sb_shader_identifier record,
                               const VkShaderModuleIdentifierEXT *identifier)

@@ -62,40 +62,15 @@ static void bracket_batch(struct submission *submission, uint32_t index, VkSubmi
     }
 }
 
-static VkResult pass_down(struct submission *submission, VkQueue queue, uint32_t count,
-                          const VkSubmitInfo *infos, const VkSubmitInfo *passed, VkFence fence)
-{
-    VkResult result = submission->call.device->vk.QueueSubmit(queue, count, passed,
-                                                              submission_fence(submission, fence));
-    size_t operand_count = 0;
-
-    for (uint32_t i = 0; i < count; i++)
-        operand_count += (size_t)infos[i].waitSemaphoreCount + infos[i].commandBufferCount +
-                         infos[i].signalSemaphoreCount;
-
-    struct sb_operand *out = submission_end(submission, result, operand_count);
-    for (uint32_t i = 0; out && i < count; i++) {
-        const VkSubmitInfo *info = &infos[i];
-        submission_put_batch(submission, i, out++);
-        out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
-                             info->pWaitSemaphores, info->pNext);
-        for (uint32_t j = 0; j < info->commandBufferCount; j++)
-            *out++ = operand(SB_OP_COMMAND_BUFFER, POINTER_BITS(info->pCommandBuffers[j]), 0);
-        out = put_semaphores(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreCount,
-                             info->pSignalSemaphores, info->pNext);
-    }
-    submission_commit(submission, out);
-    return result;
-}
-
 VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence)
 {
-    size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
+    size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo *passed = infos;
     struct submission submission;
 
     for (uint32_t i = 0; i < count; i++) {
         buffer_count += infos[i].commandBufferCount;
+        semaphore_count += (size_t)infos[i].waitSemaphoreCount + infos[i].signalSemaphoreCount;
         if (chain_find(infos[i].pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO))
             scratch_size += CHAIN_SIZE;
     }
@@ -113,7 +88,22 @@ VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *in
             submission_skip_buffers(&submission, infos[i].pCommandBuffers,
                                     infos[i].commandBufferCount);
     }
-    return pass_down(&submission, queue, count, infos, passed, fence);
+
+    VkResult result = submission.call.device->vk.QueueSubmit(queue, count, passed,
+                                                             submission_fence(&submission, fence));
+    struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
+    for (uint32_t i = 0; out && i < count; i++) {
+        const VkSubmitInfo *info = &infos[i];
+        submission_put_batch(&submission, i, out++);
+        out = put_semaphores(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreCount,
+                             info->pWaitSemaphores, info->pNext);
+        for (uint32_t j = 0; j < info->commandBufferCount; j++)
+            *out++ = operand(SB_OP_COMMAND_BUFFER, POINTER_BITS(info->pCommandBuffers[j]), 0);
+        out = put_semaphores(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreCount,
+                             info->pSignalSemaphores, info->pNext);
+    }
+    submission_commit(&submission, out);
+    return result;
 }
 
 static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role role, uint32_t count,
@@ -128,12 +118,6 @@ static struct sb_operand *put_semaphores2(struct sb_operand *out, enum sb_role r
             out->flags = SB_SYNC_EARLY;
     }
     return out;
-}
-
-static VkCommandBufferSubmitInfo own_buffer(VkCommandBuffer buffer)
-{
-    return (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, buffer,
-                                       0};
 }
 
 static void bracket_batch2(struct submission *submission, uint32_t index, VkSubmitInfo2 *info)
@@ -153,7 +137,8 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     VkCommandBufferSubmitInfo *own = submission_take(submission, bracketed.count * sizeof(*own));
     for (uint32_t i = 0; i < bracketed.count; i++) {
         if (bracketed.origins[i] == BRACKET_OWN)
-            own[i] = own_buffer(bracketed.buffers[i]);
+            own[i] = (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+                                                 .commandBuffer = bracketed.buffers[i]};
         else
             own[i] = info->pCommandBufferInfos[bracketed.origins[i]];
     }
@@ -161,46 +146,18 @@ static void bracket_batch2(struct submission *submission, uint32_t index, VkSubm
     info->commandBufferInfoCount = bracketed.count;
 }
 
-static VkResult pass_down2(struct submission *submission, VkQueue queue, uint32_t count,
-                           const VkSubmitInfo2 *infos, const VkSubmitInfo2 *passed, VkFence fence)
-{
-    const struct device_dispatch *vk = &submission->call.device->vk;
-    PFN_vkQueueSubmit2 next = submission->call.details.call == SB_CALL_QueueSubmit2
-                                  ? vk->QueueSubmit2
-                                  : vk->QueueSubmit2KHR;
-    VkResult result = next(queue, count, passed, submission_fence(submission, fence));
-    size_t operand_count = 0;
-
-    for (uint32_t i = 0; i < count; i++)
-        operand_count += (size_t)infos[i].waitSemaphoreInfoCount + infos[i].commandBufferInfoCount +
-                         infos[i].signalSemaphoreInfoCount;
-
-    struct sb_operand *out = submission_end(submission, result, operand_count);
-    for (uint32_t i = 0; out && i < count; i++) {
-        const VkSubmitInfo2 *info = &infos[i];
-        submission_put_batch(submission, i, out++);
-        out = put_semaphores2(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreInfoCount,
-                              info->pWaitSemaphoreInfos);
-        for (uint32_t j = 0; j < info->commandBufferInfoCount; j++)
-            *out++ = operand(SB_OP_COMMAND_BUFFER,
-                             POINTER_BITS(info->pCommandBufferInfos[j].commandBuffer), 0);
-        out = put_semaphores2(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreInfoCount,
-                              info->pSignalSemaphoreInfos);
-    }
-    submission_commit(submission, out);
-    return result;
-}
-
 static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
                         const VkSubmitInfo2 *infos, VkFence fence)
 {
-    size_t buffer_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
+    size_t buffer_count = 0, semaphore_count = 0, scratch_size = SB_ALIGN(count * sizeof(*infos));
     const VkSubmitInfo2 *passed = infos;
     struct submission submission;
 
     for (uint32_t i = 0; i < count; i++) {
         size_t buffers = infos[i].commandBufferInfoCount;
         buffer_count += buffers;
+        semaphore_count +=
+            (size_t)infos[i].waitSemaphoreInfoCount + infos[i].signalSemaphoreInfoCount;
         scratch_size +=
             SB_ALIGN(buffers * sizeof(VkCommandBuffer)) +
             SB_ALIGN(submission_max_buffers(buffers) * sizeof(VkCommandBufferSubmitInfo));
@@ -221,7 +178,24 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
                                         1);
         }
     }
-    return pass_down2(&submission, queue, count, infos, passed, fence);
+
+    const struct device_dispatch *vk = &submission.call.device->vk;
+    PFN_vkQueueSubmit2 next = id == SB_CALL_QueueSubmit2 ? vk->QueueSubmit2 : vk->QueueSubmit2KHR;
+    VkResult result = next(queue, count, passed, submission_fence(&submission, fence));
+    struct sb_operand *out = submission_end(&submission, result, buffer_count + semaphore_count);
+    for (uint32_t i = 0; out && i < count; i++) {
+        const VkSubmitInfo2 *info = &infos[i];
+        submission_put_batch(&submission, i, out++);
+        out = put_semaphores2(out, SB_OP_WAIT_SEMAPHORE, info->waitSemaphoreInfoCount,
+                              info->pWaitSemaphoreInfos);
+        for (uint32_t j = 0; j < info->commandBufferInfoCount; j++)
+            *out++ = operand(SB_OP_COMMAND_BUFFER,
+                             POINTER_BITS(info->pCommandBufferInfos[j].commandBuffer), 0);
+        out = put_semaphores2(out, SB_OP_SIGNAL_SEMAPHORE, info->signalSemaphoreInfoCount,
+                              info->pSignalSemaphoreInfos);
+    }
+    submission_commit(&submission, out);
+    return result;
 }
 
 VkResult qprof_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *infos,

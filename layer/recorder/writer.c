@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/notice.h"
@@ -64,8 +65,8 @@ static bool write_chunk(struct writer *writer, enum sb_stream kind, int64_t time
 static void widen_gap(struct sb_gap *gap, struct sb_gap more)
 {
     if (gap->reason) {
-        more.begin_ns = gap->begin_ns < more.begin_ns ? gap->begin_ns : more.begin_ns;
-        more.end_ns = gap->end_ns > more.end_ns ? gap->end_ns : more.end_ns;
+        more.begin_ns = MIN(gap->begin_ns, more.begin_ns);
+        more.end_ns = MAX(gap->end_ns, more.end_ns);
         more.count += gap->count;
     }
     *gap = more;

@@ -28,7 +28,7 @@ function(add_probe name build_libdir install_libdir)
   target_link_options(${name}_volk PUBLIC ${ARGN})
   target_link_libraries(${name}_volk PUBLIC Vulkan::Headers ${CMAKE_DL_LIBS})
 
-  add_executable(${name} probe.c probe_costs.c probe_rig.c probe_times.c)
+  add_executable(${name} probe/costs.c probe/main.c probe/rig.c probe/times.c)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
   target_link_libraries(${name} PRIVATE qprof_strict ${name}_volk)
   set_target_properties(${name} PROPERTIES

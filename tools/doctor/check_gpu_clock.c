@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "doctor/checks.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 
 static void judge_calibration(struct doctor *doctor, const struct clock_test *test)
 {

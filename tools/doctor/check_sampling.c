@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "formats/perf_format.h"
 #include "import/import.h"
 #include "record/launch/injection.h"

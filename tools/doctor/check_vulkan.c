@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "record/launch/injection.h"
 
 /* Returns the rest of the next line that has this start, and moves `text` past it. */

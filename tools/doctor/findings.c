@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/shell.h"
 #include "util/text.h"
 
 void findings_finish(struct findings *findings)
@@ -69,12 +70,12 @@ const char *findings_text(struct findings *findings, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    char *text = xvasprintf(format, args);
+    string_id id = strtab_vprintf(&findings->texts, format, args);
     va_end(args);
-    return findings_take(findings, text);
+    return strtab_get(&findings->texts, id);
 }
 
 const char *findings_quote(struct findings *findings, const char *word)
 {
-    return findings_take(findings, text_for_shell(word));
+    return findings_take(findings, shell_quote(word));
 }

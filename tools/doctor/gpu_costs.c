@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/base/statistics.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "record/capture/folder.h"
 #include "util/alloc.h"
 

@@ -8,7 +8,7 @@
 #include "doctor/findings.h"
 #include "doctor/gpu_costs.h"
 #include "doctor/gpu_times.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "record/launch/injection.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/base/statistics.h"
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "util/alloc.h"
 
 /* Even the quickest tenth of the slices must not be this much longer than their batches. */

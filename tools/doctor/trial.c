@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 #include "import/import.h"
 #include "record/capture/folder.h"
 #include "record/launch/injection.h"

@@ -1,6 +1,6 @@
+#include "formats/build_id.h"
 #include "formats/notes_format.h"
 #include "privacy/copy.h"
-#include "symbols/base/build_id.h"
 #include "util/alloc.h"
 
 #define MODULE_HEAD_SIZE (2 * sizeof(uint64_t) + 2 * (1 + (size_t)BUILD_ID_MAX_SIZE))

@@ -145,9 +145,7 @@ static void add_repacked(void *user, const void *bytes, size_t size)
 {
     struct perf_copy *perf = user;
 
-    vec_reserve(&perf->repacked, size);
-    memcpy(perf->repacked.items + perf->repacked.count, bytes, size);
-    perf->repacked.count += size;
+    vec_append(&perf->repacked, bytes, size);
 }
 
 static void write_repacked(struct perf_copy *perf)

@@ -5,6 +5,7 @@ qprof_module(util
   map.c
   message.c
   progress.c
+  shell.c
   strtab.c
   text.c
   vec.c

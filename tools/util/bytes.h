@@ -11,11 +11,7 @@ typedef VEC(uint8_t) byte_buffer;
 
 static inline void bytes_put(byte_buffer *buffer, const void *bytes, size_t size)
 {
-    if (!size)
-        return;
-    vec_reserve(buffer, size);
-    memcpy(buffer->items + buffer->count, bytes, size);
-    buffer->count += size;
+    vec_append(buffer, bytes, size);
 }
 
 static inline void bytes_u32(byte_buffer *buffer, uint32_t value)

@@ -5,17 +5,12 @@
 
 #include "util/alloc.h"
 
-/* Up to here, moving the entries less often is worth more than the memory. */
-#define SMALL_CAPACITY 65536
-
 static void grow(struct map *map)
 {
     struct map old = *map;
 
-    map->capacity = MAX(old.capacity * (old.capacity < SMALL_CAPACITY ? 4 : 2), 16);
-    /* A probe would read calloc()'s fresh pages before writing them, and fault on each twice. */
-    map->entries = xreallocarray(NULL, map->capacity, sizeof(*map->entries));
-    memset(map->entries, 0, map->capacity * sizeof(*map->entries));
+    map->capacity = MAX(2 * old.capacity, 16);
+    map->entries = xcalloc(map->capacity, sizeof(*map->entries));
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].value_plus_one)
             *map_probe(map, old.entries[i].key, old.entries[i].subkey) = old.entries[i];

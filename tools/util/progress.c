@@ -1,15 +1,16 @@
 #include "util/progress.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "util/alloc.h"
 #include "util/time.h"
 
 #define QUIET_NS NS_PER_S

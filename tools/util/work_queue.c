@@ -37,14 +37,6 @@ static void await_backlog(struct work_queue *work_queue, size_t most)
         pthread_cond_wait(&work_queue->moved, &work_queue->lock);
 }
 
-bool work_queue_has_room(struct work_queue *work_queue)
-{
-    pthread_mutex_lock(&work_queue->lock);
-    bool has_room = work_queue->sent - work_queue->handled < WORK_QUEUE_SLOTS - 1;
-    pthread_mutex_unlock(&work_queue->lock);
-    return has_room;
-}
-
 void work_queue_send(struct work_queue *work_queue)
 {
     if (!work_queue->has_thread)
@@ -66,16 +58,6 @@ void work_queue_flush(struct work_queue *work_queue)
     await_backlog(work_queue, 0);
     pthread_mutex_unlock(&work_queue->lock);
     work_queue->handle(work_queue->user, work_queue_slot(work_queue));
-}
-
-void work_queue_init_job(struct work_queue *work_queue, work_queue_handler *job, void *user,
-                         bool is_large)
-{
-    work_queue_init(work_queue, job, user);
-    if (is_large)
-        work_queue_send(work_queue);
-    else
-        work_queue_flush(work_queue);
 }
 
 void work_queue_finish(struct work_queue *work_queue)

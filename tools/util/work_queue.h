@@ -24,10 +24,6 @@ struct work_queue {
 
 /* It must not move until it is finished. */
 void work_queue_init(struct work_queue *work_queue, work_queue_handler *handle, void *user);
-/* Like init, for one job, which is done once the work_queue is finished. One that is not `is_large`
- * is done at once, with no thread. */
-void work_queue_init_job(struct work_queue *work_queue, work_queue_handler *job, void *user,
-                         bool is_large);
 /* Returns once all that was sent has been handled. It may be called again. */
 void work_queue_finish(struct work_queue *work_queue);
 
@@ -36,8 +32,6 @@ static inline size_t work_queue_slot(const struct work_queue *work_queue)
     return work_queue->sent % WORK_QUEUE_SLOTS;
 }
 
-/* Whether work_queue_send() would return at once. */
-bool work_queue_has_room(struct work_queue *work_queue);
 /* Hands the slot over, and returns once the next is free. If no thread can be had, the caller's
  * does the work. */
 void work_queue_send(struct work_queue *work_queue);

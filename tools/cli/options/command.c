@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/options/help.h"
+#include "cli/options/manual.h"
 #include "cli/options/suggestion.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -13,8 +14,6 @@
 /* What getopt_long() returns for the option at index 0 of a table. */
 #define FIRST_OPTION 256
 #define KEEP_GOING (-1)
-
-const struct command_option help_option = {"help", 'h', NULL, "show this help"};
 
 const struct command *command_find(const char *name)
 {
@@ -174,3 +173,40 @@ bool arguments_number(const struct command *command, const struct arguments *arg
     *value = (uint32_t)number;
     return true;
 }
+
+enum {
+    OPTION_MAN,
+};
+
+static const struct command_option help_options[] = {
+    [OPTION_MAN] = {"man", 0, NULL, "print the manual page, in roff"},
+};
+
+static int run_help(const struct arguments *arguments)
+{
+    bool as_manual = arguments_get(arguments, OPTION_MAN);
+
+    if (arguments->operand_count + as_manual > 1)
+        return command_usage_error(&help_command, "give one command, or --man");
+    if (as_manual) {
+        manual_write(stdout);
+    } else if (!arguments->operand_count) {
+        help_write_overview(stdout);
+    } else {
+        const struct command *command = command_find(arguments->operands[0]);
+        if (!command)
+            return EXIT_USAGE;
+        help_write_command(stdout, command);
+    }
+    return EXIT_SUCCESS;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .synopsis = "[COMMAND | --man]",
+    .summary = "List the commands, or explain one",
+    .options = help_options,
+    .option_count = ARRAY_SIZE(help_options),
+    .operand = "COMMAND",
+    .run = run_help,
+};

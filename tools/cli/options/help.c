@@ -2,19 +2,8 @@
 
 #include <string.h>
 
-#include "cli/options/manual.h"
-#include "util/alloc.h"
-
 #define WIDTH 80
 #define HELP_COLUMN 27
-
-enum {
-    OPTION_MAN,
-};
-
-static const struct command_option options[] = {
-    [OPTION_MAN] = {"man", 0, NULL, "print the manual page, in roff"},
-};
 
 /* The cursor is at `column`, where further lines start too. */
 static void write_wrapped(FILE *out, const char *text, int column)
@@ -67,32 +56,3 @@ void help_write_overview(FILE *out)
           "the version.\n",
           out);
 }
-
-static int run(const struct arguments *arguments)
-{
-    bool as_manual = arguments_get(arguments, OPTION_MAN);
-
-    if (arguments->operand_count + as_manual > 1)
-        return command_usage_error(&help_command, "give one command, or --man");
-    if (as_manual) {
-        manual_write(stdout);
-    } else if (!arguments->operand_count) {
-        help_write_overview(stdout);
-    } else {
-        const struct command *command = command_find(arguments->operands[0]);
-        if (!command)
-            return EXIT_USAGE;
-        help_write_command(stdout, command);
-    }
-    return EXIT_SUCCESS;
-}
-
-const struct command help_command = {
-    .name = "help",
-    .synopsis = "[COMMAND | --man]",
-    .summary = "List the commands, or explain one",
-    .options = options,
-    .option_count = ARRAY_SIZE(options),
-    .operand = "COMMAND",
-    .run = run,
-};

@@ -1,6 +1,6 @@
 #include "cli/options/manual.h"
 
-#include "cli/options/command.h"
+#include "cli/options/table.h"
 
 static const char description[] =
     ".SH DESCRIPTION\n"

@@ -1,23 +1,17 @@
-#include "doctor/probe.h"
-
+/* The probe, which does what protocol.h describes. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "doctor/probe_rig.h"
+#include "doctor/probe/protocol.h"
+#include "doctor/probe/rig.h"
 #include "import/sideband/clock_test.h"
 #include "util/time.h"
 
 #define MAX_GPUS 32
 #define SPIN_NS (50 * NS_PER_MS)
-
-struct lane {
-    VkQueue queue;
-    VkCommandPool pool;
-    VkCommandBuffer commands;
-};
 
 static void pause_briefly(void)
 {
@@ -102,69 +96,38 @@ static uint32_t choose_queues(VkPhysicalDevice gpu, VkDeviceQueueCreateInfo *que
     return count;
 }
 
-static void lane_init(struct lane *lane, VkDevice device, uint32_t family)
-{
-    const VkCommandPoolCreateInfo pool = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-        .queueFamilyIndex = family,
-    };
-    const VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-
-    vkGetDeviceQueue(device, family, 0, &lane->queue);
-    CHECK(vkCreateCommandPool(device, &pool, NULL, &lane->pool));
-
-    const VkCommandBufferAllocateInfo allocation = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-        .commandPool = lane->pool,
-        .commandBufferCount = 1,
-    };
-    CHECK(vkAllocateCommandBuffers(device, &allocation, &lane->commands));
-    CHECK(vkBeginCommandBuffer(lane->commands, &begin));
-    CHECK(vkEndCommandBuffer(lane->commands));
-}
-
-static void submit_burst(VkDevice device, const struct lane *lane, VkFence fence)
-{
-    const VkSubmitInfo submit = {
-        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-        .commandBufferCount = 1,
-        .pCommandBuffers = &lane->commands,
-    };
-
-    for (int i = 0; i < CLOCK_TEST_BURST; i++) {
-        CHECK(vkQueueSubmit(lane->queue, 1, &submit, fence));
-        rig_wait(device, fence, i % 2);
-    }
-}
-
 static void submit_bursts(VkPhysicalDevice gpu)
 {
     VkDeviceQueueCreateInfo queues[MAX_FAMILIES];
-    struct lane lanes[MAX_FAMILIES];
+    struct rig rigs[MAX_FAMILIES];
     uint32_t count = choose_queues(gpu, queues);
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .queueCreateInfoCount = count,
         .pQueueCreateInfos = queues,
     };
-    const VkFenceCreateInfo unsignalled = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     VkDevice device;
-    VkFence fence;
 
     CHECK(vkCreateDevice(gpu, &info, NULL, &device));
-    CHECK(vkCreateFence(device, &unsignalled, NULL, &fence));
-    for (uint32_t i = 0; i < count; i++)
-        lane_init(&lanes[i], device, queues[i].queueFamilyIndex);
+    for (uint32_t i = 0; i < count; i++) {
+        rigs[i] = (struct rig){.device = device};
+        rig_init_queue(&rigs[i], queues[i].queueFamilyIndex);
+        rig_begin(rigs[i].commands[0], 0);
+        CHECK(vkEndCommandBuffer(rigs[i].commands[0]));
+    }
 
     for (int burst = 0; burst < PROBE_BURSTS; burst++) {
         pause_briefly();
-        for (uint32_t i = 0; i < count; i++)
-            submit_burst(device, &lanes[i], fence);
+        for (const struct rig *rig = rigs; rig < rigs + count; rig++) {
+            for (int i = 0; i < CLOCK_TEST_BURST; i++) {
+                rig_submit(rig, rig->commands[0], rig->fence);
+                rig_wait(rig, i % 2);
+            }
+        }
     }
 
     for (uint32_t i = 0; i < count; i++)
-        vkDestroyCommandPool(device, lanes[i].pool, NULL);
-    vkDestroyFence(device, fence, NULL);
+        rig_finish_queue(&rigs[i]);
     vkDestroyDevice(device, NULL);
 }
 

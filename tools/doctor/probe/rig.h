@@ -31,15 +31,18 @@ void probe_check(VkResult result, const char *call);
 
 void rig_init(struct rig *rig, VkPhysicalDevice gpu, uint32_t family);
 void rig_finish(struct rig *rig);
+/* Only the queue, its command buffers and its fence, on a `device` that the caller owns. */
+void rig_init_queue(struct rig *rig, uint32_t family);
+void rig_finish_queue(struct rig *rig);
 
-void rig_begin(VkCommandBuffer commands);
+void rig_begin(VkCommandBuffer commands, VkCommandBufferUsageFlags flags);
 /* `label` may be NULL. */
 void rig_fill(const struct rig *rig, VkCommandBuffer commands, VkDeviceSize offset,
               VkDeviceSize size, const char *label);
 void rig_submit(const struct rig *rig, VkCommandBuffer commands, VkFence fence);
 /* Polling sees a real GPU's fence sooner, and waiting leaves the CPU to a software one. */
-void rig_wait(VkDevice device, VkFence fence, bool polls);
+void rig_wait(const struct rig *rig, bool polls);
 
-/* The actions that probe.h describes. */
+/* The actions that protocol.h describes. */
 void probe_times(const struct rig *rig);
 void probe_costs(const struct rig *rig);

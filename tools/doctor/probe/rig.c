@@ -1,11 +1,11 @@
-#include "doctor/probe_rig.h"
+#include "doctor/probe/rig.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "doctor/probe.h"
+#include "doctor/probe/protocol.h"
 
 #define MAX_EXTENSIONS 1024
 
@@ -59,7 +59,6 @@ static void create_device(struct rig *rig, VkPhysicalDevice gpu, uint32_t family
 
     CHECK(vkCreateDevice(gpu, &info, NULL, &rig->device));
     volkLoadDevice(rig->device);
-    vkGetDeviceQueue(rig->device, family, 0, &rig->queue);
     if (calibration)
         rig->read_clock =
             (PFN_vkGetCalibratedTimestampsEXT)vkGetDeviceProcAddr(rig->device, calibration[1]);
@@ -93,7 +92,7 @@ static void create_buffer(struct rig *rig, VkPhysicalDevice gpu)
     CHECK(vkBindBufferMemory(rig->device, rig->buffer, rig->memory, 0));
 }
 
-static void create_commands(struct rig *rig, uint32_t family)
+void rig_init_queue(struct rig *rig, uint32_t family)
 {
     const VkFenceCreateInfo unsignalled = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     const VkCommandPoolCreateInfo pool = {
@@ -101,6 +100,7 @@ static void create_commands(struct rig *rig, uint32_t family)
         .queueFamilyIndex = family,
     };
 
+    vkGetDeviceQueue(rig->device, family, 0, &rig->queue);
     CHECK(vkCreateFence(rig->device, &unsignalled, NULL, &rig->fence));
     CHECK(vkCreateCommandPool(rig->device, &pool, NULL, &rig->pool));
 
@@ -135,27 +135,32 @@ void rig_init(struct rig *rig, VkPhysicalDevice gpu, uint32_t family)
     };
     create_device(rig, gpu, family);
     create_buffer(rig, gpu);
-    create_commands(rig, family);
+    rig_init_queue(rig, family);
     /* Only the queues that take labels can reset a query themselves. */
     if (rig->timestamp_bits && (rig->resets_on_host || rig->takes_labels))
         CHECK(vkCreateQueryPool(rig->device, &queries, NULL, &rig->queries));
 }
 
+void rig_finish_queue(struct rig *rig)
+{
+    vkDestroyCommandPool(rig->device, rig->pool, NULL);
+    vkDestroyFence(rig->device, rig->fence, NULL);
+}
+
 void rig_finish(struct rig *rig)
 {
     vkDestroyQueryPool(rig->device, rig->queries, NULL);
-    vkDestroyCommandPool(rig->device, rig->pool, NULL);
-    vkDestroyFence(rig->device, rig->fence, NULL);
+    rig_finish_queue(rig);
     vkDestroyBuffer(rig->device, rig->buffer, NULL);
     vkFreeMemory(rig->device, rig->memory, NULL);
     vkDestroyDevice(rig->device, NULL);
 }
 
-void rig_begin(VkCommandBuffer commands)
+void rig_begin(VkCommandBuffer commands, VkCommandBufferUsageFlags flags)
 {
     const VkCommandBufferBeginInfo begin = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+        .flags = flags,
     };
 
     CHECK(vkBeginCommandBuffer(commands, &begin));
@@ -187,10 +192,10 @@ void rig_submit(const struct rig *rig, VkCommandBuffer commands, VkFence fence)
     CHECK(vkQueueSubmit(rig->queue, 1, &submit, fence));
 }
 
-void rig_wait(VkDevice device, VkFence fence, bool polls)
+void rig_wait(const struct rig *rig, bool polls)
 {
-    while (polls && vkGetFenceStatus(device, fence) == VK_NOT_READY)
+    while (polls && vkGetFenceStatus(rig->device, rig->fence) == VK_NOT_READY)
         sched_yield();
-    CHECK(vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX));
-    CHECK(vkResetFences(device, 1, &fence));
+    CHECK(vkWaitForFences(rig->device, 1, &rig->fence, VK_TRUE, UINT64_MAX));
+    CHECK(vkResetFences(rig->device, 1, &rig->fence));
 }

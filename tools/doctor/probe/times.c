@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "doctor/probe.h"
-#include "doctor/probe_rig.h"
+#include "doctor/probe/protocol.h"
+#include "doctor/probe/rig.h"
 #include "import/sideband/clock_test.h"
 #include "util/time.h"
 
@@ -23,7 +23,7 @@ static void record_batch(const struct rig *rig, int number)
 
     snprintf(label, sizeof(label), "%d", number);
     CHECK(vkResetCommandPool(rig->device, rig->pool, 0));
-    rig_begin(commands);
+    rig_begin(commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
     if (rig->resets_on_host)
         vkResetQueryPool(rig->device, rig->queries, 0, 2);
     else
@@ -89,7 +89,7 @@ void probe_times(const struct rig *rig)
             nanosleep(&(struct timespec){.tv_nsec = PROBE_PAUSE_NS}, NULL);
         record_batch(rig, i);
         rig_submit(rig, rig->commands[0], rig->fence);
-        rig_wait(rig->device, rig->fence, i % 2);
+        rig_wait(rig, i % 2);
         print_batch(rig);
     }
 }

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "doctor/probe.h"
-#include "doctor/probe_rig.h"
+#include "doctor/probe/protocol.h"
+#include "doctor/probe/rig.h"
 #include "util/time.h"
 #include "util/vec.h"
 
@@ -36,7 +36,7 @@ static int64_t draw_frame(const struct rig *rig, unsigned fill_count, const char
     for (unsigned batch = 0; batch < RIG_COMMAND_BUFFERS; batch++) {
         VkCommandBuffer commands = rig->commands[batch];
 
-        rig_begin(commands);
+        rig_begin(commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
         for (unsigned i = batch * batch_fills; i < (batch + 1) * batch_fills; i++)
             rig_fill(rig, commands, (VkDeviceSize)i * FILL_SIZE, FILL_SIZE, label);
         CHECK(vkEndCommandBuffer(commands));
@@ -47,7 +47,7 @@ static int64_t draw_frame(const struct rig *rig, unsigned fill_count, const char
                    batch + 1 == RIG_COMMAND_BUFFERS ? rig->fence : VK_NULL_HANDLE);
         submit_ns += now_ns() - begin_ns;
     }
-    rig_wait(rig->device, rig->fence, false);
+    rig_wait(rig, false);
     return submit_ns / RIG_COMMAND_BUFFERS;
 }
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "formats/build_id.h"
