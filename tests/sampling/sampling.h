@@ -21,7 +21,7 @@ const char *record(const char *const *arguments);
 /*
  * `qprof convert ARGUMENTS...`, opened with two more tables:
  *   sample(ts, pid, tid, thread, stack)
- *   sleep(ts, dur, tid, cause, syscall, file, stack), whose stacks are innermost first.
+ *   sleep(ts, dur, tid, cause, syscall, file, untimed, object, owner, stack), innermost first.
  * `env` may be NULL.
  */
 struct trace *convert(const char *const *arguments, const char *const *env);

@@ -6,7 +6,7 @@ static struct trace *trace;
 static int record_waits(void **state)
 {
     trace = convert(LIST(record(LIST("--", WORKLOAD, "waits", "400", "stale", "300", "alternate",
-                                     "30", "doze", "300", "share", "150"))),
+                                     "30", "doze", "300", "share", "150", "objects", "300"))),
                     NULL);
     return 0;
 }
@@ -29,6 +29,39 @@ static void assert_causes(struct trace *in)
                         "timer\tclock_nanosleep\tNULL");
 }
 
+static const char *wait_in(struct trace *in, const char *function)
+{
+    return trace_text(
+        in,
+        "select cause, untimed, owner = (select tid from thread where is_main_thread and tid > 0) "
+        "from sleep where stack glob '*;%s;*' order by dur desc limit 1",
+        function);
+}
+
+static void assert_objects(struct trace *in)
+{
+    const char *count =
+        "select count(distinct tid), count(distinct object) from sleep where object and";
+
+    assert_string_equal(wait_in(in, "wait_for_mutex"), "futex\t1\t1");
+    assert_string_equal(wait_in(in, "read_event"), "pipe\tNULL\tNULL");
+    assert_string_equal(wait_in(in, "poll_event"), "pipe\t1\tNULL");
+    assert_string_equal(wait_in(in, "epoll_event"), "poll\t1\tNULL");
+    assert_string_equal(wait_in(in, "select_event_for_a_minute"), "poll\tNULL\tNULL");
+    assert_string_equal(wait_in(in, "read_timer"), "timer\tNULL\tNULL");
+    assert_string_equal(trace_text(in, "%s stack glob '*;wait_for_mutex;*'", count), "2\t1");
+    assert_string_equal(trace_text(in,
+                                   "%s (stack glob '*;read_event;*' or stack glob '*;poll_event;*' "
+                                   "or stack glob '*;wait_for_mutex;*')",
+                                   count),
+                        "4\t2");
+}
+
+static void a_sleep_says_what_it_is_on_and_who_holds_that(void **state)
+{
+    assert_objects(trace);
+}
+
 static void a_sleep_has_its_stack_and_its_cause(void **state)
 {
     assert_causes(trace);
@@ -36,10 +69,12 @@ static void a_sleep_has_its_stack_and_its_cause(void **state)
 
 static void a_32_bit_sleep_has_them_too(void **state)
 {
-    struct trace *trace32 =
-        convert(LIST(record(LIST("--", WORKLOAD_32, "waits", "400", "thread", "200"))), NULL);
+    struct trace *trace32 = convert(
+        LIST(record(LIST("--", WORKLOAD_32, "waits", "400", "thread", "200", "objects", "300"))),
+        NULL);
 
     assert_causes(trace32);
+    assert_objects(trace32);
     assert_string_equal(sleep_in(trace32, "in_thread"), "futex\tfutex\tNULL");
     assert_true(trace_slices(trace32,
                              "extract_arg(arg_set_id, 'debug.untimed') and "
@@ -123,6 +158,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_sleep_has_its_stack_and_its_cause),
+        TEST(a_sleep_says_what_it_is_on_and_who_holds_that),
         TEST(a_32_bit_sleep_has_them_too),
         TEST(a_sleep_is_a_thread_state_of_its_length_with_no_sample_slice),
         TEST(stale_return_addresses_are_not_callers),

@@ -38,14 +38,17 @@ enum note_type {
     /* string */
     NOTE_STRING = 4,
     /* u32 module, u64 offset, u8 has address, u64 address, u64 function start, u32 count, and that
-     * many of (u32 function string, u32 file string, u32 line), outermost first. String 0 is none.
-     * A later one of the same place replaces an earlier. */
+     * many of (u32 function string, u32 file string, u32 line), outermost first, and then
+     * u8 whether the code there is a spin. String 0 is none. A later one of the same module and
+     * offset replaces an earlier. */
     NOTE_LOCATION = 5,
     /* A node of the tree of sleeps' stacks: u32 its caller or 0, u32 module, u64 offset. Module 0
      * marks the root of a stack that was cut. */
     NOTE_CALLER = 6,
     /* u64 time within the sleep, u32 pid, u32 tid, u32 innermost caller, u8 noted_cause,
-     * u32 system call string, u32 file string, u8 whether it is a futex wait with no timeout */
+     * u32 system call string, u32 file string, u8 whether it is a wait with no timeout, u64 the
+     * address of its one futex or else its one descriptor plus 1, u32 the tid that the owner of its
+     * mutex knows itself by. Either of the last two is 0 if there is none. */
     NOTE_SLEEP = 7,
     /* u64 time, u32 pid, u32 tid, u32 waker's pid, u32 waker's tid or 0 for an interrupt */
     NOTE_WAKE = 8,

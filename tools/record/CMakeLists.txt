@@ -16,10 +16,12 @@ qprof_module(record
   notes/identities.c
   notes/namer.c
   notes/notes_writer.c
+  notes/spins.c
   offcpu/sleep_stacks.c
   perf/drain.c
   perf/events.c
   perf/history.c
+  perf/kernel_time.c
   perf/record_stacks.c
   perf/rings.c
   perf/short_threads.c
@@ -41,4 +43,12 @@ target_compile_definitions(qprof_record PRIVATE
   QPROF_DATADIR_FROM_BINDIR="${datadir_from_bindir}"
   QPROF_LIBDIR_FROM_BINDIR="${libdir_from_bindir}"
   QPROF_LIBDIR_32_FROM_BINDIR="${libdir_32_from_bindir}")
-target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit Threads::Threads)
+
+include(proc/system_call_names.cmake)
+write_system_call_names(asm/unistd.h native_calls.inc)
+write_system_call_names(asm/unistd_32.h i386_calls.inc)
+target_include_directories(qprof_record PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
+target_link_libraries(qprof_record PRIVATE qprof_formats qprof_jit PkgConfig::CAPSTONE
+  Threads::Threads)

@@ -5,6 +5,7 @@
 #include "record/notes/namer.h"
 #include "record/offcpu/sleep_stacks.h"
 #include "record/perf/drain.h"
+#include "record/perf/kernel_time.h"
 #include "record/perf/record_stacks.h"
 #include "record/perf/short_threads.h"
 #include "record/proc/snapshot.h"
@@ -37,8 +38,9 @@ struct sampler {
     struct jit_rules jit_rules;
     struct record_stacks stacks;
     struct history history;
-    struct sleepers sleepers;
+    struct sleep_stacks sleep_stacks;
     struct short_threads short_threads;
+    struct kernel_time kernel_time;
     struct identities identities;
     struct rewrites rewrites;
     struct namer namer;
@@ -72,6 +74,7 @@ static void handle_record(struct sampler *sampler, struct perf_record *record, s
 {
     if (!short_threads_apply(&sampler->short_threads, record))
         return;
+    kernel_time_apply(&sampler->kernel_time, record);
     if (record->type == PERF_RECORD_SAMPLE) {
         history_add_record(&sampler->history, record, bytes);
         return;
@@ -80,7 +83,7 @@ static void handle_record(struct sampler *sampler, struct perf_record *record, s
     if (!perf_tasks_needs(&sampler->tasks, record))
         return;
     history_add_record(&sampler->history, record, bytes);
-    sleepers_apply(&sampler->sleepers, record);
+    sleep_stacks_apply(&sampler->sleep_stacks, record);
 
     struct module *module = perf_tasks_apply(&sampler->tasks, record);
     rewrites_apply(&sampler->rewrites, record, module);
@@ -173,7 +176,7 @@ static void follow_wineserver(struct sampler *sampler, pid_t server)
                 (int)server, strerror(error));
         return;
     }
-    sampler->sleepers.stack.stranger = server;
+    sampler->sleep_stacks.reader.stranger = server;
     snapshot_process(&sampler->held.samples, start_ns, server, NULL);
 }
 
@@ -191,8 +194,9 @@ static void warn_if_behind(struct sampler *sampler, int64_t lag_ns)
 static void step(struct sampler *sampler, const struct batch *batch)
 {
     handle_batch(sampler, batch, batch->drained_ns - ORDER_SLACK_NS);
-    sleepers_confirm(&sampler->sleepers, batch->drained_ns - ORDER_SLACK_NS);
-    sleepers_read(&sampler->sleepers);
+    sleep_stacks_confirm(&sampler->sleep_stacks, batch->drained_ns - ORDER_SLACK_NS);
+    sleep_stacks_read(&sampler->sleep_stacks);
+    kernel_time_read(&sampler->kernel_time, batch->drained_ns - ORDER_SLACK_NS);
 
     pid_t server = identities_update(&sampler->identities);
     if (server)
@@ -259,8 +263,9 @@ static struct sampler_totals free_sampler(struct sampler *sampler)
     rewrites_finish(&sampler->rewrites);
     events_finish(&sampler->events);
     short_threads_finish(&sampler->short_threads);
+    kernel_time_finish(&sampler->kernel_time);
     identities_finish(&sampler->identities);
-    sleepers_finish(&sampler->sleepers);
+    sleep_stacks_finish(&sampler->sleep_stacks);
     record_stacks_finish(&sampler->stacks);
     perf_writer_finish(&sampler->writer);
 
@@ -302,9 +307,11 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
     record_stacks_init(&sampler->stacks, &sampler->events, &sampler->tasks, &sampler->writer, notes,
                        &sampler->jit_rules);
     history_init(&sampler->history, sampling->rules, &sampler->stacks);
-    sleepers_init(&sampler->sleepers, &sampler->stacks.unwinder, &sampler->tasks,
-                  &sampler->history);
+    sleep_stacks_init(&sampler->sleep_stacks, &sampler->stacks.unwinder, &sampler->tasks,
+                      &sampler->history);
     short_threads_init(&sampler->short_threads, &sampler->events);
+    kernel_time_init(&sampler->kernel_time, &sampler->history,
+                     (int64_t)sampler->events.attr.sample_period);
     namer_init(&sampler->namer, notes);
     identities_init(&sampler->identities, notes);
 

@@ -24,12 +24,12 @@ enum thread_state_kind {
 #define SLEEP_CAUSES(X)                                                                            \
     X(UNKNOWN, "")                                                                                 \
     X(OTHER, "other")                                                                              \
-    X(FUTEX, "futex") /* a lock, a condition or a join */                                          \
+    X(FUTEX, "futex") /* a lock, a condition, a join or ntsync */                                  \
     X(TIMER, "timer") /* it chose to sleep */                                                      \
     X(POLL, "poll")   /* for any of several descriptors */                                         \
     X(PIPE, "pipe")   /* or a socket or an eventfd, and so another thread or process */            \
     X(FILE, "file")                                                                                \
-    X(DEVICE, "device") /* such as the GPU's, ntsync or a terminal */                              \
+    X(DEVICE, "device") /* such as the GPU's or a terminal */                                      \
     X(PAGE_FAULT, "page fault")                                                                    \
     X(STOPPED, "stopped") /* by a signal or a debugger */
 

@@ -101,6 +101,11 @@ static void add_sleep(struct timeline *timeline, const struct thread_state *stat
     timeline_add_text_arg(timeline, "file", strtab_get(&timeline->strings, state->sleep.file));
     if (state->sleep.is_untimed)
         timeline_add_arg(timeline, "untimed", ARG_BOOL, true);
+    if (state->sleep.object)
+        timeline_add_arg(timeline, "object", ARG_UINT, state->sleep.object);
+    if (state->sleep.owner)
+        timeline_add_arg(timeline, "owner_tid", ARG_INT,
+                         (uint64_t)timeline->threads.items[state->sleep.owner].tid);
     if (state->waker)
         timeline_add_arg(timeline, "waker_tid", ARG_INT,
                          (uint64_t)timeline->threads.items[state->waker].tid);

@@ -31,3 +31,17 @@ foreach(name first second)
 endforeach()
 
 add_executable(forbid_sampling forbid_sampling.c)
+
+find_program(MINGW_GCC x86_64-w64-mingw32-gcc REQUIRED)
+add_custom_command(OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/loops.dll DEPENDS loops.c VERBATIM
+  COMMAND ${MINGW_GCC} -O2 -shared ${CMAKE_CURRENT_SOURCE_DIR}/loops.c
+          -o ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/loops.dll)
+add_custom_target(loops DEPENDS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/loops.dll)
+foreach(bits 32 64)
+  foreach(level 0 2)
+    add_library(loops_${bits}_O${level} MODULE loops.c)
+    target_compile_options(loops_${bits}_O${level} PRIVATE -m${bits} -O${level})
+    target_link_options(loops_${bits}_O${level} PRIVATE -m${bits})
+    add_dependencies(loops loops_${bits}_O${level})
+  endforeach()
+endforeach()

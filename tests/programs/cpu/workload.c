@@ -11,11 +11,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -389,6 +393,104 @@ static FUNCTION void wait_in_every_way(void)
         pthread_join(threads[i], NULL);
 }
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int event;
+
+static FUNCTION void *wait_for_mutex(void *unused)
+{
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
+    return unused;
+}
+
+static FUNCTION void *read_event(void *unused)
+{
+    eventfd_read(event, &(eventfd_t){0});
+    return unused;
+}
+
+static FUNCTION void *poll_event(void *unused)
+{
+    poll(&(struct pollfd){event, POLLIN, 0}, 1, -1);
+    return unused;
+}
+
+static FUNCTION void *select_event_for_a_minute(void *unused)
+{
+    fd_set set = {0};
+
+    FD_SET(event, &set);
+    select(event + 1, &set, NULL, NULL, &(struct timeval){60});
+    return unused;
+}
+
+static FUNCTION void *epoll_event(void *unused)
+{
+    struct epoll_event ready = {.events = EPOLLIN};
+    int set = epoll_create1(0);
+
+    epoll_ctl(set, EPOLL_CTL_ADD, event, &ready);
+    epoll_wait(set, &ready, 1, -1);
+    return unused;
+}
+
+static FUNCTION void read_timer(void)
+{
+    int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = value * 1000000}, NULL);
+    eventfd_read(timer, &(eventfd_t){0});
+}
+
+static FUNCTION void keep_threads_waiting(void)
+{
+    void *(*const waits[6])(void *) = {
+        wait_for_mutex, wait_for_mutex, read_event, poll_event, select_event_for_a_minute,
+        epoll_event};
+    pthread_t threads[6];
+
+    event = eventfd(0, EFD_SEMAPHORE);
+    pthread_mutex_lock(&mutex);
+    for (int i = 0; i < 6; i++)
+        pthread_create(&threads[i], NULL, waits[i], NULL);
+    read_timer();
+    pthread_mutex_unlock(&mutex);
+    eventfd_write(event, 2);
+    for (int i = 0; i < 6; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static volatile sig_atomic_t flag;
+
+static void set_flag(int number)
+{
+    flag = number;
+}
+
+static FUNCTION void spin_on_flag(void)
+{
+    signal(SIGVTALRM, set_flag);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = value * 1000}, NULL);
+    while (!flag)
+        continue;
+}
+
+/* Reads 16 MiB at a time into fresh pages, for some milliseconds of CPU time. */
+static FUNCTION void run_in_kernel(void)
+{
+    int64_t end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + value * 1000000;
+    int zeros = open("/dev/zero", O_RDONLY);
+    long long begin_ns = now_ns(CLOCK_MONOTONIC), bytes = 0;
+
+    while (now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns) {
+        void *pages = mmap(NULL, 16 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, 16 << 20, MADV_NOHUGEPAGE);
+        bytes += read(zeros, pages, 16 << 20);
+        munmap(pages, 16 << 20);
+    }
+    printf("%lld %lld %lld\n", bytes, begin_ns, (long long)now_ns(CLOCK_MONOTONIC));
+}
+
 static FUNCTION void doze(void)
 {
     for (long i = 0; i < value * 2; i++)
@@ -451,6 +553,9 @@ int main(int argc, char **argv)
         {"stale", nap_over_stale_frames},
         {"alternate", alternate_naps},
         {"waits", wait_in_every_way},
+        {"objects", keep_threads_waiting},
+        {"flag", spin_on_flag},
+        {"kernel", run_in_kernel},
         {"doze", doze},
         {"clock", read_clock},
         {"fault", fault},

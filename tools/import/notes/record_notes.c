@@ -38,6 +38,7 @@ struct notes {
     VEC(struct caller) callers;
     VEC(struct sleep_stack) sleeps; /* `stack` is the number of a caller */
     VEC(struct sleep_stack) unread; /* by thread: its last, if that began outside the excerpt */
+    struct map objects;             /* their numbers, by what the notes call them and by process */
     VEC(struct fact) facts;
     VEC(struct omitted) omissions;
     int64_t start_ns, end_ns;
@@ -225,6 +226,24 @@ static void settle_unread(struct notes *notes, struct sleep_stack *sleep, int64_
     sleep->thread = 0;
 }
 
+/* What the sleep was on. */
+static void read_object(struct notes *notes, struct cursor *fields, struct sleep_stack *sleep)
+{
+    struct timeline *timeline = notes->timeline;
+    process_id process = timeline->threads.items[sleep->thread].process;
+    uint64_t object = cursor_u64(fields);
+    int32_t owner = (int32_t)cursor_u32(fields);
+
+    if (fields->failed || !process)
+        return;
+    if (object && !map_get(&notes->objects, object, process))
+        map_put(&notes->objects, object, process, (uint32_t)notes->objects.count + 1);
+    sleep->sleep.object = map_get(&notes->objects, object, process);
+    if (owner > 0)
+        sleep->sleep.owner =
+            timeline_own_thread(timeline, timeline->processes.items[process].pid, owner);
+}
+
 static void read_sleep(struct notes *notes, struct cursor *fields)
 {
     struct sleep_stack sleep = {.time_ns = read_time(fields)};
@@ -237,6 +256,8 @@ static void read_sleep(struct notes *notes, struct cursor *fields)
         sleep.sleep.file = read_timeline_string(notes, fields);
         sleep.sleep.is_untimed = fields->left && cursor_u8(fields);
     }
+    if (fields->left)
+        read_object(notes, fields, &sleep);
     if (fields->failed)
         return;
 
@@ -541,6 +562,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     vec_finish(&notes.callers);
     vec_finish(&notes.sleeps);
     vec_finish(&notes.unread);
+    map_finish(&notes.objects);
     vec_finish(&notes.facts);
     vec_finish(&notes.omissions);
     return true;

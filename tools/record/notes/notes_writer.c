@@ -1,6 +1,7 @@
 #include "record/notes/notes_writer.h"
 
 #include "record/capture/rewrites.h"
+#include "record/notes/spins.h"
 #include "util/progress.h"
 #include "util/time.h"
 
@@ -72,6 +73,17 @@ void notes_need_name(struct notes_writer *notes, struct code_place place)
     place_number(notes, place);
 }
 
+void notes_need_leaf(struct notes_writer *notes, struct code_place place)
+{
+    uint32_t number = place_number(notes, place);
+    struct noted_place *noted = &notes->places.items[number - 1];
+
+    if (!noted->was_leaf) {
+        noted->was_leaf = true;
+        noted->is_spin = spin_is_in_module(&notes->names.modules, place.module, place.offset);
+    }
+}
+
 static void write_new_strings(struct notes_writer *notes)
 {
     const struct strtab *strings = &notes->names.strings;
@@ -83,16 +95,16 @@ static void write_new_strings(struct notes_writer *notes)
     }
 }
 
-static void write_location(struct notes_writer *notes, struct code_place place,
+static void write_location(struct notes_writer *notes, const struct noted_place *noted,
                            struct location location)
 {
     if (!location.has_address && !location.frame_count)
         return;
-    uint32_t module = module_number(notes, place.module);
+    uint32_t module = module_number(notes, noted->place.module);
     write_new_strings(notes);
 
     bytes_u32(&notes->fields, module);
-    bytes_u64(&notes->fields, place.offset);
+    bytes_u64(&notes->fields, noted->place.offset);
     vec_push(&notes->fields, location.has_address);
     bytes_u64(&notes->fields, location.address);
     bytes_u64(&notes->fields, location.function_start);
@@ -103,6 +115,7 @@ static void write_location(struct notes_writer *notes, struct code_place place,
         bytes_u32(&notes->fields, frame->file);
         bytes_u32(&notes->fields, frame->line);
     }
+    vec_push(&notes->fields, noted->is_spin);
     emit(notes, NOTE_LOCATION);
 }
 
@@ -118,7 +131,7 @@ void notes_add_early_name(struct notes_writer *notes, size_t index, struct locat
         noted->early_function = strtab_add(&notes->names.strings, function);
         vec_push(&notes->names.frames, (struct source_frame){.function = noted->early_function});
     }
-    write_location(notes, noted->place, location);
+    write_location(notes, noted, location);
 }
 
 /* The file may have been written over since the early name was read. */
@@ -128,9 +141,10 @@ static void write_final_name(struct notes_writer *notes, const struct noted_plac
     const struct source_frame *frame =
         location.frame_count ? &notes->names.frames.items[location.first_frame] : NULL;
 
-    if (!noted->has_early_name || (frame && (frame->file || location.frame_count > 1 ||
-                                             frame->function != noted->early_function)))
-        write_location(notes, noted->place, location);
+    if (!noted->has_early_name || noted->is_spin ||
+        (frame &&
+         (frame->file || location.frame_count > 1 || frame->function != noted->early_function)))
+        write_location(notes, noted, location);
 }
 
 void notes_writer_finish(struct notes_writer *notes)
@@ -229,6 +243,8 @@ struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time
     struct noted_sleep sleep = {.time_ns = time_ns, .cause = reading->reason.cause};
 
     sleep.is_untimed = reading->reason.is_untimed;
+    sleep.object = reading->reason.object;
+    sleep.owner = reading->reason.owner;
     sleep.call = strtab_add(&notes->names.strings, reading->reason.call);
     sleep.file = strtab_add(&notes->names.strings, reading->reason.file);
     sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
@@ -248,6 +264,8 @@ void notes_add_sleep(struct notes_writer *notes, struct noted_thread thread,
     bytes_u32(&notes->fields, sleep->call);
     bytes_u32(&notes->fields, sleep->file);
     vec_push(&notes->fields, (uint8_t)sleep->is_untimed);
+    bytes_u64(&notes->fields, sleep->object);
+    bytes_u32(&notes->fields, (uint32_t)sleep->owner);
     emit(notes, NOTE_SLEEP);
 }
 
@@ -258,6 +276,16 @@ void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_th
     put_thread(notes, thread);
     put_thread(notes, waker);
     emit(notes, NOTE_WAKE);
+}
+
+void notes_add_counter(struct notes_writer *notes, struct noted_thread owner,
+                       struct noted_reading reading)
+{
+    bytes_u64(&notes->fields, (uint64_t)reading.time_ns);
+    put_thread(notes, owner);
+    bytes_u32(&notes->fields, reading.counter);
+    bytes_u64(&notes->fields, reading.value);
+    emit(notes, NOTE_COUNTER);
 }
 
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count)

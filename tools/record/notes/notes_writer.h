@@ -5,12 +5,14 @@
 #include "formats/notes_format.h"
 #include "record/capture/folder_file.h"
 #include "record/proc/live_stack.h"
+#include "record/proc/thread_table.h"
 #include "symbols/modules/perf_tasks.h"
 #include "symbols/names/names.h"
 #include "util/bytes.h"
 
 struct noted_place {
     struct code_place place;
+    bool was_leaf, is_spin;
     bool has_early_name;
     string_id early_function;
 };
@@ -31,6 +33,8 @@ void notes_writer_finish(struct notes_writer *notes);
 
 /* Adds it to `places`, which are named at the end. */
 void notes_need_name(struct notes_writer *notes, struct code_place place);
+/* The same for where a sample was taken, which is also tested for a spin. */
+void notes_need_leaf(struct notes_writer *notes, struct code_place place);
 /* Names one of those for now, by `function`, which may be NULL, instead of the location's frames.
  */
 void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,
@@ -47,16 +51,20 @@ void notes_add_clocks(struct notes_writer *notes, struct noted_clocks clocks);
 void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t end_ns,
                         enum noted_omission reason, bool is_first, uint64_t count);
 
-struct noted_thread {
-    int32_t pid, tid;
-};
-
 struct noted_sleep {
     int64_t time_ns;
     uint32_t caller;
     string_id call, file;
     enum noted_cause cause;
     bool is_untimed;
+    uint64_t object;
+    int32_t owner;
+};
+
+struct noted_reading {
+    int64_t time_ns;
+    enum noted_counter counter;
+    uint64_t value;
 };
 
 /* Notes a sleep's stack, which other sleeps may share, but not yet the sleep. */
@@ -66,6 +74,8 @@ void notes_add_sleep(struct notes_writer *notes, struct noted_thread thread,
                      const struct noted_sleep *sleep);
 void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                     struct noted_thread waker);
+void notes_add_counter(struct notes_writer *notes, struct noted_thread owner,
+                       struct noted_reading reading);
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);
 void notes_add_inner_id(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                         uint64_t namespace, int32_t inner_tid);

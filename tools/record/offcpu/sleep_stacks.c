@@ -15,7 +15,7 @@ struct sleeper {
     struct noted_thread thread;
     int64_t since_ns; /* 0 unless it is asleep */
     bool was_read;    /* in this sleep */
-    bool is_guest;    /* one of qprof's own, whose sleeps are all alike */
+    bool is_ours;     /* one of qprof's own, whose sleeps are all alike */
     uint32_t recent_sleeps;
     int64_t next_chance_ns;
     int call_fd;
@@ -25,11 +25,11 @@ struct sleeper {
     struct sleep_reading reading;
 };
 
-void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
-                   struct perf_tasks *tasks, struct history *history)
+void sleep_stacks_init(struct sleep_stacks *stacks, const struct unwinder *unwinder,
+                       struct perf_tasks *tasks, struct history *history)
 {
-    *sleepers = (struct sleepers){.history = history, .kept_fd_limit = sysconf(_SC_OPEN_MAX) / 2};
-    live_stack_init(&sleepers->stack, unwinder, tasks);
+    *stacks = (struct sleep_stacks){.history = history, .kept_fd_limit = sysconf(_SC_OPEN_MAX) / 2};
+    live_stack_init(&stacks->reader, unwinder, tasks);
 }
 
 static void sleeper_finish(struct sleeper *sleeper)
@@ -39,22 +39,21 @@ static void sleeper_finish(struct sleeper *sleeper)
         close(sleeper->call_fd);
 }
 
-void sleepers_finish(struct sleepers *sleepers)
+void sleep_stacks_finish(struct sleep_stacks *stacks)
 {
-    vec_foreach (sleeper, &sleepers->threads)
+    vec_foreach (sleeper, &stacks->threads)
         sleeper_finish(sleeper);
-    vec_finish(&sleepers->threads);
-    map_finish(&sleepers->indices);
-    live_stack_finish(&sleepers->stack);
+    thread_table_finish(&stacks->threads);
+    live_stack_finish(&stacks->reader);
 }
 
 /* The thread has been as it is now up to `until_ns`. */
-static void settle(struct sleepers *sleepers, struct sleeper *sleeper, int64_t until_ns)
+static void settle(struct sleep_stacks *stacks, struct sleeper *sleeper, int64_t until_ns)
 {
     if (!sleeper->read_begin_ns || until_ns < sleeper->read_end_ns)
         return;
     if (sleeper->since_ns && sleeper->since_ns <= sleeper->read_begin_ns) {
-        history_add_sleep(sleepers->history, sleeper->since_ns, sleeper->thread, &sleeper->reading);
+        history_add_sleep(stacks->history, sleeper->since_ns, sleeper->thread, &sleeper->reading);
         sleeper->was_read = true;
         if (sleeper->reading.reason.cause != NOTED_FILE &&
             sleeper->reading.reason.cause != NOTED_PAGE_FAULT)
@@ -63,74 +62,61 @@ static void settle(struct sleepers *sleepers, struct sleeper *sleeper, int64_t u
     sleeper->read_begin_ns = 0;
 }
 
-/* The last thread takes its place. */
-static void remove_thread(struct sleepers *sleepers, size_t index)
+static void remove_thread(struct sleep_stacks *stacks, struct sleeper *sleeper)
 {
-    struct sleeper *sleeper = &sleepers->threads.items[index];
-    const struct sleeper *last = vec_last(&sleepers->threads);
-
     sleeper_finish(sleeper);
-    map_put(&sleepers->indices, (uint32_t)last->thread.tid, 0, (uint32_t)index + 1);
-    map_put(&sleepers->indices, (uint32_t)sleeper->thread.tid, 0, 0);
-    *sleeper = *last;
-    sleepers->threads.count--;
+    thread_table_remove(&stacks->threads, sleeper);
 }
 
-static struct sleeper *find_or_add(struct sleepers *sleepers, const struct perf_record *record)
+static struct sleeper *find_or_add(struct sleep_stacks *stacks, const struct perf_record *record)
 {
-    uint32_t number = map_get(&sleepers->indices, (uint32_t)record->tid, 0);
-
-    if (number)
-        return &sleepers->threads.items[number - 1];
-    vec_push(&sleepers->threads,
-             (struct sleeper){.thread = {record->pid, record->tid}, .call_fd = -1});
-    map_put(&sleepers->indices, (uint32_t)record->tid, 0, (uint32_t)sleepers->threads.count);
-    return vec_last(&sleepers->threads);
+    return thread_table_get(&stacks->threads, record->tid,
+                            (struct sleeper){.thread = {record->pid, record->tid}, .call_fd = -1});
 }
 
-static void apply_switch(struct sleepers *sleepers, const struct perf_record *record)
+static void apply_switch(struct sleep_stacks *stacks, const struct perf_record *record)
 {
-    struct sleeper *sleeper = find_or_add(sleepers, record);
+    struct sleeper *sleeper = find_or_add(stacks, record);
     bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
     bool sleeps = leaves && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 
     /* To leave a CPU it must have been on one, whatever was known before. */
     if (leaves)
         sleeper->since_ns = 0;
-    settle(sleepers, sleeper, record->time_ns);
+    settle(stacks, sleeper, record->time_ns);
     sleeper->since_ns = sleeps ? record->time_ns : 0;
     sleeper->was_read = false;
     sleeper->recent_sleeps += sleeps;
 }
 
-void sleepers_apply(struct sleepers *sleepers, const struct perf_record *record)
+void sleep_stacks_apply(struct sleep_stacks *stacks, const struct perf_record *record)
 {
     if (record->type == PERF_RECORD_SWITCH)
-        apply_switch(sleepers, record);
+        apply_switch(stacks, record);
     else if (record->type == PERF_RECORD_COMM)
-        find_or_add(sleepers, record)->is_guest =
+        find_or_add(stacks, record)->is_ours =
             !strcmp(record->name, "qprof-writer") || !strcmp(record->name, "qprof-gpu");
     else if (record->type == PERF_RECORD_EXIT)
-        remove_thread(sleepers, (size_t)(find_or_add(sleepers, record) - sleepers->threads.items));
-    while (record->type == PERF_RECORD_LOST && sleepers->threads.count)
-        remove_thread(sleepers, 0);
+        remove_thread(stacks, find_or_add(stacks, record));
+    while (record->type == PERF_RECORD_LOST && stacks->threads.count)
+        remove_thread(stacks, stacks->threads.items);
 }
 
-void sleepers_confirm(struct sleepers *sleepers, int64_t seen_ns)
+void sleep_stacks_confirm(struct sleep_stacks *stacks, int64_t seen_ns)
 {
-    vec_foreach (sleeper, &sleepers->threads)
-        settle(sleepers, sleeper, seen_ns);
+    vec_foreach (sleeper, &stacks->threads)
+        settle(stacks, sleeper, seen_ns);
 }
 
-static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
+static void read_sleeper(struct sleep_stacks *stacks, struct sleeper *sleeper)
 {
     int64_t begin_ns = time_now_ns(CLOCK_MONOTONIC);
-    bool is_read = !sleeper->is_guest &&
-                   live_stack_read(&sleepers->stack, sleeper->thread.pid, sleeper->thread.tid,
+    bool is_read = !sleeper->is_ours &&
+                   live_stack_read(&stacks->reader, sleeper->thread.pid, sleeper->thread.tid,
                                    &sleeper->call_fd, begin_ns, &sleeper->reading);
 
     /* Keeping it open only saves time, and other files need descriptors too. */
-    if (sleeper->call_fd >= sleepers->kept_fd_limit) {
+    if (sleeper->call_fd >= stacks->kept_fd_limit) {
         close(sleeper->call_fd);
         sleeper->call_fd = -1;
     }
@@ -142,30 +128,30 @@ static void read_sleeper(struct sleepers *sleepers, struct sleeper *sleeper)
 
 /* A stall can be made of many short sleeps, as when a file is read in pieces. So each time, one of
  * the threads that do that is read on the chance that it is asleep. */
-static void read_one_restless(struct sleepers *sleepers, int64_t now_ns)
+static void read_one_restless(struct sleep_stacks *stacks, int64_t now_ns)
 {
-    for (size_t i = 0; i < sleepers->threads.count; i++) {
-        sleepers->turn = (sleepers->turn + 1) % sleepers->threads.count;
-        struct sleeper *sleeper = &sleepers->threads.items[sleepers->turn];
+    for (size_t i = 0; i < stacks->threads.count; i++) {
+        stacks->turn = (stacks->turn + 1) % stacks->threads.count;
+        struct sleeper *sleeper = &stacks->threads.items[stacks->turn];
         if (sleeper->recent_sleeps >= RESTLESS_SLEEPS && !sleeper->read_begin_ns &&
             now_ns >= sleeper->next_chance_ns) {
-            read_sleeper(sleepers, sleeper);
+            read_sleeper(stacks, sleeper);
             return;
         }
     }
 }
 
-void sleepers_read(struct sleepers *sleepers)
+void sleep_stacks_read(struct sleep_stacks *stacks)
 {
     int64_t now_ns = time_now_ns(CLOCK_MONOTONIC);
 
-    read_one_restless(sleepers, now_ns);
-    vec_foreach (sleeper, &sleepers->threads) {
+    read_one_restless(stacks, now_ns);
+    vec_foreach (sleeper, &stacks->threads) {
         sleeper->recent_sleeps = 0;
         if (sleeper->since_ns && now_ns - sleeper->since_ns >= MIN_SLEEP_NS && !sleeper->was_read &&
             !sleeper->read_begin_ns) {
             sleeper->was_read = true;
-            read_sleeper(sleepers, sleeper);
+            read_sleeper(stacks, sleeper);
         }
     }
 }

@@ -6,24 +6,23 @@
 #include "record/perf/history.h"
 #include "record/proc/live_stack.h"
 
-struct sleepers {
-    struct live_stack stack;
+struct sleep_stacks {
+    struct live_stack reader;
     struct history *history;
-    VEC(struct sleeper) threads;
-    struct map indices; /* by tid */
-    size_t turn;        /* of the threads that sleep briefly and often */
+    THREAD_TABLE(struct sleeper) threads;
+    size_t turn; /* of the threads that sleep briefly and often */
     long kept_fd_limit;
 };
 
 /* Borrows all three. */
-void sleepers_init(struct sleepers *sleepers, const struct unwinder *unwinder,
-                   struct perf_tasks *tasks, struct history *history);
-void sleepers_finish(struct sleepers *sleepers);
+void sleep_stacks_init(struct sleep_stacks *stacks, const struct unwinder *unwinder,
+                       struct perf_tasks *tasks, struct history *history);
+void sleep_stacks_finish(struct sleep_stacks *stacks);
 
 /* Takes any record, in order of time. */
-void sleepers_apply(struct sleepers *sleepers, const struct perf_record *record);
+void sleep_stacks_apply(struct sleep_stacks *stacks, const struct perf_record *record);
 
 /* Writes the stacks that are now known to be valid. All records up to `seen_ns` were applied. */
-void sleepers_confirm(struct sleepers *sleepers, int64_t seen_ns);
+void sleep_stacks_confirm(struct sleep_stacks *stacks, int64_t seen_ns);
 /* Reads the stacks of threads that have slept for long enough. */
-void sleepers_read(struct sleepers *sleepers);
+void sleep_stacks_read(struct sleep_stacks *stacks);

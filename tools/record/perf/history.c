@@ -18,6 +18,7 @@ enum event_kind {
     EVENT_SAMPLE,
     EVENT_SLEEP,
     EVENT_WAKE,
+    EVENT_COUNTER,
     EVENT_CLOCKS,
 };
 
@@ -35,6 +36,7 @@ struct history_event {
         struct unwound_sample sample;
         struct noted_sleep sleep;
         struct noted_thread waker;
+        struct noted_reading reading;
         struct noted_clocks clocks;
     };
     uint8_t copies[]; /* of what its cursors point to, while it is held */
@@ -62,12 +64,7 @@ bool history_is_full(const struct history *history)
 
 static struct last_state *state_of(struct history *history, struct noted_thread thread)
 {
-    if (!map_get(&history->thread_numbers, (uint32_t)thread.tid, 0)) {
-        vec_push(&history->threads, (struct last_state){0});
-        map_put(&history->thread_numbers, (uint32_t)thread.tid, 0,
-                (uint32_t)history->threads.count);
-    }
-    return &history->threads.items[map_get(&history->thread_numbers, (uint32_t)thread.tid, 0) - 1];
+    return thread_table_get(&history->threads, thread.tid, (struct last_state){0});
 }
 
 static void follow_threads(struct history *history, const struct history_event *event)
@@ -79,11 +76,8 @@ static void follow_threads(struct history *history, const struct history_event *
         state_of(history, event->thread)->sleep = event->sleep;
     else if (event->kind == EVENT_CONTEXT && event->head.type == PERF_RECORD_EXIT)
         *state_of(history, event->thread) = (struct last_state){0};
-
-    if (event->kind != EVENT_LOSS)
-        return;
-    history->threads.count = 0;
-    map_finish(&history->thread_numbers);
+    else if (event->kind == EVENT_LOSS)
+        thread_table_finish(&history->threads);
 }
 
 /* A thread may sleep through all that is kept, so each one's state is told again. */
@@ -133,6 +127,9 @@ static void write_event(struct history *history, struct history_event *event)
         break;
     case EVENT_WAKE:
         notes_add_wake(history->notes, event->time_ns, event->thread, event->waker);
+        break;
+    case EVENT_COUNTER:
+        notes_add_counter(history->notes, event->thread, event->reading);
         break;
     case EVENT_CLOCKS:
         notes_add_clocks(history->notes, event->clocks);
@@ -292,6 +289,13 @@ void history_add_wake(struct history *history, int64_t time_ns, struct noted_thr
                      .time_ns = time_ns, .kind = EVENT_WAKE, .thread = thread, .waker = waker});
 }
 
+void history_add_counter(struct history *history, struct noted_thread owner,
+                         struct noted_reading reading)
+{
+    add(history,
+        &(struct history_event){.kind = EVENT_COUNTER, .thread = owner, .reading = reading});
+}
+
 /* Readers take the last reading for the end of the recording, so these wait their turn too. */
 void history_add_clocks(struct history *history, int64_t time_ns)
 {
@@ -312,11 +316,9 @@ void history_finish(struct history *history)
     release(history, 0);
 
     struct noted_clocks end = notes_read_clocks();
-    history->threads.count = 0;
+    thread_table_finish(&history->threads);
     turn(history, 0, end.ns[0] + 1);
     notes_add_clocks(history->notes, end);
 
     gate_finish(&history->gate);
-    vec_finish(&history->threads);
-    map_finish(&history->thread_numbers);
 }

@@ -22,8 +22,7 @@ struct history {
     uint64_t unwritten_samples;   /* for which a full disk left no room in memory either */
     int64_t omitting_since_ns, resumed_ns;
     bool has_kept;
-    VEC(struct last_state) threads;
-    struct map thread_numbers;
+    THREAD_TABLE(struct last_state) threads;
 };
 
 /* Borrows `stacks`, with its writer and its notes. */
@@ -42,6 +41,9 @@ void history_add_sleep(struct history *history, int64_t since_ns, struct noted_t
                        const struct sleep_reading *reading);
 void history_add_wake(struct history *history, int64_t time_ns, struct noted_thread thread,
                       struct noted_thread waker);
+/* The owner has no tid if it is a process, and no pid either if it is the machine. */
+void history_add_counter(struct history *history, struct noted_thread owner,
+                         struct noted_reading reading);
 /* All events before `time_ns` have been added. */
 void history_add_clocks(struct history *history, int64_t time_ns);
 

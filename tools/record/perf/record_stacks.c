@@ -44,8 +44,13 @@ static void need_names(struct record_stacks *stacks, const struct perf_record *r
                        const struct address_space *space)
 {
     perf_chain_read(&stacks->entries, record, true);
-    vec_foreach (entry, &stacks->entries)
-        notes_need_name(stacks->notes, perf_chain_place(stacks->tasks, space, *entry));
+    vec_foreach (entry, &stacks->entries) {
+        struct code_place place = perf_chain_place(stacks->tasks, space, *entry);
+        if (entry == stacks->entries.items && entry->context == PERF_CONTEXT_USER)
+            notes_need_leaf(stacks->notes, place);
+        else
+            notes_need_name(stacks->notes, place);
+    }
 }
 
 /* In JIT code that is not described yet, a frame pointer can reach the thread's entry past frames

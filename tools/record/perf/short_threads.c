@@ -8,7 +8,7 @@
 #define LINGER_NS (2ll * NS_PER_S)
 
 struct young_thread {
-    int32_t tid;
+    struct noted_thread thread;
     int64_t ran_ns, running_since_ns; /* the second is 0 while it is off the CPU */
     bool was_sampled;
 };
@@ -20,27 +20,7 @@ void short_threads_init(struct short_threads *threads, const struct events *even
 
 void short_threads_finish(struct short_threads *threads)
 {
-    vec_finish(&threads->threads);
-    map_finish(&threads->numbers);
-}
-
-static struct young_thread *find(const struct short_threads *threads, int32_t tid)
-{
-    uint32_t number = map_get(&threads->numbers, (uint32_t)tid, 0);
-
-    return number ? &threads->threads.items[number - 1] : NULL;
-}
-
-/* The last thread takes its place. */
-static void forget(struct short_threads *threads, struct young_thread *thread)
-{
-    const struct young_thread *last = vec_last(&threads->threads);
-
-    map_put(&threads->numbers, (uint32_t)last->tid, 0,
-            (uint32_t)(thread - threads->threads.items) + 1);
-    map_put(&threads->numbers, (uint32_t)thread->tid, 0, 0);
-    *thread = *last;
-    threads->threads.count--;
+    thread_table_finish(&threads->threads);
 }
 
 static void leave_cpu(struct young_thread *thread, int64_t time_ns)
@@ -77,13 +57,13 @@ static bool wants_sample(struct short_threads *threads, struct young_thread *thr
     bool is_wanted = is_fast || !thread->was_sampled;
     thread->was_sampled = true;
     if (!is_fast)
-        forget(threads, thread);
+        thread_table_remove(&threads->threads, thread);
     return is_wanted;
 }
 
 bool short_threads_apply(struct short_threads *threads, const struct perf_record *record)
 {
-    struct young_thread *thread = find(threads, record->tid);
+    struct young_thread *thread = thread_table_find(&threads->threads, record->tid);
 
     if (threads->fast_until_ns && record->time_ns > threads->fast_until_ns) {
         events_sample_fast(threads->events, false);
@@ -93,8 +73,8 @@ bool short_threads_apply(struct short_threads *threads, const struct perf_record
         return wants_sample(threads, thread, record->sample.period);
 
     if (record->type == PERF_RECORD_FORK && record->pid == record->parent.pid && !thread) {
-        vec_push(&threads->threads, (struct young_thread){.tid = record->tid});
-        map_put(&threads->numbers, (uint32_t)record->tid, 0, (uint32_t)threads->threads.count);
+        (void)thread_table_add(&threads->threads, record->tid,
+                               (struct young_thread){.thread.tid = record->tid});
     } else if (thread && record->type == PERF_RECORD_SWITCH) {
         leave_cpu(thread, record->time_ns);
         if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
@@ -102,7 +82,7 @@ bool short_threads_apply(struct short_threads *threads, const struct perf_record
     } else if (thread && record->type == PERF_RECORD_EXIT) {
         leave_cpu(thread, record->time_ns);
         count_missed(threads, thread->ran_ns, record->time_ns);
-        forget(threads, thread);
+        thread_table_remove(&threads->threads, thread);
     }
     return true;
 }

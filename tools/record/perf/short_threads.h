@@ -5,14 +5,13 @@
 
 #include "formats/perf_record.h"
 #include "record/perf/events.h"
-#include "util/map.h"
+#include "record/proc/thread_table.h"
 
 struct short_threads {
     const struct events *events;
-    VEC(struct young_thread) threads; /* that have had no ordinary sample */
-    struct map numbers;               /* by tid */
-    int64_t window_ns, missed_ns;     /* since when, and for how long, those that ended have run */
-    int64_t fast_until_ns;            /* 0 while the faster timer is off */
+    THREAD_TABLE(struct young_thread) threads; /* that have had no ordinary sample */
+    int64_t window_ns, missed_ns; /* since when, and for how long, those that ended have run */
+    int64_t fast_until_ns;        /* 0 while the faster timer is off */
 };
 
 /* Borrows `events`. */

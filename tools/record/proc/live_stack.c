@@ -1,7 +1,6 @@
 #include "record/proc/live_stack.h"
 
 #include <errno.h>
-#include <sys/uio.h>
 
 #include "record/proc/proc.h"
 #include "util/alloc.h"
@@ -53,15 +52,11 @@ static const struct unwind_arch *arch_at(const struct address_space *space, uint
     return &unwind_x86_64; /* with no tables and no frame pointer, any gives the one frame */
 }
 
-/* A read stops at the end of the mapping. */
 static struct unwind_memory copy_stack(void *user, uint64_t sp)
 {
     struct live_stack *stack = user;
-    struct iovec local = {stack->copy, stack->wanted},
-                 remote = {(void *)(uintptr_t)sp, stack->wanted};
-    ssize_t got = process_vm_readv(stack->tid, &local, 1, &remote, 1, 0);
 
-    stack->copied = (size_t)MAX(got, 0);
+    stack->copied = proc_read_memory(stack->tid, sp, stack->copy, stack->wanted);
     return (struct unwind_memory){sp, stack->copy, stack->copied};
 }
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -28,6 +29,14 @@ ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
     free(path);
     errno = error;
     return length;
+}
+
+size_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec local = {bytes, size}, remote = {(void *)(uintptr_t)address, size};
+    ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+
+    return (size_t)MAX(got, 0);
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -96,19 +105,14 @@ pid_t proc_inner_id(pid_t tid)
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
-char proc_thread_state(pid_t pid, pid_t tid)
+static uint64_t number_after(const char *text, const char *label)
 {
-    char text[128];
+    const char *field = strstr(text, label);
 
-    proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)tid);
-    /* The name before it is in brackets, and may hold any. */
-    const char *name_end = strrchr(text, ')');
-    if (!name_end || !name_end[1])
-        return 0;
-    return name_end[2];
+    return field ? strtoull(field + strlen(label), NULL, 10) : 0;
 }
 
-/* The fields are numbered as in proc(5). */
+/* The fields are numbered as in proc(5). The name before them is in brackets, and may hold any. */
 static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
 {
     int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[23] = {0};
@@ -125,6 +129,7 @@ static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
         .parent = (pid_t)fields[4],
         .session = (pid_t)fields[6],
         .state = name_end[2],
+        .page_faults = (uint64_t)(fields[10] + fields[12]),
         .cpu_ns = (fields[14] + fields[15] + fields[16] + fields[17]) * tick_ns,
         .start_ns = fields[22] * tick_ns,
     };
@@ -139,6 +144,32 @@ bool proc_stat(pid_t pid, struct proc_stat *stat)
     return parse_stat(text, pid, stat);
 }
 
+bool proc_thread_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+    char text[1024];
+
+    proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)tid);
+    return parse_stat(text, tid, stat);
+}
+
+char proc_thread_state(pid_t pid, pid_t tid)
+{
+    struct proc_stat stat = {0};
+
+    proc_thread_stat(pid, tid, &stat);
+    return stat.state;
+}
+
+bool proc_thread_bytes(pid_t pid, pid_t tid, uint64_t *read, uint64_t *written)
+{
+    char text[128];
+
+    proc_read(text, sizeof(text), "/proc/%d/task/%d/io", (int)pid, (int)tid);
+    *read = number_after(text, "rchar:");
+    *written = number_after(text, "wchar:");
+    return *text;
+}
+
 static int compare_busiest_first(const void *a, const void *b)
 {
     return COMPARE(((const struct proc_stat *)b)->cpu_ns, ((const struct proc_stat *)a)->cpu_ns);
@@ -148,12 +179,10 @@ tid_list proc_busiest_first(pid_t pid, const tid_list *tids)
 {
     VEC(struct proc_stat) threads = {0};
     tid_list sorted = {0};
-    char text[1024];
 
     vec_foreach (tid, tids) {
         struct proc_stat thread = {.pid = *tid};
-        proc_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid, (int)*tid);
-        parse_stat(text, *tid, &thread);
+        proc_thread_stat(pid, *tid, &thread);
         if (*tid == pid)
             thread.cpu_ns = INT64_MAX;
         vec_push(&threads, thread);
@@ -167,12 +196,10 @@ tid_list proc_busiest_first(pid_t pid, const tid_list *tids)
 
 pid_t proc_process_of(pid_t tid)
 {
-    static const char label[] = "\nTgid:";
     char text[512];
 
     proc_read(text, sizeof(text), "/proc/%d/status", (int)tid);
-    const char *field = strstr(text, label);
-    return field ? (pid_t)strtol(field + strlen(label), NULL, 10) : 0;
+    return (pid_t)number_after(text, "\nTgid:");
 }
 
 /* The first thread stays a zombie from its own exit until the process has been waited for. */

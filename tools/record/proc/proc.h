@@ -14,6 +14,14 @@ typedef VEC(pid_t) tid_list;
 ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Returns how many bytes it read, which stops at the end of a mapping. */
+size_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size);
+
+static inline bool proc_read_all_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+    return proc_read_memory(tid, address, bytes, size) == size;
+}
+
 /* The numbers in a folder, and the threads of a process, in rising order. Free the result with
  * vec_finish(). */
 tid_list proc_numbers(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
@@ -27,12 +35,17 @@ char proc_thread_state(pid_t pid, pid_t tid);
 struct proc_stat {
     pid_t pid, parent, session;
     char state;
-    int64_t cpu_ns;   /* its own, and that of the children which it has waited for */
-    int64_t start_ns; /* on CLOCK_BOOTTIME */
+    uint64_t page_faults; /* minor and major */
+    int64_t cpu_ns;       /* its own, and that of the children which it has waited for */
+    int64_t start_ns;     /* on CLOCK_BOOTTIME */
 };
 
-/* Returns false if there is no such process. */
+/* These return false if there is no such process or thread. */
 bool proc_stat(pid_t pid, struct proc_stat *stat);
+bool proc_thread_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
+/* What the thread has passed to read(), write() and their like, whether or not it reached a disk.
+ */
+bool proc_thread_bytes(pid_t pid, pid_t tid, uint64_t *read, uint64_t *written);
 
 /* The process that a thread belongs to, or 0 if there is no such thread. */
 pid_t proc_process_of(pid_t tid);

@@ -4,6 +4,7 @@
 #include "formats/notes_format.h"
 #include "symbols/unwind/unwind_rule.h"
 
+#define SYSTEM_CALL_NAME_SIZE 32
 #define SYSTEM_CALL_FILE_SIZE 1024
 
 struct system_call {
@@ -14,8 +15,10 @@ struct system_call {
 
 struct sleep_reason {
     enum noted_cause cause;
-    bool is_untimed;                  /* a futex wait that only another thread can end */
-    char call[24];                    /* empty if there is none */
+    bool is_untimed;                  /* it has no timeout, so only another thread can end it */
+    uint64_t object;                  /* as in NOTE_SLEEP */
+    pid_t owner;                      /* likewise */
+    char call[SYSTEM_CALL_NAME_SIZE]; /* empty if there is none */
     char file[SYSTEM_CALL_FILE_SIZE]; /* empty unless the call is on a file or a device */
 };
 
