@@ -6,3 +6,6 @@ target_link_libraries(test_sim PUBLIC qprof_analysis m)
 
 add_executable(sim_score sim_score.c)
 target_link_libraries(sim_score PRIVATE test_sim qprof_export)
+
+qprof_unit_test(simulator LIBS test_sim)
+qprof_unit_test(sim_score LIBS test_sim)

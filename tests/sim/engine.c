@@ -122,6 +122,8 @@ struct engine engine_draw(uint64_t *dice, struct engine_wishes wishes)
         engine.workers = wishes.workers;
     draw_load(&engine, dice, wishes.has_no_slack);
     draw_stages(&engine, dice);
+    engine.spins_yield = chance_of(dice, 0.25);
+    engine.has_display_times = chance_of(dice, 0.5);
     /* Each of so many workers is to have a job. */
     for (unsigned i = 0; i < engine.stage_count; i++)
         engine.stages[i].job_count = MAX(engine.stages[i].job_count, wishes.workers);
@@ -138,6 +140,7 @@ void engine_print(const struct engine *engine, FILE *out)
         {engine->worker_spin_ms > 0, "workers spin"},
         {engine->main_helps, "main helps"},
         {engine->main_spins, "main spins"},
+        {engine->spins_yield, "spins yield"},
         {engine->jobs_lock, "jobs lock"},
         {engine->has_background_jobs, "background jobs"},
         {engine->has_render_thread, "render thread"},

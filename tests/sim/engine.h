@@ -37,9 +37,10 @@ struct engine {
     double wake_latency_ms;
     unsigned sample_hz;
     bool loses_events, is_stripped;
+    bool has_display_times; /* under vsync */
 
     unsigned workers;
-    bool steals, main_helps, main_spins, jobs_lock, has_background_jobs;
+    bool steals, main_helps, main_spins, spins_yield, jobs_lock, has_background_jobs;
     double worker_spin_ms;      /* before it sleeps */
     enum wait_style wait_style; /* of its threads, for each other */
     struct stage stages[ENGINE_MAX_STAGES];

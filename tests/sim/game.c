@@ -57,7 +57,7 @@ static void update_streams(struct actor *actor, const struct op *op)
     stack_id stack = actor_call(actor, op->stack, "Streamer::Prioritise");
 
     then_work(actor, op->ms, stack);
-    then_use_world(actor, op->object, stack, 0.02);
+    then_use_world(actor, op->object, actor_call(actor, op->stack, COMMIT_FUNCTION), 0.02);
 }
 
 static void start_background_work(struct actor *actor, struct game *game)
@@ -238,7 +238,7 @@ struct game *game_create(struct game_options options)
     plan(game, options, &dice);
     timeline_init(&game->timeline);
     game->timeline.schedule.has_wakers = options.has_wakers;
-    game->stacks = (struct stacks){&game->timeline, engine->is_stripped};
+    game->stacks = (struct stacks){&game->timeline, engine->is_stripped, engine->spins_yield};
     game->recorder = (struct recorder){
         .timeline = &game->timeline,
         .stacks = &game->stacks,
@@ -250,6 +250,7 @@ struct game *game_create(struct game_options options)
                                      MACHINE_START_NS};
     machine_spawn(&game->machine, NULL, GAME_NAME, (struct op){start, .object = game});
     machine_play(&game->machine);
+    gpu_stop(&game->gpu);
     recorder_stop(&game->recorder, game->machine.now_ns);
     return game;
 }

@@ -8,6 +8,8 @@
 
 /* Where a thread that is started for one task begins. */
 #define TASK_ENTRY "Task::Main"
+/* Where the streamer holds the world's lock. */
+#define COMMIT_FUNCTION "Streamer::Commit"
 
 struct game_options {
     uint64_t seed;

@@ -14,8 +14,10 @@ static void refresh(void *object, uint64_t unused)
     struct gpu *gpu = object;
 
     (void)unused;
-    if (gpu->displayed.value < MIN(gpu->presented, gpu->finished.value))
+    if (gpu->displayed.value < MIN(gpu->presented, gpu->finished.value)) {
+        vec_push(&gpu->display_times, gpu->machine->now_ns);
         event_count_add(&gpu->displayed, NULL);
+    }
     events_add(
         &gpu->machine->events,
         (struct event){gpu->machine->now_ns + ms_to_ns(gpu->engine->period_ms), refresh, gpu});
@@ -38,8 +40,17 @@ void gpu_start(struct gpu *gpu, const struct engine *engine, struct machine *mac
         refresh(gpu, 0);
 }
 
+void gpu_stop(struct gpu *gpu)
+{
+    vec_foreach (frame, &gpu->timeline->graphics.frames) {
+        if (gpu->engine->has_display_times && frame->number < gpu->display_times.count)
+            frame->displayed_ns = gpu->display_times.items[frame->number];
+    }
+}
+
 void gpu_finish(struct gpu *gpu)
 {
+    vec_finish(&gpu->display_times);
     vec_finish(&gpu->work);
     vec_finish(&gpu->batches);
     wait_queue_finish(&gpu->finished.waiters);

@@ -21,12 +21,15 @@ struct gpu {
     struct gpu_queue queue;
     VEC(struct gpu_work) work; /* by frame */
     VEC(slice_id) batches;
+    VEC(int64_t) display_times;
     int64_t free_ns, busy_ns, frame_end_ns;
     int64_t presented;
     struct event_count finished, displayed;
 };
 
 void gpu_start(struct gpu *gpu, const struct engine *engine, struct machine *machine);
+/* Tells the frames when they were displayed, if the driver can say. */
+void gpu_stop(struct gpu *gpu);
 void gpu_finish(struct gpu *gpu);
 
 /* Waits until the frame may be recorded: for a fence, and then for an image. */

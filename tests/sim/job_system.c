@@ -71,7 +71,7 @@ static void work(struct actor *actor, const struct op *op)
     } else if (system->engine->worker_spin_ms > 0 && !op->style) {
         actor_spin(actor, &system->spinning,
                    actor->machine->now_ns + ms_to_ns(system->engine->worker_spin_ms),
-                   (struct code){actor_call(actor, op->stack, "Worker::Next!")});
+                   (struct code){actor_call(actor, op->stack, "Worker::Next"), LEAVES_SPIN});
         again.style = true;
     } else {
         stack_id stack = actor_call(actor, op->stack, "Worker::Next");

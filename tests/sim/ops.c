@@ -103,7 +103,7 @@ static void await(struct actor *actor, const struct op *op)
         return;
     if (op->style == WAIT_SPIN)
         actor_spin(actor, &counter->waiters, 0,
-                   (struct code){actor_call(actor, op->stack, "Sync::Until!")});
+                   (struct code){actor_call(actor, op->stack, "Sync::Until"), LEAVES_SPIN});
     else if (op->style == WAIT_NAPS)
         actor_sleep(actor, NULL, actor->machine->now_ns + NAP_NS,
                     actor_sleep_site(actor, op->stack, WAIT_TIMER));

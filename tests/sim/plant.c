@@ -2,7 +2,11 @@
 
 #include "chance.h"
 
-/* In the ops here, `object` is the game and `value` is the frame. */
+#define KERNEL_READING_MS 5
+#define BYTES_PER_MS 4e6
+#define FAULTS_PER_MS 500
+
+/* In the ops here, unless they say otherwise, `object` is the game and `value` is the frame. */
 
 static const struct fault *fault_of(const struct op *op)
 {
@@ -26,15 +30,38 @@ static void then_read_pieces(struct actor *actor, const struct fault *fault, dou
     }
 }
 
+/* `value` is the growth of the counter `text`. */
+static void read_total(struct actor *actor, const struct op *op)
+{
+    recorder_read_total(actor->machine->recorder, actor->id, op->text, actor->machine->now_ns,
+                        (double)op->value);
+}
+
+/* Page faults count as they happen, but a call's bytes only when it returns. */
+static void then_stay_in_kernel(struct actor *actor, double ms, bool reads)
+{
+    struct op reading = {read_total, .text = reads ? "bytes read" : "page faults"};
+    unsigned count = (unsigned)ceil(ms / KERNEL_READING_MS);
+
+    actor_then(actor, reading);
+    for (unsigned i = 1; i <= count; i++) {
+        then_run_in_kernel(actor, ms / count);
+        reading.value =
+            (int64_t)(reads ? (i == count) * ms * BYTES_PER_MS : ms / count * FAULTS_PER_MS);
+        actor_then(actor, reading);
+    }
+}
+
 /* The function runs long enough to be sampled, and then only between its system calls. */
 static void then_use_kernel(struct actor *actor, double ms, stack_id stack)
 {
     double first_ms = 1.05 * (double)actor->machine->recorder->sample_period_ns / NS_PER_MS;
     unsigned count = 1 + chance_below(&actor->machine->dice, 6);
+    bool reads = chance_of(&actor->machine->dice, 0.5);
 
     then_work(actor, first_ms, stack);
     for (unsigned i = 0; i < count; i++) {
-        then_run_in_kernel(actor, (ms - first_ms) / count);
+        then_stay_in_kernel(actor, (ms - first_ms) / count, reads);
         then_work(actor, 0.1, stack);
     }
 }
@@ -72,7 +99,7 @@ static struct op spending(struct game *game, int64_t frame, double ms, stack_id 
 static void hold_lock(struct actor *actor, const struct op *op)
 {
     struct game *game = op->object;
-    stack_id stack = actor_call(actor, op->stack, "Streamer::Commit");
+    stack_id stack = actor_call(actor, op->stack, COMMIT_FUNCTION);
 
     then_lock(actor, &game->world, stack);
     actor_then(actor, spending(game, op->value, op->ms, stack));

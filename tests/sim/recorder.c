@@ -100,8 +100,19 @@ void recorder_run(struct recorder *recorder, thread_id id, uint16_t cpu, struct 
         if (!code.stack || is_lost(recorder, sample.time_ns))
             continue;
         sample.stack = stacks_draw_leaf(recorder->stacks, code.stack, code.leaves, &recorder->dice);
-        vec_push(&recorder->timeline->profile.samples, sample);
+        if (sample.stack)
+            vec_push(&recorder->timeline->profile.samples, sample);
     }
+}
+
+void recorder_read_total(struct recorder *recorder, thread_id thread, const char *name,
+                         int64_t now_ns, double growth)
+{
+    const char *unit = strstr(name, "bytes") ? "bytes" : "";
+    struct counter *total =
+        timeline_owned_counter(recorder->timeline, 0, thread, name, unit, COUNTER_TOTAL);
+
+    counter_add(total, now_ns, counter_at(total, now_ns) + growth);
 }
 
 static void read_sleep(struct recorder *recorder, struct recorded_thread *thread, int64_t now_ns)

@@ -52,6 +52,9 @@ void recorder_sleep(struct recorder *recorder, struct schedule_event event, stru
 void recorder_wake(struct recorder *recorder, thread_id thread, thread_id waker, int64_t now_ns);
 void recorder_run(struct recorder *recorder, thread_id thread, uint16_t cpu, struct span span,
                   struct code code);
+/* Reads one of the thread's running totals, which has grown by `growth`. */
+void recorder_read_total(struct recorder *recorder, thread_id thread, const char *name,
+                         int64_t now_ns, double growth);
 /* Is due every RECORDER_TICK_NS. */
 void recorder_tick(struct recorder *recorder, int64_t now_ns);
 /* Makes the timeline ready to be analysed. */

@@ -155,6 +155,10 @@ static void score_hitch(struct scorer *scorer, const struct fault *fault)
             frame <= fault->first_frame + FAULT_FRAMES_AFTER &&
             (!answer.blame || hitch->ms > answer.blame->ms))
             answer = answer_of(hitch, hitch->row);
+        if (frame == effect.frame) {
+            answer = answer_of(hitch, hitch->row);
+            break;
+        }
     }
 
     struct marks one = judge(scorer, fault, effect, answer, answer.blame);

@@ -40,8 +40,8 @@ static const char *library_path(char letter)
 static struct stack_frame parse_frame(struct stacks *stacks, const char *text)
 {
     struct timeline *timeline = stacks->timeline;
-    size_t length = strcspn(text, "!@;");
-    const char *at = text + strcspn(text, "@;");
+    size_t length = strcspn(text, "@;");
+    const char *at = text + length;
     char library = (char)(*at == '@' ? at[1] : 0);
     const char *path = library_path(library);
     bool is_unnamed = library ? library == 'r' : stacks->is_stripped;
@@ -55,7 +55,6 @@ static struct stack_frame parse_frame(struct stacks *stacks, const char *text)
                                  (struct binary){.path = strtab_add(&timeline->strings, path)}),
         .address = address,
         .kind = is_unnamed ? FRAME_UNNAMED : FRAME_NAMED,
-        .is_spin = text[length] == '!',
     };
 }
 
@@ -75,6 +74,17 @@ stack_id stacks_call(struct stacks *stacks, stack_id caller, const char *calls)
     return stack;
 }
 
+static stack_id draw_spin_leaf(struct stacks *stacks, stack_id stack, uint64_t *dice)
+{
+    struct profile *profile = &stacks->timeline->profile;
+    struct stack_frame frame = *profile_frame(profile, stack);
+
+    if (stacks->spins_yield && chance_of(dice, 0.95))
+        return chance_of(dice, 0.6) ? 0 : stacks_call(stacks, stack, "__sched_yield@c");
+    frame.is_spin = !stacks->spins_yield;
+    return profile_push(profile, profile_caller(profile, stack), profile_add_frame(profile, frame));
+}
+
 stack_id stacks_draw_leaf(struct stacks *stacks, stack_id stack, enum leaves leaves, uint64_t *dice)
 {
     static const char *const choices[][10] = {
@@ -88,6 +98,8 @@ stack_id stacks_draw_leaf(struct stacks *stacks, stack_id stack, enum leaves lea
 
     if (leaves == LEAVES_NONE)
         return stack;
+    if (leaves == LEAVES_SPIN)
+        return draw_spin_leaf(stacks, stack, dice);
 
     const char *leaf = chance_pick(dice, choices[leaves]);
     return stacks_call(stacks, stack,
