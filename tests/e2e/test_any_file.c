@@ -121,6 +121,28 @@ static void a_copy_counts_once_and_is_named(void **state)
     assert_reads_as_before("qprof pack . -o ../cap.tar.gz", "cap.tar.gz cap");
 }
 
+static void text_that_perf_printed_counts_once_beside_its_recording(void **state)
+{
+    assert_contains(assert_reads_as_before("perf script -f >script.txt 2>/dev/null", "cap"),
+                    "cap/script.txt: passed over, since it was made from cap/perf.data\n");
+    assert_lacks(shell_ok("echo 'game 7 1.500000: 1000 cpu-clock: 1234 main (/game)' >other.txt\n"
+                          "qprof convert $0 other.txt -o both.pftrace")
+                     ->err,
+                 "passed over");
+}
+
+static void a_packed_empty_file_is_empty_and_not_damaged(void **state)
+{
+    assert_lacks(assert_reads_as_before(": | gzip >a.gz; : | zstd >b.zst", "cap"), "damaged");
+    assert_refused(": | xz >nothing; qprof report nothing", "nothing: the file is empty");
+}
+
+static void a_log_may_have_the_no_break_spaces_of_latin_1(void **state)
+{
+    assert_reads_as_before("tr ' ' '\\240' <$1 >wine.log", "cap");
+    shell_ok("tr ' ' '\\240' <$1 >latin.log; qprof convert latin.log -o latin.pftrace");
+}
+
 static void a_map_goes_by_the_process_in_its_name(void **state)
 {
     const char *script =
@@ -352,6 +374,9 @@ int main(int argc, char **argv)
         TEST(a_wrong_checksum_is_reported),
         TEST(any_file_of_a_folder_may_be_packed),
         TEST(a_copy_counts_once_and_is_named),
+        TEST(text_that_perf_printed_counts_once_beside_its_recording),
+        TEST(a_packed_empty_file_is_empty_and_not_damaged),
+        TEST(a_log_may_have_the_no_break_spaces_of_latin_1),
         TEST(a_map_goes_by_the_process_in_its_name),
         TEST(an_input_that_gives_nothing_costs_only_a_warning),
 #ifndef SANITIZER_RUNTIME

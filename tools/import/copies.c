@@ -73,6 +73,17 @@ static int compare_sources(const void *a_item, const void *b_item)
     return order ? order : COMPARE(b, a);
 }
 
+static void mark_if_derived(const source_list *sources, struct source *source)
+{
+    vec_foreach (other, sources) {
+        if (source->is_repeat || other->is_repeat ||
+            !source->reader->is_made_from(&source->file, &other->file))
+            continue;
+        source->is_repeat = true;
+        message("%s: passed over, since it was made from %s", source->path, other->path);
+    }
+}
+
 void copies_mark(source_list *sources)
 {
     VEC(struct source *) sorted = {0};
@@ -95,6 +106,10 @@ void copies_mark(source_list *sources)
                     relation == IS_START ? "the start of " : "", kept->path);
     }
     vec_finish(&sorted);
+    vec_foreach (source, sources) {
+        if (source->reader->is_made_from)
+            mark_if_derived(sources, source);
+    }
 }
 
 static const struct source *find_original(const source_list *sources, size_t plain_count,

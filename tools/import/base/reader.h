@@ -51,6 +51,8 @@ struct reader {
     size_t header_size;  /* which the recorder rewrites as it goes on */
     /* A time that no other run's file has, or 0. */
     int64_t (*start_ns)(const struct input_file *file);
+    /* Whether the file was made from `other`, of any format, and so has the same events. */
+    bool (*is_made_from)(const struct input_file *file, const struct input_file *other);
     /* For a format in which only the name tells two processes' files apart. */
     int32_t (*pid_in_name)(const char *path);
     /* For a file that it does not recognise: what that lacks if it is of this format, or NULL. */

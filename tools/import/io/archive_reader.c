@@ -40,7 +40,8 @@ struct archive_reader {
     struct archive *archive;
     locale_t utf8;
     bool is_packed, is_gzip;
-    int status; /* libarchive's, of the last step */
+    int status;           /* libarchive's, of the last step */
+    bool failed_to_begin; /* libarchive then takes the file for empty, and forgets the error */
     bool is_too_tight, refuses;
     size_t offset, released;
     uint64_t member_count, inflated;
@@ -100,10 +101,12 @@ static int open_archive(struct archive_reader *reader)
     }
     archive_read_support_format_tar(archive);
     archive_read_support_format_zip_streamable(archive);
-    if (reader->is_packed)
+    if (reader->is_packed) {
+        archive_read_support_format_empty(archive);
         archive_read_support_format_raw(archive);
-    else
+    } else {
         archive_read_support_format_7zip(archive);
+    }
     if (!reader->is_gzip)
         return archive_read_open_memory(archive, bytes.at, bytes.left);
     gzip_stream_init(&reader->gzip, bytes);
@@ -122,6 +125,7 @@ struct archive_reader *archive_reader_create(const struct input_file *file,
         out_of_memory(0);
     reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     reader->status = open_archive(reader);
+    reader->failed_to_begin = archive_error_string(reader->archive);
     return reader;
 }
 
@@ -151,6 +155,12 @@ static struct archive_entry *next_entry(struct archive_reader *reader)
 static bool is_one_file(const struct archive_reader *reader)
 {
     return archive_format(reader->archive) == ARCHIVE_FORMAT_RAW;
+}
+
+static bool is_empty_file(const struct archive_reader *reader)
+{
+    return reader->status == ARCHIVE_EOF && !reader->failed_to_begin && !reader->gzip.problem &&
+           archive_format(reader->archive) == ARCHIVE_FORMAT_EMPTY;
 }
 
 enum packing archive_packing(const struct input_file *file)
@@ -275,6 +285,11 @@ bool archive_reader_next(struct archive_reader *reader, struct input_file *membe
             return true;
         free(*path);
         break;
+    }
+    if (is_empty_file(reader) && !reader->member_count++) {
+        *path = xstrdup(reader->file->path);
+        *member = (struct input_file){.path = *path};
+        return true;
     }
     if (!reader->refuses)
         report_end(reader);

@@ -9,6 +9,7 @@
 
 #define CHUNK_SIZE (128 << 10)
 #define RELEASE_STEP (8 << 20)
+#define LATIN1_NO_BREAK_SPACE 0xa0
 #define NO_CONVERTER ((iconv_t)(intptr_t)-1)
 
 struct text_stream {
@@ -108,6 +109,10 @@ static size_t make_spaces_plain(uint8_t *line, size_t size)
     size_t length = 0;
 
     for (size_t at = 0; at < size;) {
+        /* In UTF-8 this byte never follows ASCII. */
+        if (line[at] == LATIN1_NO_BREAK_SPACE && (!length || line[length - 1] < 0x80))
+            line[at] = ' ';
+
         size_t i = line[at] < 0x80 ? ARRAY_SIZE(characters) : 0;
         while (i < ARRAY_SIZE(characters) &&
                (size - at < strlen(characters[i].from) ||

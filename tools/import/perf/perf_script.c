@@ -6,6 +6,7 @@
 #include "import/io/text_stream.h"
 #include "import/perf/perf_clock.h"
 #include "import/perf/perf_script_line.h"
+#include "import/perf/perf_stream.h"
 #include "import/perf/perf_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -13,6 +14,8 @@
 
 #define MAX_LINE_SIZE (64 << 10)
 #define LINES_TO_RECOGNISE 256
+/* Without --ns, perf cuts times off at the microsecond. */
+#define TIME_STEP_NS 1000
 #define RECORD_PREFIX "PERF_RECORD_"
 #define FIELDS_ADVICE                                                                              \
     "print it with `perf script --header --ns -F comm,pid,tid,time,period,event,ip,sym,dso`"
@@ -217,6 +220,11 @@ static bool starts_with(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
+static bool is_sample(const struct script_sample *parsed)
+{
+    return !starts_with(parsed->rest, RECORD_PREFIX) && !starts_with(parsed->event, RECORD_PREFIX);
+}
+
 /* The line goes on with "IN", "OUT" or "OUT preempt". */
 static void add_switch(struct script *script, const struct script_sample *parsed)
 {
@@ -253,8 +261,7 @@ static void read_line(struct script *script, char *line)
         finish_sample(script);
         if (starts_with(sample.rest, RECORD_PREFIX "SWITCH"))
             add_switch(script, &sample);
-        else if (!starts_with(sample.rest, RECORD_PREFIX) &&
-                 !starts_with(sample.event, RECORD_PREFIX))
+        else if (is_sample(&sample))
             begin_sample(script, &sample);
     } else if (!*line || *line == '#') {
         finish_sample(script);
@@ -305,11 +312,59 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     return script.sample_count;
 }
 
+/* The first and the last sample of a text. */
+struct end_sample {
+    int64_t time_ns;
+    int32_t tid;
+    bool is_recorded;
+};
+
+static void find_ends(const struct input_file *file, struct end_sample ends[static 2])
+{
+    struct text_stream *text = text_stream_create(file);
+    struct script_sample sample;
+    char line[MAX_LINE_SIZE];
+
+    while (next_line(text, line)) {
+        if (*line == '#' || !script_parse_sample(line, &sample) || !is_sample(&sample))
+            continue;
+        ends[1] = (struct end_sample){sample.time_ns, sample.tid, false};
+        if (!ends[0].time_ns)
+            ends[0] = ends[1];
+    }
+    text_stream_destroy(text);
+}
+
+static void match_ends(void *user, const struct perf_event *event, const struct perf_record *record)
+{
+    struct end_sample *ends = user;
+
+    (void)event;
+    for (size_t i = 0; i < 2 && record->type == PERF_RECORD_SAMPLE; i++)
+        ends[i].is_recorded |= record->tid == ends[i].tid &&
+                               (uint64_t)(record->time_ns - ends[i].time_ns) < TIME_STEP_NS;
+}
+
+static bool is_printed_from(const struct input_file *file, const struct input_file *other)
+{
+    struct end_sample ends[2] = {{0}};
+    struct perf_header header;
+
+    if (!perf_header_init(&header, other)) {
+        find_ends(file, ends);
+        struct perf_stream_end end = perf_stream_read(other, &header, match_ends, ends);
+        vec_finish(&end.holes);
+    }
+    perf_header_finish(&header);
+    return ends[0].is_recorded && ends[1].is_recorded;
+}
+
 const struct reader perf_script_reader = {
     .recognises = recognises,
     .read = read_file,
     .needs = INPUT_CLOCKS | INPUT_CALLS | INPUT_THREADS,
     .gives = INPUT_SCHEDULE,
     .is_text = true,
+    .is_made_from = is_printed_from,
     .flaw = find_flaw,
 };
