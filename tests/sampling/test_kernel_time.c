@@ -10,7 +10,8 @@ static void assert_burst(const char *input, const char *output)
 {
     struct trace *trace = convert(LIST(input), NULL);
     char *rest;
-    long long bytes = strtoll(output, &rest, 10), begin_ns = strtoll(rest, &rest, 10);
+    double bytes = strtod(output, &rest);
+    long long begin_ns = strtoll(rest, &rest, 10);
     long long end_ns = strtoll(rest, NULL, 10);
     const char *growth = "select max(value) - min(value) " READINGS " is_main_thread and t.name =";
 

@@ -210,6 +210,26 @@ static void a_launchers_game_is_sampled_to_its_end_and_its_daemon_is_left(void *
     assert_int_equal(trace_count(trace, "frame"), 60);
     assert_true(trace_int(trace, "select count(*) from sample, slice where name = 'Frame 55' and "
                                  "sample.ts > slice.ts") > 0);
+    assert_int_equal(
+        trace_slices(trace, "extract_arg(arg_set_id, 'debug.sampling') glob 'ended before*'"), 1);
+}
+
+/* The sleep is longer than an idle daemon is waited for. */
+static void a_game_that_starts_after_a_timer_is_sampled(void **state)
+{
+    const char *capture =
+        record(LIST("setsid", "-f", "sh", "-c", "sleep 3; exec \"$0\" spin 100", WORKLOAD));
+
+    assert_stacks(convert(LIST(capture), NULL), "leaf", "*;main;spin;*");
+}
+
+static void an_empty_name_for_the_capture_is_as_none(void **state)
+{
+    struct command command = record_command("", LIST("echo", "started"));
+    struct process *process = run_ok(&command);
+
+    assert_string_equal(process->out, "started\n");
+    assert_contains(process->err, "qprof report qprof-echo-");
 }
 
 static void a_signal_ends_the_game_that_a_launcher_left(void **state)
@@ -445,6 +465,8 @@ int main(int argc, char **argv)
         TEST(with_nowhere_to_record_the_game_still_runs),
         TEST(without_its_layer_the_game_runs_and_is_sampled),
         TEST(a_launchers_game_is_sampled_to_its_end_and_its_daemon_is_left),
+        TEST(a_game_that_starts_after_a_timer_is_sampled),
+        TEST(an_empty_name_for_the_capture_is_as_none),
         TEST(a_signal_ends_the_game_that_a_launcher_left),
         TEST(a_signal_ends_the_closing_report),
         TEST(arguments_are_noted_only_when_asked_for),

@@ -89,7 +89,7 @@ static bool is_size(const char *text)
     return value_bytes(text, &bytes) && bytes;
 }
 
-/* These options are settings, which the sampler and the guests read alike. */
+/* These options are settings, which the sampler and the injected libraries read alike. */
 static bool set_rules(const struct arguments *arguments)
 {
     static const struct {
@@ -151,7 +151,8 @@ static int run(const struct arguments *arguments)
     if (!pid == !arguments->operand_count)
         return command_usage_error(&record_command, "give either a command to run, or -p PID");
     if (chosen.folder && !*chosen.folder)
-        return command_usage_error(&record_command, "the folder's name is empty");
+        chosen.folder = NULL; /* an unset variable in a launcher's options must not keep the game
+                                 from starting */
     for (size_t i = 0; pid && i < ARRAY_SIZE(set_at_start); i++) {
         if (arguments_get(arguments, set_at_start[i]))
             return command_usage_error(&record_command,

@@ -12,6 +12,7 @@
 #include "record/sampler.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/shell.h"
 #include "util/text.h"
 
 struct recording {
@@ -21,6 +22,7 @@ struct recording {
     struct folder folder;
     struct notes_writer notes;
     struct sampler *sampler;
+    bool leaves_processes;
 };
 
 /* Whatever ends the program must leave the recorder to complete the capture. */
@@ -106,7 +108,7 @@ static void report(const struct recording *recording, struct sampler_totals tota
         !poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0))
         return;
 
-    char *quoted = text_for_shell(name);
+    char *quoted = shell_quote(name);
     message("%s: recorded, with %s CPU samples; next: qprof report %s", name,
             text_count(totals.samples).text, quoted);
     free(quoted);
@@ -121,6 +123,8 @@ static void end(struct recording *recording, bool keep, struct attached *process
         notes_add_clocks(&recording->notes, notes_read_clocks());
     if (needs_larger_stacks(totals))
         notes_add_fact(&recording->notes, "stack_size", "too small");
+    if (recording->leaves_processes)
+        notes_add_fact(&recording->notes, "sampling", "ended before the last process did");
     notes_writer_finish(&recording->notes);
     if (keep && process)
         attached_copy_sideband(process, &recording->folder);
@@ -148,6 +152,7 @@ static void wait_for_game(struct recording *recording, struct child *child)
     while (!child->was_interrupted && orphans_follow(&orphans))
         wait_a_moment(recording, child, orphans.game);
     orphans_finish(&orphans);
+    recording->leaves_processes = orphans.were_left;
 }
 
 static void warn_if_layer_is_missing(void)

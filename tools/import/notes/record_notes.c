@@ -14,7 +14,7 @@
 
 struct caller {
     uint32_t caller;
-    struct code_place place; /* no module for the root of a cut stack */
+    struct code_place address; /* no module for the root of a cut stack */
     stack_id stack;
 };
 
@@ -107,7 +107,7 @@ static struct build_id read_build_id(struct cursor *fields)
     return build_id_from(cursor_take(fields, BUILD_ID_MAX_SIZE), size);
 }
 
-static struct code_place read_place(struct notes *notes, struct cursor *fields)
+static struct code_place read_address(struct notes *notes, struct cursor *fields)
 {
     struct module *module = notes->modules.items[read_number(fields, notes->modules.count)];
 
@@ -170,7 +170,7 @@ static void read_string(struct notes *notes, struct cursor *fields)
 
 static void read_location(struct notes *notes, struct cursor *fields)
 {
-    struct code_place place = read_place(notes, fields);
+    struct code_place address = read_address(notes, fields);
     struct location location = {.has_address = cursor_u8(fields)};
 
     location.address = cursor_u64(fields);
@@ -185,15 +185,15 @@ static void read_location(struct notes *notes, struct cursor *fields)
         vec_push(&notes->names->frames, frame);
     }
     location.is_spin = fields->left && cursor_u8(fields);
-    if (!fields->failed && place.module)
-        names_store(notes->names, place.module, place.offset, location);
+    if (!fields->failed && address.module)
+        names_store(notes->names, address.module, address.offset, location);
 }
 
 static void read_caller(struct notes *notes, struct cursor *fields)
 {
     struct caller caller = {.caller = read_number(fields, notes->callers.count)};
 
-    caller.place = read_place(notes, fields);
+    caller.address = read_address(notes, fields);
     ADD_NUMBERED(notes, fields, &notes->callers, caller, (struct caller){0});
 }
 
@@ -446,8 +446,9 @@ static void add_sleeps(struct notes *notes)
         struct caller *caller = &notes->callers.items[i];
         stack_id below = notes->callers.items[caller->caller].stack;
         stack_builder_allow(&builder, 1);
-        caller->stack = caller->place.module ? stack_builder_push(&builder, below, caller->place)
-                                             : stack_builder_cut(notes->timeline, below);
+        caller->stack = caller->address.module
+                            ? stack_builder_push(&builder, below, caller->address)
+                            : stack_builder_cut(notes->timeline, below);
     }
     stack_builder_finish(&builder);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "record/launch/attach.h"
+#include "record/proc/system_call.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/time.h"
@@ -16,6 +17,7 @@
 #define LONG_IDLE_NS (10ll * NS_PER_S)
 #define SHORT_WAIT_NS (10ll * NS_PER_S)
 #define LONG_WAIT_NS (60ll * NS_PER_S)
+#define LONGEST_TIMER_NS (120ll * NS_PER_S)
 
 void orphans_init(struct orphans *orphans, const struct folder *folder)
 {
@@ -61,12 +63,32 @@ static bool is_busy(const struct orphans *orphans, const struct proc_stat *proce
     return process->state == 'D' || cpu_ns * BUSY_SHARE > now_ns - orphans->seen_ns;
 }
 
+/* A script that sleeps for a while means to go on, so the limits count from when it wakes. Only the
+ * first timers count, since a daemon may set one after another. */
+static void await_timers(struct orphans *orphans, const process_list *processes, int64_t now_ns)
+{
+    vec_foreach (process, processes) {
+        int64_t left_ns = system_call_timer_ns(process->pid);
+        if (left_ns && left_ns <= LONGEST_TIMER_NS) {
+            orphans->since_ns = MAX(orphans->since_ns, now_ns + left_ns);
+            orphans->until_ns = MAX(orphans->until_ns, orphans->since_ns + SHORT_IDLE_NS);
+        }
+    }
+    if (orphans->since_ns - now_ns > SHORT_IDLE_NS)
+        message("what was left running sleeps for up to %.0f s, and may start the game then; "
+                "Ctrl-C ends the recording",
+                (double)(orphans->since_ns - now_ns) / NS_PER_S);
+    orphans->has_read_timers = true;
+}
+
 /* Whether one of them may yet turn out to be the game, or start it. */
 static bool may_bring_game(struct orphans *orphans, const process_list *processes, int64_t now_ns)
 {
     bool had_game = folder_has_sideband(orphans->folder->path);
     bool ends_window = orphans->seen_ns && now_ns - orphans->seen_ns >= WINDOW_NS;
 
+    if (ends_window && !orphans->has_read_timers)
+        await_timers(orphans, processes, now_ns);
     vec_foreach (process, processes) {
         int64_t idle_ns = had_game || process->session != getsid(0) ? SHORT_IDLE_NS : LONG_IDLE_NS;
         int64_t active_ns = ends_window && is_busy(orphans, process, now_ns)
@@ -105,7 +127,8 @@ bool orphans_follow(struct orphans *orphans)
     if (orphans->game)
         message("process %d: was left running; recording until it ends, or Ctrl-C",
                 (int)orphans->game);
-    else if (!goes_on && processes.count)
+    orphans->were_left = !goes_on && processes.count;
+    if (orphans->were_left)
         message("process %d: was left running, but seems to be no game, so the recording ends",
                 (int)processes.items->pid);
     vec_finish(&processes);

@@ -6,7 +6,7 @@
 #include "util/alloc.h"
 
 struct name_query {
-    size_t place;         /* its index in the notes */
+    size_t index;         /* in the notes */
     struct module module; /* a copy, whose files stay open and are the unwinder's to read */
     uint64_t offset;
 
@@ -78,7 +78,7 @@ void namer_init(struct namer *namer, struct notes_writer *notes)
 static void note_answers(struct namer *namer, query_list *answers)
 {
     vec_foreach (query, answers) {
-        notes_add_early_name(namer->notes, query->place, query->location, query->function);
+        notes_add_early_name(namer->notes, query->index, query->location, query->function);
         free(query->function);
     }
     vec_finish(answers);
@@ -89,11 +89,11 @@ void namer_update(struct namer *namer)
     if (!namer->is_running)
         return;
     pthread_mutex_lock(&namer->lock);
-    for (; namer->asked_count < namer->notes->places.count; namer->asked_count++) {
-        struct code_place place = namer->notes->places.items[namer->asked_count].place;
-        vec_push(&namer->questions, (struct name_query){.place = namer->asked_count,
-                                                        .module = *place.module,
-                                                        .offset = place.offset});
+    for (; namer->asked_count < namer->notes->addresses.count; namer->asked_count++) {
+        struct code_place address = namer->notes->addresses.items[namer->asked_count].address;
+        vec_push(&namer->questions, (struct name_query){.index = namer->asked_count,
+                                                        .module = *address.module,
+                                                        .offset = address.offset});
     }
     if (namer->questions.count)
         pthread_cond_signal(&namer->changed);

@@ -11,7 +11,7 @@ typedef VEC(struct name_query) query_list;
 
 struct namer {
     struct notes_writer *notes;
-    size_t asked_count; /* of the places in the notes */
+    size_t asked_count; /* of the addresses in the notes */
     pthread_t thread;
     bool is_running;
 
@@ -25,5 +25,5 @@ struct namer {
 void namer_init(struct namer *namer, struct notes_writer *notes);
 void namer_finish(struct namer *namer);
 
-/* Asks about the places that are new in the notes, and notes the answers so far. Call often. */
+/* Asks about the addresses that are new in the notes, and notes the answers so far. Call often. */
 void namer_update(struct namer *namer);

@@ -53,34 +53,34 @@ static uint32_t module_number(struct notes_writer *notes, const struct module *m
     return module ? map_get(&notes->module_numbers, module->id, 0) : 0;
 }
 
-static uint32_t place_number(struct notes_writer *notes, struct code_place place)
+static uint32_t address_number(struct notes_writer *notes, struct code_place address)
 {
-    uint32_t number = map_get(&notes->place_numbers, place.offset, place.module->id);
+    uint32_t number = map_get(&notes->address_numbers, address.offset, address.module->id);
 
     if (!number) {
         /* Even if it gets no name, readers must know which file is not to name it. */
-        if (mapped_file_status(place.module))
-            module_number(notes, place.module);
-        vec_push(&notes->places, (struct noted_place){.place = place});
-        number = (uint32_t)notes->places.count;
-        map_put(&notes->place_numbers, place.offset, place.module->id, number);
+        if (mapped_file_status(address.module))
+            module_number(notes, address.module);
+        vec_push(&notes->addresses, (struct noted_address){.address = address});
+        number = (uint32_t)notes->addresses.count;
+        map_put(&notes->address_numbers, address.offset, address.module->id, number);
     }
     return number;
 }
 
-void notes_need_name(struct notes_writer *notes, struct code_place place)
+void notes_need_name(struct notes_writer *notes, struct code_place address)
 {
-    place_number(notes, place);
+    address_number(notes, address);
 }
 
-void notes_need_leaf(struct notes_writer *notes, struct code_place place)
+void notes_need_leaf(struct notes_writer *notes, struct code_place address)
 {
-    uint32_t number = place_number(notes, place);
-    struct noted_place *noted = &notes->places.items[number - 1];
+    uint32_t number = address_number(notes, address);
+    struct noted_address *noted = &notes->addresses.items[number - 1];
 
     if (!noted->was_leaf) {
         noted->was_leaf = true;
-        noted->is_spin = spin_is_in_module(&notes->names.modules, place.module, place.offset);
+        noted->is_spin = spin_is_in_module(&notes->names.modules, address.module, address.offset);
     }
 }
 
@@ -95,16 +95,16 @@ static void write_new_strings(struct notes_writer *notes)
     }
 }
 
-static void write_location(struct notes_writer *notes, const struct noted_place *noted,
+static void write_location(struct notes_writer *notes, const struct noted_address *noted,
                            struct location location)
 {
     if (!location.has_address && !location.frame_count)
         return;
-    uint32_t module = module_number(notes, noted->place.module);
+    uint32_t module = module_number(notes, noted->address.module);
     write_new_strings(notes);
 
     bytes_u32(&notes->fields, module);
-    bytes_u64(&notes->fields, noted->place.offset);
+    bytes_u64(&notes->fields, noted->address.offset);
     vec_push(&notes->fields, location.has_address);
     bytes_u64(&notes->fields, location.address);
     bytes_u64(&notes->fields, location.function_start);
@@ -122,7 +122,7 @@ static void write_location(struct notes_writer *notes, const struct noted_place 
 void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,
                           const char *function)
 {
-    struct noted_place *noted = &notes->places.items[index];
+    struct noted_address *noted = &notes->addresses.items[index];
 
     noted->has_early_name = location.has_address || function;
     location.first_frame = (uint32_t)notes->names.frames.count;
@@ -135,9 +135,10 @@ void notes_add_early_name(struct notes_writer *notes, size_t index, struct locat
 }
 
 /* The file may have been written over since the early name was read. */
-static void write_final_name(struct notes_writer *notes, const struct noted_place *noted)
+static void write_final_name(struct notes_writer *notes, const struct noted_address *noted)
 {
-    struct location location = names_find(&notes->names, noted->place.module, noted->place.offset);
+    struct location location =
+        names_find(&notes->names, noted->address.module, noted->address.offset);
     const struct source_frame *frame =
         location.frame_count ? &notes->names.frames.items[location.first_frame] : NULL;
 
@@ -150,18 +151,18 @@ static void write_final_name(struct notes_writer *notes, const struct noted_plac
 void notes_writer_finish(struct notes_writer *notes)
 {
     folder_file_flush(&notes->file);
-    progress_step(notes->places.count, "naming the code");
-    for (size_t i = 0; i < notes->places.count; i++) {
+    progress_step(notes->addresses.count, "naming the code");
+    for (size_t i = 0; i < notes->addresses.count; i++) {
         progress_set(i);
-        write_final_name(notes, &notes->places.items[i]);
+        write_final_name(notes, &notes->addresses.items[i]);
     }
     progress_end();
     emit(notes, NOTE_END);
     folder_file_finish(&notes->file);
 
     vec_finish(&notes->fields);
-    vec_finish(&notes->places);
-    map_finish(&notes->place_numbers);
+    vec_finish(&notes->addresses);
+    map_finish(&notes->address_numbers);
     map_finish(&notes->module_numbers);
     map_finish(&notes->caller_numbers);
     names_finish(&notes->names);
@@ -214,16 +215,17 @@ void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t en
     emit(notes, NOTE_OMISSION);
 }
 
-/* A place with no module is the root of a cut stack. */
-static uint32_t caller_number(struct notes_writer *notes, uint32_t caller, struct code_place place)
+/* An address with no module is the root of a cut stack. */
+static uint32_t caller_number(struct notes_writer *notes, uint32_t caller,
+                              struct code_place address)
 {
-    uint32_t key = place.module ? place_number(notes, place) : 0;
+    uint32_t key = address.module ? address_number(notes, address) : 0;
 
     if (!map_get(&notes->caller_numbers, caller, key)) {
-        uint32_t module = module_number(notes, place.module);
+        uint32_t module = module_number(notes, address.module);
         bytes_u32(&notes->fields, caller);
         bytes_u32(&notes->fields, module);
-        bytes_u64(&notes->fields, place.offset);
+        bytes_u64(&notes->fields, address.offset);
         bytes_u32(&notes->fields, (uint32_t)notes->caller_numbers.count + 1);
         emit(notes, NOTE_CALLER);
         map_put(&notes->caller_numbers, caller, key, (uint32_t)notes->caller_numbers.count + 1);
@@ -248,8 +250,8 @@ struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time
     sleep.call = strtab_add(&notes->names.strings, reading->reason.call);
     sleep.file = strtab_add(&notes->names.strings, reading->reason.file);
     sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
-    for (size_t i = reading->places.count; i-- > 0;)
-        sleep.caller = caller_number(notes, sleep.caller, reading->places.items[i]);
+    for (size_t i = reading->addresses.count; i-- > 0;)
+        sleep.caller = caller_number(notes, sleep.caller, reading->addresses.items[i]);
     return sleep;
 }
 

@@ -1,4 +1,4 @@
-/* Writes the capture's notes file, with the names of just those places in code that the
+/* Writes the capture's notes file, with the names of just those addresses of code that the
  * capture mentions. One thread at a time may call. */
 #pragma once
 
@@ -10,8 +10,8 @@
 #include "symbols/names/names.h"
 #include "util/bytes.h"
 
-struct noted_place {
-    struct code_place place;
+struct noted_address {
+    struct code_place address;
     bool was_leaf, is_spin;
     bool has_early_name;
     string_id early_function;
@@ -22,8 +22,8 @@ struct notes_writer {
     uint64_t size;
     byte_buffer fields; /* of the next note */
     struct names names;
-    VEC(struct noted_place) places;
-    struct map place_numbers, module_numbers, caller_numbers;
+    VEC(struct noted_address) addresses;
+    struct map address_numbers, module_numbers, caller_numbers;
     uint32_t strings_written;
 };
 
@@ -31,10 +31,10 @@ void notes_writer_init(struct notes_writer *notes, const struct folder *folder);
 /* Looks up and writes the names, which can take seconds. */
 void notes_writer_finish(struct notes_writer *notes);
 
-/* Adds it to `places`, which are named at the end. */
-void notes_need_name(struct notes_writer *notes, struct code_place place);
+/* Adds it to `addresses`, which are named at the end. */
+void notes_need_name(struct notes_writer *notes, struct code_place address);
 /* The same for where a sample was taken, which is also tested for a spin. */
-void notes_need_leaf(struct notes_writer *notes, struct code_place place);
+void notes_need_leaf(struct notes_writer *notes, struct code_place address);
 /* Names one of those for now, by `function`, which may be NULL, instead of the location's frames.
  */
 void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,

@@ -304,7 +304,7 @@ static bool is_spin(const struct step *steps, int last)
     return !flow.does_work && !flow.has_fixed_branch;
 }
 
-bool spin_is_in_code(uint16_t machine, struct cursor code, size_t at)
+static bool is_in_code(uint16_t machine, struct cursor code, size_t at)
 {
     struct step steps[MAX_SEARCHED];
     csh capstone;
@@ -328,12 +328,11 @@ bool spin_is_in_module(struct modules *modules, struct module *module, uint64_t 
     if (module->image_size) {
         const struct pe_file *image = module_image(modules, module);
         const struct pe_section *section = image ? pe_file_section_at(image, offset) : NULL;
-        return section &&
-               spin_is_in_code(image->machine, section->bytes, offset - section->address);
+        return section && is_in_code(image->machine, section->bytes, offset - section->address);
     }
 
     const struct elf_file *binary = module_binary(modules, module);
     size_t size = 0;
     const char *bytes = binary ? elf_rawfile(binary->elf, &size) : NULL;
-    return bytes && spin_is_in_code(binary->header.e_machine, cursor_over(bytes, size), offset);
+    return bytes && is_in_code(binary->header.e_machine, cursor_over(bytes, size), offset);
 }

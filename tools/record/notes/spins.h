@@ -4,7 +4,5 @@
 
 #include "symbols/modules/module.h"
 
-/* `at` is where an instruction starts in `code`, and `machine` is as in an ELF header. */
-bool spin_is_in_code(uint16_t machine, struct cursor code, size_t at);
-/* The same at an offset in an ELF or Windows module. */
+/* `offset` is where an instruction starts, in an ELF or Windows module. */
 bool spin_is_in_module(struct modules *modules, struct module *module, uint64_t offset);

@@ -34,7 +34,7 @@ void sleep_stacks_init(struct sleep_stacks *stacks, const struct unwinder *unwin
 
 static void sleeper_finish(struct sleeper *sleeper)
 {
-    vec_finish(&sleeper->reading.places);
+    vec_finish(&sleeper->reading.addresses);
     if (sleeper->call_fd >= 0)
         close(sleeper->call_fd);
 }

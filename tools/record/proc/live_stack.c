@@ -97,9 +97,9 @@ bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int *call_f
     system_call_explain(&call, input.arch, pid, tid, &reading->reason);
 
     reading->is_cut = !stack->unwound.complete;
-    reading->places.count = 0;
+    reading->addresses.count = 0;
     for (size_t i = 0; i < stack->unwound.count; i++)
-        vec_push(&reading->places,
+        vec_push(&reading->addresses,
                  perf_tasks_user_place(stack->tasks, input.space, stack->unwound.addresses[i]));
     return true;
 }

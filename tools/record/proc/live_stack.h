@@ -17,9 +17,9 @@ struct live_stack {
     bool warned;
 };
 
-/* A zeroed one is empty. Free it with vec_finish(&places). */
+/* A zeroed one is empty. Free it with vec_finish(&addresses). */
 struct sleep_reading {
-    place_list places; /* innermost first */
+    place_list addresses; /* innermost first */
     bool is_cut;
     struct sleep_reason reason;
 };

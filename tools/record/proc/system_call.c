@@ -11,6 +11,7 @@
 
 #include "record/proc/proc.h"
 #include "util/alloc.h"
+#include "util/time.h"
 
 /* From linux/ntsync.h, which few systems have yet. */
 #define NTSYNC_WAIT_ANY 0xc0284e82
@@ -84,6 +85,28 @@ bool system_call_read(struct system_call *call, int fd)
     call->sp = values[count - 2];
     call->pc = values[count - 1];
     return call->sp && call->pc;
+}
+
+int64_t system_call_timer_ns(pid_t pid)
+{
+    int fd = system_call_open(pid, pid);
+    struct system_call call;
+    struct timespec time;
+
+    if (fd < 0)
+        return 0;
+    bool is_read = system_call_read(&call, fd);
+    close(fd);
+    if (!is_read || (call.number != __NR_clock_nanosleep && call.number != __NR_nanosleep))
+        return 0;
+
+    bool has_clock = call.number == __NR_clock_nanosleep;
+    if (!proc_read_all_memory(pid, call.arguments[has_clock ? 2 : 0], &time, sizeof(time)))
+        return 0;
+
+    int64_t time_ns = MIN(MAX(time.tv_sec, 0), UINT32_MAX) * NS_PER_S + (uint32_t)time.tv_nsec;
+    bool is_deadline = has_clock && call.arguments[1] & TIMER_ABSTIME;
+    return is_deadline ? MAX(time_ns - time_now_ns((clockid_t)call.arguments[0]), 0) : time_ns;
 }
 
 /* NULL if it is not known. */

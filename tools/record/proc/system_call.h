@@ -27,6 +27,9 @@ int system_call_open(pid_t pid, pid_t tid);
 /* Returns false if the thread is running, with errno 0, or if it cannot be read. */
 bool system_call_read(struct system_call *call, int fd);
 
+/* The most that is left of the process's sleep on a timer, or 0 if it is in none. */
+int64_t system_call_timer_ns(pid_t pid);
+
 /* Numbers differ between the word sizes of one machine, so this needs the thread's `arch`. */
 void system_call_explain(const struct system_call *call, const struct unwind_arch *arch, pid_t pid,
                          pid_t tid, struct sleep_reason *reason);
