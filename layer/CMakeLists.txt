@@ -37,6 +37,7 @@ set(layer_sources
   gpu_timing/timer.c
   gpu_timing/timer_commands.c
   gpu_timing/timer_results.c
+  gpu_timing/timestamp_cost.c
   hooks/action_commands.c
   hooks/command_buffer.c
   hooks/debug_utils.c

@@ -40,6 +40,12 @@ struct sb_operand queue_operand(const struct queue *queue);
 /* SB_TIMED, or why this queue's batches cannot be. */
 enum sb_timing queue_timing(const struct queue *queue);
 
+/* The counter wraps at its width. */
+static inline uint64_t queue_ticks_between(const struct queue *queue, uint64_t begin, uint64_t end)
+{
+    return (end - begin) & (UINT64_MAX >> (64 - queue->timestamp_bits));
+}
+
 /* Transfer and video queues can write timestamps, but can neither reset nor copy them. */
 static inline bool queue_has_query_commands(const struct queue *queue)
 {

@@ -12,6 +12,13 @@
 #define FIRST_CPU_COST_NS 20000
 #define FIRST_CPU_COST_IN_PASS_NS 70000
 
+/* A batch of the layer's own has no framebuffer to measure with. */
+#define IN_PASS_MARGIN 8
+
+/* Buffers that last are often one for each swapchain image, and should be timed alike. */
+#define LASTING_SHARES 3
+#define RECORDED_OFTEN_FRAMES 16
+
 /* A loading screen's frames say nothing of those in which its buffers will run. */
 #define MAX_FRAME_NS (50 * NS_PER_MS)
 /* The host's part, in recording, resetting and reading a query, which a probe does not see. */
@@ -47,42 +54,66 @@ static void divide(struct budget *budget, int64_t allowance_ns)
     budget->spare_used_ns = 0;
 }
 
-static int64_t allowance(const struct budget *budget)
+static int64_t allowance(const struct budget *budget, int64_t frame_ns)
 {
-    return (int64_t)((double)budget->frame_ns * budget->share * SPENT_PART);
+    return (int64_t)((double)frame_ns * budget->share * SPENT_PART);
 }
 
 void budget_init(struct budget *budget, double share, bool is_cpu, int64_t now_ns)
 {
-    *budget = (struct budget){.share = share, .frame_ns = FIRST_FRAME_NS};
+    *budget = (struct budget){.share = share, .is_cpu = is_cpu, .frame_ns = FIRST_FRAME_NS};
     budget->frame_begin_ns = now_ns;
     budget->costs[BUDGET_OUTSIDE_PASS].ns = is_cpu ? FIRST_CPU_COST_NS : FIRST_GPU_COST_NS;
     budget->costs[BUDGET_INSIDE_PASS].ns = is_cpu ? FIRST_CPU_COST_IN_PASS_NS : FIRST_GPU_COST_NS;
-    divide(budget, allowance(budget));
+    budget->whole_allowance_ns = allowance(budget, FIRST_FRAME_NS);
+    divide(budget, budget->whole_allowance_ns);
 }
 
-/* Those that are recorded before the first frame are mostly one for each swapchain image. */
-void budget_begin_lasting(struct budget *budget)
+static bool take_within(_Atomic int64_t *used, int64_t limit_ns, int64_t cost_ns)
 {
-    if (budget->frame_count)
-        return;
-    for (int i = 0; i < BUDGET_DEPTHS; i++)
-        budget->depths[i].asked_ns = 0;
-    budget->spare_used_ns = 0;
-}
-
-static bool take_spare(struct budget *budget, uint32_t depth, int64_t cost_ns)
-{
-    int64_t used_ns = budget->spare_used_ns, limit_ns = budget->spare_ns >> depth;
+    int64_t used_ns = *used;
 
     while (used_ns + cost_ns <= limit_ns) {
-        if (atomic_compare_exchange_weak(&budget->spare_used_ns, &used_ns, used_ns + cost_ns))
+        if (atomic_compare_exchange_weak(used, &used_ns, used_ns + cost_ns))
             return true;
     }
     return false;
 }
 
-int64_t budget_take(struct budget *budget, uint32_t depth, enum budget_scope scope, uint32_t count)
+void budget_release(struct budget *budget, struct budget_account *account)
+{
+    if (account->lasting_ns)
+        budget->lasting_used_ns -= account->lasting_ns;
+    account->lasting_ns = 0;
+}
+
+void budget_begin(struct budget *budget, struct budget_account *account, bool is_one_time)
+{
+    uint32_t frame = budget->frame_count, age = frame - account->frame;
+    bool is_recorded_often = account->was_recorded && age && age <= RECORDED_OFTEN_FRAMES;
+
+    budget_release(budget, account);
+    /* A second recording within one frame tells nothing new. */
+    if (is_one_time || !account->was_recorded || age)
+        account->may_last = !is_one_time && !is_recorded_often;
+    account->was_recorded = true;
+    account->frame = frame;
+}
+
+static bool take_lasting(struct budget *budget, struct budget_account *account, uint32_t depth,
+                         int64_t cost_ns)
+{
+    int64_t shared_ns = least(allowance(budget, FIRST_FRAME_NS), budget->whole_allowance_ns);
+
+    if (account->lasting_ns + cost_ns > shared_ns / LASTING_SHARES >> depth ||
+        !take_within(&budget->lasting_used_ns, shared_ns, cost_ns))
+        return false;
+    account->lasting_ns += cost_ns;
+    return true;
+}
+
+int64_t budget_take(struct budget *budget, struct budget_account *account, uint32_t depth,
+                    enum budget_scope scope, uint32_t count)
 {
     int64_t cost_ns = (int64_t)budget->costs[scope].ns * count;
 
@@ -90,13 +121,18 @@ int64_t budget_take(struct budget *budget, uint32_t depth, enum budget_scope sco
         return cost_ns;
 
     depth = (uint32_t)least(depth, BUDGET_DEPTHS - 1);
+    if (account->may_last)
+        return take_lasting(budget, account, depth, cost_ns) ? cost_ns : 0;
+
     struct budget_depth *level = &budget->depths[depth];
     /* Past the whole allowance the sum no longer matters, and threads need not contend for it. */
     if (level->asked_ns > budget->allowance_ns)
         return 0;
 
     int64_t over_ns = atomic_fetch_add(&level->asked_ns, cost_ns) + cost_ns - level->quota_ns;
-    return over_ns <= 0 || take_spare(budget, depth, least(over_ns, cost_ns)) ? cost_ns : 0;
+    bool fits = over_ns <= 0 || take_within(&budget->spare_used_ns, budget->spare_ns >> depth,
+                                            least(over_ns, cost_ns));
+    return fits ? cost_ns : 0;
 }
 
 void budget_repeat(struct budget *budget, int64_t cost_ns)
@@ -132,6 +168,20 @@ void budget_measured(struct budget *budget, enum budget_scope scope, double cost
     cost->ns = (uint32_t)most(sorted[(count - 1) / 2], MIN_COST_NS);
 }
 
+void budget_measured_first(struct budget *budget, double cost_ns)
+{
+    struct budget_cost *inside = &budget->costs[BUDGET_INSIDE_PASS];
+
+    budget_measured(budget, BUDGET_OUTSIDE_PASS, cost_ns);
+    /* A software GPU's cost inside passes is known, and its batch mostly measures the CPU's load.
+     */
+    if (budget->is_cpu)
+        return;
+
+    int64_t inside_ns = (int64_t)budget->costs[BUDGET_OUTSIDE_PASS].ns * IN_PASS_MARGIN;
+    inside->ns = (uint32_t)most(inside->ns, least(inside_ns, NS_PER_S));
+}
+
 static void end_frame(struct budget *budget, int64_t now_ns)
 {
     if (atomic_exchange(&budget->dividing, true))
@@ -146,7 +196,8 @@ static void end_frame(struct budget *budget, int64_t now_ns)
     for (struct budget_depth *level = budget->depths; level < budget->depths + BUDGET_DEPTHS;
          level++)
         level->usual_ns = most(atomic_exchange(&level->asked_ns, 0), level->usual_ns * 7 / 8);
-    divide(budget, most(allowance(budget) - atomic_exchange(&budget->repeated_ns, 0), 0));
+    budget->whole_allowance_ns = allowance(budget, budget->frame_ns);
+    divide(budget, most(budget->whole_allowance_ns - atomic_exchange(&budget->repeated_ns, 0), 0));
     budget->frame_count++;
     budget->dividing = false;
 }

@@ -63,6 +63,7 @@ void command_buffer_destroy(struct device *device, struct command_buffer *buffer
     if (buffer->named)
         object_event(device, VK_OBJECT_TYPE_COMMAND_BUFFER, POINTER_BITS(buffer->handle),
                      SB_OBJECT_DESTROYED);
+    budget_release(&device->timing->budget, &buffer->account);
     mark_queries_return(&device->timing->mark_queries, buffer->own_blocks.bytes,
                         array_count(&buffer->own_blocks, uint32_t));
     array_finish(&buffer->marks);
@@ -142,8 +143,8 @@ void command_buffer_begin(struct device *device, struct command_buffer *buffer,
     buffer->simultaneous = flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     buffer->resets_itself = !submit_can_reset(device, buffer);
     buffer->timed = can_be_timed(buffer);
-    if (!buffer->secondary && !(flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
-        budget_begin_lasting(&device->timing->budget);
+    budget_begin(&device->timing->budget, &buffer->account,
+                 flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
 }
 
 void command_buffers_submitted(struct device *device, const VkCommandBuffer *buffers,
@@ -151,7 +152,8 @@ void command_buffers_submitted(struct device *device, const VkCommandBuffer *buf
 {
     for (uint32_t i = 0; i < count; i++) {
         struct command_buffer *buffer = command_buffer_from(device, buffers[i]);
-        if (buffer && atomic_exchange(&buffer->regions.was_submitted, true))
+        if (buffer &&
+            (atomic_exchange(&buffer->regions.was_submitted, true) || buffer->account.may_last))
             budget_repeat(&device->timing->budget, buffer->regions.cost_ns);
     }
     budget_submitted(&device->timing->budget, now_ns());

@@ -39,6 +39,7 @@ struct command_buffer {
     uint32_t own_blocks_ready; /* whose reset is seen to */
     uint32_t own_blocks_used, next_query, block_end;
     struct block_list to_reset; /* at the submit; its secondaries' blocks too */
+    struct budget_account account;
     struct budget_probe probe;
     struct regions regions;
 

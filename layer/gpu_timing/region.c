@@ -85,8 +85,8 @@ static bool admit(struct device *device, struct command_buffer *buffer, enum sb_
         regions->open_left_out ? regions->reason : find_obstacle(device, buffer);
 
     if (!reason && buffer->timed) {
-        int64_t cost_ns = budget_take(&device->timing->budget, regions->depth, scope_of(buffer),
-                                      kind == SB_MARK_INSERT_LABEL ? 1 : 2);
+        int64_t cost_ns = budget_take(&device->timing->budget, &buffer->account, regions->depth,
+                                      scope_of(buffer), kind == SB_MARK_INSERT_LABEL ? 1 : 2);
         regions->cost_ns += cost_ns;
         reason = cost_ns ? 0 : SB_LEFT_OUT_BUDGET;
     }

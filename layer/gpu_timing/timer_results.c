@@ -27,11 +27,6 @@ static bool read_batch(struct timer *timer, uint32_t index, bool from_driver, ui
            ticks[1] != old[1];
 }
 
-static uint64_t ticks_between(const struct queue *queue, uint64_t begin, uint64_t end)
-{
-    return (end - begin) & (UINT64_MAX >> (64 - queue->timestamp_bits));
-}
-
 /* A time outside the batch is left from an earlier use of the query, or comes from a later run of a
  * buffer that was submitted again while it was pending. */
 static void read_marks(struct timer *timer, const struct timer_slot *slot, bool from_driver,
@@ -39,7 +34,7 @@ static void read_marks(struct timer *timer, const struct timer_slot *slot, bool 
 {
     const struct queue *queue = timer->queue;
     const uint32_t *queries = &timer->tables->mark_queries[slot->first_mark];
-    uint64_t length = ticks_between(queue, slot->ticks[0], slot->ticks[1]);
+    uint64_t length = queue_ticks_between(queue, slot->ticks[0], slot->ticks[1]);
 
     for (uint32_t i = 0; i < slot->mark_count; i++)
         ticks[i] = SB_NO_TICKS;
@@ -52,7 +47,7 @@ static void read_marks(struct timer *timer, const struct timer_slot *slot, bool 
     if (!from_driver)
         readback_read(&timer->marks, slot->first_mark, slot->mark_count, ticks);
     for (uint32_t i = 0; i < slot->mark_count; i++) {
-        if (ticks_between(queue, slot->ticks[0], ticks[i]) > length)
+        if (queue_ticks_between(queue, slot->ticks[0], ticks[i]) > length)
             ticks[i] = SB_NO_TICKS;
     }
 }
@@ -65,7 +60,7 @@ static void read_probe(const struct queue *queue, struct budget_probe probe, con
         ticks[probe.second] == SB_NO_TICKS)
         return;
 
-    uint64_t gap = ticks_between(queue, ticks[probe.second - 1], ticks[probe.second]);
+    uint64_t gap = queue_ticks_between(queue, ticks[probe.second - 1], ticks[probe.second]);
     budget_measured(&device->timing->budget, probe.scope,
                     (double)gap * device->timestamp_period_ns);
 }

@@ -7,6 +7,7 @@
 #include "dispatch/queue.h"
 #include "gpu_timing/gpu_timing.h"
 #include "gpu_timing/monitor.h"
+#include "gpu_timing/timestamp_cost.h"
 #include "recorder/recorder.h"
 
 static atomic_uint last_device_id;
@@ -209,6 +210,7 @@ VkResult qprof_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo 
     device->holds_recorder = recorder_hold(&(struct recorder_client){
         .settings = &device->instance->settings, .before_flush = before_flush});
     record_device(device, &properties, &driver);
+    timestamp_cost_measure(device);
     monitor_add(device);
     return VK_SUCCESS;
 

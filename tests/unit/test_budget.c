@@ -15,7 +15,8 @@ struct game {
 
 static bool take(struct game *game, uint32_t depth)
 {
-    bool timed = budget_take(&game->budget, depth, BUDGET_INSIDE_PASS, 2);
+    bool timed =
+        budget_take(&game->budget, &(struct budget_account){0}, depth, BUDGET_INSIDE_PASS, 2);
 
     game->timed[depth] += timed;
     return timed;
@@ -137,6 +138,59 @@ static void a_share_of_zero_is_no_limit(void **state)
     assert_int_equal(game.timed[2], 2000);
 }
 
+/* Returns how many of its 1,000 regions are timed. */
+static int record_reusable(struct game *game, struct budget_account *account)
+{
+    int timed = 0;
+
+    budget_begin(&game->budget, account, false);
+    for (int i = 0; i < 1000; i++)
+        timed += budget_take(&game->budget, account, 0, BUDGET_INSIDE_PASS, 2) != 0;
+    return timed;
+}
+
+static void buffers_that_last_share_one_allowance(void **state)
+{
+    struct budget_account accounts[100] = {0};
+    struct game game;
+    int timed[100], sum = 0;
+
+    start(&game, SHARE, 1000);
+    for (int i = 0; i < 100; i++)
+        sum += timed[i] = record_reusable(&game, &accounts[i]);
+    assert_between(2 * game.cost_ns * sum, 0.6 * SHARE * 8 * MS, SHARE * 8 * MS);
+    assert_int_equal(timed[2], timed[0]);
+
+    budget_release(&game.budget, &accounts[0]);
+    assert_int_equal(record_reusable(&game, &accounts[99]), timed[0]);
+}
+
+static void slow_frames_give_more_only_to_a_buffer_that_is_recorded_anew(void **state)
+{
+    struct budget_account once = {0}, often = {0};
+    struct game game;
+
+    start(&game, SHARE, 1000);
+    int first = record_reusable(&game, &once), latest = 0;
+    game.frame_ns = 50 * MS;
+    game.passes = 0;
+    for (int i = 0; i < 50; i++) {
+        play(&game, 1);
+        latest = record_reusable(&game, &often);
+    }
+    assert_int_equal(record_reusable(&game, &once), first);
+    assert_true(latest > 10 * first);
+}
+
+static void the_first_buffers_go_by_the_measured_cost(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 0);
+    budget_measured_first(&game.budget, 3000);
+    assert_int_equal(record_reusable(&game, &(struct budget_account){0}), 2);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +200,9 @@ int main(int argc, char **argv)
         TEST(one_slow_probe_or_one_hitch_changes_little),
         TEST(buffers_that_are_submitted_again_count),
         TEST(a_program_that_never_presents_has_a_budget_too),
+        TEST(buffers_that_last_share_one_allowance),
+        TEST(slow_frames_give_more_only_to_a_buffer_that_is_recorded_anew),
+        TEST(the_first_buffers_go_by_the_measured_cost),
         TEST(a_share_of_zero_is_no_limit),
     };
 
