@@ -1,9 +1,5 @@
 #include "util/text.h"
 
-#include <string.h>
-
-#include "util/alloc.h"
-
 #include <inttypes.h>
 #include <stdbool.h>
 
@@ -104,19 +100,4 @@ struct text_count text_count(uint64_t count)
         *out++ = digits[i];
     }
     return result;
-}
-
-char *text_for_shell(const char *word)
-{
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-./:,@";
-
-    if (*word && !word[strspn(word, plain)])
-        return xstrdup(word);
-
-    char *quoted = xcalloc(4 * strlen(word) + sizeof("''"), 1), *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-    *end = '\'';
-    return quoted;
 }

@@ -18,9 +18,6 @@ void text_print_terminal(FILE *out, const char *text);
 /* Writes a quoted JSON string, with U+FFFD for bytes that are not UTF-8. */
 void text_print_json(FILE *out, const char *text, bool escape_markup);
 
-/* A word, quoted if the shell needs that. Free the result. */
-char *text_for_shell(const char *word);
-
 /* "1,204", in any locale: text_count(n).text lasts until the end of the statement. */
 struct text_count {
     char text[28];
