@@ -161,9 +161,9 @@ static int run(const struct arguments *arguments)
     }
 
     if (arguments_get(arguments, OPTION_RENDER_PASSES))
-        guests_enable_render_passes();
+        injection_enable_render_passes();
     if (!arguments_get(arguments, OPTION_NO_ITT))
-        guests_enable_itt();
+        injection_enable_itt();
     if (arguments_get(arguments, OPTION_JIT))
         jit_switches_set(chosen.command);
     if (arguments_get(arguments, OPTION_LABELS))

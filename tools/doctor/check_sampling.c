@@ -72,7 +72,8 @@ static void judge_samples(struct doctor *doctor, const struct timeline *timeline
 void check_sampling(struct doctor *doctor)
 {
     struct findings *findings = doctor->findings;
-    const char *probe = findings_take(findings, guests_library(GUESTS_NATIVE_BITS, PROBE_FILE));
+    const char *probe =
+        findings_take(findings, injection_library(INJECTION_NATIVE_BITS, PROBE_FILE));
     struct timeline timeline;
     struct trial trial;
 

@@ -147,7 +147,8 @@ static void check_gpus(struct doctor *doctor, unsigned size, const char *probe, 
 static void check_word_size(struct doctor *doctor, unsigned size)
 {
     struct findings *findings = doctor->findings;
-    const char *probe = findings_take(findings, guests_library(word_size_bits(size), PROBE_FILE));
+    const char *probe =
+        findings_take(findings, injection_library(word_size_bits(size), PROBE_FILE));
     struct trial list;
 
     findings_heading(findings, "Vulkan, %u-bit", word_size_bits(size));

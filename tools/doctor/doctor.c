@@ -42,7 +42,7 @@ static bool conclude(const struct doctor *doctor)
 /* Where it belongs, if it is missing. */
 static const char *find_data_folder(struct findings *findings)
 {
-    const char *folder = findings_take(findings, guests_data_folder());
+    const char *folder = findings_take(findings, injection_data_folder());
     const char *self = findings_take(findings, realpath("/proc/self/exe", NULL));
 
     if (folder || !self)

@@ -178,7 +178,7 @@ static void test_gpu(struct gpu_test *test, unsigned index, const char *type_and
 
 static void list_gpus(struct gpu_test *test, struct trial *list)
 {
-    char *loader = guests_library(GUESTS_NATIVE_BITS, LOADER_FOLDER);
+    char *loader = injection_library(INJECTION_NATIVE_BITS, LOADER_FOLDER);
 
     trial_init(list, &test->trials, TRIAL_BARE, test->probe, "list", NULL);
     if (list->status == PROBE_NO_LOADER && loader) {
@@ -232,7 +232,7 @@ bool gpu_test_run(FILE *out, unsigned pair_count)
     struct gpu_test test = {.out = out, .pair_count = pair_count};
     bool held = false;
 
-    test.probe = findings_take(&test.texts, guests_library(GUESTS_NATIVE_BITS, PROBE_FILE));
+    test.probe = findings_take(&test.texts, injection_library(INJECTION_NATIVE_BITS, PROBE_FILE));
     if (!trials_init(&test.trials)) {
         message("no folder for the captures can be made in /tmp, at home or here; set TMPDIR");
     } else if (!test.probe) {

@@ -11,7 +11,7 @@
 
 unsigned word_size_bits(unsigned word_size)
 {
-    return word_size ? 32 : GUESTS_NATIVE_BITS;
+    return word_size ? 32 : INJECTION_NATIVE_BITS;
 }
 
 void layer_files_init(struct layer_files *files, const char *data_folder)

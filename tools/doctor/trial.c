@@ -96,7 +96,7 @@ static _Noreturn void become(const struct trials *trials, enum trial_mode mode,
     forget_settings();
     setenv("QPROF_DIR", capture, 1);
     if (mode == TRIAL_WITH_LAYER)
-        guests_enable_layer(capture);
+        injection_enable_layer(capture);
     sigprocmask(SIG_SETMASK, &trials->old_mask, NULL);
     execv(argv[0], (char *const *)argv);
     perror(argv[0]);

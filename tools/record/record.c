@@ -157,8 +157,8 @@ static void wait_for_game(struct recording *recording, struct child *child)
 
 static void warn_if_layer_is_missing(void)
 {
-    char *data = guests_data_folder();
-    char *library = guests_library(GUESTS_NATIVE_BITS, "libVkLayer_qprof.so");
+    char *data = injection_data_folder();
+    char *library = injection_library(INJECTION_NATIVE_BITS, "libVkLayer_qprof.so");
 
     if (!data || !library)
         message("the layer is not installed beside qprof, so the capture may have no Vulkan side; "
@@ -176,12 +176,12 @@ static int record_command(struct recording *recording)
 
     if (!begin(recording, command[0], NULL)) {
         message("%s: runs unrecorded, since no folder can be written", command[0]);
-        guests_disable();
+        injection_disable();
         return child_exec(command, &recording->old_mask);
     }
     facts_add_command(&recording->notes, command, options->keeps_arguments);
     warn_if_layer_is_missing();
-    guests_enable_layer(recording->folder.path);
+    injection_enable_layer(recording->folder.path);
     if (options->queue_profile)
         wine_queue_profile_begin(&recording->folder);
 
@@ -229,7 +229,7 @@ static int record_process(struct recording *recording, struct attached *process)
 
 int record(const struct record_options *options)
 {
-    struct recording recording = {.options = options, .rules = guests_share_rules()};
+    struct recording recording = {.options = options, .rules = injection_share_rules()};
     struct attached process;
 
     if (!options->pid)

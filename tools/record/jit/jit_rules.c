@@ -106,7 +106,7 @@ void jit_rules_apply(struct jit_rules *rules, const struct perf_record *record)
         vec_push(&rules->dumps, (struct followed_dump){.parser = parser});
     }
     if (record->type == PERF_RECORD_MMAP2 &&
-        !strcmp(basename(record->mapping.key.path), GUESTS_ITT_LIBRARY))
+        !strcmp(basename(record->mapping.key.path), INJECTION_ITT_LIBRARY))
         map_put(&rules->itt_users, (uint32_t)record->pid, 0, 1);
     if (record->type != PERF_RECORD_FORK || record->pid == record->parent.pid)
         return;

@@ -23,15 +23,15 @@ static char *find_own(const char *relative)
     return found;
 }
 
-char *guests_data_folder(void)
+char *injection_data_folder(void)
 {
     return find_own(QPROF_DATADIR_FROM_BINDIR);
 }
 
 /* A build folder has lib and lib32, wherever they will be installed. */
-char *guests_library(unsigned bits, const char *name)
+char *injection_library(unsigned bits, const char *name)
 {
-    bool is_native = bits == GUESTS_NATIVE_BITS;
+    bool is_native = bits == INJECTION_NATIVE_BITS;
     const char *folders[] = {is_native ? QPROF_LIBDIR_FROM_BINDIR : QPROF_LIBDIR_32_FROM_BINDIR,
                              is_native ? "../lib" : "../lib32"};
     char *found = NULL;
@@ -44,7 +44,7 @@ char *guests_library(unsigned bits, const char *name)
     return found;
 }
 
-void guests_add_to_list(const char *name, const char *separator, const char *value)
+void injection_add_to_list(const char *name, const char *separator, const char *value)
 {
     const char *old = getenv(name);
     char *list = old && *old ? xasprintf("%s%s%s", old, separator, value) : xstrdup(value);
@@ -53,10 +53,10 @@ void guests_add_to_list(const char *name, const char *separator, const char *val
     free(list);
 }
 
-void guests_enable_layer(const char *capture)
+void injection_enable_layer(const char *capture)
 {
     const char *folders = getenv("XDG_DATA_DIRS");
-    char *data = guests_data_folder();
+    char *data = injection_data_folder();
 
     if (data) {
         char *value =
@@ -69,12 +69,12 @@ void guests_enable_layer(const char *capture)
     setenv("QPROF_DIR", capture, 1);
 }
 
-void guests_enable_render_passes(void)
+void injection_enable_render_passes(void)
 {
     setenv("QPROF_RENDER_PASSES", "1", 1);
 }
 
-struct gate_rules guests_share_rules(void)
+struct gate_rules injection_share_rules(void)
 {
     char *origin = xasprintf("%lld", (long long)time_now_ns(CLOCK_MONOTONIC));
 
@@ -91,17 +91,17 @@ static const struct {
     {64, {"INTEL_LIBITTNOTIFY64", "INTEL_JIT_PROFILER64"}},
 };
 
-void guests_enable_itt(void)
+void injection_enable_itt(void)
 {
     for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
-        char *path = guests_library(collectors[i].bits, GUESTS_ITT_LIBRARY);
+        char *path = injection_library(collectors[i].bits, INJECTION_ITT_LIBRARY);
         for (size_t j = 0; path && j < ARRAY_SIZE(collectors[i].variables); j++)
             setenv(collectors[i].variables[j], path, 1);
         free(path);
     }
 }
 
-void guests_disable(void)
+void injection_disable(void)
 {
     unsetenv("QPROF");
     for (size_t i = 0; i < ARRAY_SIZE(collectors); i++) {
@@ -110,7 +110,7 @@ void guests_disable(void)
     }
 }
 
-char *guests_python_folder(void)
+char *injection_python_folder(void)
 {
     return find_own(QPROF_DATADIR_FROM_BINDIR "/qprof/python");
 }

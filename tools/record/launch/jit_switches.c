@@ -34,10 +34,10 @@ static const struct {
 /* So that `python3 -m qprof_jit` works. */
 static void add_python_module(void)
 {
-    char *folder = guests_python_folder();
+    char *folder = injection_python_folder();
 
     if (folder)
-        guests_add_to_list("PYTHONPATH", ":", folder);
+        injection_add_to_list("PYTHONPATH", ":", folder);
     free(folder);
 }
 
@@ -61,7 +61,7 @@ void jit_switches_set(char *const *command)
 
     for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
         if (switches[i].separator)
-            guests_add_to_list(switches[i].name, switches[i].separator, switches[i].value);
+            injection_add_to_list(switches[i].name, switches[i].separator, switches[i].value);
         else if (!switches[i].stops_python_jit || !wants_python_jit)
             setenv(switches[i].name, switches[i].value, 0);
     }

@@ -20,7 +20,7 @@ void wine_switches_enable_labels(void)
     if (mode && *mode && strcmp(mode, "markers") != 0)
         message("DXVK_DEBUG=%s: replaced by markers, for --labels", mode);
     setenv("DXVK_DEBUG", "markers", 1);
-    guests_add_to_list("VKD3D_CONFIG", ",", "debug_utils");
+    injection_add_to_list("VKD3D_CONFIG", ",", "debug_utils");
 }
 
 void wine_queue_profile_begin(const struct folder *folder)
@@ -53,7 +53,7 @@ int wine_log_begin(const struct folder *folder)
         message("%s: cannot write: %s", path, strerror(errno));
     free(path);
 
-    guests_add_to_list("WINEDEBUG", ",", WINE_CHANNELS);
+    injection_add_to_list("WINEDEBUG", ",", WINE_CHANNELS);
     /* Proton then writes steam-APPID.log instead, with its version and DXVK's. */
     setenv("PROTON_LOG", "1", 0);
     setenv("PROTON_LOG_DIR", folder->path, 1);
