@@ -79,9 +79,7 @@ static bool read_unwind(struct jitdump *dump, struct cursor fields)
     if (table.left && is_absolute && !header.failed) {
         dump->shared_table = jit_add_unwind_table(dump->jit, table.at, table.left, address);
     } else if (table.left) {
-        vec_reserve(&dump->next_table, table.left);
-        dump->next_table.count = table.left;
-        memcpy(dump->next_table.items, table.at, table.left);
+        vec_append(&dump->next_table, table.at, table.left);
     }
     return true;
 }

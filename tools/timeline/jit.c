@@ -118,13 +118,9 @@ void jit_add_line(struct jit *jit, uint64_t offset, const char *file, int64_t li
     if (!jit->codes.count || offset >= vec_last(&jit->codes)->size)
         return;
 
-    struct jit_code *code = vec_last(&jit->codes);
-    string_id last_file = code->lines.count ? vec_last(&code->lines)->file : 0;
-    bool same_file = !strcmp(file, strtab_get(&jit->strings, last_file));
-    struct jit_line added = {(uint32_t)offset,
-                             same_file ? last_file : strtab_add(&jit->strings, file),
+    struct jit_line added = {(uint32_t)offset, strtab_add(&jit->strings, file),
                              line > 0 && line <= INT32_MAX ? (uint32_t)line : 0};
-    INSERT_BY_OFFSET(&code->lines, added);
+    INSERT_BY_OFFSET(&vec_last(&jit->codes)->lines, added);
 }
 
 void jit_add_note(struct jit *jit, uint64_t offset, const char *text)

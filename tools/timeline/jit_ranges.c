@@ -11,7 +11,6 @@
  * those that cover an address are on the way from its leaf to the root. */
 struct jit_node {
     size_t first; /* in `members`, where they are in order of time */
-    size_t above; /* the next on the way to the root that has members, or 0 */
     uint32_t count;
     uint32_t name; /* that all its members have */
 };
@@ -77,14 +76,13 @@ static void list_bounds(struct jit_ranges *ranges)
     bounds->count = kept;
 }
 
-/* The first bound is 0. The search has no branch, since half would be mispredicted. */
+/* The first bound is 0. */
 static size_t leaf_of(const struct jit_ranges *ranges, uint64_t address)
 {
-    size_t first = 0;
+    size_t later;
 
-    for (size_t count = ranges->bounds.count; count > 1; count -= count / 2)
-        first += ranges->bounds.items[first + count / 2] <= address ? count / 2 : 0;
-    return ranges->bounds.count + first;
+    vec_partition(later, &ranges->bounds, bound, *bound <= address);
+    return ranges->bounds.count + later - 1;
 }
 
 /* Only counts, until there are `members`. */
@@ -135,8 +133,6 @@ static void build_tree(struct jit_ranges *ranges)
     vec_foreach (range, &by_time)
         join_nodes(ranges, *range);
     vec_finish(&by_time);
-    for (size_t i = 2; i < 2 * ranges->bounds.count; i++)
-        ranges->nodes[i].above = ranges->nodes[i / 2].count ? i / 2 : ranges->nodes[i / 2].above;
     ranges->indexed_count = ranges->all.count;
 }
 
@@ -168,8 +164,7 @@ struct jit_found jit_ranges_find(struct jit_ranges *ranges, uint64_t address, in
 
     if (ranges->all.count - ranges->indexed_count > MAX_UNINDEXED)
         build_tree(ranges);
-    for (size_t number = ranges->nodes ? leaf_of(ranges, address) : 0; number;
-         number = ranges->nodes[number].above) {
+    for (size_t number = ranges->nodes ? leaf_of(ranges, address) : 0; number; number /= 2) {
         if (ranges->nodes[number].count)
             search_node(ranges, &ranges->nodes[number], &search);
     }

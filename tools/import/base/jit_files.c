@@ -31,9 +31,7 @@ typedef VEC(uint8_t) plain_text;
 static struct cursor take_lines(struct text_stream *stream, size_t count, plain_text *text)
 {
     for (struct cursor line; count && text_stream_next(stream, &line); count--) {
-        vec_reserve(text, line.left + 1);
-        memcpy(text->items + text->count, line.at, line.left);
-        text->count += line.left;
+        vec_append(text, line.at, line.left);
         vec_push(text, '\n');
     }
     return cursor_over(text->items, text->count);

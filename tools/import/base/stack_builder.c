@@ -21,20 +21,13 @@ void stack_builder_finish(struct stack_builder *builder)
 {
     vec_finish(&builder->frames);
     map_finish(&builder->first_frames);
-    map_finish(&builder->copies);
     map_finish(&builder->binary_ids);
     map_finish(&builder->warned);
 }
 
 static string_id copy_string(struct stack_builder *builder, string_id id)
 {
-    string_id copy = map_get(&builder->copies, id, 0);
-
-    if (!copy) {
-        copy = strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
-        map_put(&builder->copies, id, 0, copy);
-    }
-    return copy;
+    return strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
 }
 
 static binary_id binary_of(struct stack_builder *builder, const struct module *module)

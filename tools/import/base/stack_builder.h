@@ -8,10 +8,10 @@
 struct stack_builder {
     struct timeline *timeline;
     struct names *names;
-    VEC(stack_frame_id) frames;    /* for each address, its frames and then 0 */
-    struct map first_frames;       /* by offset and module, or by a known frame and 0 */
-    struct map copies, binary_ids; /* from the names' strings and modules to the timeline's */
-    struct map warned;             /* by module, and 0 for the limit on nodes */
+    VEC(stack_frame_id) frames; /* for each address, its frames and then 0 */
+    struct map first_frames;    /* by offset and module, or by a known frame and 0 */
+    struct map binary_ids;      /* by module */
+    struct map warned;          /* by module, and 0 for the limit on nodes */
     uint64_t nodes_left;
 };
 

@@ -181,7 +181,7 @@ static void add_injected(struct perf_jit *jit, const struct perf_record *record,
 
 static bool is_anonymous(const struct module *module)
 {
-    return module->key.path[0] == '[' && !strcmp(module->key.path, MODULE_PATH_ANONYMOUS);
+    return !strcmp(module->key.path, MODULE_PATH_ANONYMOUS);
 }
 
 void perf_jit_add_mapping(struct perf_jit *jit, const struct perf_record *record,
@@ -237,18 +237,14 @@ static void seek_map(struct perf_jit *jit, int32_t pid)
 
 void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record)
 {
-    if (jit->pid != record->pid || jit->changes != code_of(jit)->changes) {
-        jit->pid = record->pid;
-        jit->changes = code_of(jit)->changes;
-        jit->map_sought = map_get(&jit->sought, (uint32_t)record->pid, SOUGHT_MAP);
-        jit->has_code = jit_has_process(code_of(jit), record->pid);
-    }
+    jit->pid = record->pid;
+    jit->has_code = jit_has_process(code_of(jit), record->pid);
     jit->time_ns = jit->has_code ? perf_jit_time(jit, record->time_ns) : 0;
 }
 
 bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *at)
 {
-    if (jit->map_sought || !is_anonymous(at->module) || !begin_seeking(jit, jit->pid, SOUGHT_MAP))
+    if (!is_anonymous(at->module) || !begin_seeking(jit, jit->pid, SOUGHT_MAP))
         return false;
     seek_map(jit, jit->pid);
     code_of(jit)->changes++;

@@ -27,8 +27,7 @@ struct perf_jit {
     /* Of the sample at hand. */
     int32_t pid;
     int64_t time_ns;
-    uint64_t changes; /* the code's, which tell when the next two are out of date */
-    bool has_code, map_sought;
+    bool has_code;
 };
 
 /* Borrows all but `path`, which is that of the perf.data. */

@@ -13,7 +13,7 @@ bool wine_time_leaps(int64_t from_ns, int64_t to_ns)
     return llabs(to_ns - from_ns) > MAX_STEP_NS;
 }
 
-SCAN_INLINE void scan_time(struct cursor *text, struct wine_line *line)
+static void scan_time(struct cursor *text, struct wine_line *line)
 {
     int64_t seconds = (int64_t)scan_digits(text, 10, MAX_SECONDS_DIGITS);
 
@@ -28,14 +28,14 @@ SCAN_INLINE void scan_time(struct cursor *text, struct wine_line *line)
     line->time_ns = seconds * NS_PER_S + fraction * (line->coarse ? NS_PER_MS : 1000);
 }
 
-SCAN_INLINE bool accept_class(struct cursor *text)
+static bool accept_class(struct cursor *text)
 {
     return accept_text(text, "trace:") || accept_text(text, "warn:") ||
            accept_text(text, "fixme:") || accept_text(text, "err:");
 }
 
 /* From the ids on, which a process that is still starting leaves out. */
-SCAN_INLINE bool parse_rest(struct cursor text, struct wine_line *line)
+static bool parse_rest(struct cursor text, struct wine_line *line)
 {
     line->pid = line->tid = 0;
     for (int ids = 0; !accept_class(&text); ids++) {
@@ -57,7 +57,7 @@ SCAN_INLINE bool parse_rest(struct cursor text, struct wine_line *line)
     return true;
 }
 
-SCAN_INLINE bool parse_timed(struct cursor text, struct wine_line *line)
+static bool parse_timed(struct cursor text, struct wine_line *line)
 {
     scan_time(&text, line);
     if (text.failed || !parse_rest(text, line))

@@ -151,9 +151,7 @@ static void take_line(struct log *log, struct cursor text, struct wine_line *lin
         take_event(log, line, event);
         return;
     }
-    vec_reserve(&log->held, text.left);
-    memcpy(log->held.items, text.at, text.left);
-    log->held.count = text.left;
+    vec_append(&log->held, text.at, text.left);
     log->held_ns = line->time_ns;
 }
 

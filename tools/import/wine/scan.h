@@ -4,17 +4,14 @@
 
 #include "util/cursor.h"
 
-/* So that the cursor stays in registers. */
-#define SCAN_INLINE static inline __attribute__((always_inline))
-
-SCAN_INLINE bool is_digit(unsigned byte)
+static inline bool is_digit(unsigned byte)
 {
     return byte - '0' < 10;
 }
 
 /* UINT_MAX if it is none. A table, since digits and letters come in no order that a CPU can guess.
  */
-SCAN_INLINE unsigned hex_digit(uint8_t byte)
+static inline unsigned hex_digit(uint8_t byte)
 {
     static const uint8_t plus_one[256] = {
         ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
@@ -24,27 +21,27 @@ SCAN_INLINE unsigned hex_digit(uint8_t byte)
     return plus_one[byte] - 1u;
 }
 
-SCAN_INLINE void scan_fail(struct cursor *text)
+static inline void scan_fail(struct cursor *text)
 {
     cursor_take(text, UINT64_MAX);
 }
 
 /* Steps over `word` if it comes next. */
-SCAN_INLINE bool accept_text(struct cursor *text, const char *word)
+static inline bool accept_text(struct cursor *text, const char *word)
 {
     size_t size = strlen(word);
 
     return text->left >= size && !memcmp(text->at, word, size) && cursor_take(text, size);
 }
 
-SCAN_INLINE void scan_text(struct cursor *text, const char *word)
+static inline void scan_text(struct cursor *text, const char *word)
 {
     if (!accept_text(text, word))
         scan_fail(text);
 }
 
 /* Returns what comes before `byte`, and steps over both. */
-SCAN_INLINE struct cursor scan_until(struct cursor *text, char byte)
+static inline struct cursor scan_until(struct cursor *text, char byte)
 {
     const uint8_t *found = text->left ? memchr(text->at, byte, text->left) : NULL;
     struct cursor before = cursor_split(text, found ? (uint64_t)(found - text->at) : UINT64_MAX);
@@ -53,14 +50,14 @@ SCAN_INLINE struct cursor scan_until(struct cursor *text, char byte)
     return before;
 }
 
-SCAN_INLINE void scan_end(struct cursor *text)
+static inline void scan_end(struct cursor *text)
 {
     if (text->left)
         scan_fail(text);
 }
 
 /* From 1 to `most` digits. */
-SCAN_INLINE uint64_t scan_digits(struct cursor *text, unsigned base, size_t most)
+static inline uint64_t scan_digits(struct cursor *text, unsigned base, size_t most)
 {
     uint64_t value = 0;
     size_t count = 0;
@@ -71,13 +68,13 @@ SCAN_INLINE uint64_t scan_digits(struct cursor *text, unsigned base, size_t most
     return text->failed ? 0 : value;
 }
 
-SCAN_INLINE uint32_t scan_decimal(struct cursor *text)
+static inline uint32_t scan_decimal(struct cursor *text)
 {
     return (uint32_t)scan_digits(text, 10, 10);
 }
 
 /* What glibc makes of %p and %#x, and Wine's PE side of %p. */
-SCAN_INLINE uint64_t scan_hex(struct cursor *text)
+static inline uint64_t scan_hex(struct cursor *text)
 {
     if (accept_text(text, "(nil)"))
         return 0;

@@ -63,8 +63,7 @@ static bool add_line(struct vkd3d_events *events)
     events->window.count -= events->at;
     memmove(events->window.items, events->window.items + events->at, events->window.count);
     events->at = 0;
-    memcpy(events->window.items + events->window.count, line.at, line.left);
-    events->window.count += line.left;
+    vec_append(&events->window, line.at, line.left);
     events->size += line.left + 1;
     return true;
 }

@@ -50,8 +50,7 @@ void *dwarf_image_add(struct dwarf_image *image, const char *name, size_t size)
     Elf64_Shdr header = {(uint32_t)image->names.count + 1, SHT_PROGBITS, .sh_size = size};
 
     vec_push(&image->names, '\0');
-    for (; *name; name++)
-        vec_push(&image->names, *name);
+    vec_append(&image->names, name, strlen(name));
     return add_section(image, header);
 }
 

@@ -26,10 +26,8 @@ static struct address_space *unshare_space(struct address_space *shared)
 
     struct address_space *space = xcalloc(1, sizeof(*space));
     space->holders = 1;
-    if (shared) {
-        vec_foreach (mapping, &shared->mappings)
-            vec_push(&space->mappings, *mapping);
-    }
+    if (shared)
+        vec_append(&space->mappings, shared->mappings.items, shared->mappings.count);
     address_space_release(shared);
     return space;
 }

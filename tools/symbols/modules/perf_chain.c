@@ -43,23 +43,14 @@ static bool take_lbr_callers(chain_list *entries, struct cursor calls)
 
 bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool with_user)
 {
-    struct cursor chain = record->sample.chain;
-    size_t count = chain.left / sizeof(uint64_t);
-    const uint8_t *words = cursor_take(&chain, count * sizeof(uint64_t));
-    uint64_t context = context_of(record);
+    uint64_t context = context_of(record), entry;
     bool is_first = true, is_cut = false;
 
     entries->count = 0;
-    vec_reserve(entries, count + 1);
-
-    struct chain_entry *out = entries->items;
-    for (size_t i = 0; words && i < count; i++) {
-        uint64_t entry;
-
-        memcpy(&entry, words + i * sizeof(entry), sizeof(entry));
-        if (__builtin_expect(entry && entry < PERF_CONTEXT_MAX, true)) {
+    for (struct cursor chain = record->sample.chain; cursor_read(&chain, &entry, sizeof(entry));) {
+        if (entry && entry < PERF_CONTEXT_MAX) {
             /* A return address can be in the next line, or the next function. */
-            *out++ = (struct chain_entry){entry - !is_first, context};
+            vec_push(entries, (struct chain_entry){entry - !is_first, context});
             is_first = false;
         } else if (entry) {
             is_cut = entry == PERF_CONTEXT_DEFERRED ||
@@ -70,8 +61,7 @@ bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool
             is_first = true;
         }
     }
-    if (out == entries->items && (with_user || context_of(record) != PERF_CONTEXT_USER))
-        *out++ = (struct chain_entry){record->sample.ip, context_of(record)};
-    entries->count = (size_t)(out - entries->items);
+    if (!entries->count && (with_user || context_of(record) != PERF_CONTEXT_USER))
+        vec_push(entries, (struct chain_entry){record->sample.ip, context_of(record)});
     return record->sample.calls.left ? take_lbr_callers(entries, record->sample.calls) : is_cut;
 }
