@@ -25,8 +25,10 @@ void spin_on_bit(const unsigned char *flags)
 
 void spin_on_two(struct node *node, int wanted)
 {
-    while (LOAD(&node->key) < wanted && !LOAD(&node->next))
-        continue;
+    while (LOAD(&node->key) < wanted) {
+        if (LOAD(&node->next))
+            break;
+    }
 }
 
 void spin_with_pause(int *flag)

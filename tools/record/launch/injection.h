@@ -18,7 +18,7 @@ char *injection_library(unsigned bits, const char *name);
 void injection_enable_layer(const char *capture);
 void injection_enable_render_passes(void);
 
-/* Begins the capture's time, and returns the rules that the guests will read. */
+/* Begins the capture's time, and returns the rules that the layer and the collector will read. */
 struct gate_rules injection_share_rules(void);
 
 /* Does nothing in a build that has no collector. */

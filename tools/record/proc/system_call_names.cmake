@@ -4,7 +4,7 @@ function(write_system_call_names header file)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include ${header} -x c /dev/null
     OUTPUT_VARIABLE macros ERROR_QUIET)
   # The generic table numbers a few calls through a second macro.
-  string(REGEX MATCHALL "__NR_[a-z0-9_]+ ([0-9]+|__NR3264_[a-z]+)" calls "${macros}")
+  string(REGEX MATCHALL "__NR_[a-z0-9_]+ ([0-9]+|__NR3264_[a-z0-9_]+)" calls "${macros}")
   list(TRANSFORM calls REPLACE "_time64 " " ")
   list(TRANSFORM calls REPLACE "__NR_(.+) (.+)" "[\\2] = \"\\1\",\n")
   list(JOIN calls "" text)
