@@ -1,4 +1,5 @@
-"""How often `qprof report` names the cause of a hitch that qprof-demo made on purpose."""
+"""How often `qprof report` names the cause of a hitch that was made on purpose: by qprof-demo, or
+with the commands below, in programs that we did not write."""
 
 import argparse
 import collections
@@ -13,7 +14,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from faults import RUNS
 from harness import TOP, Bench, BenchError
+from planting import PROGRAMS, WITH_TRACEFS, record_set
+from scoring import find_captures, score_set
 
 CAUSES = ["cpu", "gpu", "compile", "present", "io", "preempted", "sync", "blocked", "unknown"]
 SEEDED = "cpu,gpu,compile,present,io,preempted,blocked"
@@ -65,21 +69,13 @@ class Seeded:
 
 def record(bench: Bench, name: str, options: Sequence[str], env: dict[str, str]) -> None:
     """Leaves the capture in `name`, and what the demo printed in it."""
-    command: list[str | Path] = [bench.qprof, "record", "--no-verdict", "-o", name, "--"]
-    if os.getuid() == 0:
-        command[:0] = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    said = bench.run([*command, bench.build / "bin/qprof-demo", *options], env).out
-    (bench.work / name / "seeded.txt").write_text(said)
+    demo = bench.qprof.with_name("qprof-demo")
+    said = bench.run([bench.qprof, "record", "--no-verdict", "-o", name, "--", demo, *options], env)
+    (bench.work / name / "seeded.txt").write_text(said.out)
 
 
 def record_all(bench: Bench, seed: int, turns: int) -> None:
-    if os.getuid() == 0:
-        bench.work.chmod(0o777)
-        for part in "bin", "lib", "share", "tests/lib", "tests/share":
-            shutil.copytree(bench.build / part, bench.work / "build" / part)
-        bench.build = bench.work / "build"
-        bench.qprof = bench.build / "bin/qprof"
-        bench.env["XDG_DATA_DIRS"] = f"{bench.build}/share:/usr/share:{bench.build}/tests/share"
+    bench.drop_root()
     bench.start_display()
     for index, (shape, options) in enumerate(SHAPES.items()):
         print(f"recording: {shape}", file=sys.stderr)
@@ -92,9 +88,9 @@ def record_all(bench: Bench, seed: int, turns: int) -> None:
             record(bench, f"run {name}, {shape}", [*common, *more], env)
 
 
-def judge(qprof: Path, bench: Bench, capture: Path) -> tuple[list[Seeded], list[Hitch]]:
+def judge(bench: Bench, capture: Path) -> tuple[list[Seeded], list[Hitch]]:
     """Returns the seeded hitches with what was found for each, and all other hitches."""
-    report = json.loads(bench.run([qprof, "report", "--json", capture]).out)
+    report = json.loads(bench.run([bench.qprof, "report", "--json", capture]).out)
     others: list[Hitch] = report["processes"][0]["hitches"]
     lines = re.findall(
         r"frame (\d+): (\w+), (.*), (\d+) ms(.*)", (capture / "seeded.txt").read_text()
@@ -132,13 +128,13 @@ def describe(hitch: Hitch | None) -> str:
     return f"frame {hitch['frame']}, {hitch['duration_ms']} ms, {hitch['cause']}: {hitch['text']}"
 
 
-def score(qprof: Path, bench: Bench, folder: Path) -> bool:
+def score(bench: Bench, folder: Path) -> bool:
     seeded: list[Seeded] = []
     steady: list[Hitch] = []
     framed = 0
 
     for capture in sorted(folder.glob("run *")):
-        found, others = judge(qprof, bench, capture)
+        found, others = judge(bench, capture)
         seeded += found
         steady += [] if found else others
         for one in found:
@@ -160,23 +156,74 @@ def score(qprof: Path, bench: Bench, folder: Path) -> bool:
     return right >= 0.95 and wrong < 0.01 and not blamed
 
 
-def main() -> int:
+def run_demo(bench: Bench, arguments: argparse.Namespace) -> bool:
+    keep = arguments.keep and arguments.keep.resolve()
+    if not keep or not keep.exists():
+        record_all(bench, arguments.seed, arguments.turns)
+        for capture in bench.work.glob("run *") if keep else []:
+            shutil.copytree(capture, keep / capture.name)
+    bench.wrapper = []
+    return score(bench, keep or bench.work)
+
+
+def run_plant(bench: Bench, arguments: argparse.Namespace) -> bool:
+    if not arguments.root:
+        bench.drop_root()
+    elif os.getuid() == 0:
+        bench.wrapper = WITH_TRACEFS
+    else:
+        raise BenchError("only root can record the true wakers")
+    return record_set(bench, arguments.folder, arguments.seed, arguments.programs, arguments.runs)
+
+
+def run_score(bench: Bench, arguments: argparse.Namespace) -> bool:
+    return score_set(bench, arguments.folders, arguments.verbose)
+
+
+def run_wakers(bench: Bench, arguments: argparse.Namespace) -> bool:
+    options = ["-v"] if arguments.verbose else []
+    captures = find_captures(arguments.folders)
+    print(bench.run([bench.program("hidden_wakers"), *options, *captures]).out, end="")
+    return True
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/accuracy", description=__doc__)
     parser.add_argument("--build", type=Path, default=TOP / "build", help="built with the tests")
+    parser.add_argument("--qprof", type=Path, help="use this one, not the build's")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--turns", type=int, default=5, help="of each stutter, in each shape")
     parser.add_argument("--keep", type=Path, help="keep the captures here, or judge those in it")
-    arguments = parser.parse_args()
-    build, keep = arguments.build.resolve(), arguments.keep and arguments.keep.resolve()
+    parser.set_defaults(run=run_demo)
+    commands = parser.add_subparsers()
+
+    plant = commands.add_parser("plant", help="record real programs with faults planted in them")
+    plant.add_argument("folder", type=Path, help="for the captures")
+    plant.add_argument("--programs", nargs="+", choices=PROGRAMS, default=list(PROGRAMS))
+    plant.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
+    plant.add_argument("--root", action="store_true", help="record the true wakers too")
+    plant.set_defaults(run=run_plant)
+
+    for name, run, purpose in (
+        ("score", run_score, "compare the reports of those captures with what was planted"),
+        ("wakers", run_wakers, "hide the wakers of captures made with --root, and infer them"),
+    ):
+        command = commands.add_parser(name, help=purpose)
+        command.add_argument("folders", type=Path, nargs="+", help="captures, or folders of them")
+        command.add_argument("-v", "--verbose", action="store_true", help="list the misses")
+        command.set_defaults(run=run)
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
 
     try:
         with contextlib.ExitStack() as undo:
-            bench = Bench(build, undo)
-            if not keep or not keep.exists():
-                record_all(bench, arguments.seed, arguments.turns)
-                for capture in bench.work.glob("run *") if keep else []:
-                    shutil.copytree(capture, keep / capture.name)
-            return 0 if score(build / "bin/qprof", bench, keep or bench.work) else 1
+            bench = Bench(arguments.build.resolve(), undo)
+            if arguments.qprof:
+                bench.qprof = arguments.qprof.resolve()
+            return 0 if arguments.run(bench, arguments) else 1
     except (BenchError, OSError) as error:
         print(f"tests/bench/accuracy: {error}", file=sys.stderr)
         return 1

@@ -151,7 +151,7 @@ def layer_dxvk(bench: Bench) -> Comparison:
 def labels(bench: Bench) -> Comparison:
     """frame time of a program with 2,000 debug labels in each frame"""
     unit = "ms per frame"
-    game = [bench.program("many_labels"), "200", "2000"]
+    game: Command = [bench.program("many_labels"), "200", "2000"]
     layers = {"QPROF_LABELS=0": QPROF | {"QPROF_LABELS": "0"}, "qprof": QPROF}
     players = {
         name: Player(game, lambda own, run: {unit: frame_ms(run)}, env)

@@ -31,6 +31,7 @@ from typing import IO, Protocol
 
 TOP = Path(__file__).resolve().parents[2]
 DEPS = TOP / ".deps"
+NOBODY = 65534
 
 Figures = Mapping[str, float]  # of one run, by unit
 Round = Mapping[str, Figures]  # by variant
@@ -106,6 +107,7 @@ class Bench:
         self.build = build
         self.undo = undo
         self.qprof = build / "bin/qprof"
+        self.wrapper: list[str] = []  # goes before every command
         self.work = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="qprof-bench-")))
         self.env = {
             "PATH": os.environ["PATH"],
@@ -120,6 +122,19 @@ class Bench:
 
     def program(self, name: str) -> Path:
         return self.build / "tests/libexec" / name
+
+    def drop_root(self) -> None:
+        """Makes all later runs an ordinary user's, with a copy of qprof that it may read."""
+        if os.getuid() != 0:
+            return
+        prefix, copy = self.qprof.parents[1], self.work / "qprof"
+        for part in "bin", "lib", "share", "tests/lib", "tests/share":
+            if (prefix / part).exists():
+                shutil.copytree(prefix / part, copy / part)
+        self.qprof = copy / "bin/qprof"
+        self.env["XDG_DATA_DIRS"] = f"{copy}/share:/usr/share:{copy}/tests/share"
+        os.chown(self.work, NOBODY, NOBODY)
+        self.wrapper = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
     def fresh(self, name: str) -> Path:
         """A path in the scratch folder, at which there is nothing."""
@@ -138,7 +153,7 @@ class Bench:
         own_group: bool = False,
     ) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            command,
+            [*self.wrapper, *command],
             env={**self.env, **(env or {})},
             cwd=self.work,
             stdin=subprocess.DEVNULL,
@@ -172,6 +187,8 @@ class Bench:
 
     def start_display(self) -> None:
         """Gives all later runs an X server."""
+        if "DISPLAY" in self.env:
+            return
         server = subprocess.Popen(
             [
                 "Xvfb",

@@ -12,3 +12,11 @@ configure_file(floor_layer.json
 qprof_test_program(long_capture)
 target_include_directories(program_long_capture PRIVATE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tools)
+
+# Its file has a name that a game's library might have. Its threads outlive the instance.
+add_library(planter MODULE planter/layer.c planter/routes.c planter/work.c)
+target_link_libraries(planter PRIVATE Vulkan::Headers Threads::Threads)
+target_link_options(planter PRIVATE LINKER:-z,nodelete)
+set_target_properties(planter PROPERTIES OUTPUT_NAME gameplay)
+
+qprof_test_program(hidden_wakers LIBS qprof_import qprof_analysis)
