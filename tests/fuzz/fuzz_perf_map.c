@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "import/jit/jit_inputs.h"
+#include "import/jit/readers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -14,6 +14,7 @@
 #include "export/report/text.h"
 #include "export/trace/findings.h"
 #include "fuzz.h"
+#include "import/import.h"
 #include "import/sideband/reader.h"
 #include "import/sources.h"
 #include "util/text.h"

@@ -7,6 +7,7 @@
 
 #include "formats/perf_format.h"
 #include "import/base/stack_builder.h"
+#include "import/import.h"
 #include "import/sources.h"
 #include "jit/jitdump_record.h"
 #include "util/alloc.h"

@@ -1,4 +1,5 @@
 /* vkd3d-proton's queue profile. It is not packaged, so the sample follows its source. */
+#include "timeline/wine_threads.h"
 #include "util/time.h"
 #include "wine/text_inputs.h"
 

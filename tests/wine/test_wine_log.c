@@ -1,5 +1,6 @@
 /* Wine's logs. No packaged Wine has fsync, esync or ntsync, so those samples follow its source. */
 #include "formats/wine_channels.h"
+#include "timeline/wine_threads.h"
 #include "util/time.h"
 #include "wine/text_inputs.h"
 

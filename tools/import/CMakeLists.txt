@@ -13,7 +13,7 @@ qprof_module(import
   io/archive_reader.c
   io/gzip_stream.c
   io/text_stream.c
-  jit/jit_inputs.c
+  jit/readers.c
   notes/record_notes.c
   perf/perf_clock.c
   perf/perf_data.c

@@ -104,7 +104,7 @@ static bool read_with_names(struct timeline *timeline, const struct sources *sou
     names.modules.search.folders = options.symbol_folders;
     names.modules.search.folder_count = options.symbol_folder_count;
     names.modules.search.use_debuginfod = true;
-    names.observe = options.observe_place;
+    names.observe = options.observe_address;
     names.observer = options.observer;
     options.names = &names;
     options.jit = &jit;

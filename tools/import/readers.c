@@ -1,6 +1,6 @@
 #include "import/readers.h"
 
-#include "import/jit/jit_inputs.h"
+#include "import/jit/readers.h"
 #include "import/notes/record_notes.h"
 #include "import/perf/perf_data.h"
 #include "import/perf/perf_script.h"

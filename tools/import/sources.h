@@ -1,7 +1,6 @@
 /* The files that the user's inputs stand for. A zeroed set is empty. */
 #pragma once
 
-#include "import/import.h"
 #include "import/io/archive_reader.h"
 #include "import/source.h"
 

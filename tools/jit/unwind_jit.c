@@ -59,7 +59,7 @@ static struct unwind_rule *decode(struct unwind_jit *unwind, uint32_t number, ui
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *frame)
+                                      const struct unwind_frame *frame)
 {
     struct unwind_jit *unwind = (struct unwind_jit *)source;
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "import/import.h"
 #include "import/notes/record_notes.h"
 #include "import/perf/perf_data.h"
 #include "record/notes/notes_writer.h"
@@ -36,7 +37,7 @@ static void note_place(void *user, const struct module *module, uint64_t offset)
     struct notes_writer *notes = user;
     struct module *twin = modules_add_twin(&notes->names.modules, module);
 
-    notes_need_name(notes, (struct code_place){.module = twin, .offset = offset});
+    notes_need_name(notes, (struct code_address){.module = twin, .offset = offset});
 }
 
 /* What is wrong with an input is for its reader to be told. It is sent all the same. */
@@ -50,7 +51,7 @@ static void write_names(const struct sources *sources, int fd)
     timeline_init(&timeline);
     message_mute(true);
     import_sources(&timeline, sources,
-                   &(struct import_options){.observe_place = note_place, .observer = &notes});
+                   &(struct import_options){.observe_address = note_place, .observer = &notes});
     message_mute(false);
     timeline_finish(&timeline);
     notes_writer_finish(&notes);

@@ -1,7 +1,7 @@
 #include "privacy/copy.h"
 
 #include "formats/sideband_walk.h"
-#include "import/jit/jit_inputs.h"
+#include "import/jit/readers.h"
 #include "import/notes/record_notes.h"
 #include "import/perf/perf_data.h"
 #include "import/perf/perf_script.h"

@@ -16,5 +16,6 @@ qprof_module(timeline
   timeline.c
   wine_helpers.c
   wine_ids.c
+  wine_threads.c
 )
 target_link_libraries(qprof_timeline PUBLIC qprof_util)

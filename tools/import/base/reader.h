@@ -13,7 +13,7 @@ struct import_options {
     const char *const *symbol_folders; /* hold the user's own binaries and debug files */
     size_t symbol_folder_count;
     /* As in struct names. */
-    void (*observe_place)(void *user, const struct module *module, uint64_t offset);
+    void (*observe_address)(void *user, const struct module *module, uint64_t offset);
     void *observer;
 
     /* import_inputs() sets these, for the readers to share. */

@@ -93,7 +93,7 @@ static void warn_of_inlining(struct stack_builder *builder)
     map_put(&builder->warned, 0, 0, 1);
 }
 
-uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place at)
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_address at)
 {
     struct module *module = at.module;
     uint32_t first = map_get(&builder->first_frames, at.offset, module->id);
@@ -147,7 +147,7 @@ stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id calle
     return caller;
 }
 
-stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place at)
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_address at)
 {
     return stack_builder_push_frames(builder, caller, stack_builder_add_address(builder, at));
 }

@@ -23,10 +23,10 @@ void stack_builder_finish(struct stack_builder *builder);
 /* Inlined functions are kept up to a limit, which rises with each address that the input holds. */
 void stack_builder_allow(struct stack_builder *builder, size_t address_count);
 /* Adds the function at `at`, and those inlined there, on top of `caller`. */
-stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_place at);
+stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_address at);
 
 /* The same in two steps. The first numbers the frames at an address, or one that is known. */
-uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_place at);
+uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_address at);
 uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame);
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames);
 

@@ -2,6 +2,7 @@
 
 #include "formats/notes_format.h"
 #include "import/base/stack_builder.h"
+#include "timeline/wine_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -14,7 +15,7 @@
 
 struct caller {
     uint32_t caller;
-    struct code_place address; /* no module for the root of a cut stack */
+    struct code_address address; /* no module for the root of a cut stack */
     stack_id stack;
 };
 
@@ -107,11 +108,11 @@ static struct build_id read_build_id(struct cursor *fields)
     return build_id_from(cursor_take(fields, BUILD_ID_MAX_SIZE), size);
 }
 
-static struct code_place read_address(struct notes *notes, struct cursor *fields)
+static struct code_address read_address(struct notes *notes, struct cursor *fields)
 {
     struct module *module = notes->modules.items[read_number(fields, notes->modules.count)];
 
-    return (struct code_place){.module = module, .offset = cursor_u64(fields)};
+    return (struct code_address){.module = module, .offset = cursor_u64(fields)};
 }
 
 static void read_fact(struct notes *notes, struct cursor *fields)
@@ -170,7 +171,7 @@ static void read_string(struct notes *notes, struct cursor *fields)
 
 static void read_location(struct notes *notes, struct cursor *fields)
 {
-    struct code_place address = read_address(notes, fields);
+    struct code_address address = read_address(notes, fields);
     struct location location = {.has_address = cursor_u8(fields)};
 
     location.address = cursor_u64(fields);

@@ -242,7 +242,7 @@ void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record
     jit->time_ns = jit->has_code ? perf_jit_time(jit, record->time_ns) : 0;
 }
 
-bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *at)
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_address *at)
 {
     if (!is_anonymous(at->module) || !begin_seeking(jit, jit->pid, SOUGHT_MAP))
         return false;
@@ -270,7 +270,7 @@ static bool is_hidden_by_file(const struct perf_jit *jit, const struct jit_code 
 }
 
 /* No code runs before it is loaded, so the clocks are at least that much further apart. */
-static bool catch_up(struct perf_jit *jit, const struct code_place *at,
+static bool catch_up(struct perf_jit *jit, const struct code_address *at,
                      const struct jit_found *found)
 {
     int64_t early_ns = found->until_ns - jit->time_ns;
@@ -287,7 +287,7 @@ static bool catch_up(struct perf_jit *jit, const struct code_place *at,
     return true;
 }
 
-bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *at)
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_address *at)
 {
     if (!jit->has_code || !is_anonymous(at->module))
         return false;
@@ -296,7 +296,7 @@ bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *at)
     return catch_up(jit, at, &found);
 }
 
-static struct jit_found search(struct perf_jit *jit, const struct code_place *at)
+static struct jit_found search(struct perf_jit *jit, const struct code_address *at)
 {
     struct jit_found found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
 
@@ -307,7 +307,7 @@ static struct jit_found search(struct perf_jit *jit, const struct code_place *at
     return found;
 }
 
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *at,
+stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_address *at,
                               struct jit_found *result)
 {
     *result = (struct jit_found){.until_ns = INT64_MAX};

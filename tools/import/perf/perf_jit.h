@@ -50,9 +50,9 @@ int64_t perf_jit_time(const struct perf_jit *jit, int64_t time_ns);
 void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record);
 /* Looks for the process's perf map at its first address in anonymous memory, and then returns true:
  * start on the stack again. */
-bool perf_jit_seek_map(struct perf_jit *jit, const struct code_place *at);
+bool perf_jit_seek_map(struct perf_jit *jit, const struct code_address *at);
 /* Returns true if an address in the stack shows that perf_jit_time() was too early. */
-bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_place *at);
+bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_address *at);
 /* The frame for an address in the stack, or 0 if it is not in JIT code. Always sets `result`. */
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_place *at,
+stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_address *at,
                               struct jit_found *result);

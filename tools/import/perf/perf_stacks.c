@@ -46,8 +46,8 @@ static bool corrects_clock(struct perf_stacks *stacks, const struct perf_record 
         return false;
     perf_jit_begin_stack(stacks->jit, record);
     for (size_t i = 0; i < stacks->unwound.count; i++) {
-        struct code_place at =
-            perf_tasks_user_place(stacks->tasks, space, stacks->unwound.addresses[i]);
+        struct code_address at =
+            perf_tasks_user_address(stacks->tasks, space, stacks->unwound.addresses[i]);
         if (perf_jit_correct_clock(stacks->jit, &at))
             return true;
     }
@@ -104,8 +104,8 @@ static const struct resolved_address *resolve(struct perf_stacks *stacks, struct
         known->jit.from_ns <= jit->time_ns && jit->time_ns < known->jit.until_ns)
         return known;
 
-    struct code_place at =
-        perf_chain_place(stacks->tasks, perf_tasks_space(stacks->tasks, jit->pid), entry);
+    struct code_address at =
+        perf_chain_address(stacks->tasks, perf_tasks_space(stacks->tasks, jit->pid), entry);
     if (perf_jit_seek_map(jit, &at))
         return NULL;
 

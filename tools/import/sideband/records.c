@@ -1,5 +1,6 @@
 /* From one record to the recording's array of its kind. */
 #include "import/sideband/records.h"
+#include "timeline/wine_threads.h"
 
 static bool is_span(int64_t begin_ns, int64_t end_ns)
 {

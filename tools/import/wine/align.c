@@ -1,6 +1,7 @@
 #include "import/wine/align.h"
 
 #include "import/wine/line.h"
+#include "timeline/wine_threads.h"
 #include "util/alloc.h"
 
 static struct wine_clock find_clock(struct timeline *timeline,

@@ -1,6 +1,7 @@
 #include "import/wine/clock.h"
 
 #include "import/wine/line.h"
+#include "timeline/wine_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/time.h"

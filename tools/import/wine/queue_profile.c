@@ -4,6 +4,7 @@
 #include "import/wine/threads.h"
 #include "import/wine/vkd3d_clock.h"
 #include "import/wine/vkd3d_events.h"
+#include "timeline/wine_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

@@ -1,5 +1,6 @@
 #include "import/wine/threads.h"
 
+#include "timeline/wine_threads.h"
 #include "util/alloc.h"
 
 /* What Linux keeps of a name. */

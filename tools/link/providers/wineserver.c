@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "link/index/sleep_kind.h"
+#include "timeline/wine_threads.h"
 
 #define PROCESS_NAME "wineserver"
 #define MAX_ASKING_NS 100000

@@ -59,7 +59,7 @@ static void catch_up(const struct jit_rules *rules, struct followed_dump *dump, 
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *place)
+                                      const struct unwind_frame *place)
 {
     struct jit_rules *rules = (struct jit_rules *)source;
 

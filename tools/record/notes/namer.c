@@ -90,7 +90,7 @@ void namer_update(struct namer *namer)
         return;
     pthread_mutex_lock(&namer->lock);
     for (; namer->asked_count < namer->notes->addresses.count; namer->asked_count++) {
-        struct code_place address = namer->notes->addresses.items[namer->asked_count].address;
+        struct code_address address = namer->notes->addresses.items[namer->asked_count].address;
         vec_push(&namer->questions, (struct name_query){.index = namer->asked_count,
                                                         .module = *address.module,
                                                         .offset = address.offset});

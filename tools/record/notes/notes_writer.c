@@ -53,7 +53,7 @@ static uint32_t module_number(struct notes_writer *notes, const struct module *m
     return module ? map_get(&notes->module_numbers, module->id, 0) : 0;
 }
 
-static uint32_t address_number(struct notes_writer *notes, struct code_place address)
+static uint32_t address_number(struct notes_writer *notes, struct code_address address)
 {
     uint32_t number = map_get(&notes->address_numbers, address.offset, address.module->id);
 
@@ -68,12 +68,12 @@ static uint32_t address_number(struct notes_writer *notes, struct code_place add
     return number;
 }
 
-void notes_need_name(struct notes_writer *notes, struct code_place address)
+void notes_need_name(struct notes_writer *notes, struct code_address address)
 {
     address_number(notes, address);
 }
 
-void notes_need_leaf(struct notes_writer *notes, struct code_place address)
+void notes_need_leaf(struct notes_writer *notes, struct code_address address)
 {
     uint32_t number = address_number(notes, address);
     struct noted_address *noted = &notes->addresses.items[number - 1];
@@ -217,7 +217,7 @@ void notes_add_omission(struct notes_writer *notes, int64_t begin_ns, int64_t en
 
 /* An address with no module is the root of a cut stack. */
 static uint32_t caller_number(struct notes_writer *notes, uint32_t caller,
-                              struct code_place address)
+                              struct code_address address)
 {
     uint32_t key = address.module ? address_number(notes, address) : 0;
 
@@ -249,7 +249,7 @@ struct noted_sleep notes_describe_sleep(struct notes_writer *notes, int64_t time
     sleep.owner = reading->reason.owner;
     sleep.call = strtab_add(&notes->names.strings, reading->reason.call);
     sleep.file = strtab_add(&notes->names.strings, reading->reason.file);
-    sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_place){0}) : 0;
+    sleep.caller = reading->is_cut ? caller_number(notes, 0, (struct code_address){0}) : 0;
     for (size_t i = reading->addresses.count; i-- > 0;)
         sleep.caller = caller_number(notes, sleep.caller, reading->addresses.items[i]);
     return sleep;

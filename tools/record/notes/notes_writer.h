@@ -11,7 +11,7 @@
 #include "util/bytes.h"
 
 struct noted_address {
-    struct code_place address;
+    struct code_address address;
     bool was_leaf, is_spin;
     bool has_early_name;
     string_id early_function;
@@ -32,9 +32,9 @@ void notes_writer_init(struct notes_writer *notes, const struct folder *folder);
 void notes_writer_finish(struct notes_writer *notes);
 
 /* Adds it to `addresses`, which are named at the end. */
-void notes_need_name(struct notes_writer *notes, struct code_place address);
+void notes_need_name(struct notes_writer *notes, struct code_address address);
 /* The same for where a sample was taken, which is also tested for a spin. */
-void notes_need_leaf(struct notes_writer *notes, struct code_place address);
+void notes_need_leaf(struct notes_writer *notes, struct code_address address);
 /* Names one of those for now, by `function`, which may be NULL, instead of the location's frames.
  */
 void notes_add_early_name(struct notes_writer *notes, size_t index, struct location location,

@@ -45,7 +45,7 @@ static void need_names(struct record_stacks *stacks, const struct perf_record *r
 {
     perf_chain_read(&stacks->entries, record, true);
     vec_foreach (entry, &stacks->entries) {
-        struct code_place address = perf_chain_place(stacks->tasks, space, *entry);
+        struct code_address address = perf_chain_address(stacks->tasks, space, *entry);
         if (entry == stacks->entries.items && entry->context == PERF_CONTEXT_USER)
             notes_need_leaf(stacks->notes, address);
         else

@@ -100,6 +100,6 @@ bool live_stack_read(struct live_stack *stack, pid_t pid, pid_t tid, int *call_f
     reading->addresses.count = 0;
     for (size_t i = 0; i < stack->unwound.count; i++)
         vec_push(&reading->addresses,
-                 perf_tasks_user_place(stack->tasks, input.space, stack->unwound.addresses[i]));
+                 perf_tasks_user_address(stack->tasks, input.space, stack->unwound.addresses[i]));
     return true;
 }

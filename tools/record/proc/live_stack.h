@@ -19,7 +19,7 @@ struct live_stack {
 
 /* A zeroed one is empty. Free it with vec_finish(&addresses). */
 struct sleep_reading {
-    place_list addresses; /* innermost first */
+    code_address_list addresses; /* innermost first */
     bool is_cut;
     struct sleep_reason reason;
 };

@@ -4,13 +4,13 @@
 #define LBR_DEPTH 32
 
 /* Addresses of a guest or a hypervisor are in no space that the recording maps. */
-struct code_place perf_chain_place(struct perf_tasks *tasks, const struct address_space *space,
-                                   struct chain_entry entry)
+struct code_address perf_chain_address(struct perf_tasks *tasks, const struct address_space *space,
+                                       struct chain_entry entry)
 {
     if (entry.context == PERF_CONTEXT_KERNEL)
-        return perf_tasks_kernel_place(tasks, entry.address);
-    return perf_tasks_user_place(tasks, entry.context == PERF_CONTEXT_USER ? space : NULL,
-                                 entry.address);
+        return perf_tasks_kernel_address(tasks, entry.address);
+    return perf_tasks_user_address(tasks, entry.context == PERF_CONTEXT_USER ? space : NULL,
+                                   entry.address);
 }
 
 static uint64_t context_of(const struct perf_record *record)

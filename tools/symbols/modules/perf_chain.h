@@ -10,12 +10,12 @@ struct chain_entry {
 };
 
 typedef VEC(struct chain_entry) chain_list;
-typedef VEC(struct code_place) place_list;
+typedef VEC(struct code_address) code_address_list;
 
 /* Replaces the contents of `entries` with the chain's, innermost first, and returns whether it is
  * marked as cut. A sample with no chain has one entry. Without `with_user`, the user's part is left
  * to an unwinder. */
 bool perf_chain_read(chain_list *entries, const struct perf_record *record, bool with_user);
 
-struct code_place perf_chain_place(struct perf_tasks *tasks, const struct address_space *space,
-                                   struct chain_entry entry);
+struct code_address perf_chain_address(struct perf_tasks *tasks, const struct address_space *space,
+                                       struct chain_entry entry);

@@ -249,21 +249,21 @@ struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_reco
     return NULL;
 }
 
-struct code_place perf_tasks_user_place(struct perf_tasks *tasks, const struct address_space *space,
-                                        uint64_t address)
+struct code_address perf_tasks_user_address(struct perf_tasks *tasks,
+                                            const struct address_space *space, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(space, address);
     struct module_key unknown = {.path = MODULE_PATH_UNKNOWN};
 
     if (mapping)
-        return (struct code_place){mapping->module, mapping_offset(mapping, address), address};
-    return (struct code_place){modules_get(tasks->modules, &unknown), address, address};
+        return (struct code_address){mapping->module, mapping_offset(mapping, address), address};
+    return (struct code_address){modules_get(tasks->modules, &unknown), address, address};
 }
 
-struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t address)
+struct code_address perf_tasks_kernel_address(struct perf_tasks *tasks, uint64_t address)
 {
     if (!tasks->kernel)
         tasks->kernel =
             modules_get(tasks->modules, &(struct module_key){.path = MODULE_PATH_KERNEL});
-    return (struct code_place){tasks->kernel, address - tasks->kernel->kernel_text, 0};
+    return (struct code_address){tasks->kernel, address - tasks->kernel->kernel_text, 0};
 }

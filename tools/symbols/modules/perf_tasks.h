@@ -15,7 +15,7 @@ struct perf_tasks {
     bool is_live; /* the processes are running now, so their files are opened through them */
 };
 
-struct code_place {
+struct code_address {
     struct module *module;
     uint64_t offset;
     uint64_t address; /* in the process; 0 in the kernel, or if it is not known */
@@ -35,6 +35,6 @@ struct module *perf_tasks_apply(struct perf_tasks *tasks, const struct perf_reco
 struct address_space *perf_tasks_space(const struct perf_tasks *tasks, int32_t pid);
 
 /* An address that nothing maps is in the module "[unknown]". */
-struct code_place perf_tasks_user_place(struct perf_tasks *tasks, const struct address_space *space,
-                                        uint64_t address);
-struct code_place perf_tasks_kernel_place(struct perf_tasks *tasks, uint64_t address);
+struct code_address perf_tasks_user_address(struct perf_tasks *tasks,
+                                            const struct address_space *space, uint64_t address);
+struct code_address perf_tasks_kernel_address(struct perf_tasks *tasks, uint64_t address);

@@ -10,5 +10,5 @@ bool pe_function_start(const struct pe_file *file, uint64_t address, uint64_t *s
 /* Whether any function's entry covers a part of [first, last]. */
 bool pe_has_function_in(const struct pe_file *file, uint64_t first, uint64_t last);
 
-/* Decodes one rule, to be freed, or returns NULL. `is_caller` is as in struct unwind_place. */
+/* Decodes one rule, to be freed, or returns NULL. `is_caller` is as in struct unwind_frame. */
 struct unwind_rule *pe_unwind_rule(const struct pe_file *file, uint64_t address, bool is_caller);

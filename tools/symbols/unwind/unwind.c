@@ -9,7 +9,7 @@ void unwinder_finish(struct unwinder *unwinder)
 }
 
 static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
-                                           const struct unwind_place *frame)
+                                           const struct unwind_frame *frame)
 {
     vec_foreach (source, &unwinder->sources) {
         const struct unwind_rule *rule = (*source)->find(*source, frame);
@@ -22,7 +22,7 @@ static const struct unwind_rule *find_rule(const struct unwinder *unwinder,
 /* A signal handler "returns" to the first byte of its trampoline, and the table of the 32-bit
  * vdso's does not cover the byte before that. */
 static const struct unwind_rule *find_rule_or_trampoline(const struct unwinder *unwinder,
-                                                         const struct unwind_place *frame,
+                                                         const struct unwind_frame *frame,
                                                          uint64_t pc)
 {
     const struct unwind_rule *rule = frame->mapping ? find_rule(unwinder, frame) : NULL;
@@ -30,7 +30,7 @@ static const struct unwind_rule *find_rule_or_trampoline(const struct unwinder *
     if (rule || !frame->mapping || !frame->is_caller)
         return rule;
 
-    struct unwind_place returned = *frame;
+    struct unwind_frame returned = *frame;
     returned.address = pc;
     rule = find_rule(unwinder, &returned);
     return rule && rule->is_signal ? rule : NULL;
@@ -78,7 +78,7 @@ static enum unwind_step step_by_frame_pointer(const struct unwind_input *input,
 }
 
 static enum unwind_step step_by_rule(const struct unwind_input *input,
-                                     const struct unwind_place *frame,
+                                     const struct unwind_frame *frame,
                                      const struct unwind_rule *rule,
                                      struct unwind_registers *registers)
 {
@@ -105,7 +105,7 @@ static enum unwind_step step_by_rule(const struct unwind_input *input,
 }
 
 static enum unwind_step step_without_rule(const struct unwind_input *input,
-                                          const struct unwind_place *frame,
+                                          const struct unwind_frame *frame,
                                           struct unwind_registers *registers)
 {
     if (!frame->is_caller && x86_is_about_to_return(input->space, registers->pc) &&
@@ -123,7 +123,7 @@ static void follow_to_other_stack(struct unwind_input *input, uint64_t sp)
                                       : (struct unwind_memory){.start = sp};
 }
 
-static enum unwind_step step(struct unwind_input *input, const struct unwind_place *frame,
+static enum unwind_step step(struct unwind_input *input, const struct unwind_frame *frame,
                              const struct unwind_rule *rule)
 {
     struct unwind_registers *registers = &input->registers;
@@ -144,7 +144,7 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
             struct unwound *result)
 {
     struct unwind_input walk = *input;
-    struct unwind_place frame = {
+    struct unwind_frame frame = {
         .arch = input->arch,
         .mapping = address_space_find(input->space, walk.registers.pc),
         .address = walk.registers.pc,

@@ -111,7 +111,7 @@ static bool is_fiber_root(const struct module *module, uint64_t offset)
             !memcmp(code + ENDBR_SIZE, opening, strlen(opening)));
 }
 
-static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_place *frame,
+static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_frame *frame,
                                   uint64_t offset)
 {
     struct module *module = frame->mapping->module;
@@ -136,7 +136,7 @@ static struct unwind_rule *decode(struct unwind_elf *elf, const struct unwind_pl
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *frame)
+                                      const struct unwind_frame *frame)
 {
     struct unwind_elf *elf = (struct unwind_elf *)source;
     struct module *module = frame->mapping->module;

@@ -23,7 +23,7 @@ static struct unwind_rule *decode(const struct module *module, const struct pe_f
 }
 
 static const struct unwind_rule *find(struct unwind_source *source,
-                                      const struct unwind_place *frame)
+                                      const struct unwind_frame *frame)
 {
     struct unwind_pe *pe = (struct unwind_pe *)source;
     struct module *module = frame->mapping->module;

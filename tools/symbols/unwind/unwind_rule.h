@@ -56,7 +56,7 @@ struct unwind_rule {
     } saved[]; /* any other register keeps its value */
 };
 
-struct unwind_place {
+struct unwind_frame {
     const struct unwind_arch *arch;
     const struct mapping *mapping;
     uint64_t address;
@@ -69,7 +69,7 @@ struct unwind_place {
 struct unwind_source {
     /* Returns a rule that lasts until the next call, or NULL if it has none for the address. */
     const struct unwind_rule *(*find)(struct unwind_source *source,
-                                      const struct unwind_place *frame);
+                                      const struct unwind_frame *frame);
 };
 
 enum unwind_step {

@@ -130,14 +130,14 @@ static bool may_grow_frame(const uint8_t *code, size_t size)
 }
 
 /* A page fault can stop a function in its prologue or epilogue, with a part of its frame. */
-static bool is_in_body(const struct address_space *space, const struct unwind_place *frame)
+static bool is_in_body(const struct address_space *space, const struct unwind_frame *frame)
 {
     const uint8_t *before = code_at(space, frame->address - 2, 2);
 
     return frame->is_caller || (before && !memcmp(before, SYSCALL, 2));
 }
 
-static bool find_function(const struct unwind_place *frame, uint64_t *start)
+static bool find_function(const struct unwind_frame *frame, uint64_t *start)
 {
     struct elf_file *binary = binary_of(frame->mapping);
     uint64_t address;
@@ -163,7 +163,7 @@ static bool returns_to_wine_dispatcher(const struct address_space *space, uint64
 /* A frame's locals hold stale return addresses, so being one is not enough. It must lie just where
  * the prologue puts it or, in a frame that has grown since, follow a call of this very function.
  * Wine's system calls realign their frames, and its dispatcher calls them through a table. */
-bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *frame,
+bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_frame *frame,
                             const struct unwind_rule *rule, const struct unwind_memory *memory,
                             uint64_t sp, uint64_t *fp)
 {

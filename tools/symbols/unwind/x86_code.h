@@ -14,6 +14,6 @@ bool x86_is_about_to_return(const struct address_space *space, uint64_t pc);
 
 /* /proc gives a sleeping thread's stack pointer but not its frame pointer. This finds it for the
  * function at `frame`, whose `rule` needs it, on x86-64. */
-bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_place *frame,
+bool x86_find_frame_pointer(const struct address_space *space, const struct unwind_frame *frame,
                             const struct unwind_rule *rule, const struct unwind_memory *memory,
                             uint64_t sp, uint64_t *fp);

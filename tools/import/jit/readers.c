@@ -1,4 +1,4 @@
-#include "import/jit/jit_inputs.h"
+#include "import/jit/readers.h"
 
 #include "import/base/jit_files.h"
 #include "jit/file_names.h"
