@@ -109,6 +109,18 @@ static void a_capture_marks_the_samples_of_a_spin(void **state)
     assert_between(marked_elsewhere, 0, 1); /* the clock's own loop, which can pause */
 }
 
+/* As when the capture of a recorder that was killed is packed. */
+static void a_later_name_leaves_a_spin_marked(void **state)
+{
+    struct names names = {0};
+    struct module *module = modules_get(&names.modules, &(struct module_key){.path = "/game"});
+
+    names_store(&names, module, 16, (struct location){.has_address = true, .is_spin = true});
+    names_store(&names, module, 16, (struct location){.has_address = true});
+    assert_true(names_find(&names, module, 16).is_spin);
+    names_finish(&names);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +129,7 @@ int main(int argc, char **argv)
         TEST_WITH(only_loops_that_wait_are_spins, "i386 -O0", PROGRAMS "libloops_32_O0.so"),
         TEST_WITH(only_loops_that_wait_are_spins, "i386 -O2", PROGRAMS "libloops_32_O2.so"),
         TEST_WITH(only_loops_that_wait_are_spins, "Windows", PROGRAMS "loops.dll"),
+        TEST(a_later_name_leaves_a_spin_marked),
         TEST(a_capture_marks_the_samples_of_a_spin),
     };
 

@@ -241,6 +241,10 @@ void names_store(struct names *names, const struct module *module, uint64_t offs
         if (is_msvc_name(strtab_get(&names->strings, *function)))
             *function = names_add_function(names, strtab_get(&names->strings, *function));
     }
+
+    /* Only the recorder tells spins, and packing may name the address again. */
+    uint32_t earlier = map_get(&names->stored_ids, offset, module->id);
+    location.is_spin |= earlier && names->stored.items[earlier - 1].is_spin;
     vec_push(&names->stored, location);
     map_put(&names->stored_ids, offset, module->id, (uint32_t)names->stored.count);
 }
