@@ -57,8 +57,9 @@ static void keep_hitch(struct gate *gate, struct frame_source *source)
     struct gate_span hitch = source->hitch;
     int64_t rise_ns =
         level_watch_suspect(&source->level, &source->history, source->frames_since_hitch + 1);
+    int64_t before_rise_ns = MAX(rise_ns - LEVEL_MARGIN_NS, source->level.first_ns);
 
-    gate_keep_hitch(gate, MIN(hitch.begin_ns - KEEP_BEFORE_NS, rise_ns - LEVEL_MARGIN_NS),
+    gate_keep_hitch(gate, MIN(hitch.begin_ns - KEEP_BEFORE_NS, before_rise_ns),
                     hitch.end_ns + KEEP_AFTER_NS);
     source->hitch = (struct gate_span){0};
 }
@@ -171,9 +172,9 @@ static void keep_freeze(struct frame_watch *watch, struct gate *gate, int64_t ti
         time_ns < watch->freeze_kept_ns + KEEP_AFTER_NS / 2)
         return;
     watch->freeze_kept_ns = time_ns;
-    /* A slowdown may follow. */
-    gate_keep_hitch(gate, since_ns - (watch->hitch_ns ? KEEP_BEFORE_NS : LEVEL_MARGIN_NS),
-                    time_ns + KEEP_AFTER_NS);
+    /* A slowdown may follow, which is compared with the frames before, if any were watched. */
+    int64_t before_ns = watch->last_frame_ns && !watch->hitch_ns ? LEVEL_MARGIN_NS : KEEP_BEFORE_NS;
+    gate_keep_hitch(gate, since_ns - before_ns, time_ns + KEEP_AFTER_NS);
 }
 
 void frame_watch_tick(struct frame_watch *watch, struct gate *gate, int64_t time_ns, bool last)

@@ -34,7 +34,8 @@ static bool is_rise(const struct level_watch *watch, int64_t from_ns, int64_t to
 /* The change lies between the two times. */
 static void keep(struct level_watch *watch, struct gate *gate, int64_t first_ns, int64_t last_ns)
 {
-    int64_t begin_ns = first_ns - LEVEL_MARGIN_NS, end_ns = last_ns + LEVEL_MARGIN_NS;
+    int64_t begin_ns = MAX(first_ns - LEVEL_MARGIN_NS, watch->first_ns);
+    int64_t end_ns = last_ns + LEVEL_MARGIN_NS;
     int64_t cost_ns = end_ns - MAX(begin_ns, watch->kept_until_ns);
 
     if (cost_ns <= 0 || watch->debt_ns > MAX_DEBT_NS)
@@ -94,6 +95,8 @@ static void judge_blocks(struct level_watch *watch, struct gate *gate)
 void level_watch_add(struct level_watch *watch, const struct frame_history *history,
                      struct gate *gate, int64_t begin_ns, int64_t end_ns)
 {
+    if (!watch->first_ns)
+        watch->first_ns = begin_ns;
     watch->debt_ns = MAX(watch->debt_ns - (end_ns - begin_ns) / RUN_PER_KEPT, 0);
     follow_burst(watch, history, gate, begin_ns, end_ns);
     if (!watch->open_frames++)

@@ -22,6 +22,7 @@ struct level_block {
 
 /* A zeroed one has seen no frame. */
 struct level_watch {
+    int64_t first_ns; /* of its first frame, before which recording may have been stopped */
     struct level_block blocks[LEVEL_BLOCKS]; /* the latest first */
     size_t block_count;
     int64_t open_begin_ns; /* of the block that is being filled */

@@ -83,6 +83,5 @@ int main(int argc, char **argv)
     }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    usleep(100000);
     _exit(0);
 }
