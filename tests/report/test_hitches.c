@@ -507,7 +507,7 @@ int main(int argc, char **argv)
         BLAMES(read_mostly_in_kernel, CAUSE_IO, "/data/level.pak", "main"),
         BLAMES(lose_cpu, CAUSE_PREEMPTED, "no free CPU", "main"),
         BLAMES(wait_for_outside, CAUSE_SYNC, "vkWaitSemaphores", "main", true),
-        BLAMES(run_unsampled, CAUSE_UNKNOWN, "unknown", "main"),
+        BLAMES(run_unsampled, CAUSE_CPU, "physics", "main"),
         BLAMES(get_stopped, CAUSE_BLOCKED, "process stopped", "main"),
         TEST(a_stopped_process_is_said_to_be),
         TEST(a_sleep_whose_waker_may_be_lost_is_unknown),

@@ -23,7 +23,7 @@ static void verdict_is(void **state)
         assert_string_equal(bound_name(verdict->bound), bound_name(expected->bound));
         assert_string_equal(report_executor_name(story->analysis->report, verdict->executor),
                             expected->executor);
-        assert_int_equal(verdict->is_limiter, game.limiter_ms > 0);
+        assert_int_equal(verdict->pacer == PACER_SLEEP, game.limiter_ms > 0);
     }
 }
 

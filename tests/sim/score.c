@@ -37,14 +37,15 @@ void reading_finish(struct reading *reading)
 
 static struct answer answer_of(const struct hitch *blame, const struct frame_row *row)
 {
-    return (struct answer){blame, (unsigned)row->frame->number, blame->inferred ? 0.5 : 0.95};
+    return (struct answer){blame, (unsigned)row->frame->number, blame->confidence};
 }
 
 static answer_list reported_slowdowns(const struct process_report *process)
 {
     answer_list answers = {0};
 
-    (void)process;
+    vec_foreach (slowdown, &process->slowdowns)
+        vec_push(&answers, answer_of(&slowdown->blame, slowdown->first_row));
     return answers;
 }
 

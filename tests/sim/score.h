@@ -4,7 +4,6 @@
 #include "analysis/analyse.h"
 #include "game.h"
 
-#define SURE_CONFIDENCE 0.9
 #define CONFIDENCE_BANDS 10
 #define FIRST_FRAME_TOLERANCE 5
 

@@ -24,16 +24,16 @@ static void the_score_is_within_its_limits(void **state)
         double value, floor, ceiling;
     } limits[] = {
         {"planted hitches", hitches->count, 400, 600},
-        {"% of hitches right", percent(hitches->right, hitches->count), 64, 100},
-        {"% of right ones sure", percent(hitches->sure_and_right, hitches->right), 15, 100},
-        {"% of sure ones right", percent(hitches->sure_and_right, hitches->sure), 52, 100},
-        {"% of slowdowns found", percent(slowdowns->found, slowdowns->count), 0, 100},
-        {"% of slowdowns right", percent(slowdowns->right, slowdowns->count), 0, 100},
+        {"% of hitches right", percent(hitches->right, hitches->count), 94, 100},
+        {"% of right ones sure", percent(hitches->sure_and_right, hitches->right), 80, 100},
+        {"% of sure ones right", percent(hitches->sure_and_right, hitches->sure), 98, 100},
+        {"% of slowdowns found", percent(slowdowns->found, slowdowns->count), 93, 100},
+        {"% of slowdowns right", percent(slowdowns->right, slowdowns->count), 93, 100},
         {"sure slowdowns in steady runs", score.steady_sure_slowdowns, 0, 0},
-        {"% of paced verdicts right", percent(paced->right, paced->count), 23, 100},
+        {"% of paced verdicts right", percent(paced->right, paced->count), 95, 100},
         {"% of unpaced verdicts right", percent(unpaced->right, unpaced->count), 97, 100},
         {"% of critical sleep with the right waker",
-         percent((double)score.right_waker_ns, (double)score.critical_sleep_ns), 55, 100},
+         percent((double)score.right_waker_ns, (double)score.critical_sleep_ns), 68, 100},
     };
     for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
         if (limits[i].value < limits[i].floor || limits[i].value > limits[i].ceiling)

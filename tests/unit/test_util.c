@@ -146,6 +146,7 @@ static void text_cannot_command_a_terminal(void **state)
 
 static void text_cannot_leave_a_json_string(void **state)
 {
+    assert_string_equal(printed(print_json, "\xc2\x85\xe2\x80\xaa"), "\"\\u0085\\u202a\"");
     assert_string_equal(printed(print_json, "\"\\\n\xc3\xa9\xff"),
                         "\"\\\"\\\\\\u000a\xc3\xa9" TEXT_REPLACEMENT "\"");
 }

@@ -3,12 +3,16 @@ pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
 qprof_module(analysis
   analyse.c
   attribution/blame.c
-  attribution/corrections.c
+  attribution/confidence.c
+  attribution/contributions.c
   attribution/culprit.c
+  attribution/difference.c
   attribution/groups.c
   attribution/hitch_context.c
   attribution/hitches.c
   attribution/jit_blame.c
+  attribution/kernel_time.c
+  attribution/slowdowns.c
   base/selection.c
   base/statistics.c
   base/tally.c
@@ -22,6 +26,7 @@ qprof_module(analysis
   diff/cost_changes.c
   frames/excerpt.c
   frames/last_frame.c
+  frames/levels.c
   frames/series.c
   jit/listing.c
   jit/summary.c
@@ -29,6 +34,7 @@ qprof_module(analysis
   summary/frame_split.c
   summary/freeze.c
   summary/gpu_use.c
+  summary/pacing.c
   summary/verdict.c
 )
 target_link_libraries(qprof_analysis PUBLIC qprof_link qprof_report PRIVATE PkgConfig::CAPSTONE)

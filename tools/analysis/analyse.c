@@ -1,10 +1,12 @@
 #include "analysis/analyse.h"
 
 #include "analysis/attribution/groups.h"
+#include "analysis/attribution/slowdowns.h"
 #include "analysis/frames/series.h"
 #include "analysis/summary/caveats.h"
 #include "analysis/summary/frame_split.h"
 #include "analysis/summary/freeze.h"
+#include "analysis/summary/pacing.h"
 #include "analysis/summary/verdict.h"
 #include "util/alloc.h"
 #include "util/time.h"
@@ -19,6 +21,7 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
         schedule_covers(schedule, vec_last(&series->rows)->frame->thread,
                         series->rows.items->begin_ns, vec_last(&series->rows)->end_ns);
     struct bound_tally bound_tally = {0};
+    struct pacing pacing = {0};
     struct path path = {0};
 
     vec_foreach (row, &series->rows) {
@@ -34,8 +37,10 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
         if (has_sampled &&
             !schedule_covers(schedule, row->frame->thread, row->begin_ns, row->end_ns))
             continue;
-        if (frame_is_ordinary(row))
-            bound_tally_add(&bound_tally, &sums, series->is_paced);
+        if (frame_is_ordinary(row)) {
+            bound_tally_add(&bound_tally, &sums);
+            pacing_add_frame(&pacing, analysis, series, row, &path);
+        }
         if (frame_is_ordinary(row) || is_main)
             costs_add_path(frame_is_ordinary(row) ? &bound_tally.costs : &process->path_costs,
                            analysis, &path, 1);
@@ -45,6 +50,7 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
         costs_add(&process->path_costs, bound_tally.costs.items.items[i], 1);
 
     struct verdict verdict = bound_tally_finish(&bound_tally, analysis);
+    pacing_conclude(&pacing, analysis, series, &verdict);
     if (is_main)
         process->verdict = verdict;
     path_finish(&path);
@@ -79,7 +85,7 @@ static void walk_run(struct process_report *process, struct analysis *analysis)
     }
     /* A program that sleeps, and presents nothing, has no rate to hold. */
     sums.timer_ns = 0;
-    bound_tally_add(&bound_tally, &sums, false);
+    bound_tally_add(&bound_tally, &sums);
     vec_foreach (cost, &bound_tally.costs.items)
         costs_add(&process->path_costs, *cost, 1);
     process->verdict = bound_tally_finish(&bound_tally, analysis);
@@ -110,6 +116,8 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
     if (!process.series.count)
         walk_run(&process, analysis);
     hitches_find(&process.hitches, blamer, &process.series);
+    if (process.series.count)
+        slowdowns_find(&process.slowdowns, blamer, process.series.items);
     groups_build(&process.groups, &process.hitches, &analysis->report->strings);
     rank(&process, analysis);
     vec_push(&analysis->report->processes, process);
@@ -134,8 +142,10 @@ static void add_busiest_process(struct analysis *analysis)
         return;
 
     vec_foreach (sample, samples) {
-        struct cost cost = {
-            sample->weight_ns, 0, {.thread = sample->thread}, sample->stack, CAUSE_CPU};
+        struct cost cost = {.ns = sample->weight_ns,
+                            .executor.thread = sample->thread,
+                            .stack = sample->stack,
+                            .cause = CAUSE_CPU};
         if (lookup_process_of(lookup, sample->thread) == process.process &&
             scope_overlaps(analysis->scope, sample->time_ns, sample->time_ns))
             costs_add(&process.path_costs, cost, 1);

@@ -5,59 +5,54 @@
 #include "link/providers/coarse_log.h"
 #include "link/providers/inference.h"
 
-struct known_waker {
-    thread_id thread;
-    uint8_t source; /* enum wait_source */
-    bool is_settled;
-};
+#define NO_EDGE ((struct wait_edge){.probability = 1})
 
-struct sleep_edges {
+struct edge_finder {
     struct functions functions;
     struct wineserver server;
     struct inference inference;
-    struct known_waker *wakers; /* by state */
+    VEC(struct wait_edge) edges;
+    uint32_t *sleep_edges, *poll_edges; /* by state and by poll: an index in those, plus one */
 };
 
 void wait_graph_init(struct wait_graph *graph, const struct timeline *timeline)
 {
-    struct sleep_edges *sleeps = xcalloc(1, sizeof(*sleeps));
-    struct functions *functions = &sleeps->functions;
+    struct edge_finder *finder = xcalloc(1, sizeof(*finder));
+    struct functions *functions = &finder->functions;
 
-    *graph = (struct wait_graph){.sleeps = sleeps};
+    *graph = (struct wait_graph){.finder = finder};
     *functions = (struct functions){.strings = &timeline->strings, .stacks = &timeline->profile};
     lookup_init(&graph->lookup, timeline);
     cpu_runs_init(&graph->runs, &timeline->schedule);
-    software_gpu_init(&graph->software_gpu, timeline, functions);
+    pools_init(&graph->pools, timeline, functions);
+    software_gpu_init(&graph->software_gpu, timeline, &graph->pools);
     polls_find(&graph->polls, &graph->lookup, functions);
-    wineserver_init(&sleeps->server, &graph->lookup, functions);
-    inference_init(&sleeps->inference, &graph->lookup, functions, &graph->runs, &sleeps->server);
-    sleeps->wakers = xcalloc(timeline->schedule.states.count, sizeof(*sleeps->wakers));
+    wineserver_init(&finder->server, &graph->lookup, functions);
+    inference_init(&finder->inference,
+                   (struct link_context){&graph->lookup, functions, &graph->runs, &graph->pools,
+                                         &finder->server});
+    finder->sleep_edges = xcalloc(timeline->schedule.states.count, sizeof(*finder->sleep_edges));
+    finder->poll_edges = xcalloc(graph->polls.count, sizeof(*finder->poll_edges));
 }
 
 void wait_graph_finish(struct wait_graph *graph)
 {
-    if (!graph->sleeps)
+    struct edge_finder *finder = graph->finder;
+
+    if (!finder)
         return;
-    free(graph->sleeps->wakers);
-    inference_finish(&graph->sleeps->inference);
-    wineserver_finish(&graph->sleeps->server);
-    functions_finish(&graph->sleeps->functions);
-    free(graph->sleeps);
+    free(finder->sleep_edges);
+    free(finder->poll_edges);
+    vec_finish(&finder->edges);
+    inference_finish(&finder->inference);
+    wineserver_finish(&finder->server);
+    functions_finish(&finder->functions);
+    free(finder);
     vec_finish(&graph->polls);
     software_gpu_finish(&graph->software_gpu);
+    pools_finish(&graph->pools);
     cpu_runs_finish(&graph->runs);
     lookup_finish(&graph->lookup);
-}
-
-/* To read from a pipe whose other end was itself idle is to wait for input, not for a thread. */
-static bool is_worth_following(const struct wait_graph *graph, const struct thread_state *sleep,
-                               thread_id waker)
-{
-    int64_t awake_ns = activity_during(&graph->lookup.timeline->schedule, waker, sleep).awake_ns;
-
-    if (sleep->sleep.cause != SLEEP_PIPE || wineserver_is(&graph->sleeps->server, waker))
-        return awake_ns > 0;
-    return awake_ns > (sleep->end_ns - sleep->begin_ns) / 4;
 }
 
 /* A sleep that lasts past the process's last event was ended by its death, or not at all. */
@@ -69,60 +64,102 @@ static bool outlasts_process(const struct lookup *lookup, const struct thread_st
     return sleep->begin_ns < cut_off_ns && cut_off_ns <= sleep->end_ns;
 }
 
-static struct known_waker find_waker(const struct wait_graph *graph,
-                                     const struct thread_state *sleep)
+/* A waker can have acted no later than it last ran. */
+static struct wait_edge edge_from(const struct schedule *schedule, const struct thread_state *sleep,
+                                  thread_id waker, enum wait_source source)
+{
+    struct thread_state_range states = schedule_states(
+        schedule, waker, MAX(sleep->begin_ns, sleep->end_ns - MAX_STARVED_LATENCY_NS),
+        sleep->end_ns);
+
+    if (!waker)
+        return NO_EDGE;
+    while (states.count && states.items[states.count - 1].kind != THREAD_RUNNING)
+        states.count--;
+    return (struct wait_edge){
+        .time_ns = states.count ? MIN(sleep->end_ns, states.items[states.count - 1].end_ns)
+                                : sleep->end_ns,
+        .thread = waker,
+        .source = source,
+        .probability = 1,
+        .inferred = source != WAIT_SOURCE_KERNEL,
+    };
+}
+
+/* To read from a pipe whose other end was itself idle is to wait for input, unless that is a thread
+ * of the same program, which was waiting on the reader's behalf. */
+static bool is_worth_following(const struct wait_graph *graph, const struct thread_state *sleep,
+                               struct wait_edge edge)
 {
     const struct lookup *lookup = &graph->lookup;
-    const struct wineserver *server = &graph->sleeps->server;
-    struct known_waker none = {.is_settled = true},
-                       found = {sleep->waker, WAIT_SOURCE_KERNEL, true};
-    bool was_recorded = lookup->timeline->schedule.has_wakers;
+    int64_t awake_ns =
+        activity_during(&lookup->timeline->schedule, edge.thread, sleep->begin_ns, sleep->end_ns)
+            .awake_ns;
 
-    if (!sleep_can_have_waker(sleep_example(lookup, sleep)) || outlasts_process(lookup, sleep))
-        return none;
-    if (!was_recorded)
-        found = (struct known_waker){inference_find_waker(&graph->sleeps->inference, sleep),
-                                     WAIT_SOURCE_INFERENCE, true};
+    if (sleep->sleep.cause != SLEEP_PIPE || wineserver_is(&graph->finder->server, edge.thread) ||
+        lookup_process_of(lookup, edge.thread) == lookup_process_of(lookup, sleep->thread))
+        return awake_ns > 0;
+    return awake_ns > (sleep->end_ns - sleep->begin_ns) / 4;
+}
 
-    const struct thread_state *timer = wineserver_timer_sleep(server, sleep, found.thread);
+static struct wait_edge find_waker(const struct wait_graph *graph, const struct thread_state *sleep)
+{
+    const struct lookup *lookup = &graph->lookup;
+    const struct schedule *schedule = &lookup->timeline->schedule;
+    const struct wineserver *server = &graph->finder->server;
+    struct wait wait = wait_of_sleep(sleep);
+    struct wait_edge edge = schedule->has_wakers
+                                ? edge_from(schedule, sleep, sleep->waker, WAIT_SOURCE_KERNEL)
+                                : inference_find(&graph->finder->inference, &wait);
+
+    const struct thread_state *timer = wineserver_timer_sleep(server, sleep, edge.thread);
     if (timer && !wait_graph_sleep_end(graph, timer).source)
-        found = none;
+        edge = NO_EDGE;
 
-    thread_id logged =
-        was_recorded || wineserver_is(server, found.thread) ? 0 : coarse_log_waker(lookup, sleep);
+    thread_id logged = schedule->has_wakers || wineserver_is(server, edge.thread)
+                           ? 0
+                           : coarse_log_waker(lookup, sleep);
     if (logged)
-        found = (struct known_waker){logged, WAIT_SOURCE_COARSE_LOG, true};
-    return found.thread && is_worth_following(graph, sleep, found.thread) ? found : none;
+        edge = edge_from(schedule, sleep, logged, WAIT_SOURCE_COARSE_LOG);
+    edge.is_reply = wineserver_replied(server, sleep, edge.thread);
+    return !edge.thread || is_worth_following(graph, sleep, edge) ? edge : NO_EDGE;
+}
+
+static struct wait_edge find_sleep_end(const struct wait_graph *graph,
+                                       const struct thread_state *sleep)
+{
+    const struct lookup *lookup = &graph->lookup;
+    const struct thread_state *example = sleep_example(lookup, sleep);
+
+    if (!sleep_can_have_waker(example) || outlasts_process(lookup, sleep))
+        return NO_EDGE;
+    if (sleep_is_on_gpu(lookup, example))
+        return calls_batch_ending(lookup, sleep);
+
+    /* A software GPU's threads stand for its queue. */
+    struct wait_edge edge = find_waker(graph, sleep);
+    if (graph->pools.threads[edge.thread].entry_traits & TRAIT_SOFTWARE_GPU) {
+        struct wait_edge batch = calls_batch_ending(lookup, sleep);
+        return batch.source ? batch : edge;
+    }
+    return edge;
+}
+
+static uint32_t remember(struct edge_finder *finder, struct wait_edge edge)
+{
+    vec_push(&finder->edges, edge);
+    return (uint32_t)finder->edges.count;
 }
 
 struct wait_edge wait_graph_sleep_end(const struct wait_graph *graph,
                                       const struct thread_state *sleep)
 {
-    const struct schedule *schedule = &graph->lookup.timeline->schedule;
-    struct known_waker *waker = &graph->sleeps->wakers[sleep - schedule->states.items];
+    struct edge_finder *finder = graph->finder;
+    uint32_t *number = &finder->sleep_edges[sleep - graph->lookup.timeline->schedule.states.items];
 
-    if (!waker->is_settled)
-        *waker = find_waker(graph, sleep);
-    if (!waker->thread)
-        return (struct wait_edge){0};
-
-    struct wait_edge edge = {
-        .time_ns = sleep->end_ns,
-        .thread = waker->thread,
-        .source = waker->source,
-        .inferred = waker->source != WAIT_SOURCE_KERNEL,
-        .is_reply = wineserver_replied(&graph->sleeps->server, sleep, waker->thread),
-    };
-    struct thread_state_range states = schedule_states(
-        schedule, edge.thread, MAX(sleep->begin_ns, sleep->end_ns - MAX_STARVED_LATENCY_NS),
-        sleep->end_ns);
-
-    /* It can have done so no later than it last ran. */
-    while (states.count && states.items[states.count - 1].kind != THREAD_RUNNING)
-        states.count--;
-    if (states.count)
-        edge.time_ns = MIN(edge.time_ns, states.items[states.count - 1].end_ns);
-    return edge;
+    if (!*number)
+        *number = remember(finder, find_sleep_end(graph, sleep));
+    return finder->edges.items[*number - 1];
 }
 
 struct wait_edge wait_graph_call_end(const struct wait_graph *graph, slice_id call)
@@ -133,14 +170,28 @@ struct wait_edge wait_graph_call_end(const struct wait_graph *graph, slice_id ca
 }
 
 struct wait_edge wait_graph_poll_end(const struct wait_graph *graph, thread_id thread,
-                                     int64_t time_ns)
+                                     int64_t time_ns, int64_t *begin_ns)
 {
-    const struct poll *poll = polls_before(&graph->polls, thread, time_ns);
+    const struct wait *poll = polls_before(&graph->polls, thread, time_ns);
+    struct edge_finder *finder = graph->finder;
 
     if (!poll)
-        return (struct wait_edge){0};
-    return (struct wait_edge){poll->done_ns, poll->awaited, .source = WAIT_SOURCE_POLLING,
-                              .inferred = true};
+        return NO_EDGE;
+
+    uint32_t *number = &finder->poll_edges[poll - graph->polls.items];
+    if (!*number) {
+        struct wait_edge edge = inference_find(&finder->inference, poll);
+        edge.source = edge.source ? WAIT_SOURCE_POLLING : WAIT_SOURCE_NONE;
+        edge.time_ns = edge.source ? edge.time_ns : poll->end_ns;
+        *number = remember(finder, edge);
+    }
+    *begin_ns = poll->begin_ns;
+
+    /* What the thread did in its last turn, it did after the loop. */
+    struct wait_edge edge = finder->edges.items[*number - 1];
+    if (poll->spins && time_ns > poll->end_ns - poll->turn_ns)
+        edge.time_ns = MIN(edge.time_ns, time_ns);
+    return edge;
 }
 
 struct wait_edge wait_graph_batch_release(const struct wait_graph *graph, slice_id batch,

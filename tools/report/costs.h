@@ -18,6 +18,7 @@ static inline bool executor_equals(struct executor a, struct executor b)
 struct cost {
     double ns;
     double inferred_ns; /* the part of it that rests on an inference */
+    double doubtful_ns; /* the part that is expected not to be on the path */
     struct executor executor;
     stack_id stack;
     enum cause cause;

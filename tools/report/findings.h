@@ -2,6 +2,10 @@
 #pragma once
 
 #include "report/frames.h"
+#include "timeline/owner.h"
+
+/* From this confidence on, an answer counts as sure. */
+#define SURE_CONFIDENCE 0.9
 
 /* The culprit where a signal or a debugger held the process. */
 #define STOPPED_NAME "process stopped"
@@ -19,18 +23,21 @@ struct hitch {
     const char *culprit; /* never NULL */
     double culprit_ms;
     stack_id stack;
+    enum owner owner;
+    double confidence; /* the probability that cause and culprit are right */
     bool inferred;
     double shares[CAUSE_COUNT]; /* of the extra time; they add up to 1 */
     segment_list path;
     const char *note; /* why no more can be said */
 
-    thread_id waiter;  /* the next thread on the path */
-    thread_id rival;   /* which had the CPU, for `preempted` */
-    const char *call;  /* the Vulkan call or Wine wait that the time was in */
-    const char *task;  /* ITT's */
-    const char *jit;   /* what a runtime's compiler was making; empty if that is not known */
-    bool jit_inferred; /* that name is a guess, since a perf map has no times */
-    unsigned compiles; /* how many pipelines and shaders were made */
+    thread_id waiter;   /* the next thread on the path */
+    thread_id rival;    /* which had the CPU, for `preempted` */
+    unsigned pool_size; /* of the executor's pool, if it is in one */
+    const char *call;   /* the Vulkan call or Wine wait that the time was in */
+    const char *task;   /* ITT's */
+    const char *jit;    /* what a runtime's compiler was making; empty if that is not known */
+    bool jit_inferred;  /* that name is a guess, since a perf map has no times */
+    unsigned compiles;  /* how many pipelines and shaders were made */
     const struct heap_reading *heap; /* that was near its budget, or over it */
 };
 
@@ -40,6 +47,18 @@ static inline double hitch_extra_ms(const struct hitch *hitch)
 {
     return hitch->ms - hitch->usual_ms;
 }
+
+/* A stretch of frames that are slower than those before it. */
+struct slowdown {
+    const struct frame_row *first_row, *last_row;
+    bool is_creep;      /* the frames got slower little by little */
+    struct hitch blame; /* of its frames' mean; `ms` and `usual_ms` are medians */
+};
+
+typedef VEC(struct slowdown) slowdown_list;
+
+/* How many of the others cost more time in all. */
+size_t slowdown_rank(const slowdown_list *slowdowns, const struct slowdown *slowdown);
 
 /* Hitches that share a cause and a culprit. */
 struct group {
@@ -58,6 +77,7 @@ struct freeze {
     double kept_ms;     /* the flight recorder keeps only the beginning, which the rest is about */
     bool may_be_longer; /* recording was off at its beginning or its end */
     bool ended_unseen;
+    bool has_no_frames; /* it is the program's Vulkan work that stopped */
     bool inferred;
     struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
 };
@@ -78,6 +98,20 @@ enum bound {
     BOUND_COUNT
 };
 
+/* What holds a program to its rate. Users' scripts rely on these names. */
+#define PACERS(X)                                                                                  \
+    X(NONE, NULL)                                                                                  \
+    X(DISPLAY, "display") /* vsync, or the window system */                                        \
+    X(SLEEP, "sleep")                                                                              \
+    X(SPIN, "spin")                                                                                \
+    X(SIGNAL, "signal") /* from outside the capture, as Reflex's is */
+
+enum pacer {
+#define X(id, name) PACER_##id,
+    PACERS(X)
+#undef X
+};
+
 struct verdict {
     enum bound bound;
     double frame_share;         /* of the time, in frames that are bound so */
@@ -85,8 +119,9 @@ struct verdict {
     double cpu_side_share;      /* the same, for all that threads did but wait */
     struct executor executor;   /* that matters most to the bound */
     const char *culprit;        /* where it waits, or NULL */
-    bool is_limiter;            /* the program sleeps to hold a rate */
-    bool is_unsampled;          /* whether the thread ran or slept is not known */
+    enum pacer pacer;
+    double slack_ms;   /* how much more work a paced frame has room for */
+    bool is_unsampled; /* whether the thread ran or slept is not known */
 };
 
 struct queue_use {
@@ -115,3 +150,4 @@ struct gpu_use {
 };
 
 const char *bound_name(enum bound bound);
+const char *pacer_name(enum pacer pacer);

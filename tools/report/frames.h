@@ -54,6 +54,7 @@ struct series {
     double low_1_fps, low_01_fps; /* the rate of the slowest 1% and 0.1% of the frames */
     double jitter_ms;             /* the median difference between two frames in a row */
     bool is_uneven, is_paced;
+    bool keeps_time; /* a late frame is made up for, as by something that watches a clock */
     double split_ms[SPLIT_COUNT]; /* means */
     thread_id split_thread;
 };

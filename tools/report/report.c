@@ -23,6 +23,7 @@ void process_report_finish(struct process_report *process)
     vec_foreach (group, &process->groups)
         vec_finish(&group->hitches);
     vec_finish(&process->groups);
+    vec_finish(&process->slowdowns);
     vec_finish(&process->gpu.devices);
     vec_finish(&process->gpu.queues);
     vec_finish(&process->gpu.spans);
@@ -111,4 +112,30 @@ struct found_frame report_find_frame(const struct report *report, uint64_t numbe
         }
     }
     return found;
+}
+
+const char *pacer_name(enum pacer pacer)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        PACERS(X)
+#undef X
+    };
+
+    return names[pacer];
+}
+
+static double cost_ms(const struct slowdown *slowdown)
+{
+    return hitch_extra_ms(&slowdown->blame) *
+           (double)(slowdown->last_row - slowdown->first_row + 1);
+}
+
+size_t slowdown_rank(const slowdown_list *slowdowns, const struct slowdown *slowdown)
+{
+    size_t rank = 0;
+
+    vec_foreach (other, slowdowns)
+        rank += cost_ms(other) > cost_ms(slowdown);
+    return rank;
 }

@@ -8,6 +8,7 @@ struct process_report {
     series_list series; /* the first is the main one; none if it has no frames */
     hitch_list hitches;
     group_list groups;
+    slowdown_list slowdowns; /* of the main series */
     struct freeze freeze;
     struct verdict verdict;
     struct gpu_use gpu;

@@ -82,6 +82,7 @@ struct track {
     X(SAMPLE, "sample")                                                                            \
     X(SLEEP, "sleep")                                                                              \
     X(CRITICAL, "critical")                                                                        \
+    X(SLOWDOWN, "slowdown")                                                                        \
     X(HITCH, "hitch")                                                                              \
     X(WINE_WAIT, "wine.wait")                                                                      \
     X(WINE_SIGNAL, "wine.signal")                                                                  \

@@ -59,6 +59,15 @@ void text_print_terminal(FILE *out, const char *text)
     }
 }
 
+static unsigned code_point(const char *text, size_t size)
+{
+    unsigned point = (unsigned char)*text & (size == 1 ? 0x7fu : 0x7fu >> size);
+
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | ((unsigned char)text[i] & 0x3fu);
+    return point;
+}
+
 static bool is_plain_json(char c)
 {
     return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
@@ -79,7 +88,7 @@ void text_print_json(FILE *out, const char *text, bool escape_markup)
         else if (*text == '"' || *text == '\\')
             fprintf(out, "\\%c", *text);
         else if (is_control(text) || (escape_markup && *text == '<'))
-            fprintf(out, "\\u%04x", (unsigned char)text[size - 1]);
+            fprintf(out, "\\u%04x", code_point(text, size));
         else
             fwrite(text, 1, size, out);
         text += size ? size : 1;

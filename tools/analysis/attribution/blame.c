@@ -1,20 +1,32 @@
 #include "analysis/attribution/blame.h"
 
-#include "analysis/attribution/attribution.h"
+#include <math.h>
+#include <string.h>
+
+#include "analysis/attribution/confidence.h"
+#include "analysis/attribution/contributions.h"
 #include "analysis/attribution/hitch_context.h"
-#include "analysis/critical_path/segments.h"
+#include "analysis/attribution/kernel_time.h"
 #include "common/hitch_rule.h"
-#include "link/index/load.h"
-#include "util/alloc.h"
 #include "util/time.h"
 
-#define NEIGHBOURS 16
-#define NEIGHBOUR_REACH 100
-/* With frames in flight, the work that made one slow overlaps this many around it. */
-#define SPILL_FRAMES 2
-/* Of the extra time. A smaller cost is not looked into. */
-#define MIN_CONTRIBUTION_SHARE 0.03
 #define LOAD_REACH_NS (50 * NS_PER_MS)
+/* Of the extra time, for work to be blamed for the waiting that came with it. */
+#define LEAST_WORK_SHARE 0.3
+#define LEAST_WORK_SHARE_WHEN_BUSY 0.1
+/* Of its cause's time. A function with less explains nothing. */
+#define LEAST_CULPRIT_SHARE 0.25
+
+struct attribution {
+    struct analysis *analysis;
+    const struct call_counts *calls;
+    struct hitch *hitch;
+    struct difference difference;
+    contribution_list parts;
+    double extra_ns, total_ns;
+    double foreign_load;
+    struct answer_evidence evidence;
+};
 
 void blamer_init(struct blamer *blamer, struct analysis *analysis)
 {
@@ -27,233 +39,241 @@ void blamer_finish(struct blamer *blamer)
     call_counts_finish(&blamer->calls);
 }
 
-static bool is_calm(const struct series *series, size_t index, size_t margin)
+static bool is_work(enum cause cause)
 {
-    if (index >= series->all.count || !frame_has_path(&series->all.items[index]))
-        return false;
-    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->all.count);
-         i++) {
-        if (series->all.items[i].slow)
-            return false;
-    }
-    return true;
+    return cause == CAUSE_CPU || cause == CAUSE_COMPILE || cause == CAUSE_IO ||
+           cause == CAUSE_UNKNOWN;
 }
 
-static void find_neighbours(struct attribution *attribution, size_t margin)
-{
-    const struct series *series = attribution->hitch->series;
-    size_t index = (size_t)(attribution->hitch->row - series->all.items);
-
-    attribution->neighbours.count = 0;
-    for (size_t distance = 1;
-         distance <= NEIGHBOUR_REACH && attribution->neighbours.count < NEIGHBOURS; distance++) {
-        if (distance <= index && is_calm(series, index - distance, margin))
-            vec_push(&attribution->neighbours, &series->all.items[index - distance]);
-        if (is_calm(series, index + distance, margin))
-            vec_push(&attribution->neighbours, &series->all.items[index + distance]);
-    }
-}
-
-static void measure_paths(struct attribution *attribution)
+/* More work brings more waiting with it: for a CPU on a busy machine, and under vsync or a limiter
+ * for the next refresh. Returns the share of the extra time that `cause` accounts for in that way.
+ */
+static double consequent_share(const struct attribution *attribution, enum cause cause)
 {
     const struct hitch *hitch = attribution->hitch;
+    const double *shares = hitch->shares;
+    double own_hitch_share = HITCH_MIN_EXTRA_MS * NS_PER_MS / attribution->total_ns, share = 0;
+    double least = attribution->foreign_load > BUSY_LOAD
+                       ? fmin(fmax(own_hitch_share, LEAST_WORK_SHARE_WHEN_BUSY), LEAST_WORK_SHARE)
+                       : LEAST_WORK_SHARE;
 
-    find_neighbours(attribution, SPILL_FRAMES);
-    if (attribution->neighbours.count < NEIGHBOURS / 2)
-        find_neighbours(attribution, 0);
-    vec_foreach (row, &attribution->neighbours) {
-        series_path(&attribution->path, attribution->analysis, hitch->series, *row, hitch->measure);
-        costs_add_path(&attribution->usual_path, attribution->analysis, &attribution->path,
-                       1.0 / (double)attribution->neighbours.count);
-    }
-    series_path(&attribution->path, attribution->analysis, hitch->series, hitch->row,
-                hitch->measure);
-    costs_add_path(&attribution->own, attribution->analysis, &attribution->path, 1);
-    costs_sum_executors(&attribution->own_executors, &attribution->own);
+    if (is_work(cause) && shares[cause] >= least * (1 - shares[CAUSE_PRESENT]))
+        share += shares[CAUSE_PREEMPTED];
+    if (cause != CAUSE_PRESENT && hitch->series->is_paced &&
+        shares[cause] >= fmin(own_hitch_share / 2, LEAST_WORK_SHARE))
+        share += fmin(shares[CAUSE_PRESENT], hitch->usual_ms * NS_PER_MS / attribution->total_ns);
+    return share;
 }
 
-static bool is_of(const struct cost *cost, const struct cost *sum)
-{
-    return cost->cause == sum->cause && executor_equals(cost->executor, sum->executor);
-}
-
-/* Work that every frame does is usually hidden behind other work, and a hitch lays it bare. It is
- * no less usual for that, so `all_work` takes all of it as the baseline, not just that on the path.
- */
-static void find_usual(const struct attribution *attribution, const struct cost *sum, bool all_work,
-                       struct costs *usual)
-{
-    const struct schedule *schedule = &attribution->analysis->timeline->schedule;
-    const struct frame_row *own = attribution->hitch->row;
-
-    all_work &= sum->cause == CAUSE_GPU ||
-                (sum->cause == CAUSE_CPU &&
-                 schedule_covers(schedule, sum->executor.thread, own->begin_ns, own->end_ns));
-
-    vec_foreach (cost, &attribution->usual_path.items) {
-        if (!all_work || !is_of(cost, sum))
-            costs_add(usual, *cost, 1);
-    }
-    for (size_t i = 0; all_work && i < attribution->neighbours.count; i++) {
-        const struct frame_row *row = attribution->neighbours.items[i];
-        costs_add_work(usual, attribution->analysis, sum->executor, row->begin_ns, row->end_ns,
-                       1.0 / (double)attribution->neighbours.count);
-    }
-}
-
-static struct contribution examine(struct attribution *attribution, const struct cost *sum,
-                                   bool all_work)
-{
-    struct contribution contribution = {sum->cause, sum->executor,
-                                        .inferred = sum->inferred_ns > sum->ns / 2};
-    struct costs usual = {0}, extra = {0};
-    double unsampled_ns = 0;
-
-    find_usual(attribution, sum, all_work, &usual);
-    vec_foreach (cost, &attribution->own.items) {
-        if (is_of(cost, sum))
-            costs_add(&extra, *cost, 1);
-    }
-    vec_foreach (cost, &usual.items) {
-        if (is_of(cost, sum))
-            costs_add(&extra, *cost, -1);
-    }
-    vec_foreach (cost, &extra.items) {
-        contribution.ns += cost->ns;
-        unsampled_ns += cost->stack ? 0 : cost->ns;
-    }
-    contribution.culprit =
-        culprit_find(&attribution->analysis->functions, &attribution->blamer->calls,
-                     (struct culprit_question){&extra, &usual, sum->cause, sum->executor});
-    /* New work can replace the usual, which the sum would hide. */
-    if (contribution.culprit.is_unusual && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
-        contribution.ns = MAX(contribution.ns, MIN(contribution.culprit.ns, sum->ns));
-
-    correct_contribution(attribution, &contribution, unsampled_ns);
-    costs_finish(&usual);
-    costs_finish(&extra);
-    return contribution;
-}
-
-/* Returns the time that they explain. */
-static double find_contributions(struct attribution *attribution, bool all_work)
-{
-    double total_ns = 0;
-
-    attribution->contributions.count = 0;
-    vec_foreach (sum, &attribution->own_executors.items) {
-        if (sum->ns < MIN_CONTRIBUTION_SHARE * attribution->extra_ns)
-            break;
-
-        struct contribution contribution = examine(attribution, sum, all_work);
-        if (contribution.ns >= MIN_CONTRIBUTION_SHARE * attribution->extra_ns) {
-            vec_push(&attribution->contributions, contribution);
-            total_ns += contribution.ns;
-        }
-    }
-    correct_contributions(attribution);
-    return total_ns;
-}
-
-/* On a busy machine, more work brings more waiting for a CPU with it. The work is then the cause.
- */
-static enum cause main_cause(const double *shares, double least_work_share)
-{
-    enum cause largest = CAUSE_UNKNOWN, other = CAUSE_UNKNOWN;
-
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (shares[cause] > shares[largest])
-            largest = cause;
-        if (cause != CAUSE_PREEMPTED && shares[cause] > shares[other])
-            other = cause;
-    }
-    bool is_work =
-        other == CAUSE_CPU || other == CAUSE_COMPILE || other == CAUSE_IO || other == CAUSE_UNKNOWN;
-    return largest == CAUSE_PREEMPTED && is_work && shares[other] >= least_work_share ? other
-                                                                                      : largest;
-}
-
-static void conclude(struct attribution *attribution, double total_ns)
+static void choose_cause(struct attribution *attribution)
 {
     struct hitch *hitch = attribution->hitch;
-    const struct contribution *chief = NULL;
 
-    vec_foreach (contribution, &attribution->contributions)
-        hitch->shares[contribution->cause] += contribution->ns / total_ns;
-    /* Where the rivals are other programs, new work that would be a hitch by itself is enough. */
-    double own_hitch_share = MAX(HITCH_MIN_EXTRA_MS * NS_PER_MS / total_ns, 0.1);
-    hitch->cause =
-        main_cause(hitch->shares, attribution->is_machine_busy ? MIN(own_hitch_share, 0.3) : 0.3);
-    vec_foreach (contribution, &attribution->contributions) {
-        if (contribution->cause == hitch->cause && (!chief || contribution->ns > chief->ns))
-            chief = contribution;
+    vec_foreach (part, &attribution->parts)
+        hitch->shares[part->cause] += part->ns / attribution->total_ns;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        double share = hitch->shares[cause] + consequent_share(attribution, cause);
+        if (hitch->shares[cause] > 0 && share > attribution->evidence.cause_share) {
+            hitch->cause = cause;
+            attribution->evidence.cause_share = share;
+        }
     }
-    if (!chief) {
+}
+
+static const struct contribution *largest_part(const struct attribution *attribution)
+{
+    const struct contribution *largest = NULL;
+
+    vec_foreach (part, &attribution->parts) {
+        if (part->cause == attribution->hitch->cause && (!largest || part->ns > largest->ns))
+            largest = part;
+    }
+    return largest;
+}
+
+/* One function may have run on several executors, as where the main thread helps a pool. */
+static struct culprit find_culprit(struct attribution *attribution)
+{
+    const struct difference *difference = &attribution->difference;
+    struct costs extra = {0};
+
+    vec_foreach (part, &attribution->parts) {
+        vec_foreach (cost, &difference->extra.items) {
+            if (part->cause == attribution->hitch->cause && cost_is_part_of(cost, &part->recorded))
+                costs_add(&extra, *cost, 1);
+        }
+    }
+    /* A read's wait may be too short to count by itself. */
+    vec_foreach (cost, &difference->own.items) {
+        if (attribution->hitch->cause == CAUSE_IO && cost->cause == CAUSE_IO &&
+            !costs_find(&extra, *cost))
+            costs_add(&extra, *cost, 1);
+    }
+
+    struct culprit culprit =
+        culprit_find(&attribution->analysis->functions, attribution->calls, difference, &extra);
+    costs_finish(&extra);
+    return culprit;
+}
+
+/* The thread with the most time in the culprit, or else with the most of that part. Also finds how
+ * sure it is that this time was on the path. */
+static void find_executor(struct attribution *attribution, const struct contribution *part,
+                          stack_id culprit)
+{
+    const struct analysis *analysis = attribution->analysis;
+    const struct profile *stacks = &analysis->report->stacks;
+    struct costs blamed = {0}, sums = {0};
+    double ns = 0, doubtful_ns = 0;
+
+    vec_foreach (cost, &attribution->difference.by_thread.items) {
+        struct cost pooled = {.executor = analysis_pool_of(analysis, cost->executor),
+                              .cause = cost->cause};
+        if (culprit ? stack_has_function(stacks, cost->stack, function_key(stacks, culprit)) &&
+                          cost->cause == part->recorded.cause
+                    : cost_is_part_of(&pooled, &part->recorded)) {
+            costs_add(&blamed, *cost, 1);
+            ns += cost->ns;
+            doubtful_ns += cost->doubtful_ns;
+        }
+    }
+    costs_sum_executors(&sums, &blamed);
+    attribution->hitch->executor =
+        sums.items.count ? sums.items.items->executor : part->recorded.executor;
+    attribution->evidence.on_path = ns > 0 ? 1 - doubtful_ns / ns : 1;
+    costs_finish(&blamed);
+    costs_finish(&sums);
+}
+
+static void blame_kernel(struct attribution *attribution, const struct contribution *part)
+{
+    struct analysis *analysis = attribution->analysis;
+    struct hitch *hitch = attribution->hitch;
+
+    if (!analysis->timeline->profile.samples.count) {
+        hitch->note = "the capture has no samples";
+        return;
+    }
+
+    struct kernel_time time = kernel_time_find(
+        analysis, attribution->calls, &attribution->difference, part->recorded.executor.thread);
+    hitch->owner = OWNER_KERNEL;
+    hitch->inferred = true;
+    hitch->stack = time.last_seen.hottest;
+    hitch->note = time.note ? time.note : "or its virtual CPU was paused";
+    if (time.last_seen.stack)
+        hitch->culprit = report_function(analysis->report, time.last_seen.stack);
+    attribution->evidence.culprit_share = time.share;
+    attribution->evidence.is_guessed = !time.is_enclosed || !time.last_seen.is_unusual;
+}
+
+static void blame_function(struct attribution *attribution, struct culprit culprit, double cause_ns)
+{
+    struct analysis *analysis = attribution->analysis;
+    const struct profile *profile = &analysis->timeline->profile;
+    struct hitch *hitch = attribution->hitch;
+
+    hitch->stack = culprit.hottest;
+    hitch->culprit = report_function(analysis->report, culprit.stack);
+    hitch->owner = functions_owner(&analysis->functions, culprit.stack);
+    if (hitch->cause == CAUSE_IO)
+        return;
+    /* Whatever it waited for was not found. */
+    attribution->evidence.is_guessed |=
+        hitch->cause == CAUSE_CPU &&
+        functions_stack_traits(&analysis->functions, culprit.hottest) & TRAIT_SPIN;
+    hitch->culprit_ms = fmin(culprit.ns / NS_PER_MS, hitch->ms);
+    attribution->evidence.culprit_share = culprit.ns / cause_ns;
+    attribution->evidence.culprit_lead = 1 - culprit.rival_ns / culprit.ns;
+    if (hitch->cause == CAUSE_CPU && profile->samples.count)
+        attribution->evidence.sample_count = culprit.ns *
+                                             (double)attribution->difference.slow->count /
+                                             profile->samples.items->weight_ns;
+}
+
+static void conclude(struct attribution *attribution)
+{
+    struct hitch *hitch = attribution->hitch;
+
+    choose_cause(attribution);
+
+    const struct contribution *part = largest_part(attribution);
+    if (!part) {
         hitch->shares[CAUSE_UNKNOWN] = 1;
         hitch->note = "no part of its path stands out";
         return;
     }
 
-    bool is_named = chief->culprit.stack && chief->cause != CAUSE_PREEMPTED;
-    hitch->executor = chief->executor;
-    hitch->stack = chief->culprit.hottest;
-    hitch->inferred = chief->inferred;
-    hitch->note = chief->note;
-    hitch->culprit_ms = MIN((is_named ? chief->culprit.ns : chief->ns) / NS_PER_MS, hitch->ms);
+    double cause_ns = hitch->shares[hitch->cause] * attribution->total_ns;
+    struct culprit culprit = find_culprit(attribution);
+    bool is_named = culprit.stack && hitch->cause != CAUSE_PREEMPTED && !part->in_kernel &&
+                    culprit.ns > 0 &&
+                    (culprit.ns >= LEAST_CULPRIT_SHARE * cause_ns || hitch->cause == CAUSE_IO);
+
+    hitch->inferred = part->inferred;
+    hitch->note = part->note;
+    hitch->culprit_ms = fmin(cause_ns / NS_PER_MS, hitch->ms);
+    attribution->evidence.is_guessed = part->cause != part->recorded.cause;
+    find_executor(attribution, part, is_named && hitch->cause != CAUSE_IO ? culprit.stack : 0);
     if (is_named)
-        hitch->culprit = report_function(attribution->analysis->report, chief->culprit.stack);
-    else if (chief->cause == CAUSE_PREEMPTED)
+        blame_function(attribution, culprit, cause_ns);
+    else if (part->in_kernel)
+        blame_kernel(attribution, part);
+    else if (hitch->cause == CAUSE_PREEMPTED)
         hitch->culprit = "no free CPU";
 }
 
-struct hitch blame_frame(struct blamer *blamer, const struct series *series,
-                         const struct frame_row *row, enum measure measure)
+static double foreign_load(const struct analysis *analysis, const frame_set *frames)
 {
-    struct hitch hitch = {
-        .series = series,
-        .row = row,
-        .measure = measure,
-        .ms = (double)row->ms[measure],
-        .usual_ms = (double)row->usual_ms[measure],
-        .culprit = "unknown",
-    };
+    const struct frame_row *row = frames->items[frames->count / 2];
+
+    return load_foreign_share(&analysis->graph->runs, &analysis->timeline->schedule,
+                              row->begin_ns - LOAD_REACH_NS, row->end_ns + LOAD_REACH_NS);
+}
+
+void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
+                  const frame_set *usual)
+{
+    struct analysis *analysis = blamer->analysis;
     struct attribution attribution = {
-        .blamer = blamer,
-        .analysis = blamer->analysis,
-        .hitch = &hitch,
-        .extra_ns = (hitch.ms - hitch.usual_ms) * NS_PER_MS,
+        .analysis = analysis,
+        .calls = &blamer->calls,
+        .hitch = hitch,
+        .extra_ns = hitch_extra_ms(hitch) * NS_PER_MS,
+        .evidence = {1, 0, 1, 1, .sample_count = (double)INFINITY},
     };
 
-    if (row->is_left_out) {
-        hitch.cause = CAUSE_UNKNOWN;
-        hitch.shares[CAUSE_UNKNOWN] = 1;
-        hitch.note = blamer->analysis->timeline->is_excerpt
-                         ? "its events were not read; --frames with its number reads them"
-                         : "its events were not kept";
-        return hitch;
+    hitch->cause = CAUSE_UNKNOWN;
+    hitch->culprit = "unknown";
+    if (!slow->count) {
+        hitch->shares[CAUSE_UNKNOWN] = 1;
+        hitch->note = analysis->timeline->is_excerpt
+                          ? "its events were not read; --frames with its number reads them"
+                          : "its events were not kept";
+        return;
     }
-    attribution.is_machine_busy =
-        load_is_foreign(&blamer->analysis->graph->runs, &blamer->analysis->timeline->schedule,
-                        row->begin_ns - LOAD_REACH_NS, row->end_ns + LOAD_REACH_NS);
-    measure_paths(&attribution);
-    double total_ns = find_contributions(&attribution, true);
-    if (total_ns < 0.4 * attribution.extra_ns)
-        total_ns = find_contributions(&attribution, false);
-    /* What the program did not delay on its way to the display, the display did. */
-    if (measure != MEASURE_FRAME && total_ns < attribution.extra_ns) {
-        vec_push(&attribution.contributions,
-                 (struct contribution){CAUSE_PRESENT, .ns = attribution.extra_ns - total_ns});
-        total_ns = attribution.extra_ns;
-    }
-    conclude(&attribution, total_ns);
-    hitch_context_add(&hitch, blamer->analysis, &attribution.path);
-    segments_of_frame(&hitch.path, blamer->analysis, series, row, measure);
 
-    vec_finish(&attribution.neighbours);
-    vec_finish(&attribution.contributions);
-    path_finish(&attribution.path);
-    costs_finish(&attribution.own);
-    costs_finish(&attribution.own_executors);
-    costs_finish(&attribution.usual_path);
-    return hitch;
+    attribution.foreign_load = foreign_load(analysis, slow);
+    difference_init(&attribution.difference, analysis, hitch->series, hitch->measure, slow, usual,
+                    attribution.extra_ns);
+    contributions_find(&attribution.parts, analysis, attribution.calls, &attribution.difference,
+                       attribution.extra_ns, attribution.foreign_load);
+    vec_foreach (part, &attribution.parts)
+        attribution.total_ns += part->ns;
+    /* What the program did not delay on its way to the display, the display did. */
+    if (hitch->measure != MEASURE_FRAME && attribution.total_ns < attribution.extra_ns) {
+        vec_push(&attribution.parts,
+                 (struct contribution){CAUSE_PRESENT,
+                                       {.cause = CAUSE_PRESENT},
+                                       .ns = attribution.extra_ns - attribution.total_ns});
+        attribution.total_ns = attribution.extra_ns;
+    }
+    conclude(&attribution);
+    attribution.evidence.has_drop =
+        hitch_context_add(hitch, analysis, &attribution.difference.path, slow->count);
+    if (strcmp(hitch->culprit, "unknown") != 0)
+        hitch->confidence = confidence_of(&attribution.evidence);
+
+    vec_finish(&attribution.parts);
+    difference_finish(&attribution.difference);
 }

@@ -1,9 +1,9 @@
-/* Says where a slow frame's extra time went, by comparing its critical path with the ordinary
- * frames around it. */
+/* Says where the extra time of slow frames went, by comparing their critical paths with those of
+ * usual frames. This serves a hitch and a slowdown alike. */
 #pragma once
 
 #include "analysis/attribution/culprit.h"
-#include "analysis/critical_path/path.h"
+#include "analysis/attribution/difference.h"
 
 /* Borrows the analysis. */
 struct blamer {
@@ -14,5 +14,7 @@ struct blamer {
 void blamer_init(struct blamer *blamer, struct analysis *analysis);
 void blamer_finish(struct blamer *blamer);
 
-struct hitch blame_frame(struct blamer *blamer, const struct series *series,
-                         const struct frame_row *row, enum measure measure);
+/* `hitch` comes with its series, row, measure and times, and gets the rest but for its path. Only
+ * frames that have a path may be in the sets. */
+void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
+                  const frame_set *usual);

@@ -4,10 +4,12 @@
 
 /* Of the largest difference that any function holds. */
 #define MIN_SHARE 0.6
+#define MIN_NEWS_SHARE 0.4
 /* Two functions explain the same if the smaller amount is this much of the larger. */
 #define SAME_SHARE 0.8
 /* A function is unusual if an ordinary frame spends less than this much of its extra time in it. */
 #define UNUSUAL_SHARE 0.02
+#define LEAST_SIGHTINGS 3
 #define MIN_OTHER_SAMPLES 3
 #define DISPATCH_SHARE 0.03
 
@@ -43,7 +45,7 @@ void call_counts_finish(struct call_counts *counts)
 /* Amounts include callees. */
 struct function_time {
     double extra_ns, usual_ns;
-    double clock_ns; /* of the extra time, in a clock or a sleep */
+    double clock_ns; /* of the extra time, in reading a clock */
     size_t visit;    /* keeps a recursive function from counting twice */
 };
 
@@ -51,6 +53,7 @@ struct search {
     struct functions *functions;
     const struct profile *profile;
     const struct call_counts *counts;
+    const struct map *sightings;
     VEC(struct function_time) times;
     struct map ids;
     size_t visit;
@@ -78,7 +81,7 @@ static void count_stack(struct search *search, stack_id stack, double extra_ns, 
     for (; stack; stack = profile_caller(search->profile, stack)) {
         struct function_time *time = time_of(search, stack);
 
-        in_clock |= functions_traits(search->functions, stack) & TRAIT_TIME;
+        in_clock |= functions_traits(search->functions, stack) & TRAIT_CLOCK;
         if (time->visit != search->visit)
             *time =
                 (struct function_time){time->extra_ns + extra_ns, time->usual_ns + usual_ns,
@@ -86,28 +89,36 @@ static void count_stack(struct search *search, stack_id stack, double extra_ns, 
     }
 }
 
-static bool is_asked(const struct culprit_question *question, const struct cost *cost)
-{
-    return cost->stack && cost->cause == question->cause &&
-           executor_equals(cost->executor, question->executor);
-}
-
 static bool is_generic(struct search *search, stack_id stack)
 {
     return functions_traits(search->functions, stack) & TRAIT_GENERIC;
 }
 
+static bool is_unusual(struct search *search, stack_id stack)
+{
+    const struct function_time *time = time_of(search, stack);
+
+    return time->usual_ns <= UNUSUAL_SHARE * time->extra_ns;
+}
+
+/* One that is around in usual frames, however little it costs there, is no news. */
+static bool is_news(struct search *search, stack_id stack)
+{
+    return is_unusual(search, stack) &&
+           map_get(search->sightings, function_key(search->profile, stack), 0) < LEAST_SIGHTINGS;
+}
+
 static bool is_candidate(struct search *search, stack_id stack)
 {
     return !is_generic(search, stack) &&
-           time_of(search, stack)->extra_ns >= MIN_SHARE * search->largest_ns;
+           time_of(search, stack)->extra_ns >=
+               (is_news(search, stack) ? MIN_NEWS_SHARE : MIN_SHARE) * search->largest_ns;
 }
 
-static void find_largest(struct search *search, const struct culprit_question *question)
+static void find_largest(struct search *search, const struct costs *extra)
 {
-    vec_foreach (cost, &question->extra->items) {
-        for (stack_id at = is_asked(question, cost) ? cost->stack : 0; at;
-             at = profile_caller(search->profile, at)) {
+    vec_foreach (cost, &extra->items) {
+        for (stack_id at = cost->stack; at; at = profile_caller(search->profile, at)) {
             if (!is_generic(search, at))
                 search->largest_ns = MAX(search->largest_ns, time_of(search, at)->extra_ns);
         }
@@ -115,14 +126,14 @@ static void find_largest(struct search *search, const struct culprit_question *q
 }
 
 /* The stack that goes through the most candidates. */
-static stack_id find_spine(struct search *search, const struct culprit_question *question)
+static stack_id find_spine(struct search *search, const struct costs *extra)
 {
     const struct cost *best = NULL;
     size_t best_count = 0;
 
-    vec_foreach (cost, &question->extra->items) {
+    vec_foreach (cost, &extra->items) {
         size_t count = 0;
-        if (!is_asked(question, cost) || cost->ns <= 0)
+        if (!cost->stack || cost->ns <= 0)
             continue;
 
         search->visit++;
@@ -155,13 +166,6 @@ static stack_id candidate_above(struct search *search, stack_id stack)
     return stack;
 }
 
-static bool is_unusual(struct search *search, stack_id stack)
-{
-    const struct function_time *time = time_of(search, stack);
-
-    return time->usual_ns <= UNUSUAL_SHARE * time->extra_ns;
-}
-
 /* A thread's entry holds all that the thread does, and so explains nothing. */
 static bool is_entry(struct search *search, stack_id stack)
 {
@@ -172,29 +176,33 @@ static bool is_entry(struct search *search, stack_id stack)
     return profile_frame(search->profile, stack)->binary;
 }
 
-/* Whether `caller` does little but call a function that others call too. One that also calls other
- * things, at other times, merely dispatches. */
-static bool is_shared_helper(const struct search *search, stack_id stack, stack_id caller,
-                             double share_now)
+/* Whether `caller` does little but call the function. One that also calls other things, at other
+ * times, merely dispatches. */
+static bool is_wrapped_by(const struct search *search, stack_id stack, stack_id caller,
+                          double share_now)
+{
+    const struct map *samples = &search->counts->samples;
+
+    return map_get(samples, function_key(search->profile, stack),
+                   profile_frame(search->profile, caller)->name) >=
+           (share_now - DISPATCH_SHARE) *
+               map_get(samples, function_key(search->profile, caller), 0);
+}
+
+static bool has_other_callers(const struct search *search, stack_id stack, stack_id caller)
 {
     const struct map *samples = &search->counts->samples;
     uint64_t function = function_key(search->profile, stack);
     uint32_t all = map_get(samples, function, 0);
-    uint32_t here = map_get(samples, function, profile_frame(search->profile, caller)->name);
 
-    return all - here >= MAX(MIN_OTHER_SAMPLES, all / 50) &&
-           here >= (share_now - DISPATCH_SHARE) *
-                       map_get(samples, function_key(search->profile, caller), 0);
+    return all - map_get(samples, function, profile_frame(search->profile, caller)->name) >=
+           MAX(MIN_OTHER_SAMPLES, all / 50);
 }
 
-static bool says_nothing(struct search *search, stack_id stack)
+static bool is_nameless(struct search *search, stack_id stack)
 {
-    unsigned traits = functions_traits(search->functions, stack);
-    const struct function_time *time = time_of(search, stack);
-
-    return (traits & TRAIT_NAMED_FOR_TIME && time->clock_ns > time->extra_ns / 2) ||
-           (traits & TRAIT_IN_LIBRARY &&
-            profile_frame(search->profile, stack)->kind == FRAME_UNNAMED);
+    return functions_traits(search->functions, stack) & TRAIT_IN_LIBRARY &&
+           profile_frame(search->profile, stack)->kind == FRAME_UNNAMED;
 }
 
 /* A caller that explains the difference better than `stack` does, or 0. */
@@ -204,17 +212,18 @@ static stack_id better_caller(struct search *search, stack_id stack)
     stack_id caller = candidate_above(search, stack);
 
     if (!is_unusual(search, stack)) {
-        while (caller && !is_unusual(search, caller))
+        while (caller && !is_news(search, caller))
             caller = candidate_above(search, caller);
     }
-    if (!caller || !is_unusual(search, caller) || is_entry(search, caller))
+    if (!caller || !is_news(search, caller) || is_entry(search, caller))
         return 0;
 
     double caller_ns = time_of(search, caller)->extra_ns;
+    bool only_reads_clock = time_of(search, stack)->clock_ns > extra_ns / 2;
     bool is_tool = !is_unusual(search, stack) ||
-                   is_shared_helper(search, stack, caller, extra_ns / caller_ns) ||
                    profile_frame(search->profile, stack)->inline_depth ||
-                   functions_traits(search->functions, stack) & TRAIT_NAMED_FOR_TIME;
+                   ((only_reads_clock || has_other_callers(search, stack, caller)) &&
+                    is_wrapped_by(search, stack, caller, extra_ns / caller_ns));
     bool is_call = !profile_frame(search->profile, stack)->binary &&
                    profile_frame(search->profile, caller)->binary;
 
@@ -229,13 +238,8 @@ static stack_id choose(struct search *search, stack_id spine)
 {
     stack_id innermost = next_candidate(search, spine), chosen = innermost;
 
-    while (chosen && says_nothing(search, chosen)) {
-        stack_id caller = candidate_above(search, chosen);
-        if (caller && is_entry(search, caller) &&
-            functions_traits(search->functions, chosen) & TRAIT_PASSES_TIME)
-            return chosen;
-        chosen = caller;
-    }
+    while (chosen && is_nameless(search, chosen))
+        chosen = candidate_above(search, chosen);
     if (!chosen)
         return innermost ? innermost : spine;
     for (stack_id caller; (caller = better_caller(search, chosen));)
@@ -243,28 +247,61 @@ static stack_id choose(struct search *search, stack_id spine)
     return chosen;
 }
 
-struct culprit culprit_find(struct functions *functions, const struct call_counts *counts,
-                            struct culprit_question question)
+/* The most that any one function holds of the stacks that do not go through the culprit. */
+static double find_rival(struct search *search, const struct costs *extra,
+                         const struct culprit *culprit)
 {
-    struct search search = {.functions = functions, .profile = functions->stacks, .counts = counts};
-    struct culprit culprit = {0};
+    struct search rest = {.functions = search->functions, .profile = search->profile};
+    uint64_t function = function_key(search->profile, culprit->stack);
+    double rival_ns = 0;
 
-    vec_foreach (cost, &question.extra->items) {
-        if (is_asked(&question, cost))
-            count_stack(&search, cost->stack, cost->ns, 0);
+    vec_foreach (cost, &extra->items) {
+        if (!stack_has_function(search->profile, cost->stack, function))
+            count_stack(&rest, cost->stack, cost->ns, 0);
     }
-    vec_foreach (cost, &question.usual->items) {
-        if (cost->cause == question.cause)
+    for (stack_id at = culprit->hottest; at; at = profile_caller(search->profile, at))
+        time_of(&rest, at)->extra_ns = 0;
+    vec_foreach (time, &rest.times)
+        rival_ns = MAX(rival_ns, time->extra_ns);
+    vec_finish(&rest.times);
+    map_finish(&rest.ids);
+    return rival_ns;
+}
+
+struct culprit culprit_find(struct functions *functions, const struct call_counts *counts,
+                            const struct difference *difference, const struct costs *extra)
+{
+    const struct costs *baseline = &difference->baseline, *usual_path = &difference->usual_path;
+    struct search search = {functions, functions->stacks, counts,
+                            .sightings = &difference->sightings};
+    struct culprit culprit = {0};
+    struct costs studied = {0};
+    unsigned causes = 0;
+
+    vec_foreach (cost, &extra->items) {
+        count_stack(&search, cost->stack, cost->ns, 0);
+        causes |= 1u << cost->cause;
+    }
+    costs_sum_executors(&studied, baseline);
+    vec_foreach (cost, &baseline->items) {
+        if (causes & 1u << cost->cause)
             count_stack(&search, cost->stack, 0, cost->ns);
     }
-    find_largest(&search, &question);
+    vec_foreach (cost, &usual_path->items) {
+        struct cost sum = {.executor = cost->executor, .cause = cost->cause};
+        if (causes & 1u << cost->cause && !costs_find(&studied, sum))
+            count_stack(&search, cost->stack, 0, cost->ns);
+    }
+    find_largest(&search, extra);
 
-    culprit.hottest = find_spine(&search, &question);
+    culprit.hottest = find_spine(&search, extra);
     if (culprit.hottest) {
         culprit.stack = choose(&search, culprit.hottest);
         culprit.ns = time_of(&search, culprit.stack)->extra_ns;
+        culprit.rival_ns = find_rival(&search, extra, &culprit);
         culprit.is_unusual = is_unusual(&search, culprit.stack);
     }
+    costs_finish(&studied);
     vec_finish(&search.times);
     map_finish(&search.ids);
     return culprit;

@@ -4,12 +4,13 @@
  * merely used: part of the system, a clock, a helper that ordinary frames use too. */
 #pragma once
 
-#include "analysis/critical_path/costs.h"
+#include "analysis/attribution/difference.h"
 
 struct culprit {
     stack_id stack;   /* ends at the function; 0 if there is none */
     stack_id hottest; /* the costliest whole stack through it */
     double ns;        /* its part of the difference */
+    double rival_ns;  /* that of the largest function that neither calls it nor is called by it */
     bool is_unusual;  /* ordinary frames hardly run it */
 };
 
@@ -21,11 +22,6 @@ struct call_counts {
 void call_counts_init(struct call_counts *counts, const struct profile *profile);
 void call_counts_finish(struct call_counts *counts);
 
-struct culprit_question {
-    const struct costs *extra, *usual;
-    enum cause cause;
-    struct executor executor;
-};
-
+/* Of `extra`, which is some of the difference's time. */
 struct culprit culprit_find(struct functions *functions, const struct call_counts *counts,
-                            struct culprit_question question);
+                            const struct difference *difference, const struct costs *extra);

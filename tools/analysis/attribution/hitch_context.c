@@ -51,6 +51,8 @@ static void find_subject(struct hitch *hitch, const struct lookup *lookup, const
                      hitch->cause == CAUSE_SYNC;
     if (subject && (hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_IO))
         hitch->culprit = lookup_text(lookup, subject);
+    else if (hitch->cause == CAUSE_COMPILE && !hitch->stack)
+        hitch->culprit = "a shader";
     else if (is_vulkan && hitch->call)
         hitch->culprit = hitch->call;
     else if (hitch->cause == CAUSE_PRESENT && !hitch->stack)
@@ -182,10 +184,14 @@ static const char *why_unknown(const struct hitch *hitch, const struct lookup *l
     return "it was outside Vulkan, and the capture has no context switches";
 }
 
-void hitch_context_add(struct hitch *hitch, struct analysis *analysis, const struct path *path)
+bool hitch_context_add(struct hitch *hitch, struct analysis *analysis, const struct path *path,
+                       size_t frame_count)
 {
     const struct lookup *lookup = analysis->lookup;
 
+    double culprit_ms = hitch->culprit_ms;
+
+    hitch->culprit_ms *= (double)frame_count;
     find_subject(hitch, lookup, path);
     find_waiter(hitch, lookup, path);
     find_heap(hitch, lookup->timeline);
@@ -195,10 +201,16 @@ void hitch_context_add(struct hitch *hitch, struct analysis *analysis, const str
         find_rival(hitch, analysis, path);
     if (hitch->executor.thread)
         find_jit(hitch, analysis, path);
-    if (has_drop(hitch, lookup, path)) {
+    hitch->culprit_ms = culprit_ms;
+    if (analysis->graph->pools.threads[hitch->executor.thread].size > 1)
+        hitch->pool_size = analysis->graph->pools.threads[hitch->executor.thread].size;
+
+    bool was_dropped = has_drop(hitch, lookup, path);
+    if (was_dropped) {
         hitch->note = "events were lost";
         hitch->inferred |= hitch->cause != CAUSE_UNKNOWN;
     }
     if (hitch->cause == CAUSE_UNKNOWN && !hitch->note)
         hitch->note = why_unknown(hitch, lookup);
+    return was_dropped;
 }

@@ -1,9 +1,56 @@
 #include "analysis/attribution/hitches.h"
 
+#include "analysis/critical_path/segments.h"
 #include "util/alloc.h"
 
 /* How many frames can lie between a present and its display. */
 #define DISPLAY_LAG_FRAMES 3
+#define NEIGHBOURS 16
+#define NEIGHBOUR_REACH 100
+/* With frames in flight, the work that made one slow overlaps this many around it. */
+#define SPILL_FRAMES 2
+
+static bool is_calm(const struct series *series, size_t index, size_t margin)
+{
+    if (index >= series->all.count || !frame_has_path(&series->all.items[index]))
+        return false;
+    for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->all.count);
+         i++) {
+        if (series->all.items[i].slow)
+            return false;
+    }
+    return true;
+}
+
+static void find_neighbours(frame_set *neighbours, const struct series *series, size_t index,
+                            size_t margin)
+{
+    neighbours->count = 0;
+    for (size_t distance = 1; distance <= NEIGHBOUR_REACH && neighbours->count < NEIGHBOURS;
+         distance++) {
+        if (distance <= index && is_calm(series, index - distance, margin))
+            vec_push(neighbours, &series->all.items[index - distance]);
+        if (is_calm(series, index + distance, margin))
+            vec_push(neighbours, &series->all.items[index + distance]);
+    }
+}
+
+static struct hitch explain(struct blamer *blamer, const struct series *series,
+                            const struct frame_row *row, enum measure measure)
+{
+    struct hitch hitch = {series, row, measure, (double)row->ms[measure],
+                          .usual_ms = (double)row->usual_ms[measure]};
+    size_t index = (size_t)(row - series->all.items);
+    frame_set slow = {&row, .count = !row->is_left_out}, neighbours = {0};
+
+    find_neighbours(&neighbours, series, index, SPILL_FRAMES);
+    if (neighbours.count < NEIGHBOURS / 2)
+        find_neighbours(&neighbours, series, index, 0);
+    blame_frames(blamer, &hitch, &slow, &neighbours);
+    segments_of_frame(&hitch.path, blamer->analysis, series, row, measure);
+    vec_finish(&neighbours);
+    return hitch;
+}
 
 static bool is_slow(const struct frame_row *row, enum measure measure)
 {
@@ -58,7 +105,7 @@ void hitches_find(hitch_list *hitches, struct blamer *blamer, const series_list 
         vec_foreach (row, &series->rows) {
             for (enum measure measure = 0; row->slow && measure < MEASURE_COUNT; measure++) {
                 if (is_slow(row, measure) && !is_told(all_series, series, row, measure))
-                    vec_push(hitches, blame_frame(blamer, series, row, measure));
+                    vec_push(hitches, explain(blamer, series, row, measure));
             }
         }
     }

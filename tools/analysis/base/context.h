@@ -15,3 +15,11 @@ struct analysis {
     struct functions functions; /* of the report's stacks */
     struct map call_stacks;     /* by stack and call: the stack that shows that call */
 };
+
+/* The executor that stands for all of a thread's pool. A queue stands for itself. */
+static inline struct executor analysis_pool_of(const struct analysis *analysis,
+                                               struct executor executor)
+{
+    executor.thread = pool_of(&analysis->graph->pools, executor.thread);
+    return executor;
+}

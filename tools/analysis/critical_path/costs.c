@@ -2,19 +2,35 @@
 
 #include "util/alloc.h"
 
+static uint64_t key_of(const struct cost *cost)
+{
+    return (uint64_t)cost->stack << 32 | cost->executor.thread;
+}
+
+static uint32_t subkey_of(const struct cost *cost)
+{
+    return cost->executor.queue * CAUSE_COUNT + cost->cause;
+}
+
+const struct cost *costs_find(const struct costs *costs, struct cost key)
+{
+    uint32_t id = map_get(&costs->ids, key_of(&key), subkey_of(&key));
+
+    return id ? &costs->items.items[id - 1] : NULL;
+}
+
 void costs_add(struct costs *costs, struct cost cost, double factor)
 {
-    uint64_t key = (uint64_t)cost.stack << 32 | cost.executor.thread;
-    uint32_t subkey = cost.executor.queue * CAUSE_COUNT + cost.cause;
-    uint32_t id = map_get(&costs->ids, key, subkey);
+    uint32_t id = map_get(&costs->ids, key_of(&cost), subkey_of(&cost));
 
     if (!id) {
-        vec_push(&costs->items, (struct cost){0, 0, cost.executor, cost.stack, cost.cause});
+        vec_push(&costs->items, (struct cost){0, 0, 0, cost.executor, cost.stack, cost.cause});
         id = (uint32_t)costs->items.count;
-        map_put(&costs->ids, key, subkey, id);
+        map_put(&costs->ids, key_of(&cost), subkey_of(&cost), id);
     }
     costs->items.items[id - 1].ns += cost.ns * factor;
     costs->items.items[id - 1].inferred_ns += cost.inferred_ns * factor;
+    costs->items.items[id - 1].doubtful_ns += cost.doubtful_ns * factor;
 }
 
 struct adder {
@@ -27,8 +43,15 @@ struct adder {
 
 static void add(const struct adder *adder, enum cause cause, stack_id stack, int64_t ns)
 {
-    struct cost cost = {(double)ns, adder->step->inferred ? (double)ns : 0, adder->step->executor,
-                        stack, cause};
+    const struct step *step = adder->step;
+    struct cost cost = {
+        .ns = (double)ns,
+        .inferred_ns = step->inferred ? (double)ns : 0,
+        .doubtful_ns = (double)ns * (double)(1 - step->probability),
+        .executor = step->executor,
+        .stack = stack,
+        .cause = cause,
+    };
 
     costs_add(adder->costs, cost, adder->factor);
 }
@@ -75,6 +98,22 @@ static stack_id show_call(const struct adder *adder, stack_id stack)
     return shown;
 }
 
+/* Where context switches are missing, a sample still shows that the thread ran. */
+static enum cause cause_of_sample(const struct adder *adder, stack_id stack)
+{
+    struct functions *functions = &adder->analysis->functions;
+    enum cause cause = adder->step->cause == CAUSE_UNKNOWN ? CAUSE_CPU : adder->step->cause;
+
+    if (cause != CAUSE_CPU)
+        return cause;
+    if (functions_compile_shader(functions, stack))
+        return CAUSE_COMPILE;
+    return profile_frame(adder->profile, stack)->in_kernel &&
+                   functions_stack_traits(functions, stack) & TRAIT_FILE_IO
+               ? CAUSE_IO
+               : CAUSE_CPU;
+}
+
 static void add_running(const struct adder *adder)
 {
     const struct step *step = adder->step;
@@ -82,19 +121,44 @@ static void add_running(const struct adder *adder)
         &adder->analysis->timeline->profile, step->executor.thread, step->begin_ns, step->end_ns);
     int64_t rest_ns = step->end_ns - step->begin_ns;
 
-    for (size_t i = 0; i < samples.count; i++) {
-        stack_id stack = samples.items[i].stack;
-        bool is_io = step->cause == CAUSE_CPU && profile_frame(adder->profile, stack)->in_kernel &&
-                     functions_stack_traits(&adder->analysis->functions, stack) & TRAIT_FILE_IO;
-        /* Where context switches are missing, a sample still shows that the thread ran. */
-        enum cause cause = is_io                          ? CAUSE_IO
-                           : step->cause == CAUSE_UNKNOWN ? CAUSE_CPU
-                                                          : step->cause;
-
-        add(adder, cause, show_call(adder, stack), samples.items[i].weight_ns);
-        rest_ns -= samples.items[i].weight_ns;
+    for (const struct sample *sample = samples.items; samples.count--; sample++) {
+        add(adder, cause_of_sample(adder, sample->stack), show_call(adder, sample->stack),
+            sample->weight_ns);
+        rest_ns -= sample->weight_ns;
     }
     add(adder, step->cause, show_call(adder, 0), rest_ns);
+}
+
+/* A pool with more threads than CPUs is held up by its own work. So the time for which another of
+ * its threads had the CPU goes to what that one did. */
+static void add_preempted(const struct adder *adder)
+{
+    const struct step *step = adder->step;
+    const struct wait_graph *graph = adder->analysis->graph;
+    const struct thread_state *next = schedule_state_at(&adder->analysis->timeline->schedule,
+                                                        step->executor.thread, step->end_ns);
+    int64_t rest_ns = step->end_ns - step->begin_ns;
+    state_list runs = {0};
+
+    if (next && graph->pools.threads[step->executor.thread].size > 1)
+        cpu_runs_find_on(&graph->runs, next->cpu, step->begin_ns, step->end_ns, &runs);
+    vec_foreach (run, &runs) {
+        struct step own = *step;
+        struct adder inner = *adder;
+        if (pool_of(&graph->pools, (*run)->thread) != pool_of(&graph->pools, step->executor.thread))
+            continue;
+
+        own.begin_ns = MAX((*run)->begin_ns, step->begin_ns);
+        own.end_ns = MIN((*run)->end_ns, step->end_ns);
+        own.executor.thread = (*run)->thread;
+        own.slice = 0;
+        own.cause = CAUSE_CPU;
+        inner.step = &own;
+        add_running(&inner);
+        rest_ns -= own.end_ns - own.begin_ns;
+    }
+    add(adder, step->cause, show_call(adder, step->state ? step->state->stack : 0), rest_ns);
+    vec_finish(&runs);
 }
 
 static stack_id push_labels(const struct adder *adder, stack_id batch,
@@ -116,13 +180,19 @@ static void add_batch(const struct adder *adder)
     const struct step *step = adder->step;
     track_id labels = lookup_queue(lookup, step->executor.queue)->labels;
     stack_id batch = push_slice(adder, 0, step->slice);
+    double compile_share = software_gpu_compile_share(
+        &adder->analysis->graph->software_gpu, &adder->analysis->functions,
+        lookup_queue(lookup, step->executor.queue)->process, step->begin_ns, step->end_ns);
 
     for (int64_t end_ns = step->end_ns, since_ns; end_ns > step->begin_ns; end_ns = since_ns) {
         const struct indexed_slice *label =
             slice_index_before(&lookup->gpu, labels, end_ns, &since_ns);
 
         since_ns = MAX(since_ns, step->begin_ns);
-        add(adder, CAUSE_GPU, push_labels(adder, batch, label), end_ns - since_ns);
+        int64_t compile_ns = (int64_t)(compile_share * (double)(end_ns - since_ns));
+        add(adder, CAUSE_GPU, push_labels(adder, batch, label), end_ns - since_ns - compile_ns);
+        if (compile_ns)
+            add(adder, CAUSE_COMPILE, 0, compile_ns);
     }
 }
 
@@ -138,6 +208,8 @@ void costs_add_step(struct costs *costs, struct analysis *analysis, const struct
             step->end_ns - step->begin_ns);
     else if (step->kind == STEP_RUNNING || (step->kind == STEP_UNSEEN && step->executor.thread))
         add_running(&adder);
+    else if (step->cause == CAUSE_PREEMPTED)
+        add_preempted(&adder);
     else
         add(&adder, step->cause, show_call(&adder, step->state ? step->state->stack : 0),
             step->end_ns - step->begin_ns);
@@ -171,8 +243,9 @@ void costs_add_work(struct costs *costs, struct analysis *analysis, struct execu
                     int64_t begin_ns, int64_t end_ns, double factor)
 {
     const struct lookup *lookup = analysis->lookup;
-    struct step step = {begin_ns, end_ns, .executor = executor, .kind = STEP_BATCH,
-                        .cause = CAUSE_GPU};
+    struct step step = {
+        begin_ns,          end_ns, .executor = executor, .probability = 1, .kind = STEP_BATCH,
+        .cause = CAUSE_GPU};
 
     if (executor.queue) {
         add_pieces(costs, analysis, step, &lookup->gpu,
@@ -206,12 +279,13 @@ void costs_sum_executors(struct costs *sums, const struct costs *costs)
 {
     costs_finish(sums);
     vec_foreach (cost, &costs->items)
-        costs_add(sums, (struct cost){cost->ns, cost->inferred_ns, cost->executor, 0, cost->cause},
+        costs_add(sums,
+                  (struct cost){cost->ns, cost->inferred_ns, cost->doubtful_ns, cost->executor, 0,
+                                cost->cause},
                   1);
     vec_sort(&sums->items, compare_costs);
     for (uint32_t i = 0; i < sums->items.count; i++) {
         const struct cost *sum = &sums->items.items[i];
-        map_put(&sums->ids, sum->executor.thread, sum->executor.queue * CAUSE_COUNT + sum->cause,
-                i + 1);
+        map_put(&sums->ids, key_of(sum), subkey_of(sum), i + 1);
     }
 }

@@ -7,6 +7,9 @@
 
 #include "analysis/critical_path/path.h"
 
+/* The sum of that cause, executor and stack, or NULL. */
+const struct cost *costs_find(const struct costs *costs, struct cost key);
+
 /* These add `factor` times the amount. */
 void costs_add(struct costs *costs, struct cost cost, double factor);
 void costs_add_step(struct costs *costs, struct analysis *analysis, const struct step *step,
@@ -19,3 +22,8 @@ void costs_add_work(struct costs *costs, struct analysis *analysis, struct execu
 
 /* Replaces `sums` with the costs by cause and executor alone, largest first. */
 void costs_sum_executors(struct costs *sums, const struct costs *costs);
+
+static inline bool cost_is_part_of(const struct cost *cost, const struct cost *sum)
+{
+    return cost->cause == sum->cause && executor_equals(cost->executor, sum->executor);
+}

@@ -49,9 +49,10 @@ void ranking_of_costs(struct ranking *ranking, struct analysis *analysis, const 
     const struct profile *profile = &analysis->report->stacks;
 
     vec_foreach (cost, &costs->items) {
-        stack_id owner = functions_owner(&analysis->functions, cost->stack);
-        ranking_add(ranking, (struct ranked){profile_frame(profile, owner)->name, cost->executor,
-                                             cost->cause, .ms = cost->ns / NS_PER_MS});
+        stack_id owner = functions_own_part(&analysis->functions, cost->stack);
+        struct executor pool = analysis_pool_of(analysis, cost->executor);
+        ranking_add(ranking, (struct ranked){profile_frame(profile, owner)->name, pool, cost->cause,
+                                             .ms = cost->ns / NS_PER_MS});
     }
     ranking_sort(ranking);
 }

@@ -97,7 +97,8 @@ static string_id find_common_caller(struct analysis *analysis, const struct cost
     vec_foreach (total, &totals.items)
         map_put(&seen, total->name, 1, total->ms >= named_ms / 2);
     vec_foreach (cost, &costs->items) {
-        stack_id at = cost->cause == cause ? functions_owner(&analysis->functions, cost->stack) : 0;
+        stack_id at =
+            cost->cause == cause ? functions_own_part(&analysis->functions, cost->stack) : 0;
         while (at && !map_get(&seen, profile_frame(profile, at)->name, 1))
             at = profile_caller(profile, at);
         if (at && !(functions_traits(&analysis->functions, at) & TRAIT_GENERIC))

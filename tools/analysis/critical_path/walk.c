@@ -6,6 +6,8 @@
 
 /* Links take no time, so those of a damaged capture could form a circle. */
 #define MAX_LINKS 64
+/* That what ended an untimed wait, and was not found, is outside the capture. */
+#define LOST_WAKER_PROBABILITY 0.5f
 
 /* One attempt at a step, which may instead follow a link to another executor. */
 struct move {
@@ -24,18 +26,73 @@ static bool take_step(struct move *move, int64_t since_ns, enum step_kind kind, 
     return true;
 }
 
-static bool follow_to_thread(struct move *move, thread_id thread, bool inferred)
+static bool follow_to_thread(struct move *move, thread_id thread)
 {
-    *move->at = (struct point){
-        .time_ns = move->at->time_ns, .thread = thread, .inferred = move->at->inferred || inferred};
+    move->at->thread = thread;
+    move->at->batch = 0;
+    move->at->request = NULL;
     return false;
 }
 
-static bool follow(struct move *move, struct wait_edge edge)
+static bool follow(struct move *move, struct wait_edge edge, int64_t wait_begin_ns)
 {
-    follow_to_thread(move, edge.thread, edge.inferred);
-    move->at->batch = edge.thread ? 0 : edge.slice;
+    struct point *at = move->at;
+    bool is_guess = edge.source == WAIT_SOURCE_INFERENCE || edge.source == WAIT_SOURCE_POLLING;
+
+    if (edge.probability < 1 || is_guess) {
+        at->link_count = MIN(at->link_count, MOST_OPEN_LINKS - 1);
+        at->links[at->link_count++] = (struct open_link){
+            wait_begin_ns, is_guess && !edge.is_habitual ? at->thread : 0, edge.probability};
+    }
+    follow_to_thread(move, edge.thread);
+    at->batch = edge.thread ? 0 : edge.slice;
+    at->inferred |= edge.inferred;
     return false;
+}
+
+/* Ends the links whose waits the walk has passed, and gives the next time at which it turns back.
+ */
+static int64_t close_links(struct move *move)
+{
+    struct point *at = move->at;
+    unsigned count = at->link_count;
+    int64_t turn_ns = 0;
+
+    at->link_count = 0;
+    for (unsigned i = 0; i < count; i++) {
+        struct open_link link = at->links[i];
+
+        if (link.begin_ns < at->time_ns) {
+            at->links[at->link_count++] = link;
+            turn_ns = MAX(turn_ns, link.waiter ? link.begin_ns : 0);
+        } else if (link.waiter) {
+            follow_to_thread(move, link.waiter);
+            at->inferred = at->link_count;
+            break;
+        }
+    }
+    return turn_ns;
+}
+
+/* Whether the walk has left the thread's wait already, and so would go round in a circle. */
+static bool is_open(const struct point *at, thread_id thread, int64_t wait_begin_ns)
+{
+    for (const struct open_link *link = at->links; link < at->links + at->link_count; link++) {
+        if (link->waiter == thread && link->begin_ns == wait_begin_ns)
+            return true;
+    }
+    return false;
+}
+
+static float path_probability(const struct point *at, const struct step *step)
+{
+    float probability = 1;
+
+    for (const struct open_link *link = at->links; link < at->links + at->link_count; link++) {
+        if (link->begin_ns < step->begin_ns / 2 + step->end_ns / 2)
+            probability *= link->probability;
+    }
+    return probability;
 }
 
 /* An empty batch has no work of its own, so its open end comes from one that it follows, or else
@@ -44,7 +101,7 @@ static bool walk_open_empty_batch(struct move *move, const struct slice *batch,
                                   struct wait_edge last)
 {
     if (lookup_slice(move->lookup, last.slice)->flags & SLICE_OPEN_ENDED)
-        return follow(move, last);
+        return follow(move, last, batch->begin_ns);
     return take_step(move, batch->begin_ns, STEP_QUEUED, CAUSE_SYNC);
 }
 
@@ -91,7 +148,7 @@ static bool walk_batch(struct move *move)
     if (has_begun && batch->flags & SLICE_OPEN_ENDED)
         return walk_open_empty_batch(move, batch, last);
     if (last.source && move->at->time_ns <= last.time_ns)
-        return follow(move, last);
+        return follow(move, last, batch->begin_ns);
     return walk_queued(move, last.time_ns);
 }
 
@@ -134,7 +191,7 @@ static bool walk_waking(struct move *move, int64_t signal_ns)
 static bool follow_to_waker(struct move *move, const struct thread_state *sleep,
                             struct wait_edge wake)
 {
-    follow(move, wake);
+    follow(move, wake, sleep->begin_ns);
     move->at->request = wake.is_reply ? sleep : NULL;
     return false;
 }
@@ -161,6 +218,7 @@ static bool walk_sleep(struct move *move, const struct thread_state *sleep)
                  (in_read && (cause == SLEEP_UNKNOWN || cause == SLEEP_PIPE));
 
     move->step.state = example;
+    move->step.probability *= example->sleep.is_untimed ? LOST_WAKER_PROBABILITY : wake.probability;
     move->step.about = example->sleep.file;
     /* An untimed wait had a waker, though it was not found, and a pipe may have had one. */
     move->step.inferred |= example != sleep || example->sleep.is_untimed || cause == SLEEP_PIPE;
@@ -182,7 +240,7 @@ static bool walk_swapchain_call(struct move *move)
 
     if (!drawn.source || move->at->time_ns > drawn.time_ns)
         return walk_inside_call(move, drawn.time_ns, CAUSE_PRESENT);
-    return follow(move, drawn);
+    return follow(move, drawn, lookup_slice(move->lookup, move->step.slice)->begin_ns);
 }
 
 static bool walk_wait(struct move *move, const struct slice *call)
@@ -198,7 +256,7 @@ static bool walk_wait(struct move *move, const struct slice *call)
         return walk_waking(move, last.time_ns);
     if (blocked) {
         last.inferred |= call->role == ROLE_POLL;
-        return follow(move, last);
+        return follow(move, last, call->begin_ns);
     }
     if (call->role == ROLE_WAIT && !last.source &&
         lookup_has_loss(lookup, lookup_process_of(lookup, move->at->thread),
@@ -241,20 +299,22 @@ static bool walk_thread(struct move *move)
     int64_t since_ns;
     const struct indexed_slice *call =
         slice_index_before(&move->lookup->calls, at->thread, at->time_ns, &since_ns);
-    struct wait_edge poll = wait_graph_poll_end(move->graph, at->thread, at->time_ns);
+    int64_t poll_begin_ns = 0;
+    struct wait_edge poll =
+        wait_graph_poll_end(move->graph, at->thread, at->time_ns, &poll_begin_ns);
 
     if (at->request && at->time_ns <= at->request->begin_ns)
-        return follow_to_thread(move, at->request->thread, false);
+        return follow_to_thread(move, at->request->thread);
     if (at->request)
         since_ns = MAX(since_ns, at->request->begin_ns);
-    if (poll.source && at->time_ns == poll.time_ns)
-        return follow(move, poll);
+    if (poll.source && at->time_ns == poll.time_ns && !is_open(at, at->thread, poll_begin_ns))
+        return follow(move, poll, poll_begin_ns);
     if (poll.source && at->time_ns > poll.time_ns)
         since_ns = MAX(since_ns, poll.time_ns);
     /* Before its first state, a new thread was waiting to be made. */
     if (states.count && states.items->begin_ns == at->time_ns &&
         states.items->kind == THREAD_WOKEN && states.items->waker)
-        return follow_to_thread(move, states.items->waker, false);
+        return follow_to_thread(move, states.items->waker);
     if (states.count && states.items[states.count - 1].begin_ns == at->time_ns)
         states.count--;
     if (states.count) {
@@ -262,6 +322,10 @@ static bool walk_thread(struct move *move)
         move->step.state = last->end_ns >= at->time_ns ? last : NULL;
         since_ns = MAX(since_ns, move->step.state ? last->begin_ns : last->end_ns);
     }
+
+    /* The loop may have waited for a thread after all. */
+    if (!poll.source && at->time_ns <= poll.time_ns)
+        move->step.probability = poll.probability;
 
     move->step.executor.thread = at->thread;
     move->step.begin_ns = MAX(move->step.begin_ns, since_ns);
@@ -315,8 +379,12 @@ struct step walk_back(struct analysis *analysis, struct point *at, int64_t floor
         .analysis = analysis, .graph = analysis->graph, .lookup = analysis->lookup, .at = at};
 
     for (int links = 0;; links++) {
-        move.step =
-            (struct step){.begin_ns = floor_ns, .end_ns = at->time_ns, .inferred = at->inferred};
+        int64_t turn_ns = close_links(&move);
+
+        move.step = (struct step){.begin_ns = MAX(floor_ns, turn_ns),
+                                  .end_ns = at->time_ns,
+                                  .probability = 1,
+                                  .inferred = at->inferred};
         if (links == MAX_LINKS) {
             take_step(&move, floor_ns, STEP_UNSEEN, CAUSE_UNKNOWN);
             break;
@@ -325,6 +393,7 @@ struct step walk_back(struct analysis *analysis, struct point *at, int64_t floor
             break;
     }
     allow_for_drops(move.lookup, &move.step);
+    move.step.probability *= path_probability(at, &move.step);
     at->time_ns = move.step.begin_ns;
     return move.step;
 }

@@ -5,6 +5,17 @@
 
 #include "analysis/base/context.h"
 
+#define MOST_OPEN_LINKS 8
+
+/* A wait that was left for what is thought to have ended it. Until the wait's beginning, the walk
+ * rests on that edge. There it goes back to the waiter, so a wrong guess misleads it for no longer
+ * than the wait lasted. Only a habitual edge is trusted beyond that. */
+struct open_link {
+    int64_t begin_ns;
+    thread_id waiter; /* 0 to stay where the edge led */
+    float probability;
+};
+
 /* A moment of a thread, or of a batch and its wait for the queue. */
 struct point {
     int64_t time_ns;
@@ -13,6 +24,8 @@ struct point {
     bool inferred; /* a link on the way here was */
     /* On a server: the sleep of the thread whose request it is answering, or NULL. */
     const struct thread_state *request;
+    struct open_link links[MOST_OPEN_LINKS]; /* those that are not certain, the first taken first */
+    unsigned link_count;
 };
 
 enum step_kind {
@@ -30,10 +43,11 @@ struct step {
     int64_t begin_ns, end_ns;
     const struct thread_state *state;
     struct executor executor;
-    slice_id slice;  /* the call, the batch or its wait */
-    string_id about; /* the pipeline, or the file */
-    uint8_t kind;    /* enum step_kind */
-    uint8_t cause;   /* enum cause */
+    slice_id slice;    /* the call, the batch or its wait */
+    string_id about;   /* the pipeline, or the file */
+    float probability; /* that it is on the path */
+    uint8_t kind;      /* enum step_kind */
+    uint8_t cause;     /* enum cause */
     bool inferred;
 };
 

@@ -242,8 +242,9 @@ static double disturbed_ms(const struct side *sides, struct analysis *const *ana
         const struct series *series = sides[i].series;
         const double *shares = sides[i].process->verdict.shares;
 
-        is_foreign |= load_is_foreign(&analysis->graph->runs, &analysis->timeline->schedule,
-                                      series->rows.items->end_ns, vec_last(&series->rows)->end_ns);
+        is_foreign |= load_foreign_share(&analysis->graph->runs, &analysis->timeline->schedule,
+                                         series->rows.items->end_ns,
+                                         vec_last(&series->rows)->end_ns) > BUSY_LOAD;
         ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) *
                 measure(&times, &sides[i], 0, series->rows.count, 0);
     }

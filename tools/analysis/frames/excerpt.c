@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/frames/last_frame.h"
+#include "analysis/frames/levels.h"
 #include "analysis/frames/series.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -55,6 +56,33 @@ static void add_slow_frames(slow_frame_list *slow, const struct series *series)
     }
 }
 
+static struct span span_of_rows(const struct series *series, size_t first, size_t end)
+{
+    return (struct span){series->all.items[first].begin_ns, series->all.items[end - 1].end_ns};
+}
+
+/* A slowdown is explained from some frames of each level. */
+static void add_slowdowns(slow_frame_list *slow, const struct series *series, struct scope scope)
+{
+    rise_list rises = {0};
+
+    levels_find_rises(&rises, series);
+    vec_foreach (rise, &rises) {
+        size_t usual = rise->first - MIN(rise->first - rise->before, FRAMES_BEFORE);
+        struct span sides[] = {
+            span_of_rows(series, usual, rise->first + 1),
+            span_of_rows(series, rise->high, MIN(rise->high_end, rise->high + FRAMES_BEFORE)),
+        };
+        double extra_ms = (rise->during_ms - rise->usual_ms) * (double)(rise->end - rise->first);
+
+        for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+            if (scope_overlaps(scope, sides[i].begin_ns, sides[i].end_ns))
+                vec_push(slow, (struct slow_frame){sides[i], sides[i], (float)extra_ms});
+        }
+    }
+    vec_finish(&rises);
+}
+
 static void add_freeze(slow_frame_list *slow, struct span freeze)
 {
     if (!freeze.end_ns)
@@ -81,6 +109,8 @@ static void find_slow_frames(slow_frame_list *slow, const struct timeline *timel
         series_list_build(&all, &lookup, scope, id);
         vec_foreach (series, &all)
             add_slow_frames(slow, series);
+        if (all.count)
+            add_slowdowns(slow, all.items, scope);
         series_list_finish(&all);
     }
     lookup_finish(&lookup);

@@ -17,6 +17,52 @@ const struct frame *last_frame(const struct lookup *lookup, process_id process)
     return last;
 }
 
+slice_id hung_batch(const struct lookup *lookup, process_id process)
+{
+    vec_foreach (batch, &lookup->gpu) {
+        const struct slice *slice = lookup_slice(lookup, batch->slice);
+        if (slice->category == CATEGORY_GPU_UNFINISHED &&
+            slice->end_ns - slice->begin_ns >= LEAST_FREEZE_NS &&
+            lookup->timeline->tracks.items[slice->track].process == process)
+            return batch->slice;
+    }
+    return 0;
+}
+
+struct last_calls last_calls(const struct lookup *lookup, process_id process)
+{
+    struct last_calls last = {0};
+    int64_t stuck_ns = 0;
+
+    vec_foreach (call, &lookup->calls) {
+        const struct slice *slice = lookup_slice(lookup, call->slice);
+        if (lookup_process_of(lookup, call->key) != process || slice->category != CATEGORY_VULKAN)
+            continue;
+
+        bool is_stuck = slice->flags & SLICE_UNFINISHED;
+        if (is_stuck && slice->begin_ns > stuck_ns) {
+            stuck_ns = slice->begin_ns;
+            last.stuck_thread = call->key;
+        }
+        last.end_ns = MAX(last.end_ns, is_stuck ? slice->begin_ns : slice->end_ns);
+    }
+    return last;
+}
+
+/* A program with no frames may well be idle. It hangs if it waits for something with no limit. */
+static bool hangs(const struct lookup *lookup, process_id process, struct last_calls calls)
+{
+    const struct timeline *timeline = lookup->timeline;
+    const struct process *about = &timeline->processes.items[process];
+    const struct thread_state *state = schedule_state_at(
+        &timeline->schedule, timeline_find_thread(timeline, about->pid, about->pid),
+        about->last_watch.events_end_ns - LEAST_FREEZE_NS);
+
+    return calls.stuck_thread || hung_batch(lookup, process) ||
+           (calls.end_ns && state && state->kind == THREAD_ASLEEP && state->sleep.is_untimed &&
+            state->sleep.cause == SLEEP_FUTEX);
+}
+
 struct span freeze_span(const struct lookup *lookup, struct scope scope, process_id process)
 {
     const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
@@ -26,10 +72,14 @@ struct span freeze_span(const struct lookup *lookup, struct scope scope, process
         return span;
 
     const struct frame *last = last_frame(lookup, process);
-    if (last)
+    if (last) {
         span.begin_ns = MAX(span.begin_ns, lookup_slice(lookup, last->slice)->end_ns);
-    if ((!last && !watch->has_swapchain) ||
-        watch->events_end_ns - span.begin_ns < LEAST_FREEZE_NS ||
+    } else if (!watch->has_swapchain) {
+        struct last_calls calls = last_calls(lookup, process);
+        span.begin_ns =
+            hangs(lookup, process, calls) ? MAX(span.begin_ns, calls.end_ns) : span.end_ns;
+    }
+    if (watch->events_end_ns - span.begin_ns < LEAST_FREEZE_NS ||
         span.begin_ns >= scope.window.end_ns || span.end_ns <= scope.window.begin_ns)
         return (struct span){0};
     return span;

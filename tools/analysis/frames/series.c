@@ -8,6 +8,7 @@
 #include "util/time.h"
 
 #define NOISE_REACH 60
+#define LEAST_RUNS 32
 
 /* Times that run backwards, as a driver or a damaged capture may give, measure nothing. */
 static float span_ms(int64_t begin_ns, int64_t end_ns)
@@ -95,6 +96,23 @@ static void find_slow(row_list *rows, enum measure measure)
     vec_finish(&near);
 }
 
+/* How much the time of `length` frames in a row varies. */
+static double spread_ms(const struct series *series, size_t length, number_list *numbers)
+{
+    size_t calm = 0;
+
+    numbers->count = 0;
+    vec_foreach (row, &series->rows) {
+        calm = frame_is_timed(row) && !row->slow ? calm + 1 : 0;
+        if (calm >= length)
+            vec_push(numbers, (double)span_ms((row + 1 - length)->begin_ns, row->end_ns));
+    }
+    numbers_sort(numbers);
+    return numbers->count < LEAST_RUNS
+               ? (double)NAN
+               : numbers_quantile(numbers, 0.75) - numbers_quantile(numbers, 0.25);
+}
+
 static void summarise(struct series *series)
 {
     number_list numbers = {0};
@@ -117,7 +135,9 @@ static void summarise(struct series *series)
     double median_ms = series->measures[MEASURE_FRAME].p50;
     series->jitter_ms = numbers_quantile(&numbers, 0.5);
     series->is_uneven = series->jitter_ms > MAX(2, 0.25 * median_ms);
-    series->is_paced = series->jitter_ms < 0.03 * median_ms;
+    /* Left to themselves, 16 frames vary four times as much as one. */
+    series->keeps_time = spread_ms(series, 16, &numbers) < 2 * spread_ms(series, 1, &numbers);
+    series->is_paced = series->keeps_time || series->jitter_ms < 0.03 * median_ms;
     vec_finish(&numbers);
 }
 

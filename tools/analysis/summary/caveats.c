@@ -120,7 +120,7 @@ static void check_stacks(struct analysis *analysis, const struct process_report 
 
         while (profile_caller(profile, root))
             root = profile_caller(profile, root);
-        stack_id owner = functions_owner(&analysis->functions, cost->stack);
+        stack_id owner = functions_own_part(&analysis->functions, cost->stack);
         all_ns += cost->ns;
         unnamed_ns += profile_frame(profile, owner)->kind == FRAME_UNNAMED ? cost->ns : 0;
         cut_ns += profile_frame(profile, root)->kind == FRAME_CUT ? cost->ns : 0;

@@ -94,3 +94,17 @@ void frame_split_add(struct series *series, const struct lookup *lookup, const s
             series->split_ms[part] += (double)row->split_ms[part] / (double)count;
     }
 }
+
+double frame_split_wait_ms(const struct series *series, const struct lookup *lookup,
+                           thread_id thread)
+{
+    double ms = 0, count = 0;
+
+    vec_foreach (row, &series->rows) {
+        if (frame_is_ordinary(row)) {
+            ms += (double)to_ms(wait_ns(lookup, thread, row));
+            count++;
+        }
+    }
+    return count > 0 ? ms / count : 0;
+}

@@ -23,8 +23,16 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
         .time_ns = lookup_whole_until(lookup, process, span.begin_ns, watch->events_end_ns),
         .thread = last ? last->thread : timeline_find_thread(lookup->timeline, pid, pid),
     };
+    slice_id batch = hung_batch(lookup, process);
+
+    freeze->has_no_frames = !last && !watch->has_swapchain;
+    if (freeze->has_no_frames && last_calls(lookup, process).stuck_thread)
+        end.thread = last_calls(lookup, process).stuck_thread;
+    /* Whatever the program waits in, and however it polls, it is the hung GPU that holds it. */
+    if (batch && lookup_slice(lookup, batch)->end_ns > span.begin_ns / 2 + end.time_ns / 2)
+        end = (struct point){MIN(end.time_ns, lookup_slice(lookup, batch)->end_ns), .batch = batch};
     freeze->kept_ms = (double)(end.time_ns - span.begin_ns) / NS_PER_MS;
-    if (!end.thread || freeze->kept_ms < LEAST_EXPLAINED_MS)
+    if ((!end.thread && !end.batch) || freeze->kept_ms < LEAST_EXPLAINED_MS)
         return;
 
     struct costs costs = {0};

@@ -79,7 +79,7 @@ static void explain_gap(struct gpu_use *use, struct analysis *analysis, int64_t 
                            (step.executor.thread || step.cause != CAUSE_UNKNOWN);
         struct ranked reason = {
             .name = names_slice ? lookup_slice(analysis->lookup, step.slice)->name : 0,
-            .executor = step.executor,
+            .executor = analysis_pool_of(analysis, step.executor),
             .cause = step.cause,
             .ms = inside_ms(analysis->scope, step.begin_ns, step.end_ns),
         };
@@ -136,7 +136,7 @@ void gpu_use_init(struct gpu_use *use, struct analysis *analysis, process_id pro
         use->busy_ms += inside_ms(analysis->scope, span->begin_ns, span->end_ns);
         if (span != use->spans.items &&
             scope_overlaps(analysis->scope, span[-1].end_ns, span->begin_ns) &&
-            !lookup_has_omission(analysis->lookup, process, span[-1].end_ns, span->begin_ns))
+            !lookup_has_loss(analysis->lookup, process, span[-1].end_ns, span->begin_ns))
             explain_gap(use, analysis, span[-1].end_ns, span);
     }
     ranking_sort(&use->idle);

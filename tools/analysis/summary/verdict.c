@@ -4,7 +4,6 @@
 
 /* Of a frame's path. */
 #define MIN_SERIAL_SHARE 0.2
-#define MIN_PACING_SHARE 0.08
 
 void path_sums_add(struct path_sums *sums, const struct step *step, int sign)
 {
@@ -16,8 +15,6 @@ void path_sums_add(struct path_sums *sums, const struct step *step, int sign)
         sums->unseen_ns += ns;
     if (step->cause == CAUSE_BLOCKED && step->state && step->state->sleep.cause == SLEEP_TIMER)
         sums->timer_ns += ns;
-    if (step->cause == CAUSE_PRESENT && step->kind == STEP_RUNNING)
-        sums->present_work_ns += ns;
 }
 
 static double total_ns(const struct path_sums *sums)
@@ -35,15 +32,14 @@ static double cpu_side_ns(const struct path_sums *sums)
            sums->cause_ns[CAUSE_PREEMPTED] + sums->unseen_ns;
 }
 
-static enum bound classify(const struct path_sums *sums, bool is_paced)
+static enum bound classify(const struct path_sums *sums)
 {
     const double *ns = sums->cause_ns;
     double total = total_ns(sums), cpu = cpu_side_ns(sums), gpu = ns[CAUSE_GPU];
     double pacing = ns[CAUSE_PRESENT] + sums->timer_ns;
     double waiting = ns[CAUSE_IO] + ns[CAUSE_SYNC] + ns[CAUSE_BLOCKED] - sums->timer_ns;
 
-    if (pacing >= total / 2 ||
-        (is_paced && pacing - sums->present_work_ns >= MIN_PACING_SHARE * total))
+    if (pacing >= total / 2)
         return BOUND_PRESENT;
     if (waiting >= total / 2)
         return BOUND_WAITING;
@@ -54,13 +50,12 @@ static enum bound classify(const struct path_sums *sums, bool is_paced)
     return cpu > gpu ? BOUND_CPU : BOUND_GPU;
 }
 
-void bound_tally_add(struct bound_tally *bound_tally, const struct path_sums *sums, bool is_paced)
+void bound_tally_add(struct bound_tally *bound_tally, const struct path_sums *sums)
 {
-    bound_tally->bound_ns[classify(sums, is_paced)] += total_ns(sums);
+    bound_tally->bound_ns[classify(sums)] += total_ns(sums);
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         bound_tally->sums.cause_ns[cause] += sums->cause_ns[cause];
     bound_tally->sums.unseen_ns += sums->unseen_ns;
-    bound_tally->sums.timer_ns += sums->timer_ns;
 }
 
 static bool bears_on(const struct verdict *verdict, const struct cost *cost)
@@ -73,7 +68,7 @@ static bool bears_on(const struct verdict *verdict, const struct cost *cost)
     case BOUND_GPU:
         return cost->cause == CAUSE_GPU;
     case BOUND_PRESENT:
-        return cost->cause == (verdict->is_limiter ? CAUSE_BLOCKED : CAUSE_PRESENT);
+        return cost->cause == CAUSE_PRESENT;
     case BOUND_WAITING:
         return cost->cause == CAUSE_IO || cost->cause == CAUSE_SYNC || cost->cause == CAUSE_BLOCKED;
     default:
@@ -103,8 +98,8 @@ static void find_executor(struct verdict *verdict, const struct costs *costs,
             largest = cost;
     }
     if (largest && (verdict->bound == BOUND_PRESENT || verdict->bound == BOUND_WAITING))
-        verdict->culprit = report_function(analysis->report,
-                                           functions_owner(&analysis->functions, largest->stack));
+        verdict->culprit = report_function(
+            analysis->report, functions_own_part(&analysis->functions, largest->stack));
 }
 
 struct verdict bound_tally_finish(struct bound_tally *bound_tally, struct analysis *analysis)
@@ -123,8 +118,6 @@ struct verdict bound_tally_finish(struct bound_tally *bound_tally, struct analys
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             verdict.shares[cause] = MAX(sums->cause_ns[cause], 0) / path_ns;
         verdict.cpu_side_share = MAX(cpu_side_ns(sums), 0) / path_ns;
-        verdict.is_limiter =
-            verdict.bound == BOUND_PRESENT && sums->timer_ns > sums->cause_ns[CAUSE_PRESENT];
         verdict.is_unsampled = sums->unseen_ns > cpu_side_ns(sums) / 2;
         find_executor(&verdict, &bound_tally->costs, analysis);
     }

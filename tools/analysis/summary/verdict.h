@@ -1,4 +1,4 @@
-/* What limits the rate of the ordinary frames. Each frame's critical path casts a tally, by its
+/* What limits the rate of the ordinary frames. Each frame's critical path casts a vote, by its
  * length, so that a mix of CPU-bound and GPU-bound frames is not taken for the two taking turns. */
 #pragma once
 
@@ -9,7 +9,6 @@ struct path_sums {
     double cause_ns[CAUSE_COUNT];
     double unseen_ns; /* of a thread, outside Vulkan */
     double timer_ns;
-    double present_work_ns; /* running in a present, rather than held back by it */
 };
 
 /* A zeroed one is empty. */
@@ -21,7 +20,6 @@ struct bound_tally {
 
 void path_sums_add(struct path_sums *sums, const struct step *step, int sign);
 
-/* `is_paced` tells that frames come at a very even rate, as something holds them to it. */
-void bound_tally_add(struct bound_tally *bound_tally, const struct path_sums *sums, bool is_paced);
-/* Also frees the bound_tally. The caller has added the paths' costs to it. */
+void bound_tally_add(struct bound_tally *bound_tally, const struct path_sums *sums);
+/* Also frees the tally. The caller has added the paths' costs to it. */
 struct verdict bound_tally_finish(struct bound_tally *bound_tally, struct analysis *analysis);

@@ -44,6 +44,9 @@ static void add_verdict(struct json_writer *json, struct words *words,
     json_string(json, "bound", bound_name(process->verdict.bound));
     json_string(json, "text", words_verdict(words, process));
     add_executor(json, words, process->verdict.executor);
+    json_string(json, "pacer", pacer_name(process->verdict.pacer));
+    json_string(json, "waits_in", process->verdict.culprit);
+    json_real(json, "slack_ms", process->verdict.pacer ? process->verdict.slack_ms : (double)NAN);
     json_real(json, "time_share", process->verdict.frame_share);
     add_shares(json, process->verdict.shares);
     json_end_object(json);
@@ -152,30 +155,24 @@ static void add_heap(struct json_writer *json, const struct heap_reading *heap)
     json_end_object(json);
 }
 
-static void add_hitch(struct json_writer *json, struct words *words, const struct hitch *hitch,
-                      bool with_path)
+/* What hitches and slowdowns have in common. */
+static void add_blame(struct json_writer *json, struct words *words, const struct hitch *hitch)
 {
-    static const char *const measures[] = {
-        [MEASURE_FRAME] = "frame", [MEASURE_DISPLAY] = "display", [MEASURE_LATENCY] = "latency"};
     struct executor executor = hitch->executor;
 
     /* Every hitch has a thread: for the GPU's, the one that it held up. */
     if (!executor.thread)
         executor.thread = hitch->waiter ? hitch->waiter : hitch->row->frame->thread;
 
-    json_begin_object(json, NULL);
-    json_uint(json, "frame", hitch->row->frame->number);
-    json_int(json, "start_ns", hitch->row->begin_ns);
-    json_real(json, "duration_ms", hitch->ms);
     json_real(json, "usual_ms", hitch->usual_ms);
     json_string(json, "cause", cause_name(hitch->cause));
     add_executor(json, words, executor);
+    json_uint(json, "pool_size", MAX(hitch->pool_size, 1));
     json_string(json, "culprit", hitch->culprit);
     json_real(json, "culprit_ms", hitch->culprit_ms);
+    json_string(json, "owner", owner_name(hitch->owner));
+    json_real(json, "confidence", hitch->confidence);
     json_bool(json, "inferred", hitch->inferred);
-    json_string(json, "text", words_hitch(words, hitch));
-    json_string(json, "series", series_name(words, hitch->series));
-    json_string(json, "found_in", measures[hitch->measure]);
     json_string(json, "waiter", thread_name(words, hitch->waiter));
     json_string(json, "rival", thread_name(words, hitch->rival));
     json_string(json, "call", hitch->call);
@@ -185,9 +182,65 @@ static void add_hitch(struct json_writer *json, struct words *words, const struc
     add_heap(json, hitch->heap);
     add_shares(json, hitch->shares);
     add_stack(json, words, hitch->stack);
+}
+
+static void add_hitch(struct json_writer *json, struct words *words, const struct hitch *hitch,
+                      bool with_path)
+{
+    static const char *const measures[] = {
+        [MEASURE_FRAME] = "frame", [MEASURE_DISPLAY] = "display", [MEASURE_LATENCY] = "latency"};
+
+    json_begin_object(json, NULL);
+    json_uint(json, "frame", hitch->row->frame->number);
+    json_int(json, "start_ns", hitch->row->begin_ns);
+    json_real(json, "duration_ms", hitch->ms);
+    json_string(json, "text", words_hitch(words, hitch));
+    json_string(json, "series", series_name(words, hitch->series));
+    json_string(json, "found_in", measures[hitch->measure]);
+    add_blame(json, words, hitch);
     if (with_path)
         report_json_add_path(json, words, hitch->row, &hitch->path);
     json_end_object(json);
+}
+
+static void add_slowdown(struct json_writer *json, struct words *words,
+                         const struct slowdown *slowdown)
+{
+    json_begin_object(json, NULL);
+    json_uint(json, "first_frame", slowdown->first_row->frame->number);
+    json_uint(json, "last_frame", slowdown->last_row->frame->number);
+    json_int(json, "start_ns", slowdown->first_row->begin_ns);
+    json_string(json, "shape", slowdown->is_creep ? "creep" : "step");
+    json_real(json, "during_ms", slowdown->blame.ms);
+    json_string(json, "text",
+                words_printf(words, "%s: %s", words_slowdown(words, slowdown),
+                             words_hitch(words, &slowdown->blame)));
+    add_blame(json, words, &slowdown->blame);
+    json_end_object(json);
+}
+
+/* Those of the process, and of the machine. A thread's are in the trace. */
+static void add_counters(struct json_writer *json, struct words *words, process_id process)
+{
+    json_begin_array(json, "counters");
+    vec_foreach (counter, &words->report->timeline->counters) {
+        if (counter->thread || (counter->process && counter->process != process) ||
+            !counter->values.count)
+            continue;
+
+        double least = counter->values.items->value, most = least;
+        vec_foreach (reading, &counter->values) {
+            least = MIN(least, reading->value);
+            most = MAX(most, reading->value);
+        }
+        json_begin_object(json, NULL);
+        json_string(json, "name", report_text(words->report, counter->name));
+        json_string(json, "unit", report_text(words->report, counter->unit));
+        json_real(json, "min", least);
+        json_real(json, "max", most);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void add_group(struct json_writer *json, const struct group *group)
@@ -281,6 +334,10 @@ static void add_process(struct json_writer *json, struct words *words,
     vec_foreach (hitch, &process->hitches)
         add_hitch(json, words, hitch, with_paths);
     json_end_array(json);
+    json_begin_array(json, "slowdowns");
+    vec_foreach (slowdown, &process->slowdowns)
+        add_slowdown(json, words, slowdown);
+    json_end_array(json);
     json_begin_array(json, "groups");
     vec_foreach (group, &process->groups)
         add_group(json, group);
@@ -291,6 +348,7 @@ static void add_process(struct json_writer *json, struct words *words,
     add_ranking(json, "pipelines", words, &process->pipelines);
     add_ranking(json, "labels", words, &process->labels);
     add_ranking(json, "waits", words, &process->waits);
+    add_counters(json, words, process->process);
     json_end_object(json);
 }
 

@@ -10,6 +10,7 @@
 #include "util/text.h"
 
 #define SCREEN_GROUPS 6
+#define SCREEN_SLOWDOWNS 3
 #define SCREEN_ITEMS 2
 #define SCREEN_FRAME_NUMBERS 6
 #define LONG_ITEMS 15
@@ -46,10 +47,15 @@ static const char *count_words(struct words *words, const struct process_report 
         words_printf(words, "%s %s in %s, %.0f fps", text_count(series->rows.count).text,
                      series->rows.count == 1 ? "frame" : "frames",
                      words_ms(times->mean * (double)times->count).text, 1000 / times->mean);
-    return hitches
-               ? words_printf(words, "%s; %s %s %s", frames, text_count(hitches).text,
-                              hitches == 1 ? "hitch cost" : "hitches cost", words_ms(extra_ms).text)
-               : words_printf(words, "%s; no hitches", frames);
+    const char *text =
+        hitches
+            ? words_printf(words, "%s; %s %s %s", frames, text_count(hitches).text,
+                           hitches == 1 ? "hitch cost" : "hitches cost", words_ms(extra_ms).text)
+            : words_printf(words, "%s; no hitches", frames);
+    size_t slowdowns = process->slowdowns.count;
+    return slowdowns ? words_printf(words, "%s; %s slowdown%s", text, text_count(slowdowns).text,
+                                    slowdowns == 1 ? "" : "s")
+                     : text;
 }
 
 static const char *title_words(struct words *words, const struct process_report *process)
@@ -160,6 +166,15 @@ static void write_recurrence(struct page *page, const struct group *group)
     end_line(page);
 }
 
+static void write_rest(struct page *page, size_t count)
+{
+    if (count) {
+        terminal_print(&page->terminal, STYLE_DIM, "  and %s more, which --all lists",
+                       text_count(count).text);
+        end_line(page);
+    }
+}
+
 static void write_hitches(struct page *page, const struct process_report *process)
 {
     size_t shown = page->all ? process->groups.count : MIN(process->groups.count, SCREEN_GROUPS);
@@ -180,11 +195,31 @@ static void write_hitches(struct page *page, const struct process_report *proces
             write_recurrence(page, group);
         left -= group->hitches.count;
     }
-    if (left) {
-        terminal_print(&page->terminal, STYLE_DIM, "  and %s more, which --all lists",
-                       text_count(left).text);
+    write_rest(page, left);
+}
+
+static void write_slowdowns(struct page *page, const struct process_report *process)
+{
+    size_t count = process->slowdowns.count, left = 0;
+
+    if (!count)
+        return;
+    end_line(page);
+    terminal_print(&page->terminal, STYLE_BOLD, "Slowdowns");
+    end_line(page);
+    vec_foreach (slowdown, &process->slowdowns) {
+        if (!page->all && slowdown_rank(&process->slowdowns, slowdown) >= SCREEN_SLOWDOWNS) {
+            left++;
+            continue;
+        }
+        print(page, "  %s", words_slowdown(page->words, slowdown));
+        end_line(page);
+        terminal_tab(&page->terminal, NARROW_STORY_COLUMN);
+        terminal_print(&page->terminal, STYLE_BOLD, "%s", cause_name(slowdown->blame.cause));
+        print(page, ", %s", words_hitch(page->words, &slowdown->blame));
         end_line(page);
     }
+    write_rest(page, left);
 }
 
 typedef const char *item_words(struct words *words, const struct ranked *item);
@@ -263,6 +298,7 @@ static void write_process(struct page *page, const struct process_report *proces
         }
     }
     write_hitches(page, process);
+    write_slowdowns(page, process);
     write_costs(page, process);
 }
 
@@ -310,6 +346,11 @@ void report_text_summarise(const struct report *report)
         message("frame %" PRIu64 " took %s (usual %s): %s, %s", hitch->row->frame->number,
                 words_ms(hitch->ms).text, words_ms(hitch->usual_ms).text, cause_name(hitch->cause),
                 words_hitch(&words, hitch));
+    }
+    vec_foreach (slowdown, &process->slowdowns) {
+        if (!slowdown_rank(&process->slowdowns, slowdown))
+            message("%s: %s, %s", words_slowdown(&words, slowdown),
+                    cause_name(slowdown->blame.cause), words_hitch(&words, &slowdown->blame));
     }
     words_finish(&words);
 }

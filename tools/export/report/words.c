@@ -1,5 +1,6 @@
 #include "export/report/words.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #define LEAST_SHARE 0.15
 #define CLEAR_SHARE 0.75
 #define STARVED_SHARE 0.25
+#define LIKELY_CONFIDENCE 0.6
 
 struct words_ms words_ms(double ms)
 {
@@ -69,6 +71,26 @@ static const char *other_thread_words(struct words *words, const struct hitch *h
                         (int)words->report->timeline->threads.items[thread].tid);
 }
 
+static const char *pacer_words(struct words *words, const struct verdict *verdict, bool presents)
+{
+    static const char *const pacers[] = {
+        [PACER_SLEEP] = "presenting: a frame limiter sleeps",
+        [PACER_SPIN] = "presenting: a frame limiter spins",
+        [PACER_SIGNAL] = "presenting: it waits for a signal from outside, such as Reflex's",
+    };
+    const char *culprit = words_name(words, verdict->culprit ? verdict->culprit : "");
+    const char *text = verdict->pacer <= PACER_DISPLAY
+                           ? "presenting: it waits for vsync or the window system"
+                       : presents                     ? pacers[verdict->pacer]
+                       : verdict->pacer == PACER_SPIN ? "its own pace: it spins"
+                                                      : "its own pace: it sleeps";
+
+    text = words_printf(words, "bound by %s%s%s", text, *culprit ? " in " : "", culprit);
+    return verdict->pacer ? words_printf(words, "%s; a frame has %s to spare", text,
+                                         words_ms(verdict->slack_ms).text)
+                          : text;
+}
+
 static const char *bound_words(struct words *words, const struct verdict *verdict, bool presents)
 {
     const char *executor = words_executor(words, verdict->executor);
@@ -89,12 +111,7 @@ static const char *bound_words(struct words *words, const struct verdict *verdic
                             "(CPU %.0f%%, on thread %s; GPU %.0f%%)",
                             cpu, executor, gpu);
     case BOUND_PRESENT:
-        return words_printf(words, "bound by %s%s%s",
-                            !verdict->is_limiter
-                                ? "presenting: it waits for vsync or the window system"
-                            : presents ? "presenting: a frame limiter sleeps"
-                                       : "its own pace: it sleeps",
-                            in, culprit);
+        return pacer_words(words, verdict, presents);
     case BOUND_WAITING:
         return words_printf(words, "bound by neither the CPU nor the GPU: %s waits%s%s", executor,
                             in, culprit);
@@ -140,6 +157,11 @@ static const char *blame_words(struct words *words, const struct hitch *hitch)
     const char *on = *executor ? words_printf(words, " on %s", executor) : "";
     bool is_named = strcmp(hitch->culprit, "unknown") != 0;
 
+    if (hitch->pool_size)
+        on = words_printf(words, "%s (one of %u like it)", on, hitch->pool_size);
+    if (hitch->cause == CAUSE_CPU && hitch->owner == OWNER_KERNEL)
+        return words_printf(words, "in the kernel%s%s%s", on, is_named ? ", last seen in " : "",
+                            is_named ? culprit : "");
     switch (hitch->cause) {
     case CAUSE_COMPILE:
         return hitch->compiles > 1 ? words_printf(words, "compiling %s and %u more%s", culprit,
@@ -176,6 +198,13 @@ static const char *add_shares(struct words *words, const char *text, const struc
                    : text;
 }
 
+static const char *doubt_words(const struct hitch *hitch)
+{
+    if (hitch->confidence >= SURE_CONFIDENCE || hitch->confidence <= 0)
+        return "";
+    return hitch->confidence >= LIKELY_CONFIDENCE ? "probably " : "perhaps ";
+}
+
 const char *words_hitch(struct words *words, const struct hitch *hitch)
 {
     static const char *const measures[] = {
@@ -184,8 +213,9 @@ const char *words_hitch(struct words *words, const struct hitch *hitch)
         [MEASURE_LATENCY] = "late from submit to display: ",
     };
     double ms = hitch->culprit_ms > 0 ? hitch->culprit_ms : hitch_extra_ms(hitch);
-    const char *text = words_printf(words, "%s%s %s", measures[hitch->measure], words_ms(ms).text,
-                                    blame_words(words, hitch));
+    const char *text =
+        words_printf(words, "%s%s%s %s", measures[hitch->measure], doubt_words(hitch),
+                     words_ms(ms).text, blame_words(words, hitch));
 
     if (hitch->task)
         text = words_printf(words, "%s, in task \"%s\"", text, words_name(words, hitch->task));
@@ -207,7 +237,20 @@ const char *words_hitch(struct words *words, const struct hitch *hitch)
                             100.0 * (double)hitch->heap->usage / (double)hitch->heap->budget);
     if (hitch->note)
         text = words_printf(words, "%s; %s", text, hitch->note);
-    return hitch->inferred ? words_printf(words, "%s (inferred)", text) : text;
+    return text;
+}
+
+const char *words_slowdown(struct words *words, const struct slowdown *slowdown)
+{
+    const struct hitch *blame = &slowdown->blame;
+    const char *end = slowdown->last_row == vec_last(&blame->series->all)
+                          ? "on"
+                          : words_printf(words, "to %" PRIu64, slowdown->last_row->frame->number);
+
+    return words_printf(words, "from frame %" PRIu64 " %s, frames %s %s instead of %s",
+                        slowdown->first_row->frame->number, end,
+                        slowdown->is_creep ? "crept up to" : "took", words_ms(blame->ms).text,
+                        words_ms(blame->usual_ms).text);
 }
 
 const char *words_period(struct words *words, const struct group *group)
@@ -262,8 +305,9 @@ const char *words_freeze(struct words *words, const struct freeze *freeze)
 {
     const struct ranked *chief = freeze->costs.items.items;
     const char *text = words_printf(
-        words, "no frame %s %s%s", freeze->may_be_longer ? "for at least" : "in its last",
-        words_ms(freeze->ms).text, freeze->ended_unseen ? " (then recording stopped)" : "");
+        words, "no %s %s %s%s", freeze->has_no_frames ? "Vulkan call" : "frame",
+        freeze->may_be_longer ? "for at least" : "in its last", words_ms(freeze->ms).text,
+        freeze->ended_unseen ? " (then recording stopped)" : "");
 
     if (!freeze->costs.items.count)
         return text;

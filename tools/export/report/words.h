@@ -37,6 +37,8 @@ const char *words_hitch(struct words *words, const struct hitch *hitch);
 /* "no frame in its last 12 s: 12 s in wait_for_server on "main"", or empty. */
 const char *words_freeze(struct words *words, const struct freeze *freeze);
 /* "every 1.00 s", or empty. */
+/* When it was, and how much slower. words_hitch() of its blame says why. */
+const char *words_slowdown(struct words *words, const struct slowdown *slowdown);
 const char *words_period(struct words *words, const struct group *group);
 /* "inflate_fast on "loader"", for an item of any ranking. */
 const char *words_ranked(struct words *words, const struct ranked *item);

@@ -1,6 +1,7 @@
 #include "export/trace/findings.h"
 
 #include "report/report.h"
+#include "util/alloc.h"
 #include "util/time.h"
 
 /* The paths of frames in flight overlap, so each takes the first lane that is free. */
@@ -72,25 +73,41 @@ static void add_paths(struct timeline *timeline, const struct report *report,
     }
 }
 
-static void add_hitch(struct timeline *timeline, const struct report *report,
-                      const struct hitch *hitch)
+static void add_blame(struct timeline *timeline, const struct report *report,
+                      const struct hitch *hitch, enum category category,
+                      const struct frame_row *first, int64_t end_ns)
 {
     struct slice slice = {
-        .begin_ns = hitch->row->begin_ns,
-        .end_ns = hitch->row->end_ns,
-        .track = timeline_track(timeline, hitch->series->process, 0, TRACK_FLAT, "Hitches"),
+        .begin_ns = first->begin_ns,
+        .end_ns = end_ns,
+        .track = timeline_track(timeline, hitch->series->process, 0, TRACK_FLAT,
+                                category == CATEGORY_HITCH ? "Hitches" : "Slowdowns"),
         .name =
             strtab_printf(&timeline->strings, "%s: %s", cause_name(hitch->cause), hitch->culprit),
-        .category = CATEGORY_HITCH,
+        .category = category,
         .flags = hitch->inferred ? SLICE_INFERRED : 0,
     };
 
     timeline_add_slice(timeline, slice);
-    timeline_add_arg(timeline, "frame", ARG_UINT, hitch->row->frame->number);
+    timeline_add_arg(timeline, "frame", ARG_UINT, first->frame->number);
     timeline_add_text_arg(timeline, "cause", cause_name(hitch->cause));
     timeline_add_text_arg(timeline, "culprit", hitch->culprit);
+    timeline_add_text_arg(timeline, "owner", owner_name(hitch->owner));
+    timeline_add_arg(timeline, "confidence_percent", ARG_UINT, (uint64_t)(100 * hitch->confidence));
     timeline_add_arg(timeline, "usual_ns", ARG_INT, (uint64_t)(hitch->usual_ms * NS_PER_MS));
     add_executor(timeline, report, hitch->executor);
+}
+
+/* One that another adds to is shown up to there. */
+static void add_slowdowns(struct timeline *timeline, const struct report *report,
+                          const slowdown_list *slowdowns)
+{
+    vec_foreach (slowdown, slowdowns) {
+        int64_t next_ns =
+            slowdown == vec_last(slowdowns) ? INT64_MAX : slowdown[1].first_row->begin_ns;
+        add_blame(timeline, report, &slowdown->blame, CATEGORY_SLOWDOWN, slowdown->first_row,
+                  MIN(slowdown->last_row->end_ns, next_ns));
+    }
 }
 
 void findings_show(struct timeline *timeline, const struct report *report)
@@ -101,7 +118,8 @@ void findings_show(struct timeline *timeline, const struct report *report)
         vec_foreach (series, &process->series)
             add_paths(timeline, report, series, &lanes);
         vec_foreach (hitch, &process->hitches)
-            add_hitch(timeline, report, hitch);
+            add_blame(timeline, report, hitch, CATEGORY_HITCH, hitch->row, hitch->row->end_ns);
+        add_slowdowns(timeline, report, &process->slowdowns);
         vec_finish(&lanes);
     }
 }

@@ -39,15 +39,40 @@ void cpu_runs_finish(struct cpu_runs *runs)
     vec_finish(&runs->lane_starts);
 }
 
+static void add_lane(const struct cpu_runs *runs, size_t index, int64_t begin_ns, int64_t end_ns,
+                     size_t most, state_list *found)
+{
+    const struct thread_state *const *lane = &runs->runs.items[runs->lane_starts.items[index]];
+    size_t count = runs->lane_starts.items[index + 1] - runs->lane_starts.items[index], after;
+
+    SEARCH_FIRST(after, count, lane[after]->begin_ns >= end_ns);
+    while (most-- && after-- && lane[after]->end_ns > begin_ns)
+        vec_push(found, lane[after]);
+}
+
+void cpu_runs_find_last(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, size_t most,
+                        state_list *found)
+{
+    size_t lane_count = runs->lane_starts.count - 1;
+
+    found->count = 0;
+    for (size_t i = 0; i < lane_count; i++)
+        add_lane(runs, i, begin_ns, end_ns, MAX(most / lane_count, 2), found);
+}
+
+void cpu_runs_find_on(const struct cpu_runs *runs, uint16_t cpu, int64_t begin_ns, int64_t end_ns,
+                      state_list *found)
+{
+    size_t lane_count = runs->lane_starts.count - 1, index;
+
+    found->count = 0;
+    SEARCH_FIRST(index, lane_count,
+                 lane_of(runs->runs.items[runs->lane_starts.items[index]]) >= cpu);
+    if (index < lane_count && lane_of(runs->runs.items[runs->lane_starts.items[index]]) == cpu)
+        add_lane(runs, index, begin_ns, end_ns, SIZE_MAX, found);
+}
+
 void cpu_runs_find(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, state_list *found)
 {
-    found->count = 0;
-    for (size_t i = 0; i + 1 < runs->lane_starts.count; i++) {
-        const struct thread_state *const *lane = &runs->runs.items[runs->lane_starts.items[i]];
-        size_t count = runs->lane_starts.items[i + 1] - runs->lane_starts.items[i], after;
-
-        SEARCH_FIRST(after, count, lane[after]->begin_ns >= end_ns);
-        while (after-- && lane[after]->end_ns > begin_ns)
-            vec_push(found, lane[after]);
-    }
+    cpu_runs_find_last(runs, begin_ns, end_ns, SIZE_MAX, found);
 }

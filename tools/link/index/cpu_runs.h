@@ -13,6 +13,13 @@ struct cpu_runs {
 void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule);
 void cpu_runs_finish(struct cpu_runs *runs);
 
+/* Replaces the contents of `found` with the last runs of each CPU to overlap [begin_ns, end_ns).
+ * They are about `most` in all, and at least two for each CPU. */
+void cpu_runs_find_last(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, size_t most,
+                        state_list *found);
+/* The same for all the runs of one CPU. */
+void cpu_runs_find_on(const struct cpu_runs *runs, uint16_t cpu, int64_t begin_ns, int64_t end_ns,
+                      state_list *found);
 /* Replaces the contents of `found` with the runs that overlap [begin_ns, end_ns). */
 void cpu_runs_find(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns,
                    state_list *found);

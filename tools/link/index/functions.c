@@ -5,148 +5,196 @@
 
 #include "util/alloc.h"
 
-#define TRAIT_KNOWN (1 << 15)
-#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static const char *const *const system_libraries = PATTERNS(
-    "libc.so*", "libc-*.so", "libm.so*", "libm-*.so", "libmvec.so*", "libpthread*.so*", "librt.so*",
-    "libdl.so*", "ld-*.so*", "libstdc++*", "libc++*", "libgcc_s*", "lib[alt]san.so*",
-    "libubsan.so*", "libvulkan.so*", "\\[vdso*", "linux-vdso*", "ntdll.*", "kernel32.*",
-    "kernelbase.*", "win32u.*", "wow64*", "winevulkan.*", "vulkan-1.*", "ucrtbase.*", "msvc[pr]*",
-    "vcruntime*", "libwinpthread*", "wine*-preloader");
-
-/* These are as often linked or inlined into the program. */
-static const char *const *const generic_names = PATTERNS(
-    "mem[cms][pome][ypvt]", "memmove", "memchr", "__mem*", "str[lcn][epm][nyp]", "__str*", "malloc",
-    "calloc", "realloc", "free", "operator new*", "operator delete*", "std::*", "__gnu_cxx::*",
-    "__gthread*", "core::*", "alloc::*", "<core::*", "<alloc::*", "<std::*", "_mm_*", "_mm256_*",
-    "__rdtsc*", "*@plt", "_start", "__libc_*", "clock_gettime", "__interceptor_*", "__asan*",
-    "__tmainCRTStartup", "*ainCRTStartup", "pthread_*", "\\[unknown]");
-
-static const struct {
-    unsigned trait;
-    bool generic; /* applies to generic functions, or else to the others */
-    const char *const *patterns;
-} rules[] = {
-    {TRAIT_TIME, true,
-     PATTERNS("*clock*", "*gettime*", "*sleep*", "*rdtsc*", "*PerformanceCounter*", "*TickCount*",
-              "NtDelayExecution", "*vdso*", "*sched_yield*")},
-    {TRAIT_NAMED_FOR_TIME, false,
-     PATTERNS("now", "now[_(]*", "*[_:]now", "*[_:]now[_(]*", "*clock*", "*time*_[mnu]s", "*_time",
-              "*gettime*", "time*", "*ticks*", "*seconds*", "*millis*", "*nanos*", "*elapsed*",
-              "mono*", "*cpu_[mnu]s")},
-    {TRAIT_NAMED_FOR_TIME | TRAIT_PASSES_TIME, false,
-     PATTERNS("sleep_[mnu]s*", "sleep_for*", "[mnu]sleep", "nap", "SDL_Delay*", "spin",
-              "spin_[mnu]s*", "spin_for*", "spin_until*", "busy_wait*", "burn", "burn_[mnu]s*")},
-    {TRAIT_FILE_IO, true,
-     PATTERNS("read", "*_read", "*pread*", "*readv*", "*fread*", "*pwrite*", "*fsync*",
-              "*fdatasync*", "*page_fault*", "handle_mm_fault", "io_schedule*", "*ReadFile*",
-              "*WriteFile*")},
-    {TRAIT_UNTIMED_WAIT, true,
-     PATTERNS("*cond_wait*", "*mutex_lock*", "*lll_lock*", "*_join*", "*sem_wait*",
-              "*barrier_wait*", "*rwlock_??lock*", "*condition_variable::wait(*", "*::join(*",
-              "*EnterCriticalSection", "*AcquireSRWLock*")},
-    {TRAIT_SPIN, true,
-     PATTERNS("_mm_pause", "*sched_yield*", "*spin_lock*", "std::*atomic*::load*",
-              "std::*atomic*::test*", "core::*spin_loop*", "core::*atomic_load*",
-              "NtYieldExecution", "SwitchToThread")},
-    {TRAIT_TIMED_WAIT, true,
-     PATTERNS("*timedwait*", "*clockwait*", "*timedlock*", "*clocklock*", "*wait_for*",
-              "*wait_until*")},
-    {TRAIT_OBJECT_WAIT, true,
-     PATTERNS("*WaitFor*Object*", "NtWaitForKeyedEvent", "NtRemoveIoCompletion*",
-              "NtDelayExecution", "*GetMessage*", "*WaitMessage")},
-    {TRAIT_JIT_COMPILER, false,
-     PATTERNS("v8::internal::Compiler::*", "v8::internal::compiler::*", "v8::internal::maglev::*",
-              "v8::internal::baseline::*", "v8::internal::wasm::*Compil*", "_PyOptimizer_Optimize",
-              "_PyJIT_Compile", "mono_jit_compile_method*", "mini_method_compile",
-              "*CILJit::compileMethod*", "*MethodDesc::JitCompileCode*",
-              "C2Compiler::compile_method*", "Compiler::compile_method*", "rb_[yz]jit_compile_iseq",
-              "yjit::codegen::*", "llvm::orc::*", "llvm::MCJIT::*", "cling::Interpreter::*",
-              "py::*compile*:*/numba/*", "lj_trace_ins", "lj_asm_trace")},
+/* Patterns are fnmatch()'s, with alternatives as in "@(a|b)". */
+struct rule {
+    unsigned traits;
+    enum owner owner;
+    const char *pattern;
 };
 
-static bool matches(const char *const *patterns, const char *text)
+/* By the file's name, in any letter case, as Windows has it. The first that matches counts. */
+static const struct rule modules[] = {
+    {TRAIT_GENERIC, OWNER_UNKNOWN,
+     "@(@(libc|libm|libmvec|libpthread|librt|libdl|libvulkan)@(.so*|-[0-9]*.so)|ld-*.so*|libstdc++*"
+     "|"
+     "libc++*|libgcc_s*|lib@(a|l|t|ub)san.so*|\\[vdso*|linux-vdso*|ucrtbase.*|msvc[pr]*|vcruntime*|"
+     "libwinpthread*)"},
+    /* An interpreter works for the script that it runs. */
+    {TRAIT_GENERIC, OWNER_UNKNOWN, "@(?(lib)python[0-9]*|libruby*|liblua*)"},
+    {TRAIT_GENERIC, OWNER_WINE,
+     "@(@(ntdll|kernel32|kernelbase|win32u|winevulkan|vulkan-1).*|wow64*|wine*-preloader)"},
+    {0, OWNER_WINE, "@(wineserver*|wine@(x11|wayland|pulse|alsa).*|@(user32|gdi32).dll)"},
+    {TRAIT_VULKAN_DRIVER | TRAIT_SOFTWARE_GPU, OWNER_DRIVER,
+     "@(libvulkan_lvp|libvk_swiftshader).so*"},
+    {TRAIT_SHADER_COMPILER, OWNER_DRIVER, "libnvidia-@(gpucomp|glvkspirv|rtcore).so*"},
+    {TRAIT_VULKAN_DRIVER, OWNER_DRIVER,
+     "@(libvulkan_*|amdvlk*|libnvidia-glcore.*|libGLX_nvidia.*)"},
+    {0, OWNER_DRIVER, "libdrm*"},
+    {TRAIT_SHADER_COMPILER, OWNER_TRANSLATION, "@(libvkd3d*shader*|libdxil-spirv*)"},
+    {0, OWNER_TRANSLATION,
+     "@(@(d3d[0-9]*|dxgi|wined3d).dll*|libvkd3d*|libdxvk*|zink_dri.so|libgallium*)"},
+    {0, OWNER_OVERLAY,
+     "@(libMangoHud*|gameoverlayrenderer*|libvkbasalt*|libVkLayer_MESA_overlay*)"},
+    {TRAIT_LLVM, OWNER_UNKNOWN, "libLLVM*"},
+    {TRAIT_JIT_COMPILER, OWNER_GAME, "libclrjit.so"}, /* .NET ships it without symbols */
+};
+
+/* The names that languages reserve, whose code is as often linked or inlined into the program. */
+static const char reserved_names[] =
+    "@(mem@(cpy|set|cmp|move|chr)|str@(len|cmp|cpy|ncmp)|@(m|c|re)alloc|free|operator "
+    "@(new|delete)*|"
+    "?(<)@(std|core|alloc)::*|__[a-z]*|_mm?(256)_*|_Py[A-Z]*|_start|pthread_*|clock_gettime|"
+    "?(Win|wWin|w)[mM]ainCRTStartup|*[@]plt|\\[unknown])";
+
+/* Of generic functions: libc's, the kernel's, the C++ library's and Windows'. */
+static const struct rule system_interfaces[] = {
+    {TRAIT_CLOCK, .pattern = "*@(clock_gettime|gettimeofday|rdtsc|PerformanceCounter|vdso)*"},
+    {TRAIT_FILE_IO,
+     .pattern = "@(read|*_read|*@(pread|readv|fread|pwrite|fsync|fdatasync|page_fault|ReadFile|"
+                "WriteFile)*|handle_mm_fault|io_schedule*)"},
+    {TRAIT_UNTIMED_WAIT,
+     .pattern = "*@(cond_wait|mutex_lock|lll_lock|_join|sem_wait|barrier_wait|rwlock_??lock|"
+                "condition_variable::wait|::join|EnterCriticalSection|AcquireSRWLock)*"},
+    {TRAIT_TIMED_WAIT, .pattern = "*@(@(timed|clock)@(wait|lock)|wait_@(for|until)|[sS]leep|"
+                                  "NtDelayExecution)*"},
+    {TRAIT_OBJECT_WAIT, .pattern = "*@(WaitFor*Object|NtWaitForKeyedEvent|NtRemoveIoCompletion|"
+                                   "NtDelayExecution|GetMessage|WaitMessage)*"},
+    {TRAIT_SPIN, .pattern = "@(_mm_pause|*sched_yield|pthread_spin_lock|NtYieldExecution|"
+                            "SwitchToThread)"},
+};
+
+/* The ways into the compilers that are part of a larger module. */
+static const struct rule compilers[] = {
+    {TRAIT_SHADER_COMPILER, OWNER_DRIVER, "@(aco::*|spirv_to_nir|nir_opt_*|brw_compile_*)"},
+    {TRAIT_SHADER_COMPILER, OWNER_TRANSLATION,
+     "@(vkd3d_shader_compile*|dxil_spv_converter_run|dxvk::Dx@(bc|so)Module::compile*)"},
+    {TRAIT_JIT_COMPILER,
+     .pattern = "@(v8::internal::@(Compiler|compiler|maglev|baseline)::*|"
+                "v8::internal::wasm::*Compil*|_PyOptimizer_Optimize|_PyJIT_Compile|"
+                "mono_jit_compile_method*|mini_method_compile|*CILJit::compileMethod*|"
+                "*MethodDesc::JitCompileCode*|?(C2)Compiler::compile_method*|"
+                "rb_[yz]jit_compile_iseq|yjit::codegen::*|llvm::@(orc|MCJIT)::*|"
+                "cling::Interpreter::*|py::*compile*:*/numba/*|lj_trace_ins|lj_asm_trace)"},
+};
+
+static bool matches(const char *pattern, const char *text, int flags)
 {
-    for (; *patterns; patterns++) {
-        if (!fnmatch(*patterns, text, FNM_CASEFOLD))
-            return true;
-    }
-    return false;
+    return !fnmatch(pattern, text, FNM_EXTMATCH | flags);
 }
 
-static unsigned find_traits(const struct functions *functions, stack_id stack)
+static struct rule module_rule(const char *file)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
+        if (matches(modules[i].pattern, file, FNM_CASEFOLD))
+            return modules[i];
+    }
+    return (struct rule){.owner = OWNER_GAME};
+}
+
+static struct frame_facts find_facts(struct functions *functions, stack_id stack)
 {
     const struct stack_frame *frame = profile_frame(functions->stacks, stack);
     const char *name = strtab_get(functions->strings, frame->name);
     const char *file = basename(
         strtab_get(functions->strings, functions->stacks->binaries.items[frame->binary].path));
-    unsigned traits = 0;
 
-    if (frame->kind == FRAME_CUT)
-        return TRAIT_GENERIC;
     if (!frame->binary)
-        return 0;
+        return (struct frame_facts){frame->kind == FRAME_CUT ? TRAIT_GENERIC : 0, .is_known = true};
     if (profile_is_in_layer(functions->stacks, functions->strings, stack))
-        return TRAIT_GENERIC | TRAIT_LAYER;
+        return (struct frame_facts){TRAIT_GENERIC | TRAIT_LAYER, OWNER_QPROF, true};
 
-    bool generic =
-        frame->in_kernel || matches(system_libraries, file) || matches(generic_names, name);
-    for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-        if (rules[i].generic == generic && matches(rules[i].patterns, name))
-            traits |= rules[i].trait;
+    struct rule rule =
+        frame->in_kernel ? (struct rule){TRAIT_GENERIC, OWNER_KERNEL, NULL} : module_rule(file);
+    rule.traits |= matches(reserved_names, name, 0) ? TRAIT_GENERIC : 0;
+    for (size_t i = 0; rule.traits & TRAIT_GENERIC && i < ARRAY_SIZE(system_interfaces); i++)
+        rule.traits |=
+            matches(system_interfaces[i].pattern, name, 0) ? system_interfaces[i].traits : 0;
+    for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
+        if ((!compilers[i].owner || compilers[i].owner == rule.owner) &&
+            matches(compilers[i].pattern, name, 0))
+            rule.traits |= compilers[i].traits;
     }
-    if (!strcmp(file, "libclrjit.so")) /* .NET ships it without symbols */
-        traits |= TRAIT_JIT_COMPILER;
-    if (matches(PATTERNS("*.so", "*.so.*", "*.dll"), file))
-        traits |= TRAIT_IN_LIBRARY;
-    return traits | (generic ? TRAIT_GENERIC : 0);
+    rule.traits |= matches("@(*.so|*.so.*|*.dll)", file, FNM_CASEFOLD) ? TRAIT_IN_LIBRARY : 0;
+    rule.traits |= frame->is_spin ? TRAIT_SPIN : 0;
+    return (struct frame_facts){(uint16_t)rule.traits, (uint8_t)rule.owner, true};
+}
+
+static struct frame_facts facts_of(struct functions *functions, stack_id stack)
+{
+    stack_frame_id frame = functions->stacks->stacks.items[stack].frame;
+
+    while (functions->frames.count <= frame)
+        vec_push(&functions->frames, (struct frame_facts){0});
+    if (!functions->frames.items[frame].is_known)
+        functions->frames.items[frame] = find_facts(functions, stack);
+    return functions->frames.items[frame];
 }
 
 unsigned functions_traits(struct functions *functions, stack_id stack)
 {
-    stack_frame_id frame = functions->stacks->stacks.items[stack].frame;
-
-    while (functions->traits.count <= frame)
-        vec_push(&functions->traits, 0);
-
-    uint16_t *traits = &functions->traits.items[frame];
-    if (!*traits)
-        *traits = (uint16_t)(find_traits(functions, stack) | TRAIT_KNOWN);
-    return *traits & (TRAIT_KNOWN - 1u);
+    return facts_of(functions, stack).traits;
 }
 
 unsigned functions_stack_traits(struct functions *functions, stack_id stack)
 {
+    const unsigned known = 1u << 15;
     unsigned traits = 0;
 
-    for (; stack; stack = profile_caller(functions->stacks, stack))
-        traits |= functions_traits(functions, stack);
-    return traits;
+    while (functions->stack_traits.count <= stack)
+        vec_push(&functions->stack_traits, 0);
+    for (stack_id at = stack; at && !(traits & known); at = profile_caller(functions->stacks, at))
+        traits |= functions->stack_traits.items[at] | functions_traits(functions, at);
+    functions->stack_traits.items[stack] = (uint16_t)(traits | known);
+    return traits & ~known;
 }
 
-stack_id functions_owner(struct functions *functions, stack_id stack)
+/* LLVM compiles shaders where a driver calls it. */
+bool functions_compile_shader(struct functions *functions, stack_id stack)
 {
-    const struct profile *profile = functions->stacks;
+    unsigned traits = functions_stack_traits(functions, stack);
+
+    return traits & TRAIT_SHADER_COMPILER || (traits & TRAIT_LLVM && traits & TRAIT_VULKAN_DRIVER);
+}
+
+enum owner functions_owner(struct functions *functions, stack_id stack)
+{
+    while (stack && !facts_of(functions, stack).owner)
+        stack = profile_caller(functions->stacks, stack);
+    return facts_of(functions, stack).owner;
+}
+
+stack_id functions_own_part(struct functions *functions, stack_id stack)
+{
     stack_id nameless = 0;
-    unsigned inner = 0;
 
-    for (stack_id at = stack; at; at = profile_caller(profile, at)) {
+    for (stack_id at = stack; at; at = profile_caller(functions->stacks, at)) {
         unsigned traits = functions_traits(functions, at);
-        bool is_wrapper = traits & TRAIT_NAMED_FOR_TIME && inner & TRAIT_TIME;
-        bool is_nameless =
-            traits & TRAIT_IN_LIBRARY && profile_frame(profile, at)->kind == FRAME_UNNAMED;
 
-        if (!(traits & TRAIT_GENERIC) && !is_wrapper && !is_nameless)
+        if (traits & TRAIT_GENERIC)
+            continue;
+        if (!(traits & TRAIT_IN_LIBRARY) ||
+            profile_frame(functions->stacks, at)->kind != FRAME_UNNAMED)
             return at;
-        if (!nameless && !(traits & TRAIT_GENERIC))
-            nameless = at;
-        inner |= traits;
+        nameless = nameless ? nameless : at;
     }
     return nameless ? nameless : stack;
 }
 
+stack_id functions_entry(struct functions *functions, stack_id stack)
+{
+    stack_id entry = 0;
+
+    for (; stack; stack = profile_caller(functions->stacks, stack)) {
+        if (profile_frame(functions->stacks, stack)->kind == FRAME_CUT)
+            return 0;
+        if (!(functions_traits(functions, stack) & TRAIT_GENERIC))
+            entry = stack;
+    }
+    return entry;
+}
+
 void functions_finish(struct functions *functions)
 {
-    vec_finish(&functions->traits);
+    vec_finish(&functions->frames);
+    vec_finish(&functions->stack_traits);
 }

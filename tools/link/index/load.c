@@ -2,11 +2,8 @@
 
 #include "util/alloc.h"
 
-/* Of one CPU's time. */
-#define LEAST_FOREIGN_SHARE 0.15
-
-bool load_is_foreign(const struct cpu_runs *runs, const struct schedule *schedule, int64_t begin_ns,
-                     int64_t end_ns)
+double load_foreign_share(const struct cpu_runs *runs, const struct schedule *schedule,
+                          int64_t begin_ns, int64_t end_ns)
 {
     state_list found = {0};
     int64_t foreign_ns = 0;
@@ -22,5 +19,5 @@ bool load_is_foreign(const struct cpu_runs *runs, const struct schedule *schedul
             foreign_ns += MAX(MIN(later->begin_ns, run[1].end_ns) - run->end_ns, 0);
     }
     vec_finish(&found);
-    return (double)foreign_ns > LEAST_FOREIGN_SHARE * (double)(end_ns - begin_ns);
+    return (double)foreign_ns / (double)(end_ns - begin_ns);
 }

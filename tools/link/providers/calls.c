@@ -1,5 +1,7 @@
 #include "link/providers/calls.h"
 
+#define INFERRED_PROBABILITY 0.95f
+
 static struct wait_edge edge_from(const struct lookup *lookup, slice_id source, int64_t time_ns,
                                   bool inferred)
 {
@@ -8,6 +10,7 @@ static struct wait_edge edge_from(const struct lookup *lookup, slice_id source, 
         .thread = timeline_track_thread(lookup->timeline, lookup_slice(lookup, source)->track),
         .slice = source,
         .source = WAIT_SOURCE_CALLS,
+        .probability = inferred ? INFERRED_PROBABILITY : 1,
         .inferred = inferred,
     };
 }
@@ -64,4 +67,27 @@ struct wait_edge calls_end_of_swapchain_call(const struct lookup *lookup, slice_
     if (!batch || slice->end_ns - drawn_ns > MAX(drawn_ns - slice->begin_ns, PROMPT_NS))
         return (struct wait_edge){0};
     return edge_from(lookup, batch, drawn_ns, lookup_last_batch(lookup, call) != batch);
+}
+
+struct wait_edge calls_batch_ending(const struct lookup *lookup, const struct thread_state *sleep)
+{
+    int64_t since_ns = sleep->end_ns - MAX((sleep->end_ns - sleep->begin_ns) / 8, PROMPT_NS);
+    struct wait_edge last = {0};
+
+    since_ns = MAX(since_ns, sleep->begin_ns);
+    vec_foreach (queue, &lookup->timeline->graphics.queues) {
+        struct slice_range batches =
+            slice_index_range(&lookup->gpu, queue->batches, 0, sleep->end_ns);
+        if (queue->process != lookup_process_of(lookup, sleep->thread))
+            continue;
+
+        /* The next one may have begun already. */
+        for (size_t i = batches.count - MIN(batches.count, 3); i < batches.count; i++) {
+            const struct indexed_slice *batch = &batches.items[i];
+            if (batch->end_ns > MAX(since_ns, last.time_ns) && batch->end_ns <= sleep->end_ns &&
+                lookup_slice(lookup, batch->slice)->category == CATEGORY_GPU)
+                last = edge_from(lookup, batch->slice, batch->end_ns, true);
+        }
+    }
+    return last;
 }

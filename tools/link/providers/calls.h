@@ -13,3 +13,5 @@ struct wait_edge calls_release_of_batch(const struct lookup *lookup, slice_id ba
                                         int64_t deadline_ns);
 /* The batch that an acquire or a present waited for, if any. */
 struct wait_edge calls_end_of_swapchain_call(const struct lookup *lookup, slice_id call);
+/* The batch of the sleeper's process that ended just before a sleep did, if any. */
+struct wait_edge calls_batch_ending(const struct lookup *lookup, const struct thread_state *sleep);

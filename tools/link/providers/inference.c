@@ -3,19 +3,13 @@
 #include "link/index/sleep_kind.h"
 #include "util/alloc.h"
 
-#define MIN_PROBABILITY 0.55
-/* Where it was surely some thread, the likeliest needs less. */
-#define MAX_NOBODY_SHARE 0.02
-#define MIN_PROBABILITY_AMONG_THREADS 0.4
 /* Of the likeliest candidate's weight. */
 #define MIN_CHAIN_SHARE 0.1
 
-void inference_init(struct inference *inference, const struct lookup *lookup,
-                    struct functions *functions, const struct cpu_runs *runs,
-                    const struct wineserver *server)
+void inference_init(struct inference *inference, struct link_context context)
 {
-    *inference = (struct inference){.server = server};
-    candidates_init(&inference->candidates, lookup, functions, runs, server);
+    *inference = (struct inference){0};
+    candidates_init(&inference->candidates, context);
 }
 
 void inference_finish(struct inference *inference)
@@ -30,61 +24,101 @@ static double weight_of(const struct waker_candidate *candidate)
     return candidate->odds * candidate->likelihood;
 }
 
-static int64_t ran_until_ns(const struct waker_candidate *candidate,
-                            const struct thread_state *sleep)
-{
-    return candidate->run ? MIN(candidate->run->end_ns, sleep->end_ns) : 0;
-}
-
-static bool are_chained(const struct waker_candidate *best, const struct waker_candidate *other)
-{
-    return best->thread && other->thread && weight_of(other) >= MIN_CHAIN_SHARE * weight_of(best) &&
-           ((best->had_event && other->had_event) || best->is_server || other->is_server);
-}
-
 /* Threads that stir at the same moment mostly do so in a chain. The last of them is then the waker,
  * and if it is not, its own sleep still leads to the one that is. */
-static const struct waker_candidate *choose(const candidate_list *list,
-                                            const struct thread_state *sleep)
+static bool are_chained(const struct waker_candidate *best, const struct waker_candidate *other)
 {
-    const struct waker_candidate *best = list->items;
-    double total = 0, chain = 0;
-
-    vec_foreach (candidate, list) {
-        total += weight_of(candidate);
-        if (weight_of(candidate) > weight_of(best))
-            best = candidate;
-    }
-
-    const struct waker_candidate *last = best;
-    vec_foreach (candidate, list) {
-        if (candidate != best && !are_chained(best, candidate))
-            continue;
-        chain += weight_of(candidate);
-        if (ran_until_ns(candidate, sleep) > ran_until_ns(last, sleep))
-            last = candidate;
-    }
-    bool was_someone = weight_of(list->items) < MAX_NOBODY_SHARE * total;
-    return chain >= (was_someone ? MIN_PROBABILITY_AMONG_THREADS : MIN_PROBABILITY) * total
-               ? last
-               : list->items;
+    return other->thread && weight_of(other) >= MIN_CHAIN_SHARE * weight_of(best) &&
+           (other->is_server || best->is_server || (best->had_event && other->passes_on));
 }
 
-thread_id inference_find_waker(struct inference *inference, const struct thread_state *sleep)
+/* Whether the path would come to the same through either. */
+static bool are_alike(const struct pools *pools, const struct waker_candidate *a,
+                      const struct waker_candidate *b)
 {
-    const struct schedule *schedule = &inference->candidates.lookup->timeline->schedule;
+    return pool_of(pools, a->thread) == pool_of(pools, b->thread) && a->work == b->work;
+}
+
+/* The likeliest of the likeliest kind. */
+static const struct waker_candidate *likeliest_thread(const candidate_list *list,
+                                                      const struct pools *pools)
+{
+    const struct waker_candidate *best = NULL;
+    double best_weight = 0;
+
+    vec_foreach (candidate, list) {
+        double weight = weight_of(candidate);
+
+        vec_foreach (other, list)
+            weight += are_alike(pools, candidate, other) ? weight_of(other) : 0;
+        if (candidate->thread && (!best || weight > best_weight)) {
+            best = candidate;
+            best_weight = weight;
+        }
+    }
+    return best;
+}
+
+static struct wait_edge choose(const candidate_list *list, const struct pools *pools)
+{
+    const struct waker_candidate *best = likeliest_thread(list, pools), *last = best;
+    double total = 0, alike = 0;
+
+    if (!best)
+        return (struct wait_edge){.probability = 1};
+    vec_foreach (candidate, list) {
+        bool is_chained = are_chained(best, candidate);
+
+        total += weight_of(candidate);
+        if (is_chained || candidate->passes_on || (best->passes_on && candidate->had_event) ||
+            are_alike(pools, best, candidate))
+            alike += weight_of(candidate);
+        if (is_chained && candidate->acted_ns > last->acted_ns)
+            last = candidate;
+    }
+    if (alike <= weight_of(list->items))
+        return (struct wait_edge){.probability = (float)(weight_of(list->items) / total)};
+    return (struct wait_edge){last->acted_ns,
+                              last->thread,
+                              .source = WAIT_SOURCE_INFERENCE,
+                              .probability = (float)(alike / total),
+                              .inferred = true,
+                              .is_habitual = last->is_habitual};
+}
+
+/* A pool is no likelier for having many threads. */
+static void share_odds(candidate_list *list, const struct pools *pools)
+{
+    vec_foreach (candidate, list) {
+        double present = 0;
+
+        vec_foreach (other, list)
+            present += pool_of(pools, other->thread) == pool_of(pools, candidate->thread);
+        candidate->odds /= present;
+    }
+}
+
+struct wait_edge inference_find(struct inference *inference, const struct wait *wait)
+{
+    const struct link_context *context = &inference->candidates.context;
+    const struct schedule *schedule = &context->lookup->timeline->schedule;
 
     inference->list.count = 0;
-    candidates_add(&inference->candidates, sleep, &inference->list);
+    candidates_add(&inference->candidates, wait, &inference->list);
     bool may_time_out = inference->list.items->odds >= 1;
     /* A server answers whoever asks. */
-    if (!wineserver_is(inference->server, sleep->thread))
-        site_priors_apply(&inference->priors, &inference->candidates, sleep, &inference->list);
+    if (wait->sleep && !wineserver_is(context->server, wait->thread))
+        site_priors_apply(&inference->priors, &inference->candidates, wait->sleep,
+                          &inference->list);
+    else
+        share_odds(&inference->list, context->pools);
 
     /* A thread that comes and goes had that many chances to meet a timeout by accident. */
-    const struct waker_candidate *waker = choose(&inference->list, sleep);
-    if (waker->thread && may_time_out && !waker->is_server &&
-        waker->likelihood < 4 * (double)activity_during(schedule, waker->thread, sleep).sleeps)
-        return 0;
-    return waker->thread;
+    vec_foreach (candidate, &inference->list) {
+        if (may_time_out && candidate->thread && !candidate->is_server && candidate->had_event)
+            candidate->likelihood /= 1 + (double)activity_during(schedule, candidate->thread,
+                                                                 wait->begin_ns, wait->end_ns)
+                                             .sleeps;
+    }
+    return choose(&inference->list, context->pools);
 }

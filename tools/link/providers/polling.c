@@ -6,10 +6,8 @@
 #define LEAST_LOOP_NS (4 * NS_PER_MS)
 #define LEAST_TURNS 3
 #define LONGEST_NAP_NS (30 * NS_PER_MS)
-/* The CPU time between two naps, and between finishing a job and going to sleep. */
+/* The CPU time between two naps. */
 #define LONGEST_LOOK_NS 300000
-#define LEAST_BUSY_SHARE 0.8
-#define SPIN_DEPTH 4
 
 struct finder {
     poll_list *polls;
@@ -18,70 +16,22 @@ struct finder {
     struct functions *functions;
 };
 
-/* It may be preempted once more on its way to sleep. */
-static bool is_last_of_job(const struct schedule *schedule, const struct thread_state *run)
-{
-    int64_t after_ns = 0;
-
-    for (const struct thread_state *state = run; after_ns <= LONGEST_LOOK_NS; state++) {
-        if (state->exits || state->kind == THREAD_ASLEEP)
-            return true;
-        if (state == vec_last(&schedule->states) || state[1].thread != run->thread)
-            return false;
-        after_ns += state[1].kind == THREAD_RUNNING ? state[1].end_ns - state[1].begin_ns : 0;
-    }
-    return false;
-}
-
-/* When the thread went to sleep or ended within `last_turn`, after being busy since `begin_ns`. */
-static int64_t stop_ns(const struct schedule *schedule, thread_id thread, int64_t begin_ns,
-                       struct span last_turn)
-{
-    struct thread_state_range last =
-        schedule_states(schedule, thread, last_turn.begin_ns, last_turn.end_ns + 1);
-    int64_t stopped_ns = 0, busy_ns = 0;
-
-    for (size_t i = 0; i < last.count; i++) {
-        const struct thread_state *state = &last.items[i];
-        if (state->kind == THREAD_RUNNING && state->end_ns <= last_turn.end_ns &&
-            is_last_of_job(schedule, state))
-            stopped_ns = state->end_ns;
-    }
-    if (stopped_ns <= begin_ns)
-        return 0;
-
-    struct thread_state_range all = schedule_states(schedule, thread, begin_ns, stopped_ns);
-    for (size_t i = 0; i < all.count; i++) {
-        const struct thread_state *state = &all.items[i];
-        if (state->kind == THREAD_RUNNING || state->kind == THREAD_PREEMPTED ||
-            state->sleep.cause == SLEEP_FILE)
-            busy_ns += state->end_ns - MAX(state->begin_ns, begin_ns);
-    }
-    return (double)busy_ns >= LEAST_BUSY_SHARE * (double)(stopped_ns - begin_ns) ? stopped_ns : 0;
-}
-
 static void add_loop(const struct finder *finder, thread_id thread, int64_t begin_ns,
-                     struct span last_turn)
+                     struct span last_turn, bool spins)
 {
-    const struct lookup *lookup = finder->lookup;
-    struct poll poll = {.begin_ns = begin_ns, .thread = thread};
+    if (last_turn.end_ns - begin_ns >= LEAST_LOOP_NS)
+        vec_push(finder->polls,
+                 (struct wait){begin_ns, last_turn.end_ns, last_turn.end_ns - last_turn.begin_ns,
+                               thread, NULL, spins});
+}
 
-    if (last_turn.end_ns - begin_ns < LEAST_LOOP_NS ||
-        slice_index_range(&lookup->calls, thread, begin_ns, last_turn.begin_ns).count)
-        return;
-    for (thread_id other = 1; other < finder->timeline->threads.count; other++) {
-        if (other == thread ||
-            lookup_process_of(lookup, other) != lookup_process_of(lookup, thread))
-            continue;
+/* When the thread next went into a Vulkan call, which ends any loop; or `end_ns`. */
+static int64_t next_call_ns(const struct finder *finder, thread_id thread, int64_t begin_ns,
+                            int64_t end_ns)
+{
+    struct slice_range calls = slice_index_range(&finder->lookup->calls, thread, begin_ns, end_ns);
 
-        int64_t done_ns = stop_ns(&finder->timeline->schedule, other, begin_ns, last_turn);
-        if (done_ns > poll.done_ns) {
-            poll.done_ns = done_ns;
-            poll.awaited = other;
-        }
-    }
-    if (poll.awaited)
-        vec_push(finder->polls, poll);
+    return calls.count ? calls.items->begin_ns : end_ns;
 }
 
 static bool is_nap(const struct finder *finder, const struct thread_state *state)
@@ -101,51 +51,82 @@ static bool is_like_nap(const struct finder *finder, const struct thread_state *
     return example != sleep && is_nap(finder, example);
 }
 
+/* A nap can overrun, but not end early. */
+static bool is_next_nap(const struct finder *finder, const struct thread_state *earlier,
+                        const struct thread_state *last, const struct thread_state *sleep)
+{
+    int64_t usual_ns = MIN(earlier->end_ns - earlier->begin_ns, last->end_ns - last->begin_ns);
+
+    return is_nap(finder, sleep) && 2 * (sleep->end_ns - sleep->begin_ns) >= usual_ns &&
+           next_call_ns(finder, sleep->thread, last->end_ns, sleep->begin_ns) == sleep->begin_ns;
+}
+
+/* Gives the loop's last nap. */
+static const struct thread_state *follow_naps(const struct finder *finder,
+                                              const struct thread_state *first)
+{
+    const struct thread_state *last = first, *state = first, *before_last = first;
+    size_t naps = 1, even_naps = 0;
+    bool is_timed = false;
+    int64_t look_ns = 0;
+
+    while ((state = schedule_next(&finder->timeline->schedule, state)) &&
+           look_ns <= LONGEST_LOOK_NS) {
+        look_ns += state->kind == THREAD_RUNNING ? state->end_ns - state->begin_ns : 0;
+        if (state->kind != THREAD_ASLEEP)
+            continue;
+        if (!is_next_nap(finder, before_last, last, state))
+            break;
+        naps++;
+        even_naps += sleeps_last_alike(last, state);
+        is_timed |= state->sleep.cause == SLEEP_TIMER;
+        before_last = last;
+        last = state;
+        look_ns = 0;
+    }
+    if (naps >= LEAST_TURNS && (is_timed || 2 * even_naps > naps || is_like_nap(finder, last)))
+        add_loop(finder, first->thread, first->begin_ns,
+                 (struct span){last->begin_ns, last->end_ns}, false);
+    return last;
+}
+
 static void find_nap_loops(const struct finder *finder, thread_id thread)
 {
     struct thread_state_range states =
         schedule_states(&finder->timeline->schedule, thread, 0, INT64_MAX);
-    const struct thread_state *first = NULL, *last = NULL;
-    int64_t look_ns = 0;
-    size_t naps = 0, timed_naps = 0;
 
     for (size_t i = 0; i < states.count; i++) {
-        const struct thread_state *state = &states.items[i];
-        bool naps_now = state->kind == THREAD_ASLEEP && is_nap(finder, state);
-
-        look_ns += state->kind == THREAD_RUNNING ? state->end_ns - state->begin_ns : 0;
-        if (look_ns > LONGEST_LOOK_NS || (state->kind == THREAD_ASLEEP && !naps_now)) {
-            if (naps >= LEAST_TURNS && (timed_naps || is_like_nap(finder, last)))
-                add_loop(finder, thread, first->begin_ns,
-                         (struct span){last->begin_ns, last->end_ns});
-            naps = timed_naps = 0;
-        }
-        if (naps_now) {
-            first = naps++ ? first : state;
-            last = state;
-            timed_naps += state->sleep.cause != SLEEP_UNKNOWN;
-            look_ns = 0;
-        }
+        if (states.items[i].kind == THREAD_ASLEEP && is_nap(finder, &states.items[i]))
+            i = (size_t)(follow_naps(finder, &states.items[i]) - states.items);
     }
 }
 
-static bool is_spinning(const struct finder *finder, stack_id stack)
+static bool is_spinning(const struct finder *finder, const struct sample *sample)
 {
-    for (int depth = 0; stack && depth < SPIN_DEPTH; depth++) {
-        if (functions_traits(finder->functions, stack) & TRAIT_SPIN)
-            return true;
-        stack = profile_caller(&finder->timeline->profile, stack);
-    }
-    return false;
+    return functions_stack_traits(finder->functions, sample->stack) & TRAIT_SPIN;
 }
 
-/* Some samples fall on the loop's own instructions. */
-static bool is_in_loop(const struct finder *finder, const struct sample *sample, stack_id owner)
+/* A loop also calls other things now and then, such as a clock. */
+static bool is_in_loop(const struct finder *finder, const struct sample *sample, stack_id loop)
 {
     const struct profile *profile = &finder->timeline->profile;
+    stack_id own = functions_own_part(finder->functions, sample->stack);
 
-    return function_key(profile, functions_owner(finder->functions, sample->stack)) ==
-           function_key(profile, owner);
+    return function_key(profile, own) == function_key(profile, loop) &&
+           profile_caller(profile, own) == profile_caller(profile, loop);
+}
+
+/* A spin is over by the thread's next sleep or call, if not by `end_ns`. */
+static int64_t spin_end_ns(const struct finder *finder, const struct sample *sample, int64_t end_ns)
+{
+    struct thread_state_range states =
+        schedule_states(&finder->timeline->schedule, sample->thread, sample->time_ns, end_ns);
+
+    for (size_t i = 0; i < states.count && states.items[i].begin_ns < end_ns; i++) {
+        if (states.items[i].kind == THREAD_ASLEEP)
+            end_ns = MAX(states.items[i].begin_ns, sample->time_ns);
+    }
+    return next_call_ns(finder, sample->thread, sample->time_ns, end_ns);
 }
 
 static void find_spin_loops(const struct finder *finder, thread_id thread)
@@ -153,27 +134,35 @@ static void find_spin_loops(const struct finder *finder, thread_id thread)
     struct sample_range samples = profile_samples(&finder->timeline->profile, thread, 0, INT64_MAX);
 
     for (size_t first = 0, end; first < samples.count; first = end) {
-        const struct sample *start = &samples.items[first];
+        const struct sample *start = &samples.items[first], *last = start;
         size_t spins = 0;
+        unsigned traits = 0;
+        int64_t end_ns = start->time_ns;
 
         end = first + 1;
-        if (!is_spinning(finder, start->stack))
+        if (!is_spinning(finder, start))
             continue;
 
-        stack_id owner = functions_owner(finder->functions, start->stack);
-        for (end = first; end < samples.count && is_in_loop(finder, &samples.items[end], owner);
-             end++)
-            spins += is_spinning(finder, samples.items[end].stack);
-        if (spins >= LEAST_TURNS && 2 * spins > end - first && end < samples.count)
-            add_loop(finder, thread, start->time_ns,
-                     (struct span){samples.items[end - 1].time_ns - LONGEST_LOOK_NS,
-                                   samples.items[end].time_ns + LONGEST_LOOK_NS});
+        stack_id loop = functions_own_part(finder->functions, start->stack);
+        for (end = first; end < samples.count && end_ns == samples.items[end].time_ns &&
+                          is_in_loop(finder, &samples.items[end], loop);
+             end++) {
+            last = &samples.items[end];
+            spins += is_spinning(finder, last);
+            traits |= functions_stack_traits(finder->functions, last->stack);
+            end_ns = spin_end_ns(finder, last,
+                                 end + 1 < samples.count ? last[1].time_ns
+                                                         : last->time_ns + last->weight_ns);
+        }
+        if (spins >= LEAST_TURNS && 2 * spins > end - first)
+            add_loop(finder, thread, start->time_ns, (struct span){last->time_ns, end_ns},
+                     !(traits & TRAIT_CLOCK));
     }
 }
 
 static int compare_polls(const void *a, const void *b)
 {
-    const struct poll *left = a, *right = b;
+    const struct wait *left = a, *right = b;
 
     return left->thread != right->thread ? COMPARE(left->thread, right->thread)
                                          : COMPARE(left->begin_ns, right->begin_ns);
@@ -190,7 +179,7 @@ void polls_find(poll_list *polls, const struct lookup *lookup, struct functions 
     vec_sort(polls, compare_polls);
 }
 
-const struct poll *polls_before(const poll_list *polls, thread_id thread, int64_t time_ns)
+const struct wait *polls_before(const poll_list *polls, thread_id thread, int64_t time_ns)
 {
     size_t after;
 

@@ -4,24 +4,19 @@
 #include "util/alloc.h"
 
 #define MOST_STUDIED 96
+#define LEAST_HABIT_SLEEPS 10.0
 #define ROUNDS 12
 /* The odds that come with a candidate count as much as this many sleeps. */
 #define PRIOR_SLEEPS 0.5
-/* A waker that explains this much of a site is taken to be its only one, wherever it is near. */
-#define SOLE_SHARE 0.7
-#define SOLE_LEAST_SLEEPS 4
-#define SOLE_FACTOR 30
-/* Short sleeps are so many that some will meet any thread by chance. */
-#define RARE_SHARE 0.04
 
 struct usual_waker {
-    thread_id waker;
+    thread_id pool;
     double sleeps;
 };
 
-struct wake_site {
+struct wait_site {
     state_list sleeps; /* spread over the run, until it is studied */
-    size_t seen, studied;
+    size_t seen;
     VEC(struct usual_waker) wakers;
 };
 
@@ -33,14 +28,16 @@ void site_priors_finish(struct site_priors *priors)
     }
     vec_finish(&priors->sites);
     map_finish(&priors->site_ids);
-    map_finish(&priors->studied_threads);
+    map_finish(&priors->studied_pools);
 }
 
 /* A site is a stack. The sleeps that have none are told apart by the Vulkan call that they are in.
  */
-static struct wake_site *site_of(struct site_priors *priors, const struct lookup *lookup,
+static struct wait_site *site_of(struct site_priors *priors, const struct link_context *context,
                                  const struct thread_state *sleep)
 {
+    const struct lookup *lookup = context->lookup;
+    thread_id pool = pool_of(context->pools, sleep->thread);
     int64_t since_ns;
     const struct indexed_slice *call =
         sleep->stack ? NULL
@@ -48,15 +45,15 @@ static struct wake_site *site_of(struct site_priors *priors, const struct lookup
     uint64_t key =
         (uint64_t)sleep->stack << 32 | (call ? lookup_slice(lookup, call->slice)->name : 0);
 
-    if (!map_get(&priors->site_ids, key, sleep->thread)) {
-        vec_push(&priors->sites, (struct wake_site){0});
-        map_put(&priors->site_ids, key, sleep->thread, (uint32_t)priors->sites.count);
+    if (!map_get(&priors->site_ids, key, pool)) {
+        vec_push(&priors->sites, (struct wait_site){0});
+        map_put(&priors->site_ids, key, pool, (uint32_t)priors->sites.count);
     }
-    return &priors->sites.items[map_get(&priors->site_ids, key, sleep->thread) - 1];
+    return &priors->sites.items[map_get(&priors->site_ids, key, pool) - 1];
 }
 
 /* Reservoir sampling, by a fixed hash so that a capture always gives the same report. */
-static void offer(struct wake_site *site, const struct thread_state *sleep)
+static void offer(struct wait_site *site, const struct thread_state *sleep)
 {
     uint64_t seen = ++site->seen;
     uint64_t index = ((seen * UINT64_C(0x9e3779b97f4a7c15)) >> 24) % seen;
@@ -67,89 +64,123 @@ static void offer(struct wake_site *site, const struct thread_state *sleep)
         site->sleeps.items[index] = sleep;
 }
 
-static void find_sites(struct site_priors *priors, const struct lookup *lookup, thread_id thread)
+static void find_sites(struct site_priors *priors, const struct link_context *context,
+                       thread_id pool)
 {
-    struct thread_state_range states =
-        schedule_states(&lookup->timeline->schedule, thread, 0, INT64_MAX);
+    for (thread_id thread = pool; thread; thread = context->pools->threads[thread].next) {
+        struct thread_state_range states =
+            schedule_states(&context->lookup->timeline->schedule, thread, 0, INT64_MAX);
 
-    for (size_t i = 0; i < states.count; i++) {
-        if (states.items[i].kind == THREAD_ASLEEP && sleep_can_have_waker(&states.items[i]))
-            offer(site_of(priors, lookup, &states.items[i]), &states.items[i]);
+        for (const struct thread_state *state = states.items; states.count--; state++) {
+            if (state->kind == THREAD_ASLEEP && sleep_can_have_waker(state))
+                offer(site_of(priors, context, state), state);
+        }
     }
-    map_put(&priors->studied_threads, thread, 0, 1);
+    map_put(&priors->studied_pools, pool, 0, 1);
 }
 
-static size_t waker_index(struct wake_site *site, thread_id waker)
+static size_t waker_index(struct wait_site *site, thread_id pool)
 {
     size_t index = 0;
 
-    while (index < site->wakers.count && site->wakers.items[index].waker != waker)
+    while (index < site->wakers.count && site->wakers.items[index].pool != pool)
         index++;
     if (index == site->wakers.count)
-        vec_push(&site->wakers, (struct usual_waker){waker, 0});
+        vec_push(&site->wakers, (struct usual_waker){pool, 0});
     return index;
 }
 
-static double odds_at(struct wake_site *site, const struct waker_candidate *candidate)
-{
-    size_t index = waker_index(site, candidate->thread);
+/* What a pool has done is shared among those of its threads that were at hand. */
+struct weighed {
+    size_t waker;
+    double base_odds, pool_share, likelihood, posterior;
+    bool begins_sleep;
+};
 
-    return PRIOR_SLEEPS * candidate->odds + site->wakers.items[index].sleeps;
+typedef VEC(struct weighed) weighed_list;
+
+static void add_weighed(weighed_list *all, struct wait_site *site, const struct pools *pools,
+                        const candidate_list *list)
+{
+    size_t first = all->count;
+
+    vec_foreach (candidate, list)
+        vec_push(all, (struct weighed){waker_index(site, pool_of(pools, candidate->thread)),
+                                       PRIOR_SLEEPS * candidate->odds, 0, candidate->likelihood,
+                                       .begins_sleep = candidate == list->items});
+
+    double *present = xcalloc(site->wakers.count, sizeof(*present));
+    for (size_t i = first; i < all->count; i++)
+        present[all->items[i].waker]++;
+    for (size_t i = first; i < all->count; i++)
+        all->items[i].pool_share = 1 / present[all->items[i].waker];
+    free(present);
 }
 
-/* One round of expectation-maximisation. Each sleep's candidates begin with nobody. */
-static void share_out(struct wake_site *site, const candidate_list *all, double *shares)
+static double odds_of(const struct wait_site *site, const struct weighed *each)
+{
+    return (each->base_odds + site->wakers.items[each->waker].sleeps) * each->pool_share;
+}
+
+/* One round of expectation-maximisation. */
+static void share_out(struct wait_site *site, weighed_list *all)
 {
     for (size_t first = 0, end; first < all->count; first = end) {
         double total = 0;
 
-        for (end = first; end == first || (end < all->count && all->items[end].thread); end++) {
-            shares[end] = odds_at(site, &all->items[end]) * all->items[end].likelihood;
-            total += shares[end];
+        for (end = first; end == first || (end < all->count && !all->items[end].begins_sleep);
+             end++) {
+            all->items[end].posterior =
+                odds_of(site, &all->items[end]) * all->items[end].likelihood;
+            total += all->items[end].posterior;
         }
         for (size_t i = first; i < end; i++)
-            shares[i] /= total;
+            all->items[i].posterior /= total;
     }
     vec_foreach (waker, &site->wakers)
         waker->sleeps = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        size_t index = waker_index(site, all->items[i].thread);
-        site->wakers.items[index].sleeps += shares[i];
-    }
+    vec_foreach (each, all)
+        site->wakers.items[each->waker].sleeps += each->posterior;
 }
 
-static void study(struct wake_site *site, struct candidates *candidates)
+static void study(struct wait_site *site, struct candidates *candidates)
 {
-    candidate_list all = {0};
+    candidate_list list = {0};
+    weighed_list all = {0};
 
-    vec_foreach (sleep, &site->sleeps)
-        candidates_add(candidates, *sleep, &all);
+    vec_foreach (sleep, &site->sleeps) {
+        struct wait wait = wait_of_sleep(*sleep);
 
-    double *shares = xcalloc(all.count, sizeof(*shares));
+        list.count = 0;
+        candidates_add(candidates, &wait, &list);
+        add_weighed(&all, site, candidates->context.pools, &list);
+    }
     for (int round = 0; round < ROUNDS; round++)
-        share_out(site, &all, shares);
-    site->studied = site->sleeps.count;
-    free(shares);
+        share_out(site, &all);
     vec_finish(&all);
+    vec_finish(&list);
     vec_finish(&site->sleeps);
 }
 
 void site_priors_apply(struct site_priors *priors, struct candidates *candidates,
                        const struct thread_state *sleep, candidate_list *list)
 {
-    if (!map_get(&priors->studied_threads, sleep->thread, 0))
-        find_sites(priors, candidates->lookup, sleep->thread);
+    const struct link_context *context = &candidates->context;
+    thread_id pool = pool_of(context->pools, sleep->thread);
+    weighed_list own = {0};
 
-    struct wake_site *site = site_of(priors, candidates->lookup, sleep);
+    if (!map_get(&priors->studied_pools, pool, 0))
+        find_sites(priors, context, pool);
+
+    struct wait_site *site = site_of(priors, context, sleep);
     if (site->sleeps.count)
         study(site, candidates);
-    vec_foreach (candidate, list) {
-        candidate->odds = odds_at(site, candidate);
-        if (candidate->thread && site->studied >= SOLE_LEAST_SLEEPS &&
-            candidate->odds >= SOLE_SHARE * (double)site->studied)
-            candidate->odds *= SOLE_FACTOR;
-        else if (candidate->thread && !sleep_was_read(sleep) && site->seen > MOST_STUDIED &&
-                 candidate->odds < RARE_SHARE * (double)site->studied)
-            candidate->odds = 0;
+    add_weighed(&own, site, context->pools, list);
+    for (size_t i = 0; i < own.count; i++) {
+        list->items[i].odds = odds_of(site, &own.items[i]);
+        list->items[i].is_habitual =
+            site->wakers.items[own.items[i].waker].sleeps >=
+            MAX(LEAST_HABIT_SLEEPS, (double)MIN(site->seen, MOST_STUDIED) / 2);
     }
+    vec_finish(&own);
 }

@@ -1,5 +1,6 @@
-/* Who usually wakes a thread at one site in its code. A thread that is near a wake-up by chance is
- * absent from most others there, so the shares that best explain them all leave it out. */
+/* Which pool usually ends the sleeps at one site in a pool's code. A thread that is near a wake-up
+ * by chance is absent from most others there, so the shares that best explain them all leave it
+ * out. */
 #pragma once
 
 #include "link/providers/candidates.h"
@@ -7,8 +8,8 @@
 /* A zeroed one is empty. */
 struct site_priors {
     struct map site_ids;
-    VEC(struct wake_site) sites;
-    struct map studied_threads;
+    VEC(struct wait_site) sites;
+    struct map studied_pools;
 };
 
 void site_priors_finish(struct site_priors *priors);

@@ -1,52 +1,17 @@
 #include "link/providers/software_gpu.h"
 
-#include <fnmatch.h>
-#include <string.h>
-
 #include "util/alloc.h"
 #include "util/time.h"
 
-#define MAX_STACKS_TRIED 64
 /* How long a woken thread can wait for a CPU on any machine. */
 #define USUAL_WAKING_NS (20 * NS_PER_MS)
 
-/* Whether a thread began in a driver that renders on the CPU. A stack that is cut does not tell. */
-static bool begins_in_driver(struct functions *functions, stack_id stack)
-{
-    const struct profile *stacks = functions->stacks;
-    binary_id entry = 0;
-
-    for (; stack; stack = profile_caller(stacks, stack)) {
-        if (profile_frame(stacks, stack)->kind == FRAME_CUT)
-            return false;
-        if (!(functions_traits(functions, stack) & TRAIT_GENERIC))
-            entry = profile_frame(stacks, stack)->binary;
-    }
-
-    const char *file = basename(strtab_get(functions->strings, stacks->binaries.items[entry].path));
-    return !fnmatch("libvulkan_lvp.so*", file, 0) || !fnmatch("libvk_swiftshader.so*", file, 0);
-}
-
-static bool is_driver_thread(const struct timeline *timeline, struct functions *functions,
-                             thread_id thread)
-{
-    struct sample_range samples = profile_samples(&timeline->profile, thread, 0, INT64_MAX);
-    struct thread_state_range states = schedule_states(&timeline->schedule, thread, 0, INT64_MAX);
-    bool found = false;
-
-    for (size_t i = 0; i < samples.count; i += samples.count / MAX_STACKS_TRIED + 1)
-        found = found || begins_in_driver(functions, samples.items[i].stack);
-    for (size_t i = 0; i < MIN(states.count, MAX_STACKS_TRIED); i++)
-        found = found || begins_in_driver(functions, states.items[i].stack);
-    return found;
-}
-
 void software_gpu_init(struct software_gpu *gpu, const struct timeline *timeline,
-                       struct functions *functions)
+                       const struct pools *pools)
 {
     *gpu = (struct software_gpu){.timeline = timeline};
     for (thread_id thread = 1; thread < timeline->threads.count; thread++) {
-        if (is_driver_thread(timeline, functions, thread))
+        if (pools->threads[thread].entry_traits & TRAIT_SOFTWARE_GPU)
             vec_push(&gpu->threads, thread);
     }
 }
@@ -92,4 +57,25 @@ bool software_gpu_was_starved(const struct software_gpu *gpu, struct software_gp
                   lost_ns > MAX(0.3 * extra_ns, extra.sampled_ns);
 
     return gpu->threads.count && may_be && extra.sampled_ns < (is_new_work ? 0.1 : 0.4) * extra_ns;
+}
+
+double software_gpu_compile_share(const struct software_gpu *gpu, struct functions *functions,
+                                  process_id process, int64_t begin_ns, int64_t end_ns)
+{
+    double all_ns = 0, compiling_ns = 0;
+
+    vec_foreach (thread, &gpu->threads) {
+        if (gpu->timeline->threads.items[*thread].process != process)
+            continue;
+
+        struct sample_range samples =
+            profile_samples(&gpu->timeline->profile, *thread, begin_ns, end_ns);
+        for (const struct sample *sample = samples.items; samples.count--; sample++) {
+            bool compiles = functions_compile_shader(functions, sample->stack) ||
+                            functions_stack_traits(functions, sample->stack) & TRAIT_LLVM;
+            all_ns += sample->weight_ns;
+            compiling_ns += compiles ? sample->weight_ns : 0;
+        }
+    }
+    return all_ns > 0 ? compiling_ns / all_ns : 0;
 }

@@ -2,7 +2,7 @@
  * CPU. This tells that from more work. It borrows the timeline. */
 #pragma once
 
-#include "link/index/functions.h"
+#include "link/index/pools.h"
 
 struct software_gpu {
     const struct timeline *timeline;
@@ -16,7 +16,7 @@ struct software_gpu_time {
 };
 
 void software_gpu_init(struct software_gpu *gpu, const struct timeline *timeline,
-                       struct functions *functions);
+                       const struct pools *pools);
 void software_gpu_finish(struct software_gpu *gpu);
 
 /* Adds `factor` times what a process's driver did in a span. That is nothing on a real GPU. */
@@ -25,3 +25,7 @@ void software_gpu_add_time(const struct software_gpu *gpu, process_id process, i
 /* Whether batches took `extra_ns` longer for want of a CPU, given what the driver did more of. */
 bool software_gpu_was_starved(const struct software_gpu *gpu, struct software_gpu_time extra,
                               double extra_ns, bool is_new_work, bool is_machine_busy);
+/* Such a driver compiles a shader when a batch first draws with it. This is the share of a span's
+ * work that went to that. */
+double software_gpu_compile_share(const struct software_gpu *gpu, struct functions *functions,
+                                  process_id process, int64_t begin_ns, int64_t end_ns);

@@ -215,7 +215,8 @@ function rankingTable(title, items) {
   });
 }
 
-function showTables({frames, other_frames, groups, gpu, critical, pipelines, labels, waits}) {
+function showTables(
+  {frames, other_frames, groups, slowdowns, gpu, critical, pipelines, labels, waits, counters}) {
   const times = [frames, {...frames.display, name: 'On the display'},
     {...frames.latency, name: 'From submit to display'}, ...other_frames].filter(row => row.count);
 
@@ -227,6 +228,7 @@ function showTables({frames, other_frames, groups, gpu, critical, pipelines, lab
         : group.period_ms ? ms(group.period_ms) : ''],
       frames: ['', frameLinks],
     }),
+    table('Slowdowns', slowdowns, {cause: causeColumn, '': ['', slowdown => slowdown.text]}),
     table('Times', times, {
       '': ['', row => row.name], mean: timeColumn('mean_ms'), median: timeColumn('p50_ms'),
       p90: timeColumn('p90_ms'), p99: timeColumn('p99_ms'), worst: timeColumn('max_ms'),
@@ -246,6 +248,11 @@ function showTables({frames, other_frames, groups, gpu, critical, pipelines, lab
     rankingTable('Pipelines and shaders', pipelines),
     rankingTable('Labels', labels),
     rankingTable('Waits', waits),
+    table('Counters', counters, {
+      name: ['', counter => counter.name], unit: ['narrow', counter => counter.unit],
+      least: ['narrow number', counter => `${counter.min}`],
+      most: ['narrow number', counter => `${counter.max}`],
+    }),
     table('What the capture lacks', data.report.lacks,
       {missing: ['', lack => lack.what], 'next time': ['', lack => lack.remedy]}));
 }

@@ -1,0 +1,368 @@
+/* What real engines do and the demo does not: pools, pacers, event waits, slowdowns and hangs. The
+ * simulator scores the same by the thousand; these pin the exact answers. */
+#include <math.h>
+
+#include "export/report/words.h"
+#include "game.h"
+#include "support/dice.h"
+#include "util/time.h"
+
+#define IN_LIBC "@libc.so.6"
+
+static const char *executor_of(const struct story *story, struct executor executor)
+{
+    return report_executor_name(story->analysis->report, executor);
+}
+
+static const char *text_of(const struct story *story, const struct hitch *hitch)
+{
+    struct words words = {.report = story->analysis->report};
+    const char *text = scratch_printf("%s", words_hitch(&words, hitch));
+
+    words_finish(&words);
+    return text;
+}
+
+static struct story *play(void (*stutter)(struct game *game), unsigned every, unsigned frames)
+{
+    struct story *story =
+        game_play((struct game){SAW_SWITCHES, .frames = frames, .cpu_ms = 6, .gpu_ms = 3,
+                                .noise_ms = 0.5, .every = every, .stutter = stutter});
+
+    story_tell(story);
+    return story;
+}
+
+static const struct process_report *process_of(const struct story *story)
+{
+    return story->analysis->report->processes.items;
+}
+
+static const struct hitch *only_hitch(const struct story *story)
+{
+    assert_int_equal(process_of(story)->hitches.count, 1);
+    return process_of(story)->hitches.items;
+}
+
+static const char *slow_function;
+
+static void run_slow_function(struct game *game)
+{
+    act_run(game->main, 50, scratch_printf("main;update;%s", slow_function));
+}
+
+static void a_name_of_the_game_means_nothing(void **state)
+{
+    static const char *const names[] = {"Core::Reload", "PollJoysticks", "burn", "Lockpick::Sleep"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        slow_function = names[i];
+
+        const struct hitch *hitch = only_hitch(play(run_slow_function, 0, 0));
+        assert_string_equal(hitch->culprit, names[i]);
+        assert_int_equal(hitch->owner, OWNER_GAME);
+        assert_between(hitch->confidence, SURE_CONFIDENCE, 1);
+    }
+}
+
+static void translate_shader(struct game *game)
+{
+    act_run(game->main, 50,
+            "main;draw;create_pso@d3d12core.dll;dxil_spv_converter_run@d3d12core.dll");
+}
+
+static void a_translated_shader_is_a_compile(void **state)
+{
+    const struct hitch *hitch = only_hitch(play(translate_shader, 0, 0));
+
+    assert_int_equal(hitch->cause, CAUSE_COMPILE);
+    assert_int_equal(hitch->owner, OWNER_TRANSLATION);
+}
+
+static void run_in_kernel(struct game *game)
+{
+    act_run(game->main, 50, "");
+}
+
+static void kernel_time_is_told_with_doubt_of_the_function(void **state)
+{
+    struct story *story = play(run_in_kernel, 0, 0);
+    const struct hitch *hitch = only_hitch(story);
+
+    assert_int_equal(hitch->owner, OWNER_KERNEL);
+    assert_between(hitch->confidence, 0.1, 0.7);
+    assert_contains(text_of(story, hitch), "perhaps 50 ms in the kernel on \"main\", last seen in");
+}
+
+static void run_many_small_functions(struct game *game)
+{
+    for (int i = 0; i < 24; i++)
+        act_run(game->main, 3, scratch_printf("main;update;step_%d", i));
+}
+
+static void a_function_with_little_of_the_extra_is_not_the_culprit(void **state)
+{
+    assert_string_equal(only_hitch(play(run_many_small_functions, 0, 0))->culprit, "update");
+}
+
+static void start_threads_in_turn(struct game *game)
+{
+    for (int i = 0; i < 20; i++) {
+        struct actor *task = story_actor(game->story, scratch_printf("task %d", i));
+
+        task->now_ns = game->main->now_ns;
+        act_run(task, 2 + i % 3, "start;decode");
+        act_await(game->main, task, task->now_ns);
+    }
+}
+
+static void threads_of_one_task_count_as_one(void **state)
+{
+    struct story *story = play(start_threads_in_turn, 0, 0);
+    const struct hitch *hitch = only_hitch(story);
+    size_t ranked = 0;
+
+    assert_string_equal(hitch->culprit, "decode");
+    assert_int_equal(hitch->pool_size, 20);
+    assert_between(hitch->culprit_ms, 50, 62);
+    vec_foreach (item, &process_of(story)->path.items)
+        ranked += !strcmp(report_text(story->analysis->report, item->name), "decode");
+    assert_int_equal(ranked, 1);
+}
+
+static double (*extra_ms)(double frame);
+
+static void get_slower(struct game *game)
+{
+    double ms = extra_ms((double)game->story->frame_count);
+
+    if (ms > 0)
+        act_run(game->main, ms, "main;update;weather");
+}
+
+static double burst_ms(double frame)
+{
+    return frame >= 150 && frame < 165 ? 20 : 0;
+}
+
+static double step_ms(double frame)
+{
+    return frame >= 150 ? 6 : 0;
+}
+
+static double creep_ms(double frame)
+{
+    return (frame - 150) / 15;
+}
+
+static const struct slowdown *only_slowdown(double (*shape)(double frame))
+{
+    extra_ms = shape;
+
+    const struct process_report *process = process_of(play(get_slower, 1, 300));
+    const struct slowdown *slowdown = process->slowdowns.items;
+    assert_int_equal(process->slowdowns.count, 1);
+    assert_string_equal(slowdown->blame.culprit, "weather");
+    assert_between(slowdown->blame.usual_ms, 6, 6.6);
+    assert_between(slowdown->blame.confidence, SURE_CONFIDENCE, 1);
+    return slowdown;
+}
+
+static void a_slowdown_is_explained_against_the_time_before(void **state)
+{
+    const struct slowdown *burst = only_slowdown(burst_ms), *step = only_slowdown(step_ms);
+    const struct slowdown *creep = only_slowdown(creep_ms);
+
+    assert_int_equal(burst->first_row->frame->number, 150);
+    assert_int_equal(burst->last_row->frame->number, 164);
+    assert_int_equal(step->first_row->frame->number, 150);
+    assert_int_equal(step->last_row->frame->number, 299);
+    assert_between(step->blame.ms, 12, 12.6);
+    assert_false(step->is_creep);
+    assert_true(creep->is_creep);
+    assert_between(creep->first_row->frame->number, 145, 155);
+    assert_int_equal(process_of(play(NULL, 0, 300))->slowdowns.count, 0);
+}
+
+#define PERIOD_MS (1000.0 / 60)
+
+static void pace_by_display(struct actor *actor, double ms)
+{
+    act_call(actor, ms, "vkAcquireNextImageKHR", ROLE_SWAPCHAIN, NULL);
+}
+
+static void pace_by_timed_wait(struct actor *actor, double ms)
+{
+    act_sleep(actor, ms, "main;pace;pthread_cond_timedwait" IN_LIBC, SLEEP_FUTEX, "");
+}
+
+static void pace_by_spin(struct actor *actor, double ms)
+{
+    act_run(actor, ms, "main;pace;clock_gettime" IN_LIBC);
+}
+
+static void pace_by_signal(struct actor *actor, double ms)
+{
+    act_call(actor, ms, "vkWaitSemaphores", ROLE_EXTERNAL_WAIT, NULL);
+}
+
+/* The work reads a clock too. The wait comes first, so the presents are as uneven as the work. */
+static const struct verdict *verdict_of(void (*wait)(struct actor *actor, double ms), bool is_fixed)
+{
+    struct story *story = story_create(SAW_SWITCHES, "game");
+    uint64_t dice = 1;
+
+    for (int frame = 1; frame <= 200; frame++) {
+        double now_ms = (double)(story->main->now_ns - STORY_START_NS) / NS_PER_MS;
+
+        wait(story->main, is_fixed ? 4 : frame * PERIOD_MS - now_ms);
+        act_run(story->main, (double)dice_roll(&dice, 50, 110) / 10,
+                "main;update;clock_gettime" IN_LIBC);
+        act_present(story->main, 0, act_submit(story->main, story->queue, 2, NULL, 0));
+    }
+    return &story_tell(story)->verdict;
+}
+
+static void a_pacer_is_told_by_its_slack(void **state)
+{
+    static void (*const waits[])(struct actor * actor, double ms) = {
+        [PACER_DISPLAY] = pace_by_display,
+        [PACER_SLEEP] = pace_by_timed_wait,
+        [PACER_SPIN] = pace_by_spin,
+        [PACER_SIGNAL] = pace_by_signal,
+    };
+
+    for (enum pacer pacer = PACER_DISPLAY; pacer <= PACER_SIGNAL; pacer++) {
+        const struct verdict *verdict = verdict_of(waits[pacer], false);
+
+        assert_int_equal(verdict->bound, BOUND_PRESENT);
+        assert_int_equal(verdict->pacer, pacer);
+        assert_between(verdict->slack_ms, 8, 9.2);
+        if (pacer == PACER_SLEEP || pacer == PACER_SPIN)
+            assert_string_equal(verdict->culprit, "pace");
+        assert_int_equal(verdict_of(waits[pacer], true)->bound, BOUND_CPU);
+    }
+}
+
+/* As on vkd3d-proton: a thread waits for each fence, and signals an eventfd that the game reads. */
+static struct story *wait_through_event(enum recorded recorded)
+{
+    struct story *story = story_create(recorded, "game");
+    struct actor *game = story->main, *fences = story_actor(story, "vkd3d_fence");
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(game, 1, "main;update");
+
+        slice_id batch = act_submit(game, story->queue, frame == SLOW_FRAME ? 60 : 10, "scene", 0);
+        act_await(fences, game, game->now_ns);
+        act_wait_fence(fences, batch);
+        act_sleep(game, (double)(fences->now_ns - game->now_ns) / NS_PER_MS,
+                  "main;wait_event;read" IN_LIBC, SLEEP_PIPE, "anon_inode:[eventfd]");
+        act_woken(game, fences);
+        act_present(game, 0, batch);
+    }
+    return story;
+}
+
+/* As in a driver that waits where the layer has no hook, while another thread is busy. */
+static struct story *wait_in_device(enum recorded recorded)
+{
+    struct story *story = story_create(recorded, "game");
+    struct actor *game = story->main, *bystander = story_actor(story, "audio");
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(game, 1, "main;update");
+
+        double ms = frame == SLOW_FRAME ? 60 : 10;
+        slice_id batch = act_submit(game, story->queue, ms, "scene", 0);
+        act_sleep(game, ms + 0.05, "main;map_buffer;ioctl" IN_LIBC, SLEEP_DEVICE,
+                  "/dev/dri/renderD128");
+        act_woken(game, bystander);
+        act_run(bystander, (double)(game->now_ns - bystander->now_ns) / NS_PER_MS, "start;mix");
+        act_present(game, 0, batch);
+    }
+    return story;
+}
+
+static void more_data_does_not_hide_the_gpu(void **state)
+{
+    for (int i = 0; i < 4; i++) {
+        struct story *story =
+            (i % 2 ? wait_in_device : wait_through_event)(i < 2 ? SAW_SWITCHES : SAW_WAKERS);
+
+        assert_string_equal(bound_name(story_tell(story)->verdict.bound), "gpu");
+        assert_int_equal(only_hitch(story)->cause, CAUSE_GPU);
+        assert_string_equal(only_hitch(story)->culprit, "scene");
+    }
+}
+
+static const struct freeze *freeze_of(struct story *story, bool has_swapchain)
+{
+    int64_t end_ns = story->main->now_ns;
+
+    story->timeline.processes.items[1].last_watch =
+        (struct last_watch){has_swapchain ? FRAMES_FROM_SWAPCHAIN : FRAMES_FROM_NOTHING,
+                            {STORY_START_NS, end_ns},
+                            end_ns,
+                            has_swapchain};
+    return &story_tell(story)->freeze;
+}
+
+static void hang_gpu(struct story *story)
+{
+    slice_id batch = act_submit(story->main, story->queue, 3000, NULL, 0);
+
+    story->timeline.slices.items[batch].category = CATEGORY_GPU_UNFINISHED;
+    act_call(story->main, 3000, "vkAcquireNextImageKHR", ROLE_SWAPCHAIN, NULL);
+}
+
+static void a_hung_gpu_is_named_whatever_waits_for_it(void **state)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3});
+
+    hang_gpu(story);
+
+    const struct ranked *chief = freeze_of(story, true)->costs.items.items;
+    assert_int_equal(chief->cause, CAUSE_GPU);
+    assert_string_equal(executor_of(story, chief->executor), "graphics");
+}
+
+static struct story *compute(void)
+{
+    struct story *story = story_create(SAW_SWITCHES, "solver");
+
+    for (int i = 0; i < 50; i++)
+        act_wait_fence(story->main, act_submit(story->main, story->queue, 5, "solve", 0));
+    return story;
+}
+
+static void a_program_with_no_frames_can_hang_but_may_rest(void **state)
+{
+    struct story *hung = compute(), *idle = compute();
+    slice_id wait = act_call(hung->main, 3000, "vkWaitSemaphores", ROLE_WAIT, NULL);
+
+    hung->timeline.slices.items[wait].flags |= SLICE_UNFINISHED;
+    assert_between(freeze_of(hung, false)->ms, 2999, 3001);
+    assert_true(process_of(hung)->freeze.has_no_frames);
+
+    act_sleep(idle->main, 3000, "main;serve;accept" IN_LIBC, SLEEP_PIPE, "");
+    assert_between(freeze_of(idle, false)->ms, 0, 0);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_name_of_the_game_means_nothing),
+        TEST(a_translated_shader_is_a_compile),
+        TEST(kernel_time_is_told_with_doubt_of_the_function),
+        TEST(a_function_with_little_of_the_extra_is_not_the_culprit),
+        TEST(threads_of_one_task_count_as_one),
+        TEST(a_slowdown_is_explained_against_the_time_before),
+        TEST(a_pacer_is_told_by_its_slack),
+        TEST(more_data_does_not_hide_the_gpu),
+        TEST(a_hung_gpu_is_named_whatever_waits_for_it),
+        TEST(a_program_with_no_frames_can_hang_but_may_rest),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}

@@ -1,0 +1,131 @@
+#include "analysis/attribution/contributions.h"
+
+#include "util/time.h"
+
+/* Of the extra time. */
+#define LEAST_SHARE 0.03
+/* Of a contribution. */
+#define MOST_UNSAMPLED_SHARE 0.6
+/* How long a woken thread can wait for a CPU on a busy machine. */
+#define LONGEST_WAKING_NS (50 * NS_PER_MS)
+
+struct finder {
+    struct analysis *analysis;
+    const struct call_counts *calls;
+    const struct difference *difference;
+    double foreign_load;
+};
+
+static bool was_software_gpu_starved(const struct finder *finder, const struct contribution *part)
+{
+    const struct software_gpu *gpu = &finder->analysis->graph->software_gpu;
+    const struct difference *difference = finder->difference;
+    process_id process = difference->series->process;
+    struct software_gpu_time extra = {0};
+
+    path_foreach (step, sign, &difference->path) {
+        if (step->kind == STEP_BATCH)
+            software_gpu_add_time(gpu, process, step->begin_ns, step->end_ns,
+                                  sign / (double)difference->slow->count, &extra);
+    }
+    vec_foreach (row, difference->usual)
+        software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
+                              -1.0 / (double)difference->usual->count, &extra);
+    return software_gpu_was_starved(gpu, extra, part->ns, part->is_new,
+                                    finder->foreign_load > BUSY_LOAD);
+}
+
+/* A thread that is woken long before it gets a CPU seems to have had no waker. */
+static bool was_sleeper_starved(const struct finder *finder, const struct contribution *part,
+                                stack_id stack)
+{
+    bool needs_waker =
+        functions_stack_traits(&finder->analysis->functions, stack) & TRAIT_UNTIMED_WAIT;
+
+    if (finder->analysis->timeline->schedule.has_wakers)
+        return false;
+    return needs_waker ? finder->foreign_load > SOME_LOAD
+                       : !stack && finder->foreign_load > BUSY_LOAD && part->ns < LONGEST_WAKING_NS;
+}
+
+static struct contribution examine(const struct finder *finder, const struct cost *sum)
+{
+    const struct difference *difference = finder->difference;
+    const struct cost *own = costs_find(&difference->extra, *sum);
+    struct contribution part = {sum->cause, *sum, .inferred = sum->inferred_ns > sum->ns / 2};
+    double unsampled_ns = own ? own->ns : 0;
+    struct costs extra = {0};
+
+    vec_foreach (cost, &difference->extra.items) {
+        if (cost_is_part_of(cost, sum)) {
+            costs_add(&extra, *cost, 1);
+            part.ns += cost->ns;
+        }
+    }
+
+    struct culprit culprit =
+        culprit_find(&finder->analysis->functions, finder->calls, difference, &extra);
+    costs_finish(&extra);
+    /* New work can replace the usual, which the sum would hide. */
+    part.is_new = culprit.is_unusual;
+    if (part.is_new && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
+        part.ns = MAX(part.ns, MIN(culprit.ns, sum->ns));
+
+    if (sum->cause == CAUSE_CPU)
+        part.in_kernel = unsampled_ns > MOST_UNSAMPLED_SHARE * part.ns;
+    else if (sum->cause == CAUSE_GPU && was_software_gpu_starved(finder, &part))
+        part.note = "this GPU is threads on the CPU";
+    else if (sum->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, &part, culprit.hottest))
+        part.note = "other programs kept the CPUs busy";
+    if (part.note) {
+        part.cause = CAUSE_PREEMPTED;
+        part.inferred = true;
+    }
+    return part;
+}
+
+static double extra_io_ns(const struct difference *difference, struct executor executor)
+{
+    double ns = 0;
+
+    vec_foreach (cost, &difference->own.items)
+        ns += cost->cause == CAUSE_IO && executor_equals(cost->executor, executor) ? cost->ns : 0;
+    vec_foreach (cost, &difference->usual_path.items)
+        ns -=
+            cost->cause == CAUSE_IO && executor_equals(cost->executor, executor) ? 2 * cost->ns : 0;
+    return ns;
+}
+
+/* A read costs time in the kernel as well as the wait for the disk, and not all of its sleeps are
+ * read. */
+static bool is_part_of_read(const struct difference *difference, const struct contribution *part)
+{
+    double io_ns = extra_io_ns(difference, part->recorded.executor);
+    const struct cost *nameless = costs_find(&difference->extra, part->recorded);
+
+    if (part->in_kernel)
+        return io_ns > 0.5 * NS_PER_MS;
+    return (part->cause == CAUSE_UNKNOWN || part->cause == CAUSE_BLOCKED) && nameless &&
+           nameless->ns > MOST_UNSAMPLED_SHARE * part->ns && io_ns > part->ns / 8;
+}
+
+void contributions_find(contribution_list *list, struct analysis *analysis,
+                        const struct call_counts *calls, const struct difference *difference,
+                        double extra_ns, double foreign_load)
+{
+    struct finder finder = {analysis, calls, difference, foreign_load};
+    struct costs sums = {0};
+
+    costs_sum_executors(&sums, &difference->own);
+    vec_foreach (sum, &sums.items) {
+        if (sum->ns < LEAST_SHARE * extra_ns)
+            break;
+
+        struct contribution part = examine(&finder, sum);
+        if (is_part_of_read(difference, &part))
+            part = (struct contribution){CAUSE_IO, *sum, part.ns, .inferred = true};
+        if (part.ns >= LEAST_SHARE * extra_ns)
+            vec_push(list, part);
+    }
+    costs_finish(&sums);
+}
