@@ -120,5 +120,9 @@ struct wait_edge inference_find(struct inference *inference, const struct wait *
                                                                  wait->begin_ns, wait->end_ns)
                                              .sleeps;
     }
-    return choose(&inference->list, context->pools);
+
+    struct wait_edge edge = choose(&inference->list, context->pools);
+    edge.is_habitual =
+        edge.is_habitual && schedule_state_at(schedule, edge.thread, wait->begin_ns - 1);
+    return edge;
 }
