@@ -17,17 +17,17 @@ function(qprof_test kind name)
   set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 900)
 endfunction()
 
-# qprof_unit_test(NAME [SOURCES ...] [LIBS ...]) makes unit_NAME from unit/test_NAME.c.
+# qprof_unit_test(NAME [SOURCES ...] [LIBS ...]) makes unit_NAME from test_NAME.c.
 function(qprof_unit_test name)
   qprof_test(unit ${name} ${ARGN})
 endfunction()
 
-# qprof_e2e_test(NAME [SOURCES ...] [LIBS ...]) makes e2e_NAME from e2e/test_NAME.c.
+# qprof_e2e_test(NAME [SOURCES ...] [LIBS ...]) makes e2e_NAME from test_NAME.c.
 function(qprof_e2e_test name)
   qprof_test(e2e ${name} ${ARGN})
 endfunction()
 
-# qprof_long_test(NAME [SOURCES ...] [LIBS ...]) makes long_NAME from long/test_NAME.c. Only
+# qprof_long_test(NAME [SOURCES ...] [LIBS ...]) makes long_NAME from test_NAME.c. Only
 # tests/run-long runs it.
 function(qprof_long_test name)
   qprof_test(long ${name} ${ARGN})
@@ -59,10 +59,13 @@ add_subdirectory(fake_gpu)
 add_subdirectory(programs)
 add_subdirectory(wine)
 if(QPROF_BUILD_TOOLS)
-  add_subdirectory(unit)
-  add_subdirectory(e2e)
-  add_subdirectory(sampling)
-  add_subdirectory(report)
+  add_subdirectory(util)
+  add_subdirectory(layer)
+  add_subdirectory(record)
+  add_subdirectory(import)
+  add_subdirectory(analysis)
+  add_subdirectory(export)
+  add_subdirectory(cli)
   add_subdirectory(sim)
   add_subdirectory(windows)
   add_subdirectory(jit)
@@ -77,7 +80,6 @@ if(QPROF_BUILD_TOOLS)
   # All that the tests with the label `threaded` need. .ci/run builds only this under TSan.
   add_custom_target(threaded_tests)
   add_dependencies(threaded_tests
-    qprof VkLayer_qprof VkLayer_fake_gpu e2e_sample_runs e2e_threads program_threads
-    unit_ring
-    qprof_itt e2e_itt_threads program_annotated unit_chains unit_perf_stream unit_wine_log)
+    qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring qprof_itt
+    e2e_itt_threads program_annotated e2e_sample_runs)
 endif()

@@ -1,7 +1,7 @@
 /* What the tests of `qprof doctor` share. */
 #pragma once
 
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 /* Runs doctor with `command`'s settings, after the words of its `argv` if it has any. Checks the
  * status, and that each problem has a command. Returns the output. */

@@ -1,7 +1,7 @@
 /* What the tests of installing share. Paths are from the scratch folder. */
 #pragma once
 
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 /* Starts a command on a read-only system that has neither the checkout nor its build folder. More
  * of bubblewrap's options may follow. */

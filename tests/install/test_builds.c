@@ -3,7 +3,7 @@
 
 #define SYSROOT DEPS_DIR "/arm64"
 #define CAPTURE (SOURCE_DIR "/tests/data/sideband-1.qprof")
-#define SAMPLES (SOURCE_DIR "/tests/sampling/capture-v1")
+#define SAMPLES (SOURCE_DIR "/tests/record/capture-v1")
 
 /* Installs in "prefix", and removes the clone and the build folder. */
 static void build_clone(const char *const *options)

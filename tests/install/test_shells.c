@@ -1,5 +1,5 @@
 /* The completions, typed into real shells, and the manual page. */
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 #include <stdio.h>
 

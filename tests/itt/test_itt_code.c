@@ -1,6 +1,6 @@
 /* Samples in code that was announced through ITT, under `qprof record`. */
 #include "itt.h"
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 #define MIN_SAMPLES 40
 

@@ -1,6 +1,6 @@
 /* numba's LLVM tells of its code as modules, or with a switch through the JIT profiling API. */
 #include "itt.h"
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 static void a_compiled_function_has_its_tasks_and_its_name(void **state)
 {

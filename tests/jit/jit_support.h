@@ -3,7 +3,7 @@
 
 #include <json.h>
 
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 
 #define SCRIPT(name) (SOURCE_DIR "/tests/jit/scripts/" name)
 #define RUNTIME(path) (DEPS_DIR "/" path)

@@ -1,5 +1,5 @@
 /* Records programs for a user with a telling name and token, and searches all that can be sent. */
-#include "../sampling/sampling.h"
+#include "record/sampling.h"
 
 #define NAME "zeldaquux"
 #define TOKEN "s3cretT0kenOfThePlayer"
@@ -85,7 +85,7 @@ static void an_old_capture_loses_its_arguments(void **state)
     scratch_write("fact", fact, sizeof(fact));
     SHELL("cp -r \"$1\" cap; { head -c -8 \"$1\"/record.notes; cat header fact;"
           " tail -c 8 \"$1\"/record.notes; } >cap/record.notes",
-          SOURCE_DIR "/tests/sampling/capture-v1");
+          SOURCE_DIR "/tests/record/capture-v1");
     assert_safe_to_send("/home/xxxxxxxxx/game");
 
     /* Damage to the note's own header must not let it through. */

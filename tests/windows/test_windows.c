@@ -1,5 +1,5 @@
 /* Names and stacks of Windows code, under real Wine. */
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 #include "wine/wine.h"
 
 #define THREAD_ROOT ";RtlUserThreadStart;BaseThreadInitThunk;run_library;"

@@ -1,5 +1,5 @@
 /* Wine's threads and server, as Linux threads. */
-#include "sampling/sampling.h"
+#include "record/sampling.h"
 #include "wine/wine.h"
 
 #define WINE_STAND_IN_BASE 10000000

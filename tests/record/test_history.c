@@ -186,7 +186,7 @@ static void a_running_capture_is_not_called_cut_off(void **state)
 /* The recorder, which holds the lock, may raise the size in the header once the file is mapped. */
 static void a_header_that_is_ahead_of_a_running_capture_is_no_damage(void **state)
 {
-    const char *whole = SOURCE_DIR "/tests/sampling/capture-v1/perf.data";
+    const char *whole = SOURCE_DIR "/tests/record/capture-v1/perf.data";
 
     SHELL("head -c $(($(stat -c %s \"$1\") / 2)) \"$1\" >half.data", whole);
     assert_lacks(SHELL("flock half.data \"$1\" convert half.data -o a.pftrace", QPROF)->err,

@@ -438,14 +438,14 @@ static void a_library_that_was_written_over_before_it_was_read_has_no_names(void
 
 static void a_capture_of_version_1_still_opens(void **state)
 {
-    struct trace *trace = convert(LIST(SOURCE_DIR "/tests/sampling/capture-v1"), NULL);
+    struct trace *trace = convert(LIST(SOURCE_DIR "/tests/record/capture-v1"), NULL);
 
     assert_int_equal(samples_in(trace, ";_start;*;main;spin;middle;leaf;*"), 21);
     assert_string_equal(trace_text(trace, "select cause, file from sleep where stack glob "
                                           "'*;wait_for_file;*'"),
                         "file\t/tmp/game/level.pak");
-    assert_string_equal(fact(SOURCE_DIR "/tests/sampling/capture-v1", "command"), "none");
-    assert_string_equal(fact(SOURCE_DIR "/tests/sampling/capture-v1", "program"), "./game");
+    assert_string_equal(fact(SOURCE_DIR "/tests/record/capture-v1", "command"), "none");
+    assert_string_equal(fact(SOURCE_DIR "/tests/record/capture-v1", "program"), "./game");
     assert_string_equal(trace->warnings, "");
 }
 

@@ -1,0 +1,1 @@
+qprof_unit_test(cli)

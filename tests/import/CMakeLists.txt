@@ -1,0 +1,8 @@
+qprof_unit_test(clock_properties LIBS qprof_import)
+qprof_unit_test(edge_properties LIBS test_sideband)
+qprof_unit_test(gpu_clock LIBS qprof_import)
+qprof_unit_test(sideband LIBS test_sideband qprof_analysis)
+qprof_unit_test(text_stream LIBS qprof_import)
+qprof_e2e_test(any_file)
+qprof_e2e_test(progress)
+qprof_e2e_test(released)
