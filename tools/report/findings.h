@@ -10,6 +10,28 @@
 /* The culprit where a signal or a debugger held the process. */
 #define STOPPED_NAME "process stopped"
 
+/* What was going on around the program, and explains its slow frames. Users' scripts rely on these
+ * names. */
+#define CONDITIONS(X)                                                                              \
+    X(NONE, NULL)                                                                                  \
+    X(CPU_RIVAL, "cpu_rival") /* another program had the CPUs */                                   \
+    X(CPU_QUOTA, "cpu_quota")                                                                      \
+    X(CPU_STOLEN, "cpu_stolen") /* by a virtual machine's host */                                  \
+    X(CPU_CLOCK, "cpu_clock")                                                                      \
+    X(SLOW_CORE, "slow_core")                                                                      \
+    X(RECLAIM, "reclaim")                                                                          \
+    X(SWAP, "swap")                                                                                \
+    X(SPLIT_LOCK, "split_lock")                                                                    \
+    X(GPU_RIVAL, "gpu_rival")                                                                      \
+    X(GPU_CLOCK, "gpu_clock")                                                                      \
+    X(GPU_EVICTION, "gpu_eviction")
+
+enum condition {
+#define X(id, name) CONDITION_##id,
+    CONDITIONS(X)
+#undef X
+};
+
 /* Texts belong to the report or its timeline, or are constants. Those that do not apply are NULL.
  */
 struct hitch {
@@ -24,7 +46,9 @@ struct hitch {
     double culprit_ms;
     stack_id stack;
     enum owner owner;
-    double confidence; /* the probability that cause and culprit are right */
+    enum condition condition;
+    const char *rival_program; /* which had the CPUs or the GPU */
+    double confidence;         /* the probability that cause and culprit are right */
     bool inferred;
     double shares[CAUSE_COUNT]; /* of the extra time; they add up to 1 */
     segment_list path;
@@ -150,4 +174,5 @@ struct gpu_use {
 };
 
 const char *bound_name(enum bound bound);
+const char *condition_name(enum condition condition);
 const char *pacer_name(enum pacer pacer);

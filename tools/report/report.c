@@ -139,3 +139,14 @@ size_t slowdown_rank(const slowdown_list *slowdowns, const struct slowdown *slow
         rank += cost_ms(other) > cost_ms(slowdown);
     return rank;
 }
+
+const char *condition_name(enum condition condition)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        CONDITIONS(X)
+#undef X
+    };
+
+    return names[condition];
+}

@@ -10,6 +10,7 @@
     X(OVERLAY, "overlay")                                                                          \
     X(KERNEL, "kernel")                                                                            \
     X(PROCESS, "process") /* another program */                                                    \
+    X(MACHINE, "machine") /* its clocks, heat, memory or limits */                                 \
     X(QPROF, "qprof")
 
 enum owner {
