@@ -8,9 +8,10 @@
     X(WINE, "wine")                                                                                \
     X(DRIVER, "driver")                                                                            \
     X(OVERLAY, "overlay")                                                                          \
+    X(COMPOSITOR, "compositor")                                                                    \
     X(KERNEL, "kernel")                                                                            \
-    X(PROCESS, "process") /* another program */                                                    \
-    X(MACHINE, "machine") /* its clocks, heat, memory or limits */                                 \
+    X(PROCESS, "process")   /* another program */                                                  \
+    X(HARDWARE, "hardware") /* clocks, heat or video memory */                                     \
     X(QPROF, "qprof")
 
 enum owner {
