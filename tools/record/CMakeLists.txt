@@ -12,6 +12,8 @@ qprof_module(record
   launch/jit_switches.c
   launch/orphans.c
   launch/wine_switches.c
+  machine/kernel_file.c
+  machine/setup.c
   notes/facts.c
   notes/identities.c
   notes/namer.c

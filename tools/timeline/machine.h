@@ -27,3 +27,33 @@
 #define MACHINE_GPU_CLOCK "GPU clock"            /* MHz */
 #define MACHINE_GPU_THROTTLED "GPU throttled"    /* 1 for heat, power or current, or else 0 */
 #define MACHINE_GPU_EVICTED "GPU memory evicted" /* bytes of the game's */
+
+/* More totals of time. The last two are threads', and only there if sampling was not allowed. */
+#define MACHINE_GAME_GPU_TIME "game's GPU time"
+#define MACHINE_RUNNING_TIME "running time"
+#define MACHINE_WAITING_TIME "waiting for a CPU"
+
+/* More levels. */
+#define MACHINE_CPU_TEMPERATURE "CPU temperature" /* degrees Celsius */
+#define MACHINE_GPU_BUSY "GPU busy"               /* percent, with all its clients */
+
+/* The keys of the facts that tell how the machine was set up. Any of them may be missing. */
+#define MACHINE_FACT_CPU_COUNT "cpu_count"
+#define MACHINE_FACT_CLOCK_SOURCE "clock_source"
+#define MACHINE_FACT_GOVERNOR "cpu_governor"
+#define MACHINE_FACT_CPUFREQ_DRIVER "cpufreq_driver"
+#define MACHINE_FACT_ENERGY_PREFERENCE "energy_preference"
+#define MACHINE_FACT_PLATFORM_PROFILE "platform_profile"
+/* The sysctl's value, and only on a CPU that detects split locks. */
+#define MACHINE_FACT_SPLIT_LOCK_MITIGATE "split_lock_mitigate"
+/* A letter of enum core_kind for each CPU, by number, and only if they differ. */
+#define MACHINE_FACT_CORE_KINDS "core_kinds"
+/* The sources that the machine lacked, with commas between them. */
+#define MACHINE_FACT_UNWATCHED "unwatched"
+
+enum core_kind {
+    CORE_UNKNOWN = '-', /* or all are alike */
+    CORE_PERFORMANCE = 'P',
+    CORE_EFFICIENCY = 'E',
+    CORE_LOW_POWER = 'L',
+};

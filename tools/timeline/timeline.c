@@ -178,6 +178,16 @@ size_t timeline_count_readings(const struct timeline *timeline)
     return count;
 }
 
+enum core_kind timeline_core_kind(const struct timeline *timeline, size_t cpu)
+{
+    const char *kinds = strtab_get(&timeline->strings, timeline->core_kinds);
+    int kind = cpu < strlen(kinds) ? kinds[cpu] : CORE_UNKNOWN;
+
+    return kind == CORE_PERFORMANCE || kind == CORE_EFFICIENCY || kind == CORE_LOW_POWER
+               ? (enum core_kind)kind
+               : CORE_UNKNOWN;
+}
+
 slice_id timeline_add_slice(struct timeline *timeline, struct slice slice)
 {
     slice.begin_ns = MAX(slice.begin_ns, 0);

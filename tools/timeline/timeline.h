@@ -12,6 +12,7 @@
 #include "timeline/graphics.h"
 #include "timeline/ids.h"
 #include "timeline/jit.h"
+#include "timeline/machine.h"
 #include "timeline/pid_namespaces.h"
 #include "timeline/profile.h"
 #include "timeline/schedule.h"
@@ -181,6 +182,7 @@ struct timeline {
     struct jit jit;
     struct wine_ids wine_ids;
     struct pid_namespaces pid_namespaces;
+    string_id core_kinds; /* see timeline_core_kind() */
     struct map process_ids, thread_ids, track_ids;
 
     /* If this is set before reading, readers may skip all but frames outside the merged spans. */
@@ -224,6 +226,9 @@ struct counter *timeline_owned_counter(struct timeline *timeline, process_id pro
 const struct counter *timeline_find_counter(const struct timeline *timeline, process_id process,
                                             thread_id thread, const char *name);
 size_t timeline_count_readings(const struct timeline *timeline);
+
+/* Of a CPU, by the number that a thread's state has. */
+enum core_kind timeline_core_kind(const struct timeline *timeline, size_t cpu);
 
 /* Adds a track even where another has the same name. */
 track_id timeline_add_track(struct timeline *timeline, struct track track);

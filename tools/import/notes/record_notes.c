@@ -518,6 +518,8 @@ static void add_facts(struct notes *notes)
     };
     timeline_add_slice(timeline, slice);
     vec_foreach (fact, &notes->facts) {
+        if (!strcmp(fact->key, MACHINE_FACT_CORE_KINDS))
+            timeline->core_kinds = strtab_add(&timeline->strings, fact->value);
         if (!strcmp(fact->key, "command"))
             add_program_of(timeline, fact->value);
         else if (*fact->key)

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "record/machine/setup.h"
 #include "record/proc/proc.h"
 #include "util/alloc.h"
 
@@ -22,6 +23,11 @@ static void add_cpu(struct notes_writer *notes)
     free(cpu);
 }
 
+static void add_setup(void *notes, const char *key, const char *value)
+{
+    notes_add_fact(notes, key, value);
+}
+
 void facts_add_machine(struct notes_writer *notes)
 {
     const char *home = getenv("HOME");
@@ -32,6 +38,7 @@ void facts_add_machine(struct notes_writer *notes)
     notes_add_fact(notes, "kernel", system.release);
     notes_add_fact(notes, "machine", system.machine);
     add_cpu(notes);
+    machine_setup_read("", add_setup, notes);
     /* It tells whoever packs or exports the capture which name to hide. */
     if (home)
         notes_add_fact(notes, "home", home);
