@@ -2,6 +2,7 @@ add_library(test_story STATIC game.c story.c)
 target_link_libraries(test_story PUBLIC test_support qprof_analysis qprof_export)
 
 qprof_unit_test(comparison LIBS test_story)
+qprof_unit_test(conditions LIBS test_story)
 qprof_unit_test(engines LIBS test_story)
 qprof_unit_test(frame_numbers LIBS test_sideband qprof_analysis)
 qprof_unit_test(hitches LIBS test_story)

@@ -3,6 +3,7 @@
 #include "chance.h"
 
 #define SCHEDULER_TICK_NS NS_PER_MS
+#define WATCH_TICK_NS (20 * NS_PER_MS)
 #define TIME_SLICE_NS (3 * NS_PER_MS)
 #define SWITCH_NS 2000
 #define WAKE_CALL_NS 2500 /* for each thread that it wakes */
@@ -46,6 +47,7 @@ static void account(struct actor *actor)
 {
     struct span span = {actor->accounted_ns, actor->machine->now_ns};
 
+    actor->machine->foreign_ns += actor->id ? 0 : span.end_ns - span.begin_ns;
     recorder_run(actor->machine->recorder, actor->id, actor->cpu, span, actor->code);
     actor->left_ns -= span.end_ns - span.begin_ns;
     actor->accounted_ns = span.end_ns;
@@ -301,6 +303,11 @@ static void tick(void *object, uint64_t count)
     struct machine *machine = object;
 
     end_time_slices(machine);
+    if (machine->runnable.first < machine->runnable.waiters.count)
+        machine->pressure_ns += SCHEDULER_TICK_NS;
+    if (count % (WATCH_TICK_NS / SCHEDULER_TICK_NS) == 0)
+        recorder_read_machine(machine->recorder, machine->now_ns, machine->foreign_ns,
+                              machine->pressure_ns);
     if (count % (RECORDER_TICK_NS / SCHEDULER_TICK_NS) == 0)
         recorder_tick(machine->recorder, machine->now_ns);
     events_add(&machine->events,

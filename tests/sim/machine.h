@@ -83,6 +83,8 @@ struct machine {
     struct actor *cpus[MACHINE_MAX_CPUS];
     struct wait_queue runnable;
     uint32_t object_count;
+    int64_t foreign_ns,
+        pressure_ns; /* others' CPU time, and the time in which some thread waited */
 };
 
 static inline int64_t ms_to_ns(double ms)

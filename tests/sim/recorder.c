@@ -2,8 +2,10 @@
 
 #include "chance.h"
 #include "timeline/compile_frames.h"
+#include "timeline/machine.h"
 
 #define GAME_PID 4000
+#define RIVAL_NAME "cc1plus"
 #define MIN_SLEEP_NS (2 * NS_PER_MS)
 #define RESTLESS_SLEEPS 2
 #define RESTLESS_INTERVAL_NS (16 * NS_PER_MS)
@@ -113,6 +115,17 @@ void recorder_read_total(struct recorder *recorder, thread_id thread, const char
         timeline_owned_counter(recorder->timeline, 0, thread, name, unit, COUNTER_TOTAL);
 
     counter_add(total, now_ns, counter_at(total, now_ns) + growth);
+}
+
+void recorder_read_machine(struct recorder *recorder, int64_t now_ns, int64_t foreign_ns,
+                           int64_t pressure_ns)
+{
+    counter_add(timeline_owned_counter(recorder->timeline, 0, 0, MACHINE_CPU_TIME_OF RIVAL_NAME,
+                                       "ns", COUNTER_TOTAL),
+                now_ns, (double)foreign_ns);
+    counter_add(
+        timeline_owned_counter(recorder->timeline, 0, 0, MACHINE_CPU_PRESSURE, "ns", COUNTER_TOTAL),
+        now_ns, (double)pressure_ns);
 }
 
 static void read_sleep(struct recorder *recorder, struct recorded_thread *thread, int64_t now_ns)

@@ -56,6 +56,8 @@ void recorder_run(struct recorder *recorder, thread_id thread, uint16_t cpu, str
 void recorder_read_total(struct recorder *recorder, thread_id thread, const char *name,
                          int64_t now_ns, double growth);
 /* Is due every RECORDER_TICK_NS. */
+void recorder_read_machine(struct recorder *recorder, int64_t now_ns, int64_t foreign_ns,
+                           int64_t pressure_ns);
 void recorder_tick(struct recorder *recorder, int64_t now_ns);
 /* Makes the timeline ready to be analysed. */
 void recorder_stop(struct recorder *recorder, int64_t now_ns);

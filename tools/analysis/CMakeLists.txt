@@ -3,6 +3,7 @@ pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
 qprof_module(analysis
   analyse.c
   attribution/blame.c
+  attribution/conditions.c
   attribution/confidence.c
   attribution/contributions.c
   attribution/culprit.c

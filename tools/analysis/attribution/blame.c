@@ -24,7 +24,8 @@ struct attribution {
     struct difference difference;
     contribution_list parts;
     double extra_ns, total_ns;
-    double foreign_load;
+    struct cpu_load load;
+    bool is_new; /* usual frames hardly do the work that is blamed */
     struct answer_evidence evidence;
 };
 
@@ -32,11 +33,13 @@ void blamer_init(struct blamer *blamer, struct analysis *analysis)
 {
     blamer->analysis = analysis;
     call_counts_init(&blamer->calls, &analysis->timeline->profile);
+    machine_counters_init(&blamer->machine, analysis->timeline);
 }
 
 void blamer_finish(struct blamer *blamer)
 {
     call_counts_finish(&blamer->calls);
+    machine_counters_finish(&blamer->machine);
 }
 
 static bool is_work(enum cause cause)
@@ -53,7 +56,7 @@ static double consequent_share(const struct attribution *attribution, enum cause
     const struct hitch *hitch = attribution->hitch;
     const double *shares = hitch->shares;
     double own_hitch_share = HITCH_MIN_EXTRA_MS * NS_PER_MS / attribution->total_ns, share = 0;
-    double least = attribution->foreign_load > BUSY_LOAD
+    double least = cpu_load_is_over(attribution->load, BUSY_LOAD)
                        ? fmin(fmax(own_hitch_share, LEAST_WORK_SHARE_WHEN_BUSY), LEAST_WORK_SHARE)
                        : LEAST_WORK_SHARE;
 
@@ -167,6 +170,26 @@ static void blame_kernel(struct attribution *attribution, const struct contribut
     attribution->evidence.is_guessed = !time.is_enclosed || !time.last_seen.is_unusual;
 }
 
+/* A call that compiles or presents is the driver's time, whoever made it. Another program's own
+ * code is not the game's. */
+static enum owner owner_of_function(struct analysis *analysis, const struct hitch *hitch,
+                                    struct culprit culprit)
+{
+    enum owner owner = functions_owner(&analysis->functions, culprit.stack);
+    thread_id thread = hitch->executor.thread;
+
+    if (hitch->cause == CAUSE_COMPILE)
+        return functions_compiler_owner(&analysis->functions, culprit.hottest);
+    if (hitch->cause == CAUSE_PRESENT)
+        return functions_owner(&analysis->functions, culprit.hottest) == OWNER_OVERLAY
+                   ? OWNER_OVERLAY
+                   : OWNER_UNKNOWN;
+    if (owner == OWNER_GAME && thread &&
+        lookup_process_of(analysis->lookup, thread) != hitch->series->process)
+        return OWNER_PROCESS;
+    return owner;
+}
+
 static void blame_function(struct attribution *attribution, struct culprit culprit, double cause_ns)
 {
     struct analysis *analysis = attribution->analysis;
@@ -175,7 +198,7 @@ static void blame_function(struct attribution *attribution, struct culprit culpr
 
     hitch->stack = culprit.hottest;
     hitch->culprit = report_function(analysis->report, culprit.stack);
-    hitch->owner = functions_owner(&analysis->functions, culprit.stack);
+    hitch->owner = owner_of_function(analysis, hitch, culprit);
     if (hitch->cause == CAUSE_IO)
         return;
     /* Whatever it waited for was not found. */
@@ -210,6 +233,7 @@ static void conclude(struct attribution *attribution)
                     culprit.ns > 0 &&
                     (culprit.ns >= LEAST_CULPRIT_SHARE * cause_ns || hitch->cause == CAUSE_IO);
 
+    attribution->is_new = part->is_new;
     hitch->inferred = part->inferred;
     hitch->note = part->note;
     hitch->culprit_ms = fmin(cause_ns / NS_PER_MS, hitch->ms);
@@ -229,6 +253,24 @@ static double foreign_load(const struct analysis *analysis, const frame_set *fra
 
     return load_foreign_share(&analysis->graph->runs, &analysis->timeline->schedule,
                               row->begin_ns - LOAD_REACH_NS, row->end_ns + LOAD_REACH_NS);
+}
+
+/* Where no function tells. */
+static enum owner owner_by_path(const struct analysis *analysis, const struct hitch *hitch)
+{
+    thread_id thread = hitch->cause == CAUSE_PREEMPTED ? hitch->rival : hitch->executor.thread;
+
+    if (hitch->cause == CAUSE_COMPILE)
+        return OWNER_DRIVER;
+    if (hitch->cause == CAUSE_GPU)
+        return OWNER_GAME;
+    if (hitch->cause == CAUSE_PRESENT)
+        return OWNER_COMPOSITOR;
+    if (!thread || hitch->cause == CAUSE_UNKNOWN || !strcmp(hitch->culprit, STOPPED_NAME))
+        return OWNER_UNKNOWN;
+    if (lookup_process_of(analysis->lookup, thread) != hitch->series->process)
+        return OWNER_PROCESS;
+    return analysis->graph->pools.threads[thread].owner;
 }
 
 void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
@@ -253,11 +295,14 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
         return;
     }
 
-    attribution.foreign_load = foreign_load(analysis, slow);
     difference_init(&attribution.difference, analysis, hitch->series, hitch->measure, slow, usual,
                     attribution.extra_ns);
+
+    struct conditions conditions = conditions_find(&blamer->machine, &attribution.difference);
+    attribution.load = (struct cpu_load){foreign_load(analysis, slow),
+                                         conditions_starve(&conditions, attribution.extra_ns)};
     contributions_find(&attribution.parts, analysis, attribution.calls, &attribution.difference,
-                       attribution.extra_ns, attribution.foreign_load);
+                       attribution.extra_ns, attribution.load);
     vec_foreach (part, &attribution.parts)
         attribution.total_ns += part->ns;
     /* What the program did not delay on its way to the display, the display did. */
@@ -271,7 +316,15 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
     conclude(&attribution);
     attribution.evidence.has_drop =
         hitch_context_add(hitch, analysis, &attribution.difference.path, slow->count);
-    if (strcmp(hitch->culprit, "unknown") != 0)
+    if (conditions_blame(&conditions, hitch, attribution.is_new) &&
+        hitch->cause == CAUSE_PREEMPTED) {
+        /* The counters bear it out, whichever thread it was that waited. */
+        attribution.evidence.is_guessed = false;
+        attribution.evidence.on_path = 1;
+    }
+    if (!hitch->owner)
+        hitch->owner = owner_by_path(analysis, hitch);
+    if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)
         hitch->confidence = confidence_of(&attribution.evidence);
 
     vec_finish(&attribution.parts);

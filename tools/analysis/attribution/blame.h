@@ -2,6 +2,7 @@
  * usual frames. This serves a hitch and a slowdown alike. */
 #pragma once
 
+#include "analysis/attribution/conditions.h"
 #include "analysis/attribution/culprit.h"
 #include "analysis/attribution/difference.h"
 
@@ -9,6 +10,7 @@
 struct blamer {
     struct analysis *analysis;
     struct call_counts calls;
+    struct machine_counters machine;
 };
 
 void blamer_init(struct blamer *blamer, struct analysis *analysis);

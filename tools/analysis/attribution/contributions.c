@@ -13,7 +13,7 @@ struct finder {
     struct analysis *analysis;
     const struct call_counts *calls;
     const struct difference *difference;
-    double foreign_load;
+    struct cpu_load load;
 };
 
 static bool was_software_gpu_starved(const struct finder *finder, const struct contribution *part)
@@ -32,7 +32,7 @@ static bool was_software_gpu_starved(const struct finder *finder, const struct c
         software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
                               -1.0 / (double)difference->usual->count, &extra);
     return software_gpu_was_starved(gpu, extra, part->ns, part->is_new,
-                                    finder->foreign_load > BUSY_LOAD);
+                                    cpu_load_is_over(finder->load, BUSY_LOAD));
 }
 
 /* A thread that is woken long before it gets a CPU seems to have had no waker. */
@@ -44,8 +44,22 @@ static bool was_sleeper_starved(const struct finder *finder, const struct contri
 
     if (finder->analysis->timeline->schedule.has_wakers)
         return false;
-    return needs_waker ? finder->foreign_load > SOME_LOAD
-                       : !stack && finder->foreign_load > BUSY_LOAD && part->ns < LONGEST_WAKING_NS;
+    return needs_waker ? cpu_load_is_over(finder->load, SOME_LOAD)
+                       : !stack && cpu_load_is_over(finder->load, BUSY_LOAD) &&
+                             part->ns < LONGEST_WAKING_NS;
+}
+
+/* What a display server or a timer holds up takes longer when nothing gets a CPU. A timed sleep
+ * that is new is the program's own doing. And since woken threads then start at any time, a waker
+ * that was guessed from timing is likely wrong. */
+static bool may_be_starved(const struct finder *finder, const struct contribution *part,
+                           stack_id stack)
+{
+    if (part->cause == CAUSE_BLOCKED)
+        return !part->is_new ||
+               !(functions_stack_traits(&finder->analysis->functions, stack) & TRAIT_TIMED_WAIT);
+    return part->cause == CAUSE_PRESENT || part->cause == CAUSE_UNKNOWN ||
+           (part->inferred && part->cause != CAUSE_GPU && part->cause != CAUSE_PREEMPTED);
 }
 
 static struct contribution examine(const struct finder *finder, const struct cost *sum)
@@ -76,6 +90,8 @@ static struct contribution examine(const struct finder *finder, const struct cos
     else if (sum->cause == CAUSE_GPU && was_software_gpu_starved(finder, &part))
         part.note = "this GPU is threads on the CPU";
     else if (sum->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, &part, culprit.hottest))
+        part.note = "other programs kept the CPUs busy";
+    else if (finder->load.is_starving && may_be_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
     if (part.note) {
         part.cause = CAUSE_PREEMPTED;
@@ -111,9 +127,9 @@ static bool is_part_of_read(const struct difference *difference, const struct co
 
 void contributions_find(contribution_list *list, struct analysis *analysis,
                         const struct call_counts *calls, const struct difference *difference,
-                        double extra_ns, double foreign_load)
+                        double extra_ns, struct cpu_load load)
 {
-    struct finder finder = {analysis, calls, difference, foreign_load};
+    struct finder finder = {analysis, calls, difference, load};
     struct costs sums = {0};
 
     costs_sum_executors(&sums, &difference->own);

@@ -17,7 +17,18 @@ struct contribution {
 
 typedef VEC(struct contribution) contribution_list;
 
-/* Fills an empty list. `foreign_load` is load_foreign_share() around the slow frames. */
+/* How busy other programs kept the machine around the slow frames. */
+struct cpu_load {
+    double foreign_share; /* of load_foreign_share() */
+    bool is_starving;     /* by conditions_starve() */
+};
+
+static inline bool cpu_load_is_over(struct cpu_load load, double share)
+{
+    return load.is_starving || load.foreign_share > share;
+}
+
+/* Fills an empty list. */
 void contributions_find(contribution_list *list, struct analysis *analysis,
                         const struct call_counts *calls, const struct difference *difference,
-                        double extra_ns, double foreign_load);
+                        double extra_ns, struct cpu_load load);

@@ -15,9 +15,9 @@ struct rule {
 /* By the file's name, in any letter case, as Windows has it. The first that matches counts. */
 static const struct rule modules[] = {
     {TRAIT_GENERIC, OWNER_UNKNOWN,
-     "@(@(libc|libm|libmvec|libpthread|librt|libdl|libvulkan)@(.so*|-[0-9]*.so)|ld-*.so*|libstdc++*"
-     "|"
-     "libc++*|libgcc_s*|lib@(a|l|t|ub)san.so*|\\[vdso*|linux-vdso*|ucrtbase.*|msvc[pr]*|vcruntime*|"
+     "@(@(libc|libm|libmvec|libpthread|librt|libdl|libvulkan)@(.so*|-[0-9]*.so)|ld-*.so*|"
+     "libstdc++*|libc++*|libgcc_s*|lib@(a|l|t|ub)san.so*|\\[vdso*|linux-vdso*|ucrtbase.*|"
+     "msvc[pr]*|vcruntime*|"
      "libwinpthread*)"},
     /* An interpreter works for the script that it runs. */
     {TRAIT_GENERIC, OWNER_UNKNOWN, "@(?(lib)python[0-9]*|libruby*|liblua*)"},
@@ -29,20 +29,22 @@ static const struct rule modules[] = {
     {TRAIT_SHADER_COMPILER, OWNER_DRIVER, "libnvidia-@(gpucomp|glvkspirv|rtcore).so*"},
     {TRAIT_VULKAN_DRIVER, OWNER_DRIVER,
      "@(libvulkan_*|amdvlk*|libnvidia-glcore.*|libGLX_nvidia.*)"},
-    {0, OWNER_DRIVER, "libdrm*"},
+    {TRAIT_GENERIC, OWNER_UNKNOWN, "libnvidia-ml.*"}, /* whoever polls it is to blame */
+    {0, OWNER_DRIVER, "@(libdrm*|libnvidia-*)"},
     {TRAIT_SHADER_COMPILER, OWNER_TRANSLATION, "@(libvkd3d*shader*|libdxil-spirv*)"},
     {0, OWNER_TRANSLATION,
      "@(@(d3d[0-9]*|dxgi|wined3d).dll*|libvkd3d*|libdxvk*|zink_dri.so|libgallium*)"},
     {0, OWNER_OVERLAY,
-     "@(libMangoHud*|gameoverlayrenderer*|libvkbasalt*|libVkLayer_MESA_overlay*)"},
+     "@(libMangoHud*|gameoverlayrenderer*|libvkbasalt*|librenderdoc*|"
+     "libVkLayer_@(MESA_overlay|khronos_validation|gfxreconstruct)*)"},
     {TRAIT_LLVM, OWNER_UNKNOWN, "libLLVM*"},
     {TRAIT_JIT_COMPILER, OWNER_GAME, "libclrjit.so"}, /* .NET ships it without symbols */
 };
 
 /* The names that languages reserve, whose code is as often linked or inlined into the program. */
 static const char reserved_names[] =
-    "@(mem@(cpy|set|cmp|move|chr)|str@(len|cmp|cpy|ncmp)|@(m|c|re)alloc|free|operator "
-    "@(new|delete)*|"
+    "@(mem@(cpy|set|cmp|move|chr)|str@(len|cmp|cpy|ncmp)|@(m|c|re)alloc|free|"
+    "operator @(new|delete)*|"
     "?(<)@(std|core|alloc)::*|__[a-z]*|_mm?(256)_*|_Py[A-Z]*|_start|pthread_*|clock_gettime|"
     "?(Win|wWin|w)[mM]ainCRTStartup|*[@]plt|\\[unknown])";
 
@@ -161,6 +163,15 @@ enum owner functions_owner(struct functions *functions, stack_id stack)
     while (stack && !facts_of(functions, stack).owner)
         stack = profile_caller(functions->stacks, stack);
     return facts_of(functions, stack).owner;
+}
+
+enum owner functions_compiler_owner(struct functions *functions, stack_id stack)
+{
+    for (; stack; stack = profile_caller(functions->stacks, stack)) {
+        if (functions_traits(functions, stack) & TRAIT_SHADER_COMPILER)
+            return facts_of(functions, stack).owner;
+    }
+    return OWNER_DRIVER;
 }
 
 stack_id functions_own_part(struct functions *functions, stack_id stack)

@@ -46,6 +46,8 @@ unsigned functions_stack_traits(struct functions *functions, stack_id stack);
 
 /* Whether the stack is in a driver's or a translation layer's compiler. */
 bool functions_compile_shader(struct functions *functions, stack_id stack);
+/* Whose compiler the stack is in: a translation layer's, or else the driver's. */
+enum owner functions_compiler_owner(struct functions *functions, stack_id stack);
 /* Whose code the stack's innermost function is, or for a generic one who called it. */
 enum owner functions_owner(struct functions *functions, stack_id stack);
 

@@ -62,6 +62,7 @@ void pools_init(struct pools *pools, const struct timeline *timeline, struct fun
         keys[id] = (uint64_t)thread->process << 32 |
                    stem_of(&stems, strtab_get(&timeline->strings, thread->name));
         pools->threads[id].entry_traits = functions_traits(functions, entry);
+        pools->threads[id].owner = functions_owner(functions, entry);
         if (thread->tid == timeline->processes.items[thread->process].pid) {
             join(pools, id, id);
         } else if (entry) {

@@ -10,6 +10,7 @@ struct pool_member {
     thread_id next;  /* 0 after the last */
     uint32_t size;   /* of the pool */
     unsigned entry_traits;
+    enum owner owner; /* of that function */
 };
 
 struct pools {

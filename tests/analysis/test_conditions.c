@@ -1,0 +1,147 @@
+/* When the machine gets the blame for a slow frame, and when it does not. */
+#include "game.h"
+#include "timeline/machine.h"
+#include "util/time.h"
+
+#define SLOW_MS 60
+#define READING_NS (10 * NS_PER_MS)
+
+struct case_ {
+    void (*stutter)(struct game *game);
+    const char *counters[2];
+    enum counter_kind kind;
+    double usual, during; /* a level, or a total's growth in each nanosecond */
+
+    enum condition condition;
+    enum cause cause;
+    enum owner owner;
+};
+
+static struct span slow_span;
+
+static void mark(struct game *game)
+{
+    slow_span = (struct span){game->main->now_ns, game->main->now_ns + SLOW_MS * NS_PER_MS};
+}
+
+static void lose_cpu(struct game *game)
+{
+    mark(game);
+    act_preempted(game->main, SLOW_MS);
+}
+
+static void present_slowly(struct game *game)
+{
+    mark(game);
+    game->extra_present_ms = SLOW_MS;
+}
+
+static void run_in_kernel(struct game *game)
+{
+    mark(game);
+    act_run(game->main, SLOW_MS, "");
+}
+
+static void fault(struct game *game)
+{
+    mark(game);
+    act_sleep(game->main, SLOW_MS, "main;update;physics", SLEEP_PAGE_FAULT, "");
+}
+
+static void do_usual_work_longer(struct game *game)
+{
+    mark(game);
+    act_run(game->main, SLOW_MS, "main;update;physics");
+}
+
+static void do_new_work(struct game *game)
+{
+    mark(game);
+    act_run(game->main, SLOW_MS, "main;update;load");
+}
+
+static void draw_usual_scene_longer(struct game *game)
+{
+    mark(game);
+    act_submit(game->main, game->story->queue, SLOW_MS, "scene", 0);
+}
+
+static void add_counter(struct story *story, const struct case_ *expected, const char *name,
+                        bool moves)
+{
+    struct counter *counter =
+        timeline_owned_counter(&story->timeline, 0, 0, name, "", expected->kind);
+    double total = 0;
+
+    for (int64_t ns = STORY_START_NS; ns < story->end_ns; ns += READING_NS) {
+        bool is_during = moves && ns > slow_span.begin_ns && ns <= slow_span.end_ns + READING_NS;
+        double value = is_during ? expected->during : expected->usual;
+
+        total += value * READING_NS;
+        counter_add(counter, ns, expected->kind == COUNTER_TOTAL ? total : value);
+    }
+}
+
+static const struct hitch *hitch_of(const struct case_ *expected, bool moves)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .in_flight = 1, .cpu_ms = 6,
+                                                  .gpu_ms = 3, .stutter = expected->stutter});
+
+    for (size_t i = 0; i < ARRAY_SIZE(expected->counters) && expected->counters[i]; i++)
+        add_counter(story, expected, expected->counters[i], moves);
+
+    const struct process_report *process = story_tell(story);
+    assert_int_equal(process->hitches.count, 1);
+    return process->hitches.items;
+}
+
+static void blames(void **state)
+{
+    const struct case_ *expected = *state;
+    const struct hitch *hitch = hitch_of(expected, true);
+
+    assert_int_equal(hitch->condition, expected->condition);
+    assert_string_equal(cause_name(hitch->cause), cause_name(expected->cause));
+    assert_string_equal(owner_name(hitch->owner), owner_name(expected->owner));
+    if (expected->owner == OWNER_PROCESS)
+        assert_string_equal(hitch->rival_program, "ffmpeg");
+    if (expected->condition == CONDITION_CPU_RIVAL)
+        assert_string_equal(hitch->culprit, "ffmpeg");
+    /* The same counter is blameless where it stays as it always is. */
+    assert_int_equal(hitch_of(expected, false)->condition, CONDITION_NONE);
+}
+
+#define BLAMES(label, ...) TEST_WITH(blames, label, &((struct case_){__VA_ARGS__}))
+#define HOG {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE}, COUNTER_TOTAL, 0.02, 2
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        BLAMES("a hog", lose_cpu, HOG, CONDITION_CPU_RIVAL, CAUSE_PREEMPTED, OWNER_PROCESS),
+        BLAMES("a hog that starves the display server", present_slowly, HOG, CONDITION_CPU_RIVAL,
+               CAUSE_PREEMPTED, OWNER_PROCESS),
+        BLAMES("new work beside a hog", do_new_work, HOG, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
+        BLAMES("a quota", lose_cpu, {MACHINE_THROTTLED_TIME}, COUNTER_TOTAL, 0, 1,
+               CONDITION_CPU_QUOTA, CAUSE_PREEMPTED, OWNER_KERNEL),
+        BLAMES("steal", run_in_kernel, {MACHINE_STEAL_TIME}, COUNTER_TOTAL, 0.01, 1,
+               CONDITION_CPU_STOLEN, CAUSE_CPU, OWNER_HARDWARE),
+        BLAMES("reclaim", run_in_kernel, {MACHINE_CGROUP_MEMORY_PRESSURE}, COUNTER_TOTAL, 0.1, 1,
+               CONDITION_RECLAIM, CAUSE_CPU, OWNER_KERNEL),
+        BLAMES("swap", fault, {MACHINE_MEMORY_PRESSURE, MACHINE_SWAP_INS}, COUNTER_TOTAL, 0, 1,
+               CONDITION_SWAP, CAUSE_IO, OWNER_KERNEL),
+        BLAMES("the CPU's clock", do_usual_work_longer, {MACHINE_CPU_CLOCK}, COUNTER_LEVEL, 4000,
+               400, CONDITION_CPU_CLOCK, CAUSE_CPU, OWNER_HARDWARE),
+        BLAMES("a clock that drops too little", do_usual_work_longer, {MACHINE_CPU_CLOCK},
+               COUNTER_LEVEL, 4000, 3000, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
+        BLAMES("new work at a low clock", do_new_work, {MACHINE_CPU_CLOCK}, COUNTER_LEVEL, 4000,
+               400, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
+        BLAMES("another GPU client", draw_usual_scene_longer, {MACHINE_GPU_TIME_OF "ffmpeg"},
+               COUNTER_TOTAL, 0.1, 0.95, CONDITION_GPU_RIVAL, CAUSE_GPU, OWNER_PROCESS),
+        BLAMES("the GPU's clock", draw_usual_scene_longer, {MACHINE_GPU_CLOCK}, COUNTER_LEVEL, 2500,
+               200, CONDITION_GPU_CLOCK, CAUSE_GPU, OWNER_HARDWARE),
+        BLAMES("eviction", draw_usual_scene_longer, {MACHINE_GPU_EVICTED}, COUNTER_LEVEL, 1e6, 3e8,
+               CONDITION_GPU_EVICTION, CAUSE_GPU, OWNER_HARDWARE),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}

@@ -1,0 +1,233 @@
+#include "analysis/attribution/conditions.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "timeline/machine.h"
+#include "util/time.h"
+
+/* Of the extra time, for a counter to account for it. */
+#define LEAST_SHARE 0.4
+/* A reading tells of what came before it, and may itself have been held up. */
+#define READING_LAG_NS (20 * NS_PER_MS)
+
+void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline)
+{
+    *machine = (struct machine_counters){.timeline = timeline};
+    vec_foreach (counter, &timeline->counters) {
+        if (!counter->process && !counter->thread && counter->values.count > 1)
+            vec_push(&machine->counters, counter);
+    }
+}
+
+void machine_counters_finish(struct machine_counters *machine)
+{
+    vec_finish(&machine->counters);
+}
+
+static const char *name_of(const struct machine_counters *machine, const struct counter *counter)
+{
+    return strtab_get(&machine->timeline->strings, counter->name);
+}
+
+static const struct counter *find(const struct machine_counters *machine, const char *name)
+{
+    vec_foreach (counter, &machine->counters) {
+        if (!strcmp(name_of(machine, *counter), name))
+            return *counter;
+    }
+    return NULL;
+}
+
+/* For each nanosecond of the frames. */
+static double rate_in(const struct counter *counter, const frame_set *frames, int64_t lag_ns)
+{
+    double growth = 0, ns = 0;
+
+    vec_foreach (row, frames) {
+        growth += counter_growth(counter, (*row)->begin_ns, (*row)->end_ns + lag_ns);
+        ns += (double)((*row)->end_ns - (*row)->begin_ns + lag_ns);
+    }
+    return ns > 0 ? growth / ns : 0;
+}
+
+static int64_t lag_of(const struct difference *difference)
+{
+    return difference->slow->count == 1 ? READING_LAG_NS : 0;
+}
+
+static double slow_ns(const struct difference *difference)
+{
+    double ns = 0;
+
+    vec_foreach (row, difference->slow)
+        ns += (double)((*row)->end_ns - (*row)->begin_ns + lag_of(difference));
+    return ns / (double)difference->slow->count;
+}
+
+/* Readings can be further apart than frames, so that a hitch's neighbours share in its growth. The
+ * whole run then tells better what is usual. */
+static double extra_growth(const struct counter *counter, const struct difference *difference)
+{
+    if (!counter)
+        return 0;
+
+    const struct counter_reading *first = counter->values.items, *last = vec_last(&counter->values);
+    double run_rate = (last->value - first->value) / (double)MAX(last->time_ns - first->time_ns, 1);
+    double usual_rate = fmin(rate_in(counter, difference->usual, 0), run_rate);
+
+    return (rate_in(counter, difference->slow, lag_of(difference)) - usual_rate) *
+           slow_ns(difference);
+}
+
+/* A counter of events has moved if it grew at least twice as fast as usual. */
+static bool has_jumped(const struct counter *counter, const struct difference *difference)
+{
+    double growth = rate_in(counter, difference->slow, lag_of(difference)) * slow_ns(difference);
+
+    return growth >= 1 && extra_growth(counter, difference) > growth / 2;
+}
+
+static double mean_level(const struct counter *counter, const frame_set *frames)
+{
+    double sum = 0;
+
+    vec_foreach (row, frames)
+        sum += counter_at(counter, (*row)->end_ns);
+    return frames->count ? sum / (double)frames->count : 0;
+}
+
+static double drop_of(const struct counter *clock, const struct difference *difference)
+{
+    double level = mean_level(clock, difference->slow);
+
+    return level > 0 ? mean_level(clock, difference->usual) / level : 0;
+}
+
+/* One that is always busy counts for less than one that came with the slow frames. */
+static struct rival find_rival(const struct machine_counters *machine,
+                               const struct difference *difference, const char *prefix)
+{
+    struct rival rival = {0};
+    double most_ns = 0;
+
+    vec_foreach (counter, &machine->counters) {
+        const char *name = name_of(machine, *counter);
+        if (strncmp(name, prefix, strlen(prefix)) != 0)
+            continue;
+
+        double ns = rate_in(*counter, difference->slow, lag_of(difference)) * slow_ns(difference);
+        double extra_ns = fmax(extra_growth(*counter, difference), 0);
+        rival.ns += ns;
+        rival.extra_ns += extra_ns;
+        if (ns + 2 * extra_ns > most_ns) {
+            most_ns = ns + 2 * extra_ns;
+            rival.name = name + strlen(prefix);
+        }
+    }
+    return rival;
+}
+
+struct conditions conditions_find(const struct machine_counters *machine,
+                                  const struct difference *difference)
+{
+    const struct counter *evicted = find(machine, MACHINE_GPU_EVICTED);
+
+    return (struct conditions){
+        .cpu_rival = find_rival(machine, difference, MACHINE_CPU_TIME_OF),
+        .gpu_rival = find_rival(machine, difference, MACHINE_GPU_TIME_OF),
+        .cpu_pressure_ns = extra_growth(find(machine, MACHINE_CPU_PRESSURE), difference),
+        .throttled_ns = extra_growth(find(machine, MACHINE_THROTTLED_TIME), difference),
+        .stolen_ns = extra_growth(find(machine, MACHINE_STEAL_TIME), difference),
+        .memory_pressure_ns =
+            fmax(extra_growth(find(machine, MACHINE_MEMORY_PRESSURE), difference),
+                 extra_growth(find(machine, MACHINE_CGROUP_MEMORY_PRESSURE), difference)),
+        .cpu_clock_ratio = drop_of(find(machine, MACHINE_CPU_CLOCK), difference),
+        .gpu_clock_ratio = drop_of(find(machine, MACHINE_GPU_CLOCK), difference),
+        .has_swapped = has_jumped(find(machine, MACHINE_SWAP_INS), difference),
+        .has_evicted =
+            mean_level(evicted, difference->slow) > mean_level(evicted, difference->usual),
+    };
+}
+
+bool conditions_starve(const struct conditions *conditions, double extra_ns)
+{
+    return conditions->throttled_ns > LEAST_SHARE * extra_ns ||
+           (conditions->cpu_rival.extra_ns > extra_ns &&
+            conditions->cpu_pressure_ns > LEAST_SHARE * extra_ns / 2);
+}
+
+/* The same work takes longer by as much as the clock is slower. */
+static bool clock_accounts_for(const struct hitch *hitch, double ratio)
+{
+    return hitch->usual_ms * (ratio - 1) > LEAST_SHARE * hitch_extra_ms(hitch);
+}
+
+static enum condition of_preemption(const struct conditions *conditions, const struct hitch *hitch,
+                                    double least_ns)
+{
+    if (conditions->throttled_ns > least_ns)
+        return CONDITION_CPU_QUOTA;
+    if (conditions->cpu_rival.ns > least_ns && !hitch->rival)
+        return CONDITION_CPU_RIVAL;
+    if (conditions->cpu_rival.extra_ns > 2 * least_ns)
+        return CONDITION_CPU_RIVAL;
+    return conditions->stolen_ns > least_ns ? CONDITION_CPU_STOLEN : CONDITION_NONE;
+}
+
+static enum condition of_gpu(const struct conditions *conditions, const struct hitch *hitch,
+                             double least_ns)
+{
+    if (conditions->gpu_rival.extra_ns > least_ns)
+        return CONDITION_GPU_RIVAL;
+    if (conditions->has_evicted)
+        return CONDITION_GPU_EVICTION;
+    return clock_accounts_for(hitch, conditions->gpu_clock_ratio) ? CONDITION_GPU_CLOCK
+                                                                  : CONDITION_NONE;
+}
+
+static enum condition find_condition(const struct conditions *conditions, const struct hitch *hitch,
+                                     bool is_new)
+{
+    double least_ns = LEAST_SHARE * hitch_extra_ms(hitch) * NS_PER_MS;
+    bool in_kernel = hitch->cause == CAUSE_CPU && hitch->owner == OWNER_KERNEL;
+
+    if (hitch->cause == CAUSE_PREEMPTED)
+        return of_preemption(conditions, hitch, least_ns);
+    if (hitch->cause == CAUSE_GPU)
+        return is_new ? CONDITION_NONE : of_gpu(conditions, hitch, least_ns);
+    if (hitch->cause == CAUSE_CPU && !in_kernel)
+        return !is_new && clock_accounts_for(hitch, conditions->cpu_clock_ratio)
+                   ? CONDITION_CPU_CLOCK
+                   : CONDITION_NONE;
+    if (hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_SYNC)
+        return CONDITION_NONE;
+    if (conditions->memory_pressure_ns > least_ns)
+        return conditions->has_swapped && !in_kernel ? CONDITION_SWAP : CONDITION_RECLAIM;
+    return in_kernel && conditions->stolen_ns > least_ns ? CONDITION_CPU_STOLEN : CONDITION_NONE;
+}
+
+bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, bool is_new)
+{
+    static const enum owner owners[] = {
+        [CONDITION_CPU_RIVAL] = OWNER_PROCESS,     [CONDITION_CPU_QUOTA] = OWNER_KERNEL,
+        [CONDITION_CPU_STOLEN] = OWNER_HARDWARE,   [CONDITION_CPU_CLOCK] = OWNER_HARDWARE,
+        [CONDITION_SLOW_CORE] = OWNER_HARDWARE,    [CONDITION_RECLAIM] = OWNER_KERNEL,
+        [CONDITION_SWAP] = OWNER_KERNEL,           [CONDITION_SPLIT_LOCK] = OWNER_KERNEL,
+        [CONDITION_GPU_RIVAL] = OWNER_PROCESS,     [CONDITION_GPU_CLOCK] = OWNER_HARDWARE,
+        [CONDITION_GPU_EVICTION] = OWNER_HARDWARE,
+    };
+
+    hitch->condition = find_condition(conditions, hitch, is_new);
+    if (!hitch->condition)
+        return false;
+    hitch->owner = owners[hitch->condition];
+    hitch->note = NULL;
+    if (hitch->condition == CONDITION_GPU_RIVAL)
+        hitch->rival_program = conditions->gpu_rival.name;
+    if (hitch->condition == CONDITION_CPU_RIVAL) {
+        hitch->culprit = hitch->rival_program = conditions->cpu_rival.name;
+        hitch->rival = 0;
+    }
+    return true;
+}

@@ -1,0 +1,38 @@
+/* What went on around the program during slow frames, and whether that is what made them slow.
+ *
+ * A counter is blamed only where it moved with those frames, and by enough to account for them. */
+#pragma once
+
+#include "analysis/attribution/difference.h"
+
+/* The counters of the machine that a timeline has. */
+struct machine_counters {
+    const struct timeline *timeline;
+    VEC(const struct counter *) counters;
+};
+
+void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline);
+void machine_counters_finish(struct machine_counters *machine);
+
+struct rival {
+    const char *name;    /* of the one that took most, or NULL */
+    double ns, extra_ns; /* what all took in the mean slow frame, and how much more than usual */
+};
+
+/* Times are what the mean slow frame had more of than is usual. */
+struct conditions {
+    struct rival cpu_rival, gpu_rival;
+    double cpu_pressure_ns, throttled_ns, stolen_ns, memory_pressure_ns;
+    double cpu_clock_ratio,
+        gpu_clock_ratio; /* the usual clock over the slow frames'; 0 if unknown */
+    bool has_swapped, has_evicted;
+};
+
+struct conditions conditions_find(const struct machine_counters *machine,
+                                  const struct difference *difference);
+/* Whether threads that could run were kept from the CPUs for much of `extra_ns`. A wait that
+ * nothing in the capture ended is then likely part of that, the display server's included. */
+bool conditions_starve(const struct conditions *conditions, double extra_ns);
+/* Moves the blame to the machine, if that accounts for it. `is_new` tells that usual frames do not
+ * do the culprit's work. Returns whether it did. */
+bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, bool is_new);
