@@ -175,7 +175,7 @@ static void blame_kernel(struct attribution *attribution, const struct contribut
 static enum owner owner_of_function(struct analysis *analysis, const struct hitch *hitch,
                                     struct culprit culprit)
 {
-    enum owner owner = functions_owner(&analysis->functions, culprit.stack);
+    enum owner owner = functions_owner(&analysis->functions, culprit.code);
     thread_id thread = hitch->executor.thread;
 
     if (hitch->cause == CAUSE_COMPILE)

@@ -296,7 +296,10 @@ struct culprit culprit_find(struct functions *functions, const struct call_count
 
     culprit.hottest = find_spine(&search, extra);
     if (culprit.hottest) {
+        stack_id innermost = next_candidate(&search, culprit.hottest);
+
         culprit.stack = choose(&search, culprit.hottest);
+        culprit.code = innermost && is_nameless(&search, innermost) ? innermost : culprit.stack;
         culprit.ns = time_of(&search, culprit.stack)->extra_ns;
         culprit.rival_ns = find_rival(&search, extra, &culprit);
         culprit.is_unusual = is_unusual(&search, culprit.stack);
