@@ -105,6 +105,7 @@ static stack_id parse_stack(struct timeline *timeline, const char *text)
             .name = strtab_add_sized(&timeline->strings, text, name_length),
             .binary = profile_binary(&timeline->profile, (struct binary){.path = file}),
         };
+        frame.kind = memmem(text, name_length, "+0x", 3) ? FRAME_UNNAMED : FRAME_NAMED;
         stack =
             profile_push(&timeline->profile, stack, profile_add_frame(&timeline->profile, frame));
     }

@@ -1,7 +1,8 @@
 /* Builds a timeline by playing a program's threads and queues, each by its own clock, so that
  * nothing depends on timing. The scratch scope owns a story.
  *
- * A stack is written "main;update;memcpy@libc.so.6". A function without a file is in "game". */
+ * A stack is written "main;update;memcpy@libc.so.6". A function without a file is in "game",
+ * and one such as "game+0x1a2b" has no name. */
 #pragma once
 
 #include "support/analysed.h"

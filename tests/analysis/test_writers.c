@@ -197,6 +197,44 @@ static void a_click_on_a_spike_shows_its_path_and_flame_graph(void **state)
     assert_contains(shown, "\"cpu: 90 ms in inflate_fast");
 }
 
+static void stutter_under_overlay(struct game *game)
+{
+    act_run(game->main, 1, "main;draw;draw_hud@libMangoHud.so");
+    if (game->story->frame_count % 30 == 20)
+        act_run(game->main, 50, "main;update;game+0x1a2b");
+}
+
+static void owners_advice_and_setup_are_in_every_output(void **state)
+{
+    static const char *const steps[] = {TEXT_OF("owners"), TEXT_OF("setup"), TEXT_OF("symbols"),
+                                        TEXT_OF("tables"), NULL};
+    const struct report *report = report_of("game", stutter_under_overlay);
+    FILE *out = begin_output();
+
+    report_text_write(out, report, false);
+    const char *text = end_output(out);
+    assert_contains(text, "\nTime lost   200 ms to the game\nSetup       The overlay "
+                          "libMangoHud.so takes 1.00 ms of a frame (14%). Turn off");
+    assert_contains(text, "\nAdvice      game+0x1a2b. Player: Send");
+    assert_lacks(strstr(text, "Player: ") + 1, "Player: ");
+    assert_contains(text, "game has no symbols: whoever built it");
+
+    report_json_write(out = begin_output(), report);
+    text = end_output(out);
+    assert_valid_json(text, "report");
+    assert_string_equal(json_eval(text, "j['setup'][0]['id'], (p := j['processes'][0])['owners'][0]"
+                                        "['owner'], (h := p['hitches'][0])['advice'][:12], "
+                                        "h['condition'], h['unnamed']['under']"),
+                        "overlay game Player: Send None update");
+
+    report_html_write(out = begin_output(), report);
+    end_output(out);
+    text = page_steps(scratch_path("written.html"), steps);
+    assert_contains(text, " ms to the game\"\n\"The overlay libMangoHud.so takes");
+    assert_contains(text, "game has no symbols");
+    assert_contains(text, "spread it over frames");
+}
+
 static void a_comparison_is_written_as_text_and_as_json(void **state)
 {
     const char *const names[] = {"before", HOSTILE};
@@ -229,6 +267,7 @@ int main(int argc, char **argv)
         TEST(the_json_of_a_program_without_frames_fits_too),
         TEST(the_csv_has_a_row_per_frame_and_no_formula),
         TEST(a_click_on_a_spike_shows_its_path_and_flame_graph),
+        TEST(owners_advice_and_setup_are_in_every_output),
         TEST(a_comparison_is_written_as_text_and_as_json),
     };
 

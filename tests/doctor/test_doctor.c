@@ -63,6 +63,25 @@ static void a_32_bit_capture_is_made_where_there_is_a_driver(void **state)
     assert_contains(line_of(output, "Vulkan, 32-bit"), "ok       captured 240 batches");
 }
 
+static void settings_that_slow_games_are_noted(void **state)
+{
+    const char *clock = write_text("clock", "hpet\n");
+    const char *output = doctor(
+        (struct command){
+            .argv = LIST(WITH_MOUNTS, "--ro-bind", clock,
+                         "/sys/devices/system/clocksource/clocksource0/current_clocksource"),
+            .env = LIST(NO_DRIVER, "VK_LOADER_LAYERS_ENABLE=*validation", "PROTON_LOG=0",
+                        "WINEDEBUG=-all,+relay,+pid")},
+        1);
+
+    assert_contains(output, "note     The clock source is hpet");
+    assert_contains(output, "note     VK_LOADER_LAYERS_ENABLE switches the validation layer on");
+    assert_contains(output, "note     WINEDEBUG switches verbose logging on. Unset ");
+    assert_lacks(
+        doctor((struct command){.env = LIST(NO_DRIVER, "WINEDEBUG=-all,+pid,warn+seh")}, 1),
+        "switches verbose");
+}
+
 static void with_no_driver_it_fails_and_checks_the_rest(void **state)
 {
     const char *output = doctor((struct command){.env = LIST(NO_DRIVER)}, 1);
@@ -224,6 +243,7 @@ int main(int argc, char **argv)
         TEST(a_sound_machine_has_no_problem_and_is_left_clean),
         TEST(an_interrupt_leaves_nothing_behind),
         TEST(a_32_bit_capture_is_made_where_there_is_a_driver),
+        TEST(settings_that_slow_games_are_noted),
         TEST(with_no_driver_it_fails_and_checks_the_rest),
         TEST(a_missing_loader_gets_the_command_of_the_distribution),
         TEST(a_driver_that_fails_is_told_from_a_fault_of_ours),

@@ -31,11 +31,16 @@ qprof_module(analysis
   frames/series.c
   jit/listing.c
   jit/summary.c
+  summary/advice.c
   summary/caveats.c
   summary/frame_split.c
   summary/freeze.c
   summary/gpu_use.c
+  summary/lost_time.c
+  summary/overheads.c
   summary/pacing.c
+  summary/setup.c
+  summary/unnamed_code.c
   summary/verdict.c
 )
 target_link_libraries(qprof_analysis PUBLIC qprof_link qprof_report PRIVATE PkgConfig::CAPSTONE)

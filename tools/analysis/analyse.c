@@ -3,16 +3,20 @@
 #include "analysis/attribution/groups.h"
 #include "analysis/attribution/slowdowns.h"
 #include "analysis/frames/series.h"
+#include "analysis/summary/advice.h"
 #include "analysis/summary/caveats.h"
 #include "analysis/summary/frame_split.h"
 #include "analysis/summary/freeze.h"
+#include "analysis/summary/lost_time.h"
 #include "analysis/summary/pacing.h"
+#include "analysis/summary/setup.h"
+#include "analysis/summary/unnamed_code.h"
 #include "analysis/summary/verdict.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
 static void walk_frames(struct process_report *process, struct analysis *analysis,
-                        struct series *series)
+                        struct series *series, struct overheads *overheads)
 {
     const struct schedule *schedule = &analysis->timeline->schedule;
     bool is_main = series == process->series.items;
@@ -40,6 +44,8 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
         if (frame_is_ordinary(row)) {
             bound_tally_add(&bound_tally, &sums);
             pacing_add_frame(&pacing, analysis, series, row, &path);
+            if (is_main)
+                overheads_add_frame(overheads, analysis, row, &path);
         }
         if (frame_is_ordinary(row) || is_main)
             costs_add_path(frame_is_ordinary(row) ? &bound_tally.costs : &process->path_costs,
@@ -99,9 +105,18 @@ static void rank(struct process_report *process, struct analysis *analysis)
     ranking_of_waits(&process->waits, analysis, process->process);
 }
 
-static void add_process(struct analysis *analysis, struct blamer *blamer, process_id id)
+static void advise(struct hitch *hitch, struct analysis *analysis)
+{
+    hitch->unnamed = unnamed_code_find(analysis, hitch);
+    hitch->advice = advice_for_hitch(analysis, hitch);
+}
+
+/* `main_overheads` are those of the process with the most frames so far. */
+static void add_process(struct analysis *analysis, struct blamer *blamer, process_id id,
+                        struct overheads *main_overheads)
 {
     struct process_report process = {.process = id};
+    struct overheads overheads = {0};
 
     series_list_build(&process.series, analysis->lookup, analysis->scope, id);
     gpu_use_init(&process.gpu, analysis, id);
@@ -112,13 +127,24 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
     }
 
     vec_foreach (series, &process.series)
-        walk_frames(&process, analysis, series);
+        walk_frames(&process, analysis, series, &overheads);
+    if (overheads.frame_count > main_overheads->frame_count) {
+        overheads_finish(main_overheads);
+        *main_overheads = overheads;
+    } else {
+        overheads_finish(&overheads);
+    }
     if (!process.series.count)
         walk_run(&process, analysis);
     hitches_find(&process.hitches, blamer, &process.series);
     if (process.series.count)
         slowdowns_find(&process.slowdowns, blamer, process.series.items);
     groups_build(&process.groups, &process.hitches, &analysis->report->strings);
+    vec_foreach (hitch, &process.hitches)
+        advise(hitch, analysis);
+    vec_foreach (slowdown, &process.slowdowns)
+        advise(&slowdown->blame, analysis);
+    lost_time_sum(&process, analysis->scope);
     rank(&process, analysis);
     vec_push(&analysis->report->processes, process);
 }
@@ -193,6 +219,7 @@ void analysis_run(struct analysis *analysis)
 {
     const struct timeline *timeline = analysis->timeline;
     bool *has_graphics = xcalloc(timeline->processes.count, sizeof(*has_graphics));
+    struct overheads overheads = {0};
     struct blamer blamer;
 
     blamer_init(&blamer, analysis);
@@ -204,7 +231,7 @@ void analysis_run(struct analysis *analysis)
     for (process_id id = 1; id < timeline->processes.count; id++) {
         if ((has_graphics[id] || timeline->processes.items[id].last_watch.has_swapchain) &&
             scope_has_process(analysis->scope, timeline, id))
-            add_process(analysis, &blamer, id);
+            add_process(analysis, &blamer, id, &overheads);
     }
     blamer_finish(&blamer);
     free(has_graphics);
@@ -212,5 +239,7 @@ void analysis_run(struct analysis *analysis)
     if (!analysis->report->processes.count)
         add_busiest_process(analysis);
     vec_sort(&analysis->report->processes, compare_processes);
+    setup_find(analysis, &overheads);
+    overheads_finish(&overheads);
     caveats_find(analysis);
 }

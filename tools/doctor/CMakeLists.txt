@@ -5,6 +5,7 @@ qprof_module(doctor
   check_gpu_clock.c
   check_layer.c
   check_sampling.c
+  check_setup.c
   check_space.c
   check_steam.c
   check_vulkan.c

@@ -21,6 +21,7 @@ struct doctor {
 void check_layer(struct doctor *doctor);
 void check_vulkan(struct doctor *doctor);
 void check_sampling(struct doctor *doctor);
+void check_setup(struct doctor *doctor);
 void check_steam(struct doctor *doctor);
 void check_space(struct doctor *doctor);
 

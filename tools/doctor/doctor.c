@@ -67,6 +67,7 @@ bool doctor_run(FILE *out)
 
     check_layer(&doctor);
     run_trials(&doctor);
+    check_setup(&doctor);
     check_steam(&doctor);
     check_space(&doctor);
     bool captured = conclude(&doctor);

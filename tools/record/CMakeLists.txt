@@ -14,6 +14,7 @@ qprof_module(record
   launch/wine_switches.c
   machine/kernel_file.c
   machine/setup.c
+  notes/debug_switches.c
   notes/facts.c
   notes/identities.c
   notes/namer.c

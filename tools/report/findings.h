@@ -6,6 +6,8 @@
 
 /* From this confidence on, an answer counts as sure. */
 #define SURE_CONFIDENCE 0.9
+/* And from this one as likely. */
+#define LIKELY_CONFIDENCE 0.6
 
 /* The culprit where a signal or a debugger held the process. */
 #define STOPPED_NAME "process stopped"
@@ -30,6 +32,20 @@ enum condition {
 #define X(id, name) CONDITION_##id,
     CONDITIONS(X)
 #undef X
+};
+
+/* The next step for each of them, as a sentence. One may be NULL. */
+struct advice {
+    const char *player, *developer;
+};
+
+/* What can be said of a culprit such as "libfoo.so+0x1a2b", or of such code that a named culprit
+ * called and spent its time in. A zeroed one is none. */
+struct unnamed_code {
+    const char *module, *build_id;
+    enum owner owner;          /* of the module; the hitch may be another's fault */
+    const char *under, *calls; /* the nearest functions or Vulkan calls that have names */
+    const char *remedy;        /* how to get its symbols */
 };
 
 /* Texts belong to the report or its timeline, or are constants. Those that do not apply are NULL.
@@ -63,6 +79,9 @@ struct hitch {
     bool jit_inferred;  /* that name is a guess, since a perf map has no times */
     unsigned compiles;  /* how many pipelines and shaders were made */
     const struct heap_reading *heap; /* that was near its budget, or over it */
+
+    struct unnamed_code unnamed;
+    const struct advice *advice; /* equal advice has one address */
 };
 
 typedef VEC(struct hitch) hitch_list;
@@ -94,6 +113,19 @@ struct group {
 };
 
 typedef VEC(struct group) group_list;
+
+/* What an owner's hitches and slowdowns added to the run. */
+struct owner_time {
+    enum owner owner;
+    double ms;
+};
+
+/* All that one piece of advice would mend. */
+struct next_step {
+    const struct advice *advice;
+    VEC(const char *) culprits; /* no two alike, the costliest hitches' first */
+    double ms;
+};
 
 /* A frame that never ended. A zeroed one is none. */
 struct freeze {

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
 
 void report_init(struct report *report, const struct timeline *timeline)
@@ -24,6 +26,10 @@ void process_report_finish(struct process_report *process)
         vec_finish(&group->hitches);
     vec_finish(&process->groups);
     vec_finish(&process->slowdowns);
+    vec_finish(&process->owners);
+    vec_foreach (step, &process->next_steps)
+        vec_finish(&step->culprits);
+    vec_finish(&process->next_steps);
     vec_finish(&process->gpu.devices);
     vec_finish(&process->gpu.queues);
     vec_finish(&process->gpu.spans);
@@ -41,6 +47,7 @@ void report_finish(struct report *report)
     vec_foreach (process, &report->processes)
         process_report_finish(process);
     vec_finish(&report->processes);
+    vec_finish(&report->setup);
     vec_finish(&report->caveats);
     vec_finish(&report->thread_names);
     profile_finish(&report->stacks);
@@ -57,6 +64,22 @@ const char *report_executor_name(const struct report *report, struct executor ex
 
     track_id batches = timeline->graphics.queues.items[executor.queue - 1].batches;
     return report_text(report, timeline->tracks.items[batches].name);
+}
+
+stack_id report_culprit_stack(const struct report *report, const struct hitch *hitch)
+{
+    stack_id stack = hitch->stack;
+
+    while (stack && strcmp(report_function(report, stack), hitch->culprit) != 0)
+        stack = profile_caller(&report->stacks, stack);
+    return stack;
+}
+
+const char *report_module(const struct report *report, stack_id stack)
+{
+    binary_id binary = profile_frame(&report->stacks, stack)->binary;
+
+    return basename(report_text(report, report->stacks.binaries.items[binary].path));
 }
 
 const char *bound_name(enum bound bound)

@@ -8,7 +8,9 @@ struct process_report {
     series_list series; /* the first is the main one; none if it has no frames */
     hitch_list hitches;
     group_list groups;
-    slowdown_list slowdowns; /* of the main series */
+    slowdown_list slowdowns;          /* of the main series */
+    VEC(struct owner_time) owners;    /* the costliest first */
+    VEC(struct next_step) next_steps; /* likewise */
     struct freeze freeze;
     struct verdict verdict;
     struct gpu_use gpu;
@@ -21,6 +23,15 @@ struct caveat {
     const char *id, *what, *remedy;
 };
 
+/* Something that was wrong for the whole run. */
+struct setup_fault {
+    const char *id, *text;
+    const struct advice *advice;
+    double frame_ms; /* what it was measured to add to an ordinary frame, or NAN */
+};
+
+typedef VEC(struct setup_fault) setup_list;
+
 /* It borrows the timeline. Its texts and stacks are the timeline's, under the same ids, and then
  * those that the analysis made up, such as a batch with its labels. */
 struct report {
@@ -31,6 +42,7 @@ struct report {
 
     /* Those with graphics, the one with the most frames first. Without any, the busiest. */
     VEC(struct process_report) processes;
+    setup_list setup;
     VEC(struct caveat) caveats;
 };
 
@@ -55,6 +67,9 @@ struct found_frame report_frame(const struct process_report *process, const stru
  * hitch in another, in the first process that has it. Its `row` is NULL if none has. */
 struct found_frame report_find_frame(const struct report *report, uint64_t number);
 
+/* The hitch's stack up to its culprit, or 0 if that is no function or label. */
+stack_id report_culprit_stack(const struct report *report, const struct hitch *hitch);
+
 /* Empty for none. */
 const char *report_executor_name(const struct report *report, struct executor executor);
 
@@ -67,6 +82,9 @@ static inline const char *report_function(const struct report *report, stack_id 
 {
     return report_text(report, profile_frame(&report->stacks, stack)->name);
 }
+
+/* The name of the file that the innermost function is in. Empty for a made-up frame. */
+const char *report_module(const struct report *report, stack_id stack);
 
 static inline const struct process *report_process(const struct report *report,
                                                    const struct process_report *process)

@@ -133,6 +133,17 @@ static void check_stacks(struct analysis *analysis, const struct process_report 
             remedy_for_cut_stacks(analysis->timeline));
 }
 
+/* The first counts, which is of the costliest hitches. */
+static void check_culprit(struct analysis *analysis, const struct unnamed_code *code)
+{
+    struct report *report = analysis->report;
+
+    if (code->module)
+        add(analysis, "culprit_symbols",
+            report_text(report, strtab_printf(&report->strings, "%s has no symbols", code->module)),
+            code->remedy);
+}
+
 static void check_omissions(struct analysis *analysis, const struct series *series)
 {
     const struct timeline *timeline = analysis->timeline;
@@ -154,6 +165,10 @@ static void check_omissions(struct analysis *analysis, const struct series *seri
 
 static void check_process(struct analysis *analysis, const struct process_report *process)
 {
+    vec_foreach (group, &process->groups)
+        check_culprit(analysis, &group->worst->unnamed);
+    vec_foreach (slowdown, &process->slowdowns)
+        check_culprit(analysis, &slowdown->blame.unnamed);
     check_stacks(analysis, process);
     if (process->series.count)
         check_omissions(analysis, process->series.items);

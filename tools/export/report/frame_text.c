@@ -44,6 +44,22 @@ static void write_stack(struct terminal *terminal, struct words *words, stack_id
     }
 }
 
+static void write_next_steps(struct terminal *terminal, struct words *words,
+                             const struct hitch *hitch)
+{
+    if (hitch->advice) {
+        terminal_label(terminal, "Advice");
+        terminal_print(terminal, STYLE_PLAIN, "%s", words_advice(words, hitch->advice));
+        terminal_end_line(terminal);
+    }
+    if (hitch->unnamed.module) {
+        terminal_label(terminal, "Symbols");
+        terminal_print(terminal, STYLE_PLAIN, "%s: %s.", hitch->unnamed.module,
+                       hitch->unnamed.remedy);
+        terminal_end_line(terminal);
+    }
+}
+
 void frame_text_write(FILE *out, const struct report *report, struct found_frame frame)
 {
     struct words words = {.report = report};
@@ -52,6 +68,7 @@ void frame_text_write(FILE *out, const struct report *report, struct found_frame
 
     if (frame.hitch) {
         report_text_write_hitch(&terminal, &words, frame.hitch);
+        write_next_steps(&terminal, &words, frame.hitch);
     } else if (frame_is_timed(row)) {
         fprintf(out, "frame %" PRIu64 " took %s (usual %s), and is no hitch\n", row->frame->number,
                 words_ms((double)row->ms[MEASURE_FRAME]).text,

@@ -155,6 +155,21 @@ static void add_heap(struct json_writer *json, const struct heap_reading *heap)
     json_end_object(json);
 }
 
+static void add_unnamed(struct json_writer *json, const struct unnamed_code *code)
+{
+    if (!code->module) {
+        json_null(json, "unnamed");
+        return;
+    }
+    json_begin_object(json, "unnamed");
+    json_string(json, "module", code->module);
+    json_string(json, "build_id", code->build_id);
+    json_string(json, "under", code->under);
+    json_string(json, "calls", code->calls);
+    json_string(json, "remedy", code->remedy);
+    json_end_object(json);
+}
+
 /* What hitches and slowdowns have in common. */
 static void add_blame(struct json_writer *json, struct words *words, const struct hitch *hitch)
 {
@@ -171,7 +186,11 @@ static void add_blame(struct json_writer *json, struct words *words, const struc
     json_string(json, "culprit", hitch->culprit);
     json_real(json, "culprit_ms", hitch->culprit_ms);
     json_string(json, "owner", owner_name(hitch->owner));
+    json_string(json, "condition", condition_name(hitch->condition));
+    json_string(json, "rival_program", hitch->rival_program);
     json_real(json, "confidence", hitch->confidence);
+    json_string(json, "advice", words_advice(words, hitch->advice));
+    add_unnamed(json, &hitch->unnamed);
     json_bool(json, "inferred", hitch->inferred);
     json_string(json, "waiter", thread_name(words, hitch->waiter));
     json_string(json, "rival", thread_name(words, hitch->rival));
@@ -321,6 +340,50 @@ static void add_gpu(struct json_writer *json, struct words *words, const struct 
     json_end_object(json);
 }
 
+static void add_owners(struct json_writer *json, const struct process_report *process)
+{
+    json_begin_array(json, "owners");
+    vec_foreach (time, &process->owners) {
+        json_begin_object(json, NULL);
+        json_string(json, "owner", owner_name(time->owner));
+        json_string(json, "text", words_owner(time->owner));
+        json_real(json, "lost_ms", time->ms);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_next_steps(struct json_writer *json, const struct process_report *process)
+{
+    json_begin_array(json, "next_steps");
+    vec_foreach (step, &process->next_steps) {
+        json_begin_object(json, NULL);
+        json_begin_array(json, "culprits");
+        vec_foreach (culprit, &step->culprits)
+            json_string(json, NULL, *culprit);
+        json_end_array(json);
+        json_real(json, "lost_ms", step->ms);
+        json_string(json, "player", step->advice->player);
+        json_string(json, "developer", step->advice->developer);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void add_setup(struct json_writer *json, struct words *words)
+{
+    json_begin_array(json, "setup");
+    vec_foreach (fault, &words->report->setup) {
+        json_begin_object(json, NULL);
+        json_string(json, "id", fault->id);
+        json_string(json, "text", fault->text);
+        json_string(json, "advice", words_advice(words, fault->advice));
+        json_real(json, "frame_ms", fault->frame_ms);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void add_process(struct json_writer *json, struct words *words,
                         const struct process_report *process, bool with_paths)
 {
@@ -329,6 +392,8 @@ static void add_process(struct json_writer *json, struct words *words,
     json_string(json, "name",
                 report_text(words->report, report_process(words->report, process)->name));
     add_verdict(json, words, process);
+    add_owners(json, process);
+    add_next_steps(json, process);
     add_frames(json, words, &process->series);
     json_begin_array(json, "hitches");
     vec_foreach (hitch, &process->hitches)
@@ -357,6 +422,7 @@ void report_json_add(struct json_writer *json, const char *key, struct words *wo
 {
     json_begin_object(json, key);
     json_uint(json, "schema", SCHEMA);
+    add_setup(json, words);
     json_begin_array(json, "processes");
     vec_foreach (process, &words->report->processes)
         add_process(json, words, process, with_paths);

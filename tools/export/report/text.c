@@ -11,6 +11,8 @@
 
 #define SCREEN_GROUPS 6
 #define SCREEN_SLOWDOWNS 3
+#define SCREEN_STEPS 2
+#define SCREEN_CULPRITS 3
 #define SCREEN_ITEMS 2
 #define SCREEN_FRAME_NUMBERS 6
 #define LONG_ITEMS 15
@@ -67,6 +69,17 @@ static const char *title_words(struct words *words, const struct process_report 
                         (int)about->pid, words_verdict(words, process));
 }
 
+/* NULL if no time was lost. */
+static const char *owners_words(struct words *words, const struct process_report *process)
+{
+    const char *text = NULL;
+
+    vec_foreach (time, &process->owners)
+        text = words_printf(words, "%s%s%s to %s", text ? text : "", text ? ", " : "",
+                            words_ms(time->ms).text, words_owner(time->owner));
+    return text;
+}
+
 static void write_title(struct page *page, const struct process_report *process)
 {
     terminal_print(&page->terminal, STYLE_BOLD, "%s", title_words(page->words, process));
@@ -75,9 +88,28 @@ static void write_title(struct page *page, const struct process_report *process)
         print(page, "%s", count_words(page->words, process));
         end_line(page);
     }
+    if (process->owners.count) {
+        terminal_label(&page->terminal, "Time lost");
+        print(page, "%s", owners_words(page->words, process));
+        end_line(page);
+    }
     if (process->freeze.ms > 0) {
         terminal_print(&page->terminal, STYLE_BAD, "It froze, with %s",
                        words_freeze(page->words, &process->freeze));
+        end_line(page);
+    }
+}
+
+static void write_setup(struct page *page)
+{
+    const setup_list *faults = &page->words->report->setup;
+
+    vec_foreach (fault, faults) {
+        terminal_label(&page->terminal, fault == faults->items ? "Setup" : "");
+        terminal_print(&page->terminal, STYLE_BAD, "%s.", fault->text);
+        terminal_print(&page->terminal, STYLE_DIM, " %s",
+                       page->all ? words_advice(page->words, fault->advice)
+                                 : fault->advice->player);
         end_line(page);
     }
 }
@@ -222,6 +254,26 @@ static void write_slowdowns(struct page *page, const struct process_report *proc
     write_rest(page, left);
 }
 
+static void write_advice(struct page *page, const struct process_report *process)
+{
+    size_t count = process->next_steps.count, shown = page->all ? count : MIN(count, SCREEN_STEPS);
+
+    for (size_t i = 0; i < shown; i++) {
+        const struct next_step *step = &process->next_steps.items[i];
+        size_t listed = MIN(step->culprits.count, SCREEN_CULPRITS);
+
+        terminal_label(&page->terminal, i ? "" : "Advice");
+        for (size_t j = 0; j < listed; j++)
+            terminal_print(&page->terminal, STYLE_BOLD, "%s%s", j ? ", " : "",
+                           words_name(page->words, step->culprits.items[j]));
+        if (listed < step->culprits.count)
+            print(page, " and %s more", text_count(step->culprits.count - listed).text);
+        print(page, ". %s", words_advice(page->words, step->advice));
+        end_line(page);
+    }
+    write_rest(page, count - shown);
+}
+
 typedef const char *item_words(struct words *words, const struct ranked *item);
 
 static void write_ranking(struct page *page, const char *label, const struct ranking *ranking,
@@ -262,7 +314,6 @@ static void write_costs(struct page *page, const struct process_report *process)
 {
     const struct gpu_use *gpu = &process->gpu;
 
-    end_line(page);
     vec_foreach (queue, &gpu->queues) {
         if (page->all || !process->series.count)
             write_queue(page, queue, queue == gpu->queues.items);
@@ -289,6 +340,8 @@ static void write_costs(struct page *page, const struct process_report *process)
 static void write_process(struct page *page, const struct process_report *process)
 {
     write_title(page, process);
+    if (process == page->words->report->processes.items)
+        write_setup(page);
     vec_foreach (series, &process->series) {
         if (series != process->series.items) {
             write_other_series(page, series);
@@ -299,6 +352,9 @@ static void write_process(struct page *page, const struct process_report *proces
     }
     write_hitches(page, process);
     write_slowdowns(page, process);
+    write_advice(page, process);
+    if (!process->next_steps.count)
+        end_line(page);
     write_costs(page, process);
 }
 
@@ -320,6 +376,7 @@ void report_text_write(FILE *out, const struct report *report, bool all)
     if (!report->processes.count) {
         terminal_print(&page.terminal, STYLE_BOLD, "No frames, GPU work or samples to explain");
         end_line(&page);
+        write_setup(&page);
     }
     vec_foreach (caveat, &report->caveats) {
         terminal_label(&page.terminal, caveat == report->caveats.items ? "Missing" : "");
@@ -339,6 +396,8 @@ void report_text_summarise(const struct report *report)
     message("%s", title_words(&words, process));
     if (process->series.count)
         message("%s", count_words(&words, process));
+    if (process->owners.count)
+        message("time lost: %s", owners_words(&words, process));
     if (process->freeze.ms > 0)
         message("it froze, with %s", words_freeze(&words, &process->freeze));
     if (process->groups.count) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "timeline/machine.h"
 #include "util/alloc.h"
 
 #define LONGEST_NAME 72
@@ -12,7 +13,6 @@
 #define LEAST_SHARE 0.15
 #define CLEAR_SHARE 0.75
 #define STARVED_SHARE 0.25
-#define LIKELY_CONFIDENCE 0.6
 
 struct words_ms words_ms(double ms)
 {
@@ -150,15 +150,107 @@ const char *words_device(struct words *words, const struct device_names *device)
                         report_text(words->report, device->engine_release));
 }
 
+const char *words_owner(enum owner owner)
+{
+    static const char *const owners[] = {
+        [OWNER_UNKNOWN] = "an unknown owner",
+        [OWNER_GAME] = "the game",
+        [OWNER_TRANSLATION] = "the translation layer",
+        [OWNER_WINE] = "Wine",
+        [OWNER_DRIVER] = "the driver",
+        [OWNER_OVERLAY] = "an overlay",
+        [OWNER_COMPOSITOR] = "the compositor",
+        [OWNER_KERNEL] = "the kernel",
+        [OWNER_PROCESS] = "other programs",
+        [OWNER_HARDWARE] = "the hardware",
+        [OWNER_QPROF] = "qprof",
+    };
+
+    return owners[owner];
+}
+
+const char *words_advice(struct words *words, const struct advice *advice)
+{
+    if (!advice)
+        return NULL;
+    return words_printf(
+        words, "%s%s%s%s%s", advice->player ? "Player: " : "", advice->player ? advice->player : "",
+        advice->player && advice->developer ? " " : "", advice->developer ? "Developer: " : "",
+        advice->developer ? advice->developer : "");
+}
+
+/* Whose the culprit's code is, unless that is plain, and what is around code with no name. */
+static const char *code_words(struct words *words, const struct hitch *hitch)
+{
+    const struct unnamed_code *code = &hitch->unnamed;
+    stack_id culprit = report_culprit_stack(words->report, hitch);
+    enum owner owner = code->module ? code->owner : hitch->owner;
+    bool is_foreign = owner == OWNER_TRANSLATION || owner == OWNER_WINE || owner == OWNER_DRIVER ||
+                      owner == OWNER_OVERLAY || owner == OWNER_QPROF;
+    const char *text = words_printf(words, "%s's code", words_owner(owner));
+
+    if (!code->module &&
+        !(is_foreign && culprit && (hitch->cause == CAUSE_CPU || hitch->cause == CAUSE_BLOCKED)))
+        return "";
+    if (code->module && profile_frame(&words->report->stacks, culprit)->kind != FRAME_UNNAMED)
+        return words_printf(words, " (inside %s, %s)", words_name(words, code->module), text);
+    if (code->under)
+        text = words_printf(words, "%s, under %s", text, words_name(words, code->under));
+    if (code->calls)
+        text = words_printf(words, "%s, calling %s", text, words_name(words, code->calls));
+    return words_printf(words, " (%s)", text);
+}
+
+static const char *rival_words(struct words *words, const char *program)
+{
+    if (!program || !strcmp(program, MACHINE_OTHERS))
+        return MACHINE_OTHERS;
+    return words_printf(words, "\"%s\"", words_name(words, program));
+}
+
+static const char *condition_words(struct words *words, const struct hitch *hitch,
+                                   const char *culprit, const char *on)
+{
+    /* `doing` stands in where the culprit is no function or label, or always with `is_wait`. */
+    static const struct {
+        const char *doing, *reason;
+        bool is_wait;
+    } phrases[] = {
+        [CONDITION_CPU_RIVAL] = {"waiting for a CPU", " had the CPUs", true},
+        [CONDITION_CPU_QUOTA] = {"waiting for a CPU", "its cgroup was out of CPU quota", true},
+        [CONDITION_CPU_STOLEN] = {"waiting for a CPU", "the virtual machine's host had the CPUs",
+                                  true},
+        [CONDITION_CPU_CLOCK] = {"running", "the CPU's clock was down"},
+        [CONDITION_SLOW_CORE] = {"running", "it was on a slower kind of core"},
+        [CONDITION_RECLAIM] = {"waiting for memory", "the kernel reclaimed some", true},
+        [CONDITION_SWAP] = {"waiting for memory", "it was read back from swap", true},
+        [CONDITION_SPLIT_LOCK] = {"asleep", "the kernel held it back for a split lock"},
+        [CONDITION_GPU_RIVAL] = {"in GPU work", " had the GPU"},
+        [CONDITION_GPU_CLOCK] = {"in GPU work", "the GPU's clock was down"},
+        [CONDITION_GPU_EVICTION] = {"in GPU work", "its video memory was being evicted"},
+    };
+    enum condition condition = hitch->condition;
+    bool has_rival = condition == CONDITION_CPU_RIVAL || condition == CONDITION_GPU_RIVAL;
+    bool is_named = !phrases[condition].is_wait && report_culprit_stack(words->report, hitch);
+
+    return words_printf(words, "%s%s%s while %s%s", is_named ? "in " : "",
+                        is_named ? culprit : phrases[condition].doing, on,
+                        has_rival ? rival_words(words, hitch->rival_program) : "",
+                        phrases[condition].reason);
+}
+
 static const char *blame_words(struct words *words, const struct hitch *hitch)
 {
-    const char *culprit = words_name(words, hitch->culprit);
+    const char *culprit =
+        words_printf(words, "%s%s", words_name(words, hitch->culprit), code_words(words, hitch));
     const char *executor = words_executor(words, hitch->executor);
     const char *on = *executor ? words_printf(words, " on %s", executor) : "";
     bool is_named = strcmp(hitch->culprit, "unknown") != 0;
 
     if (hitch->pool_size)
         on = words_printf(words, "%s (one of %u like it)", on, hitch->pool_size);
+    if (hitch->condition)
+        return condition_words(words, hitch, culprit, on);
     if (hitch->cause == CAUSE_CPU && hitch->owner == OWNER_KERNEL)
         return words_printf(words, "in the kernel%s%s%s", on, is_named ? ", last seen in " : "",
                             is_named ? culprit : "");
@@ -223,7 +315,7 @@ const char *words_hitch(struct words *words, const struct hitch *hitch)
         text = words_printf(words, "%s; the runtime's compiler was %smaking %s", text,
                             hitch->jit_inferred ? "probably " : "",
                             *hitch->jit ? words_name(words, hitch->jit) : "code");
-    if (hitch->rival)
+    if (hitch->rival && !hitch->condition)
         text = words_printf(words, "%s while %s ran", text,
                             other_thread_words(words, hitch, hitch->rival));
     if (hitch->waiter)

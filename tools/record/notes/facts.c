@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "record/machine/setup.h"
+#include "record/notes/debug_switches.h"
 #include "record/proc/proc.h"
 #include "util/alloc.h"
 
@@ -49,6 +50,7 @@ void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_
     byte_buffer line = {0};
 
     notes_add_fact(notes, "program", argv[0]);
+    debug_switches_read(add_setup, notes);
     if (!with_arguments)
         return;
     for (size_t i = 0; argv[i]; i++) {

@@ -10,6 +10,7 @@ const LINE_COLOUR = '#7d8894';
 const CLICK_REACH_PX = 6;
 const NARROWEST_TEXT = 0.025; // of the page's width
 const MOST_LINKS = 12;
+const MOST_CULPRITS = 5;
 
 let view; // {process, frames, hitches: by index into frames, selected, plot}
 
@@ -118,6 +119,9 @@ function showFrame(index) {
     $('story').replaceChildren(causeLabel(hitch.cause), `: ${hitch.text}`);
   else
     $('story').replaceChildren('Not a hitch.');
+  $('advice').textContent = hitch?.advice ?? '';
+  $('symbols').textContent =
+    hitch?.unnamed ? `${hitch.unnamed.module} has no symbols: ${hitch.unnamed.remedy}.` : '';
   $('tip').textContent = detail ? '' : 'Only the slowest frames have their paths in this file. ' +
     `For this one, run: qprof report --frame ${frames.numbers[index]}`;
   $('detail').hidden = !detail;
@@ -215,12 +219,23 @@ function rankingTable(title, items) {
   });
 }
 
-function showTables(
-  {frames, other_frames, groups, slowdowns, gpu, critical, pipelines, labels, waits, counters}) {
+function listOf(names) {
+  return names.slice(0, MOST_CULPRITS).join(', ') +
+    (names.length > MOST_CULPRITS ? ` and ${names.length - MOST_CULPRITS} more` : '');
+}
+
+function showTables({
+  frames, other_frames, next_steps, groups, slowdowns, gpu, critical, pipelines, labels, waits,
+  counters,
+}) {
   const times = [frames, {...frames.display, name: 'On the display'},
     {...frames.latency, name: 'From submit to display'}, ...other_frames].filter(row => row.count);
 
   $('tables').replaceChildren(
+    table('Advice', next_steps, {
+      lost: timeColumn('lost_ms'), to: ['', step => listOf(step.culprits)],
+      player: ['', step => step.player ?? ''], developer: ['', step => step.developer ?? ''],
+    }),
     table('Hitches, by culprit', groups, {
       extra: timeColumn('extra_ms'), hitches: ['narrow number', group => `${group.frames.length}`],
       cause: causeColumn, culprit: ['', group => group.culprit],
@@ -228,7 +243,10 @@ function showTables(
         : group.period_ms ? ms(group.period_ms) : ''],
       frames: ['', frameLinks],
     }),
-    table('Slowdowns', slowdowns, {cause: causeColumn, '': ['', slowdown => slowdown.text]}),
+    table('Slowdowns', slowdowns, {
+      cause: causeColumn, owner: ['narrow', slowdown => slowdown.owner],
+      '': ['', slowdown => slowdown.text],
+    }),
     table('Times', times, {
       '': ['', row => row.name], mean: timeColumn('mean_ms'), median: timeColumn('p50_ms'),
       p90: timeColumn('p90_ms'), p99: timeColumn('p99_ms'), worst: timeColumn('max_ms'),
@@ -275,6 +293,9 @@ function showProcess(index) {
   document.title = `qprof: ${process.name}`;
   $('verdict').textContent = `${process.name} (pid ${process.pid}): ${process.verdict.text}`;
   $('summary').textContent = summary(process);
+  $('owners').textContent = process.owners.length
+    ? `Time lost: ${process.owners.map(time => `${ms(time.lost_ms)} to ${time.text}`).join(', ')}`
+    : '';
   $('devices').textContent = process.gpu.devices.join(' | ');
   $('legend').replaceChildren(
     ...[...new Set([...hitches.values()].map(hitch => hitch.cause))].map(causeLabel));
@@ -295,6 +316,8 @@ document.onkeydown = ({key}) => {
     showFrame(next);
 };
 
+$('setup').append(...data.report.setup.map(({text, advice}) =>
+  element('p', {}, element('b', {}, `${text}.`), ` ${advice}`)));
 if (data.report.processes.length > 1)
   $('processes').append(...data.report.processes.map(({name, pid}, index) =>
     element('button', {onclick: () => showProcess(index)}, `${name} (${pid})`)));
