@@ -17,6 +17,7 @@ from typing import Any
 from faults import RUNS
 from harness import TOP, Bench, BenchError
 from planting import PROGRAMS, WITH_TRACEFS, record_set
+from rivals import SMALL_PROGRAMS, run_rivals
 from scoring import find_captures, score_set
 
 CAUSES = ["cpu", "gpu", "compile", "present", "io", "preempted", "sync", "blocked", "unknown"]
@@ -176,6 +177,11 @@ def run_plant(bench: Bench, arguments: argparse.Namespace) -> bool:
     return record_set(bench, arguments.folder, arguments.seed, arguments.programs, arguments.runs)
 
 
+def run_beside_rivals(bench: Bench, arguments: argparse.Namespace) -> bool:
+    bench.drop_root()
+    return run_rivals(bench, arguments.seed, arguments.programs, arguments.keep)
+
+
 def run_score(bench: Bench, arguments: argparse.Namespace) -> bool:
     return score_set(bench, arguments.folders, arguments.verbose)
 
@@ -203,6 +209,10 @@ def parse_arguments() -> argparse.Namespace:
     plant.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
     plant.add_argument("--root", action="store_true", help="record the true wakers too")
     plant.set_defaults(run=run_plant)
+
+    rivals = commands.add_parser("rivals", help="record beside a CPU hog and under a quota, as root")
+    rivals.add_argument("--programs", nargs="+", choices=PROGRAMS, default=SMALL_PROGRAMS)
+    rivals.set_defaults(run=run_beside_rivals)
 
     for name, run, purpose in (
         ("score", run_score, "compare the reports of those captures with what was planted"),
