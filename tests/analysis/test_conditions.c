@@ -111,6 +111,52 @@ static void blames(void **state)
     assert_int_equal(hitch_of(expected, false)->condition, CONDITION_NONE);
 }
 
+static void run_on_slow_core(struct game *game)
+{
+    act_preempted(game->main, 0.01);
+    game->main->cpu = 0;
+    act_run(game->main, 9, "main;update;physics");
+    act_preempted(game->main, 0.01);
+    game->main->cpu = 1;
+}
+
+static void a_move_to_an_efficiency_core_explains_usual_work(void **state)
+{
+    for (int is_hybrid = 0; is_hybrid < 2; is_hybrid++) {
+        struct story *story = game_play(
+            (struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3, .stutter = run_on_slow_core});
+
+        story->timeline.core_kinds = strtab_add(&story->timeline.strings, is_hybrid ? "EPP" : "");
+        assert_int_equal(story_tell(story)->hitches.items->condition,
+                         is_hybrid ? CONDITION_SLOW_CORE : CONDITION_NONE);
+    }
+}
+
+static void take_split_locks(struct game *game)
+{
+    for (int i = 0; i < 4; i++) {
+        act_sleep(game->main, 12, "main;update;add_reference", SLEEP_PAGE_FAULT, "");
+        act_run(game->main, 0.1, "main;update;add_reference");
+    }
+}
+
+static void a_split_lock_is_named_where_the_kernel_punishes_it(void **state)
+{
+    for (int punishes = 0; punishes < 2; punishes++) {
+        struct story *story = game_play(
+            (struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3, .stutter = take_split_locks});
+
+        timeline_add_slice(&story->timeline, (struct slice){.category = CATEGORY_INFO});
+        timeline_add_text_arg(&story->timeline, MACHINE_FACT_SPLIT_LOCK_MITIGATE,
+                              punishes ? "1" : "0");
+
+        const struct hitch *hitch = story_tell(story)->hitches.items;
+        assert_int_equal(hitch->condition, punishes ? CONDITION_SPLIT_LOCK : CONDITION_NONE);
+        assert_int_equal(hitch->cause, punishes ? CAUSE_BLOCKED : CAUSE_IO);
+        assert_string_equal(hitch->culprit, "add_reference");
+    }
+}
+
 #define BLAMES(label, ...) TEST_WITH(blames, label, &((struct case_){__VA_ARGS__}))
 #define HOG {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE}, COUNTER_TOTAL, 0.02, 2
 
@@ -141,6 +187,8 @@ int main(int argc, char **argv)
                200, CONDITION_GPU_CLOCK, CAUSE_GPU, OWNER_HARDWARE),
         BLAMES("eviction", draw_usual_scene_longer, {MACHINE_GPU_EVICTED}, COUNTER_LEVEL, 1e6, 3e8,
                CONDITION_GPU_EVICTION, CAUSE_GPU, OWNER_HARDWARE),
+        TEST(a_move_to_an_efficiency_core_explains_usual_work),
+        TEST(a_split_lock_is_named_where_the_kernel_punishes_it),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -130,6 +130,46 @@ static void threads_of_one_task_count_as_one(void **state)
     assert_int_equal(ranked, 1);
 }
 
+static const char *polling_stack;
+
+static void poll_for_loader(struct game *game)
+{
+    act_await(game->worker, game->main, game->main->now_ns);
+    act_run(game->worker, 50, "start;compress");
+    act_sleep(game->worker, 500, "start;await", SLEEP_FUTEX, "");
+    act_run(game->main, 50.1, polling_stack);
+}
+
+static void a_loop_that_may_poll_is_never_blamed_for_sure(void **state)
+{
+    polling_stack = "main;update;take;pthread_mutex_trylock" IN_LIBC;
+    assert_string_equal(only_hitch(play(poll_for_loader, 0, 0))->culprit, "compress");
+
+    polling_stack = "main;update;count_until_done";
+    struct story *story = play(poll_for_loader, 0, 0);
+    assert_between(only_hitch(story)->confidence, 0.1, 0.7);
+    assert_contains(text_of(story, only_hitch(story)), "or it was polling for \"loader\"");
+}
+
+static void halve_the_rate(struct game *game)
+{
+    game->limiter_ms = game->story->frame_count < 100 ? 16 : 32;
+}
+
+static void a_lower_cap_is_presenting_and_the_games_doing(void **state)
+{
+    const struct process_report *process = game_report(
+        (struct game){SAW_SWITCHES, .frames = 200, .cpu_ms = 6, .gpu_ms = 3, .limiter_ms = 16,
+                      .noise_ms = 1, .every = 1, .stutter = halve_the_rate});
+    const struct hitch *blame = &process->slowdowns.items->blame;
+
+    assert_int_equal(process->slowdowns.count, 1);
+    assert_int_equal(blame->cause, CAUSE_PRESENT);
+    assert_string_equal(blame->culprit, "limit_rate");
+    assert_int_equal(blame->owner, OWNER_GAME);
+    assert_int_equal(blame->waiter, 0);
+}
+
 static double (*extra_ms)(double frame);
 
 static void get_slower(struct game *game)
@@ -357,6 +397,8 @@ int main(int argc, char **argv)
         TEST(kernel_time_is_told_with_doubt_of_the_function),
         TEST(a_function_with_little_of_the_extra_is_not_the_culprit),
         TEST(threads_of_one_task_count_as_one),
+        TEST(a_loop_that_may_poll_is_never_blamed_for_sure),
+        TEST(a_lower_cap_is_presenting_and_the_games_doing),
         TEST(a_slowdown_is_explained_against_the_time_before),
         TEST(a_pacer_is_told_by_its_slack),
         TEST(more_data_does_not_hide_the_gpu),

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#define AWAIT_IDLE_RECORDER "until grep -q '^State:.S' /proc/$PPID/status; do :; done; "
+
 static struct process *record_under(const char *limit, const char *const *arguments)
 {
     struct command command = record_command("capture", arguments);
@@ -22,11 +24,12 @@ static void rings_outlast_a_late_drain_on_many_cpus(void **state)
 {
     for (long cpu_count = 8; cpu_count <= 32; cpu_count *= 2) {
         SHELL("rm -rf capture", "");
-        struct process *process = record_under(
-            memlock_as_with(cpu_count),
-            LIST("--", "sh", "-c",
-                 "sleep 0.1; kill -STOP $PPID; \"$0\" huge 24; kill -CONT $PPID; \"$0\" large 60",
-                 WORKLOAD));
+        struct process *process =
+            record_under(memlock_as_with(cpu_count),
+                         LIST("--", "sh", "-c",
+                              AWAIT_IDLE_RECORDER
+                              "kill -STOP $PPID; \"$0\" huge 24; kill -CONT $PPID; \"$0\" large 60",
+                              WORKLOAD));
 
         assert_lacks(process->err, "lost");
         assert_stacks(convert(LIST("capture"), NULL), "large_frame", ";_start;*;main;*");
@@ -36,11 +39,10 @@ static void rings_outlast_a_late_drain_on_many_cpus(void **state)
 static void samples_that_overflow_push_no_switches_out(void **state)
 {
     struct process *process = record_under(
-        memlock_as_with(16),
-        LIST("--", "sh", "-c",
-             "kill -STOP $PPID; \"$0\" spin 300 nap 500 thread 50 nap 500; kill -CONT $PPID;"
-             "sleep 0.05; \"$0\" share 50",
-             WORKLOAD));
+        memlock_as_with(16), LIST("--", "sh", "-c",
+                                  "kill -STOP $PPID; \"$0\" spin 300 nap 500 thread 50 nap 500; "
+                                  "kill -CONT $PPID;" AWAIT_IDLE_RECORDER "\"$0\" share 50",
+                                  WORKLOAD));
     struct trace *trace = convert(LIST("capture"), NULL);
 
     assert_contains(process->err, "the unwinder fell ");

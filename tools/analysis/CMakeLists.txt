@@ -14,6 +14,7 @@ qprof_module(analysis
   attribution/jit_blame.c
   attribution/kernel_time.c
   attribution/slowdowns.c
+  attribution/twin.c
   base/selection.c
   base/statistics.c
   base/tally.c

@@ -154,20 +154,6 @@ enum bound {
     BOUND_COUNT
 };
 
-/* What holds a program to its rate. Users' scripts rely on these names. */
-#define PACERS(X)                                                                                  \
-    X(NONE, NULL)                                                                                  \
-    X(DISPLAY, "display") /* vsync, or the window system */                                        \
-    X(SLEEP, "sleep")                                                                              \
-    X(SPIN, "spin")                                                                                \
-    X(SIGNAL, "signal") /* from outside the capture, as Reflex's is */
-
-enum pacer {
-#define X(id, name) PACER_##id,
-    PACERS(X)
-#undef X
-};
-
 struct verdict {
     enum bound bound;
     double frame_share;         /* of the time, in frames that are bound so */

@@ -45,6 +45,20 @@ struct frame_row {
 
 typedef VEC(struct frame_row) row_list;
 
+/* What holds a program to its rate. Users' scripts rely on these names. */
+#define PACERS(X)                                                                                  \
+    X(NONE, NULL)                                                                                  \
+    X(DISPLAY, "display") /* vsync, or the window system */                                        \
+    X(SLEEP, "sleep")                                                                              \
+    X(SPIN, "spin")                                                                                \
+    X(SIGNAL, "signal") /* from outside the capture, as Reflex's is */
+
+enum pacer {
+#define X(id, name) PACER_##id,
+    PACERS(X)
+#undef X
+};
+
 struct series {
     process_id process;
     track_id track;
@@ -55,6 +69,8 @@ struct series {
     double jitter_ms;             /* the median difference between two frames in a row */
     bool is_uneven, is_paced;
     bool keeps_time; /* a late frame is made up for, as by something that watches a clock */
+    enum pacer pacer;
+    stack_id pacer_stack;         /* where it waits, up to the program's own function */
     double split_ms[SPLIT_COUNT]; /* means */
     thread_id split_thread;
 };

@@ -7,6 +7,7 @@
 #include "analysis/attribution/contributions.h"
 #include "analysis/attribution/hitch_context.h"
 #include "analysis/attribution/kernel_time.h"
+#include "analysis/attribution/twin.h"
 #include "common/hitch_rule.h"
 #include "util/time.h"
 
@@ -63,6 +64,7 @@ static double consequent_share(const struct attribution *attribution, enum cause
     if (is_work(cause) && shares[cause] >= least * (1 - shares[CAUSE_PRESENT]))
         share += shares[CAUSE_PREEMPTED];
     if (cause != CAUSE_PRESENT && hitch->series->is_paced &&
+        hitch->series->pacer <= PACER_DISPLAY &&
         shares[cause] >= fmin(own_hitch_share / 2, LEAST_WORK_SHARE))
         share += fmin(shares[CAUSE_PRESENT], hitch->usual_ms * NS_PER_MS / attribution->total_ns);
     return share;
@@ -180,7 +182,8 @@ static enum owner owner_of_function(struct analysis *analysis, const struct hitc
 
     if (hitch->cause == CAUSE_COMPILE)
         return functions_compiler_owner(&analysis->functions, culprit.hottest);
-    if (hitch->cause == CAUSE_PRESENT)
+    if (hitch->cause == CAUSE_PRESENT &&
+        !contribution_is_limiter(analysis, hitch->series, culprit.hottest))
         return functions_owner(&analysis->functions, culprit.hottest) == OWNER_OVERLAY
                    ? OWNER_OVERLAY
                    : OWNER_UNKNOWN;
@@ -188,6 +191,29 @@ static enum owner owner_of_function(struct analysis *analysis, const struct hitc
         lookup_process_of(analysis->lookup, thread) != hitch->series->process)
         return OWNER_PROCESS;
     return owner;
+}
+
+/* What looks like work may be a wait for a thread that was not found. */
+static void doubt_work(struct attribution *attribution, struct culprit culprit)
+{
+    struct analysis *analysis = attribution->analysis;
+    struct hitch *hitch = attribution->hitch;
+    struct report *report = analysis->report;
+    thread_id twin = culprit.is_unusual && attribution->difference.slow->count == 1
+                         ? twin_find(analysis, &attribution->difference.path,
+                                     hitch->executor.thread, culprit.stack)
+                         : 0;
+
+    if (twin)
+        hitch->note = report_text(
+            report, strtab_printf(&report->strings,
+                                  "or it was polling for \"%s\", whose work ended just then",
+                                  report_executor_name(report, (struct executor){.thread = twin})));
+    else if (functions_stack_traits(&analysis->functions, culprit.hottest) & TRAIT_SPIN)
+        hitch->note = "it was spinning, and what for is not known";
+    else
+        return;
+    attribution->evidence.is_guessed = true;
 }
 
 static void blame_function(struct attribution *attribution, struct culprit culprit, double cause_ns)
@@ -201,10 +227,8 @@ static void blame_function(struct attribution *attribution, struct culprit culpr
     hitch->owner = owner_of_function(analysis, hitch, culprit);
     if (hitch->cause == CAUSE_IO)
         return;
-    /* Whatever it waited for was not found. */
-    attribution->evidence.is_guessed |=
-        hitch->cause == CAUSE_CPU &&
-        functions_stack_traits(&analysis->functions, culprit.hottest) & TRAIT_SPIN;
+    if (hitch->cause == CAUSE_CPU)
+        doubt_work(attribution, culprit);
     hitch->culprit_ms = fmin(culprit.ns / NS_PER_MS, hitch->ms);
     attribution->evidence.culprit_share = culprit.ns / cause_ns;
     attribution->evidence.culprit_lead = 1 - culprit.rival_ns / culprit.ns;
@@ -237,7 +261,8 @@ static void conclude(struct attribution *attribution)
     hitch->inferred = part->inferred;
     hitch->note = part->note;
     hitch->culprit_ms = fmin(cause_ns / NS_PER_MS, hitch->ms);
-    attribution->evidence.is_guessed = part->cause != part->recorded.cause;
+    attribution->evidence.is_guessed =
+        part->cause != part->recorded.cause && part->cause != CAUSE_PRESENT;
     find_executor(attribution, part, is_named && hitch->cause != CAUSE_IO ? culprit.stack : 0);
     if (is_named)
         blame_function(attribution, culprit, cause_ns);

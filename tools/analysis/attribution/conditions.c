@@ -3,17 +3,24 @@
 #include <math.h>
 #include <string.h>
 
-#include "timeline/machine.h"
+#include "timeline/facts.h"
 #include "util/time.h"
 
 /* Of the extra time, for a counter to account for it. */
 #define LEAST_SHARE 0.4
 /* A reading tells of what came before it, and may itself have been held up. */
 #define READING_LAG_NS (20 * NS_PER_MS)
+/* How much longer work can take on an efficiency core. */
+#define SLOW_CORE_RATIO 1.8
+/* The kernel makes a thread sleep for this long, and a tick or two more. */
+#define SPLIT_LOCK_NS (10 * NS_PER_MS)
 
 void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline)
 {
-    *machine = (struct machine_counters){.timeline = timeline};
+    const char *mitigation = facts_find(timeline, MACHINE_FACT_SPLIT_LOCK_MITIGATE);
+
+    *machine = (struct machine_counters){
+        .timeline = timeline, .punishes_split_locks = mitigation && !strcmp(mitigation, "1")};
     vec_foreach (counter, &timeline->counters) {
         if (!counter->process && !counter->thread && counter->values.count > 1)
             vec_push(&machine->counters, counter);
@@ -128,6 +135,61 @@ static struct rival find_rival(const struct machine_counters *machine,
     return rival;
 }
 
+static double slow_core_share(const struct timeline *timeline, thread_id thread,
+                              const frame_set *frames)
+{
+    double ns = 0, slow_core_ns = 0;
+
+    vec_foreach (row, frames) {
+        struct thread_state_range states =
+            schedule_states(&timeline->schedule, thread, (*row)->begin_ns, (*row)->end_ns);
+
+        for (const struct thread_state *state = states.items; states.count--; state++) {
+            enum core_kind kind = timeline_core_kind(timeline, state->cpu);
+            double run_ns = state->kind != THREAD_RUNNING
+                                ? 0
+                                : (double)(MIN(state->end_ns, (*row)->end_ns) -
+                                           MAX(state->begin_ns, (*row)->begin_ns));
+            ns += run_ns;
+            slow_core_ns += kind == CORE_EFFICIENCY || kind == CORE_LOW_POWER ? run_ns : 0;
+        }
+    }
+    return ns > 0 ? slow_core_ns / ns : 0;
+}
+
+/* Of the thread with the most time on the path. */
+static bool moved_to_slow_cores(const struct timeline *timeline,
+                                const struct difference *difference)
+{
+    struct costs sums = {0};
+
+    costs_sum_executors(&sums, &difference->by_thread);
+
+    thread_id thread = sums.items.count ? sums.items.items->executor.thread : 0;
+    costs_finish(&sums);
+    return timeline->core_kinds && slow_core_share(timeline, thread, difference->slow) >
+                                       slow_core_share(timeline, thread, difference->usual) + 0.5;
+}
+
+/* Like a page fault, the penalty is a sleep outside any system call. But it reads no page in. */
+static double split_lock_ns(const struct machine_counters *machine,
+                            const struct difference *difference)
+{
+    double ns = 0;
+
+    if (!machine->punishes_split_locks ||
+        has_jumped(find(machine, MACHINE_MAJOR_FAULTS), difference))
+        return 0;
+    vec_foreach (step, &difference->path.steps) {
+        int64_t length_ns = step->end_ns - step->begin_ns;
+        if (step->kind == STEP_ASLEEP && step->state &&
+            step->state->sleep.cause == SLEEP_PAGE_FAULT && length_ns >= SPLIT_LOCK_NS &&
+            length_ns < 3 * SPLIT_LOCK_NS)
+            ns += (double)length_ns;
+    }
+    return ns / (double)difference->slow->count;
+}
+
 struct conditions conditions_find(const struct machine_counters *machine,
                                   const struct difference *difference)
 {
@@ -144,6 +206,8 @@ struct conditions conditions_find(const struct machine_counters *machine,
                  extra_growth(find(machine, MACHINE_CGROUP_MEMORY_PRESSURE), difference)),
         .cpu_clock_ratio = drop_of(find(machine, MACHINE_CPU_CLOCK), difference),
         .gpu_clock_ratio = drop_of(find(machine, MACHINE_GPU_CLOCK), difference),
+        .moved_to_slow_cores = moved_to_slow_cores(machine->timeline, difference),
+        .split_lock_ns = split_lock_ns(machine, difference),
         .has_swapped = has_jumped(find(machine, MACHINE_SWAP_INS), difference),
         .has_evicted =
             mean_level(evicted, difference->slow) > mean_level(evicted, difference->usual),
@@ -186,6 +250,15 @@ static enum condition of_gpu(const struct conditions *conditions, const struct h
                                                                   : CONDITION_NONE;
 }
 
+static enum condition of_work(const struct conditions *conditions, const struct hitch *hitch)
+{
+    if (clock_accounts_for(hitch, conditions->cpu_clock_ratio))
+        return CONDITION_CPU_CLOCK;
+    return conditions->moved_to_slow_cores && clock_accounts_for(hitch, SLOW_CORE_RATIO)
+               ? CONDITION_SLOW_CORE
+               : CONDITION_NONE;
+}
+
 static enum condition find_condition(const struct conditions *conditions, const struct hitch *hitch,
                                      bool is_new)
 {
@@ -197,13 +270,13 @@ static enum condition find_condition(const struct conditions *conditions, const 
     if (hitch->cause == CAUSE_GPU)
         return is_new ? CONDITION_NONE : of_gpu(conditions, hitch, least_ns);
     if (hitch->cause == CAUSE_CPU && !in_kernel)
-        return !is_new && clock_accounts_for(hitch, conditions->cpu_clock_ratio)
-                   ? CONDITION_CPU_CLOCK
-                   : CONDITION_NONE;
+        return is_new ? CONDITION_NONE : of_work(conditions, hitch);
     if (hitch->cause == CAUSE_COMPILE || hitch->cause == CAUSE_SYNC)
         return CONDITION_NONE;
     if (conditions->memory_pressure_ns > least_ns)
         return conditions->has_swapped && !in_kernel ? CONDITION_SWAP : CONDITION_RECLAIM;
+    if (hitch->cause == CAUSE_IO && conditions->split_lock_ns > least_ns)
+        return CONDITION_SPLIT_LOCK;
     return in_kernel && conditions->stolen_ns > least_ns ? CONDITION_CPU_STOLEN : CONDITION_NONE;
 }
 
@@ -223,6 +296,11 @@ bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, 
         return false;
     hitch->owner = owners[hitch->condition];
     hitch->note = NULL;
+    if (hitch->condition == CONDITION_SPLIT_LOCK) {
+        hitch->cause = CAUSE_BLOCKED;
+        hitch->shares[CAUSE_BLOCKED] += hitch->shares[CAUSE_IO];
+        hitch->shares[CAUSE_IO] = 0;
+    }
     if (hitch->condition == CONDITION_GPU_RIVAL)
         hitch->rival_program = conditions->gpu_rival.name;
     if (hitch->condition == CONDITION_CPU_RIVAL) {

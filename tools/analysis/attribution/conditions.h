@@ -9,6 +9,7 @@
 struct machine_counters {
     const struct timeline *timeline;
     VEC(const struct counter *) counters;
+    bool punishes_split_locks;
 };
 
 void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline);
@@ -26,6 +27,8 @@ struct conditions {
     double cpu_clock_ratio,
         gpu_clock_ratio; /* the usual clock over the slow frames'; 0 if unknown */
     bool has_swapped, has_evicted;
+    bool moved_to_slow_cores;
+    double split_lock_ns; /* in sleeps that look like the kernel's penalty for one */
 };
 
 struct conditions conditions_find(const struct machine_counters *machine,

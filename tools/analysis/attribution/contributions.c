@@ -62,6 +62,17 @@ static bool may_be_starved(const struct finder *finder, const struct contributio
            (part->inferred && part->cause != CAUSE_GPU && part->cause != CAUSE_PREEMPTED);
 }
 
+bool contribution_is_limiter(struct analysis *analysis, const struct series *series, stack_id stack)
+{
+    const struct profile *stacks = &analysis->report->stacks;
+    stack_id own = functions_own_part(&analysis->functions, stack);
+
+    if (series->pacer == PACER_SPIN)
+        return function_key(stacks, own) == function_key(stacks, series->pacer_stack) &&
+               functions_stack_traits(&analysis->functions, stack) & TRAIT_CLOCK;
+    return series->pacer == PACER_SLEEP && own && own == series->pacer_stack;
+}
+
 static struct contribution examine(const struct finder *finder, const struct cost *sum)
 {
     const struct difference *difference = finder->difference;
@@ -85,7 +96,11 @@ static struct contribution examine(const struct finder *finder, const struct cos
     if (part.is_new && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
         part.ns = MAX(part.ns, MIN(culprit.ns, sum->ns));
 
-    if (sum->cause == CAUSE_CPU)
+    if (sum->cause == (difference->series->pacer == PACER_SPIN ? CAUSE_CPU : CAUSE_BLOCKED) &&
+        !finder->load.is_starving &&
+        contribution_is_limiter(finder->analysis, difference->series, culprit.hottest))
+        part.cause = CAUSE_PRESENT;
+    else if (sum->cause == CAUSE_CPU)
         part.in_kernel = unsampled_ns > MOST_UNSAMPLED_SHARE * part.ns;
     else if (sum->cause == CAUSE_GPU && was_software_gpu_starved(finder, &part))
         part.note = "this GPU is threads on the CPU";

@@ -28,6 +28,9 @@ static inline bool cpu_load_is_over(struct cpu_load load, double share)
     return load.is_starving || load.foreign_share > share;
 }
 
+/* Whether the stack is where the series' frame limiter sleeps or spins. */
+bool contribution_is_limiter(struct analysis *analysis, const struct series *series,
+                             stack_id stack);
 /* Fills an empty list. */
 void contributions_find(contribution_list *list, struct analysis *analysis,
                         const struct call_counts *calls, const struct difference *difference,

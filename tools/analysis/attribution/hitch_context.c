@@ -126,12 +126,16 @@ static void find_rival(struct hitch *hitch, const struct analysis *analysis,
     vec_finish(&runs);
 }
 
-/* The first thread of the program to come after the longest step that is blamed. */
-static void find_waiter(struct hitch *hitch, const struct lookup *lookup, const struct path *path)
+/* The first thread of the program to come after the longest step that is blamed. One of a pool only
+ * waits for work, and the frame's own thread holds up all others. */
+static void find_waiter(struct hitch *hitch, const struct analysis *analysis,
+                        const struct path *path)
 {
     thread_id later = 0;
     int64_t longest_ns = 0;
 
+    if (hitch->executor.thread == hitch->row->frame->thread)
+        return;
     vec_foreach (step, &path->steps) {
         thread_id thread = step->executor.thread;
 
@@ -140,7 +144,8 @@ static void find_waiter(struct hitch *hitch, const struct lookup *lookup, const 
             hitch->waiter = later;
         }
         if (thread && thread != hitch->executor.thread &&
-            lookup_process_of(lookup, thread) == hitch->series->process)
+            (!later || analysis->graph->pools.threads[thread].size == 1) &&
+            lookup_process_of(analysis->lookup, thread) == hitch->series->process)
             later = thread;
     }
 }
@@ -193,7 +198,7 @@ bool hitch_context_add(struct hitch *hitch, struct analysis *analysis, const str
 
     hitch->culprit_ms *= (double)frame_count;
     find_subject(hitch, lookup, path);
-    find_waiter(hitch, lookup, path);
+    find_waiter(hitch, analysis, path);
     find_heap(hitch, lookup->timeline);
     if (hitch->executor.thread)
         find_task(hitch, lookup, path);

@@ -9,6 +9,9 @@
 /* The kernel counts a call's bytes when it returns, and the recorder reads them some time later. */
 #define COUNTER_LAG_NS (10 * NS_PER_MS)
 
+/* A function that is seen around one gap may just as well have been called twice. */
+#define LEAST_ENCLOSED_GAPS 3
+
 /* A counter is mentioned if it grew by this much for each millisecond. */
 static const struct {
     const char *name;
@@ -20,6 +23,7 @@ struct gaps {
     struct costs before,
         enclosed; /* by the stack before a gap, and by what it shares with the next */
     double ns;
+    size_t count; /* of those that cost a sample */
     double growth[ARRAY_SIZE(telling_counters)];
 };
 
@@ -44,6 +48,7 @@ static void add_gaps(struct gaps *gaps, const struct step *step)
         gap.stack = stack_shared_part(&gaps->analysis->timeline->profile, sample->stack,
                                       has_next ? sample[1].stack : 0);
         costs_add(&gaps->enclosed, gap, 1);
+        gaps->count += gap_ns > sample->weight_ns;
     }
 }
 
@@ -95,7 +100,7 @@ struct kernel_time kernel_time_find(struct analysis *analysis, const struct call
         if (stack_has_function(profile, gap->stack, function_key(profile, found.last_seen.stack)))
             enclosed_ns += gap->ns;
     }
-    found.is_enclosed = enclosed_ns > found.last_seen.ns / 2;
+    found.is_enclosed = gaps.count >= LEAST_ENCLOSED_GAPS && enclosed_ns > found.last_seen.ns / 2;
     costs_finish(&gaps.before);
     costs_finish(&gaps.enclosed);
     return found;

@@ -198,7 +198,9 @@ void pacing_conclude(struct pacing *pacing, struct analysis *analysis, struct se
 
     if (pacer) {
         series->is_paced |= is_pacer(pacing, pacer, is_even);
-        if (verdict->bound != BOUND_PRESENT)
+        series->pacer = pacer->kind;
+        series->pacer_stack = pacer->function;
+        if (series->is_paced || verdict->bound != BOUND_PRESENT)
             verdict->frame_share = pacer->frames_ns / pacing->frames_ns;
         verdict->bound = BOUND_PRESENT;
         verdict->pacer = pacer->kind;

@@ -61,6 +61,8 @@ static const struct rule system_interfaces[] = {
                                   "NtDelayExecution)*"},
     {TRAIT_OBJECT_WAIT, .pattern = "*@(WaitFor*Object|NtWaitForKeyedEvent|NtRemoveIoCompletion|"
                                    "NtDelayExecution|GetMessage|WaitMessage)*"},
+    {TRAIT_POLL, .pattern = "*@(try?(_)lock|trywait|mutex_?(un)lock|::wait_for|std::?(__)atomic|"
+                            "TryEnterCriticalSection|TryAcquireSRWLock)*"},
     {TRAIT_SPIN, .pattern = "@(_mm_pause|*sched_yield|pthread_spin_lock|NtYieldExecution|"
                             "SwitchToThread)"},
 };

@@ -22,6 +22,7 @@ enum function_trait {
     TRAIT_IN_LIBRARY = 1 << 11,
     TRAIT_VULKAN_DRIVER = 1 << 12,
     TRAIT_SOFTWARE_GPU = 1 << 13, /* in a driver that renders on the CPU */
+    TRAIT_POLL = 1 << 14,         /* asks without waiting, as work may do too */
 };
 
 struct frame_facts {

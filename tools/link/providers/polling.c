@@ -103,7 +103,7 @@ static void find_nap_loops(const struct finder *finder, thread_id thread)
 
 static bool is_spinning(const struct finder *finder, const struct sample *sample)
 {
-    return functions_stack_traits(finder->functions, sample->stack) & TRAIT_SPIN;
+    return functions_stack_traits(finder->functions, sample->stack) & (TRAIT_SPIN | TRAIT_POLL);
 }
 
 /* A loop also calls other things now and then, such as a clock. */
@@ -156,7 +156,7 @@ static void find_spin_loops(const struct finder *finder, thread_id thread)
         }
         if (spins >= LEAST_TURNS && 2 * spins > end - first)
             add_loop(finder, thread, start->time_ns, (struct span){last->time_ns, end_ns},
-                     !(traits & TRAIT_CLOCK));
+                     traits & TRAIT_SPIN && !(traits & TRAIT_CLOCK));
     }
 }
 
