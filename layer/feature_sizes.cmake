@@ -8,11 +8,15 @@ function(write_feature_sizes header output)
     set(structure_${key} ${structure})
   endforeach()
 
-  file(STRINGS ${header} types REGEX "VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_.*FEATURES.* = [0-9]")
+  # A provisional extension's type is under an #ifdef, though its structure may not be.
+  file(STRINGS ${header} types
+    REGEX "^#ifdef |^#endif|VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_.*FEATURES.* = [0-9]")
   foreach(line IN LISTS types)
     string(REGEX MATCH "PHYSICAL_DEVICE_[A-Z0-9_]+" type "${line}")
     string(REPLACE "_" "" key VK${type})
-    if(DEFINED structure_${key})
+    if(line MATCHES "^#")
+      string(COMPARE EQUAL "${line}" "#ifdef VK_ENABLE_BETA_EXTENSIONS" is_provisional)
+    elseif(DEFINED structure_${key} AND NOT is_provisional)
       string(APPEND rows "X(${type}, ${structure_${key}})\n")
     endif()
   endforeach()

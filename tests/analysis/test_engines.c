@@ -367,6 +367,16 @@ static void a_hung_gpu_is_named_whatever_waits_for_it(void **state)
     assert_string_equal(executor_of(story, chief->executor), "graphics");
 }
 
+static void a_deadlock_names_the_holder(void **state)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3});
+    struct actor *holder = story_actor(story, "streamer");
+
+    act_sleep(story->main, 3000, "main;update;pthread_mutex_lock" IN_LIBC, SLEEP_FUTEX, "");
+    vec_last(&story->timeline.schedule.sleep_stacks)->sleep.owner = holder->thread;
+    assert_int_equal(freeze_of(story, true)->lock_holder, holder->thread);
+}
+
 static struct story *compute(void)
 {
     struct story *story = story_create(SAW_SWITCHES, "solver");
@@ -403,6 +413,7 @@ int main(int argc, char **argv)
         TEST(a_pacer_is_told_by_its_slack),
         TEST(more_data_does_not_hide_the_gpu),
         TEST(a_hung_gpu_is_named_whatever_waits_for_it),
+        TEST(a_deadlock_names_the_holder),
         TEST(a_program_with_no_frames_can_hang_but_may_rest),
     };
 

@@ -133,7 +133,9 @@ struct freeze {
     double kept_ms;     /* the flight recorder keeps only the beginning, which the rest is about */
     bool may_be_longer; /* recording was off at its beginning or its end */
     bool ended_unseen;
-    bool has_no_frames; /* it is the program's Vulkan work that stopped */
+    bool was_spinning;     /* for a thread that never answered */
+    thread_id lock_holder; /* of the mutex that the path ends at */
+    bool has_no_frames;    /* it is the program's Vulkan work that stopped */
     bool inferred;
     struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
 };

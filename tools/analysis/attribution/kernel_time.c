@@ -14,9 +14,13 @@
 
 /* A counter is mentioned if it grew by this much for each millisecond. */
 static const struct {
-    const char *name;
+    const char *name, *verb, *noun;
     double least_per_ms;
-} telling_counters[] = {{"bytes read", 1e4}, {"bytes written", 1e4}, {"page faults", 10}};
+} telling_counters[] = {
+    {"bytes read", "read", "bytes", 1e5},
+    {"bytes written", "wrote", "bytes", 1e5},
+    {"page faults", "had", "page faults", 10},
+};
 
 struct gaps {
     struct analysis *analysis;
@@ -69,9 +73,9 @@ static const char *describe(const struct gaps *gaps, size_t frame_count)
         if (gaps->growth[i] > telling_counters[i].least_per_ms * gaps->ns / NS_PER_MS)
             return report_text(
                 report,
-                strtab_printf(&report->strings, "it had %s %s",
+                strtab_printf(&report->strings, "it %s %s %s", telling_counters[i].verb,
                               text_count((uint64_t)(gaps->growth[i] / (double)frame_count)).text,
-                              telling_counters[i].name));
+                              telling_counters[i].noun));
     }
     return NULL;
 }

@@ -61,7 +61,12 @@ thread_id twin_find(const struct analysis *analysis, const struct path *path, th
     cpu_runs_find(&analysis->graph->runs, stretch.span.end_ns - PROMPT_NS,
                   stretch.span.end_ns + stretch.turn_ns, &runs);
     vec_foreach (run, &runs) {
-        if ((*run)->thread != thread && is_twin(analysis->timeline, *run, stretch, key))
+        const struct wait *poll =
+            polls_before(&analysis->graph->polls, (*run)->thread, stretch.span.end_ns);
+        bool was_waiting = poll && poll->end_ns > stretch.span.end_ns - LEAST_STRETCH_NS / 2;
+
+        if ((*run)->thread != thread && !was_waiting &&
+            is_twin(analysis->timeline, *run, stretch, key))
             twin = (*run)->thread;
     }
     vec_finish(&runs);

@@ -41,9 +41,19 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
     costs_add_path(&costs, analysis, &path, 1);
     ranking_of_costs(&freeze->costs, analysis, &costs);
 
-    double inferred_ns = 0;
+    vec_foreach (step, &path.steps) {
+        if (step->state &&
+            2 * (double)(step->end_ns - step->begin_ns) > freeze->kept_ms * NS_PER_MS)
+            freeze->lock_holder = step->state->sleep.owner;
+    }
+
+    double inferred_ns = 0, spin_ns = 0;
     vec_foreach (cost, &costs.items)
         inferred_ns += cost->inferred_ns;
+    vec_foreach (cost, &costs.items)
+        spin_ns +=
+            functions_stack_traits(&analysis->functions, cost->stack) & TRAIT_SPIN ? cost->ns : 0;
+    freeze->was_spinning = spin_ns > freeze->kept_ms * NS_PER_MS / 2;
     freeze->inferred = inferred_ns > freeze->kept_ms * NS_PER_MS / 2;
     path_finish(&path);
     costs_finish(&costs);

@@ -407,7 +407,14 @@ const char *words_freeze(struct words *words, const struct freeze *freeze)
         text = words_printf(words, "%s, of which the first %s were %s", text,
                             words_ms(freeze->kept_ms).text,
                             words->report->timeline->is_excerpt ? "read" : "kept");
-    return words_printf(words, "%s: %s, %s%s %s%s", text, cause_name(chief->cause),
+    text = words_printf(words, "%s: %s, %s%s %s%s", text, cause_name(chief->cause),
                         words_ms(chief->ms).text, chief->name ? " in" : "",
                         words_ranked(words, chief), freeze->inferred ? " (inferred)" : "");
+    if (freeze->lock_holder)
+        return words_printf(
+            words, "%s, for a mutex that %s holds", text,
+            words_executor(words, (struct executor){.thread = freeze->lock_holder}));
+    return freeze->was_spinning
+               ? words_printf(words, "%s, spinning for something that never came", text)
+               : text;
 }

@@ -84,7 +84,7 @@ static void add_blame(struct timeline *timeline, const struct report *report,
                                 category == CATEGORY_HITCH ? "Hitches" : "Slowdowns"),
         .name =
             strtab_printf(&timeline->strings, "%s: %s", cause_name(hitch->cause), hitch->culprit),
-        .category = category,
+        .category = (uint8_t)category,
         .flags = hitch->inferred ? SLICE_INFERRED : 0,
     };
 

@@ -279,7 +279,8 @@ static void scan_arguments(struct cursor *text, uint64_t *arguments, int count, 
         if (i != decimal)
             arguments[i] = scan_hex(text);
         else
-            arguments[i] = accept_text(text, "-") ? -scan_decimal(text) : scan_decimal(text);
+            arguments[i] =
+                accept_text(text, "-") ? (uint32_t)-scan_decimal(text) : scan_decimal(text);
     }
     if (in_brackets)
         scan_text(text, ")");

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "formats/perf_record.h"
-#include "symbols/modules/module.h"
 #include "jit/tsc.h"
 #include "record/capture/folder.h"
+#include "symbols/modules/module.h"
 
 struct jit_dump_file {
     int32_t pid;
