@@ -220,14 +220,14 @@ static const char *condition_words(struct words *words, const struct hitch *hitc
         [CONDITION_CPU_QUOTA] = {"waiting for a CPU", "its cgroup was out of CPU quota", true},
         [CONDITION_CPU_STOLEN] = {"waiting for a CPU", "the virtual machine's host had the CPUs",
                                   true},
-        [CONDITION_CPU_CLOCK] = {"running", "the CPU's clock was down"},
-        [CONDITION_SLOW_CORE] = {"running", "it was on a slower kind of core"},
+        [CONDITION_CPU_CLOCK] = {"running", "the CPU's clock was down", false},
+        [CONDITION_SLOW_CORE] = {"running", "it was on a slower kind of core", false},
         [CONDITION_RECLAIM] = {"waiting for memory", "the kernel reclaimed some", true},
         [CONDITION_SWAP] = {"waiting for memory", "it was read back from swap", true},
-        [CONDITION_SPLIT_LOCK] = {"asleep", "the kernel held it back for a split lock"},
-        [CONDITION_GPU_RIVAL] = {"in GPU work", " had the GPU"},
-        [CONDITION_GPU_CLOCK] = {"in GPU work", "the GPU's clock was down"},
-        [CONDITION_GPU_EVICTION] = {"in GPU work", "its video memory was being evicted"},
+        [CONDITION_SPLIT_LOCK] = {"asleep", "the kernel held it back for a split lock", false},
+        [CONDITION_GPU_RIVAL] = {"in GPU work", " had the GPU", false},
+        [CONDITION_GPU_CLOCK] = {"in GPU work", "the GPU's clock was down", false},
+        [CONDITION_GPU_EVICTION] = {"in GPU work", "its video memory was being evicted", false},
     };
     enum condition condition = hitch->condition;
     bool has_rival = condition == CONDITION_CPU_RIVAL || condition == CONDITION_GPU_RIVAL;
