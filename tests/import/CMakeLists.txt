@@ -1,6 +1,7 @@
 qprof_unit_test(clock_properties LIBS qprof_import)
 qprof_unit_test(edge_properties LIBS test_sideband)
 qprof_unit_test(gpu_clock LIBS qprof_import)
+qprof_unit_test(repeats LIBS qprof_import)
 qprof_unit_test(sideband LIBS test_sideband qprof_analysis)
 qprof_unit_test(text_stream LIBS qprof_import)
 qprof_e2e_test(any_file)

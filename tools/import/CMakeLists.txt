@@ -49,6 +49,8 @@ qprof_module(import
   sideband/slices/itt_metadata.c
   sideband/slices/labels.c
   sources.c
+  units/inferred_frames.c
+  units/repeats.c
   wine/align.c
   wine/clock.c
   wine/event.c

@@ -11,6 +11,7 @@
 #include "import/io/archive_reader.h"
 #include "import/readers.h"
 #include "import/sources.h"
+#include "import/units/inferred_frames.h"
 #include "symbols/names/names.h"
 #include "timeline/compile_frames.h"
 #include "timeline/jit_slices.h"
@@ -123,6 +124,7 @@ static void join(struct timeline *timeline)
     profile_sort(&timeline->profile);
     vec_foreach (counter, &timeline->counters)
         counter_sort(counter);
+    inferred_frames_add(timeline);
     compile_frames_insert(timeline);
     stack_slices_add(timeline);
     jit_slices_add(timeline);

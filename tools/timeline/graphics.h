@@ -18,8 +18,9 @@ struct frame {
     slice_id present; /* the call that ended it; 0 for a frame that the program marked */
     thread_id thread; /* which ended it */
     uint64_t number;
-    int64_t displayed_ns; /* 0 if that is not known */
-    bool follows;         /* no frame is missing between the one before it and this one */
+    int64_t displayed_ns;      /* 0 if that is not known */
+    uint32_t inferred_submits; /* in a usual one, if frames are inferred from them, or else 0 */
+    bool follows;              /* no frame is missing between the one before it and this one */
 };
 
 struct gpu_queue {

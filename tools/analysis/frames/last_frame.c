@@ -7,7 +7,8 @@ const struct frame *last_frame(const struct lookup *lookup, process_id process)
 
     vec_foreach (frame, &lookup->timeline->graphics.frames) {
         const struct slice *slice = lookup_slice(lookup, frame->slice);
-        if (lookup->timeline->tracks.items[slice->track].process != process)
+        if (lookup->timeline->tracks.items[slice->track].process != process ||
+            frame->inferred_submits)
             continue;
         if (!last || (!last->present == !frame->present
                           ? slice->end_ns > lookup_slice(lookup, last->slice)->end_ns

@@ -15,7 +15,7 @@ struct last_calls {
 struct last_calls last_calls(const struct lookup *lookup, process_id process);
 /* One that ran for long and was never seen to end, or 0. */
 slice_id hung_batch(const struct lookup *lookup, process_id process);
-/* NULL if it has none. */
+/* NULL if it has none. Inferred frames do not count, since a loop may simply be done. */
 const struct frame *last_frame(const struct lookup *lookup, process_id process);
 /* When the process was seen to be frozen, if that overlaps the scope. Otherwise it is zeroed. */
 struct span freeze_span(const struct lookup *lookup, struct scope scope, process_id process);

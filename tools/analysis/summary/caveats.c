@@ -163,6 +163,16 @@ static void check_omissions(struct analysis *analysis, const struct series *seri
                              : "the trace's \"Not recorded\" track shows the rest");
 }
 
+static const char *describe_unit(struct analysis *analysis, unsigned submit_count)
+{
+    struct strtab *strings = &analysis->report->strings;
+
+    return strtab_get(
+        strings,
+        strtab_printf(strings, "Frames are inferred: each is one round of a loop with %u submit%s",
+                      submit_count, submit_count == 1 ? "" : "s"));
+}
+
 static void check_process(struct analysis *analysis, const struct process_report *process)
 {
     vec_foreach (group, &process->groups)
@@ -177,7 +187,11 @@ static void check_process(struct analysis *analysis, const struct process_report
             "choose another with --time, or raise --read-limit");
     if (!process->series.count && process->freeze.ms <= 0)
         add(analysis, "frames", "Nothing was presented, so there are no frames",
-            "mark frames with ITT's __itt_frame_begin_v3");
+            "mark frames with VK_EXT_frame_boundary, or ITT's __itt_frame_begin_v3");
+    if (process->series.count && process->series.items->rows.items->frame->inferred_submits)
+        add(analysis, "inferred_frames",
+            describe_unit(analysis, process->series.items->rows.items->frame->inferred_submits),
+            "mark frames with VK_EXT_frame_boundary or ITT");
     if (process->series.count && process->series.items->rows.items->frame->present &&
         !process->series.items->measures[MEASURE_LATENCY].count)
         add(analysis, "display", "Display times are unknown",
