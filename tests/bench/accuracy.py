@@ -210,7 +210,9 @@ def parse_arguments() -> argparse.Namespace:
     plant.add_argument("--root", action="store_true", help="record the true wakers too")
     plant.set_defaults(run=run_plant)
 
-    rivals = commands.add_parser("rivals", help="record beside a CPU hog and under a quota, as root")
+    rivals = commands.add_parser(
+        "rivals", help="record beside a CPU hog and under a quota, as root"
+    )
     rivals.add_argument("--programs", nargs="+", choices=PROGRAMS, default=SMALL_PROGRAMS)
     rivals.set_defaults(run=run_beside_rivals)
 
