@@ -10,6 +10,8 @@
 
 #include <stdint.h>
 
+#include "common/machine.h"
+
 #define NOTES_FILE_NAME "record.notes"
 #define NOTES_MAGIC "QPRFNOTE"
 #define NOTES_VERSION 1
@@ -69,6 +71,10 @@ enum note_type {
     /* A reading: u64 time, u32 pid or 0 for the machine, u32 tid or 0 for the process,
      * u32 noted_counter, u64 value */
     NOTE_COUNTER = 14,
+    /* How much a total grew in a span: the fields of NOTE_COUNTER, with the span's end and that
+     * amount, then u64 the span's begin, and a string to end the counter's name with. A counter's
+     * spans may overlap. */
+    NOTE_GROWTH = 15,
 };
 
 /* Id, name, unit and the timeline's counter_kind. Files have the number of the row, so add rows at
@@ -76,12 +82,34 @@ enum note_type {
 #define NOTED_COUNTERS(X)                                                                          \
     X(PAGE_FAULTS, "page faults", "", TOTAL)                                                       \
     X(BYTES_READ, "bytes read", "bytes", TOTAL)                                                    \
-    X(BYTES_WRITTEN, "bytes written", "bytes", TOTAL)
+    X(BYTES_WRITTEN, "bytes written", "bytes", TOTAL)                                              \
+    X(CPU_TIME_OF, MACHINE_CPU_TIME_OF, "ns", TOTAL)                                               \
+    X(GPU_TIME_OF, MACHINE_GPU_TIME_OF, "ns", TOTAL)                                               \
+    X(CPU_PRESSURE, MACHINE_CPU_PRESSURE, "ns", TOTAL)                                             \
+    X(MEMORY_PRESSURE, MACHINE_MEMORY_PRESSURE, "ns", TOTAL)                                       \
+    X(IO_PRESSURE, MACHINE_IO_PRESSURE, "ns", TOTAL)                                               \
+    X(STEAL_TIME, MACHINE_STEAL_TIME, "ns", TOTAL)                                                 \
+    X(THROTTLED_TIME, MACHINE_THROTTLED_TIME, "ns", TOTAL)                                         \
+    X(CGROUP_MEMORY_PRESSURE, MACHINE_CGROUP_MEMORY_PRESSURE, "ns", TOTAL)                         \
+    X(GAME_GPU_TIME, MACHINE_GAME_GPU_TIME, "ns", TOTAL)                                           \
+    X(RUNNING_TIME, MACHINE_RUNNING_TIME, "ns", TOTAL)                                             \
+    X(WAITING_TIME, MACHINE_WAITING_TIME, "ns", TOTAL)                                             \
+    X(RECLAIM_STALLS, MACHINE_RECLAIM_STALLS, "", TOTAL)                                           \
+    X(SWAP_INS, MACHINE_SWAP_INS, "", TOTAL)                                                       \
+    X(MAJOR_FAULTS, MACHINE_MAJOR_FAULTS, "", TOTAL)                                               \
+    X(HEAT_THROTTLES, MACHINE_HEAT_THROTTLES, "", TOTAL)                                           \
+    X(CPU_CLOCK, MACHINE_CPU_CLOCK, "MHz", LEVEL)                                                  \
+    X(CPU_TEMPERATURE, MACHINE_CPU_TEMPERATURE, "Celsius", LEVEL)                                  \
+    X(GPU_CLOCK, MACHINE_GPU_CLOCK, "MHz", LEVEL)                                                  \
+    X(GPU_BUSY, MACHINE_GPU_BUSY, "%", LEVEL)                                                      \
+    X(GPU_THROTTLED, MACHINE_GPU_THROTTLED, "", LEVEL)                                             \
+    X(GPU_EVICTED, MACHINE_GPU_EVICTED, "bytes", LEVEL)
 
 enum noted_counter {
 #define X(id, name, unit, kind) NOTED_##id,
     NOTED_COUNTERS(X)
 #undef X
+    NOTED_COUNTER_COUNT
 };
 
 enum noted_omission {

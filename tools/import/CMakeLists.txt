@@ -14,6 +14,7 @@ qprof_module(import
   io/gzip_stream.c
   io/text_stream.c
   jit/readers.c
+  notes/growths.c
   notes/record_notes.c
   perf/perf_clock.c
   perf/perf_data.c

@@ -12,8 +12,22 @@ qprof_module(record
   launch/jit_switches.c
   launch/orphans.c
   launch/wine_switches.c
+  machine/cgroup.c
+  machine/cpu_sensors.c
+  machine/cpu_time.c
+  machine/gpu.c
+  machine/gpu_client.c
+  machine/gpu_device.c
   machine/kernel_file.c
+  machine/log.c
+  machine/paging.c
+  machine/pressure.c
+  machine/processes.c
+  machine/readings.c
   machine/setup.c
+  machine/shares.c
+  machine/thread_times.c
+  machine/watcher.c
   notes/debug_switches.c
   notes/facts.c
   notes/identities.c

@@ -3,11 +3,14 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "common/machine.h"
 #include "record/launch/attach.h"
 #include "record/launch/child.h"
 #include "record/launch/injection.h"
 #include "record/launch/orphans.h"
 #include "record/launch/wine_switches.h"
+#include "record/machine/setup.h"
+#include "record/machine/watcher.h"
 #include "record/notes/facts.h"
 #include "record/sampler.h"
 #include "util/alloc.h"
@@ -21,7 +24,9 @@ struct recording {
     sigset_t signals, old_mask;
     struct folder folder;
     struct notes_writer notes;
+    struct machine_log machine;
     struct sampler *sampler;
+    struct watcher *watcher;
     bool leaves_processes;
 };
 
@@ -52,6 +57,7 @@ static bool begin(struct recording *recording, const char *program, const char *
         return false;
     notes_writer_init(&recording->notes, &recording->folder);
     facts_add_machine(&recording->notes);
+    machine_setup_read("", facts_add, &recording->notes);
     if (recording->options->takes_jit_files)
         notes_add_fact(&recording->notes, "jit", "on");
     return true;
@@ -73,7 +79,15 @@ static void start_sampling(struct recording *recording, pid_t pid)
 
     notes_add_clocks(&recording->notes, notes_read_clocks());
     folder_file_flush(&recording->notes.file);
-    recording->sampler = sampler_create(&sampling, &recording->folder, &recording->notes);
+    machine_log_init(&recording->machine, &recording->rules, recording->folder.path);
+    recording->sampler =
+        sampler_create(&sampling, &recording->folder, &recording->notes, &recording->machine);
+    recording->watcher = watcher_create(&(struct watching){
+        .root = "",
+        .game = pid,
+        .log = &recording->machine,
+        .notes = recording->sampler ? NULL : &recording->notes,
+    });
 }
 
 static bool cut_many_stacks(struct sampler_totals totals)
@@ -116,8 +130,13 @@ static void report(const struct recording *recording, struct sampler_totals tota
 
 static void end(struct recording *recording, bool keep, struct attached *process)
 {
+    char *unwatched = watcher_destroy(recording->watcher);
     struct sampler_totals totals = sampler_destroy(recording->sampler);
 
+    machine_log_finish(&recording->machine, &recording->notes);
+    if (unwatched)
+        notes_add_fact(&recording->notes, MACHINE_FACT_UNWATCHED, unwatched);
+    free(unwatched);
     /* A sampler has read them as it stopped. */
     if (!recording->sampler)
         notes_add_clocks(&recording->notes, notes_read_clocks());

@@ -27,6 +27,7 @@ struct ordered {
 
 struct sampler {
     struct notes_writer *notes;
+    struct machine_log *machine;
     struct events events;
     struct drain drain;
     pthread_t thread;
@@ -162,6 +163,7 @@ static void flush(struct sampler *sampler, int64_t now_ns)
 {
     sampler->flushed_ns = now_ns;
     history_add_clocks(&sampler->history, now_ns - ORDER_SLACK_NS);
+    machine_log_write(sampler->machine, sampler->notes);
     perf_writer_flush(&sampler->writer);
     folder_file_flush(&sampler->notes->file);
 }
@@ -290,7 +292,7 @@ static struct sampler_totals free_sampler(struct sampler *sampler)
 }
 
 struct sampler *sampler_create(const struct sampling *sampling, const struct folder *folder,
-                               struct notes_writer *notes)
+                               struct notes_writer *notes, struct machine_log *machine)
 {
     struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
@@ -299,6 +301,7 @@ struct sampler *sampler_create(const struct sampling *sampling, const struct fol
         return NULL;
     }
     sampler->notes = notes;
+    sampler->machine = machine;
     bool ok = perf_writer_init(&sampler->writer, folder, &sampler->events.attr);
     perf_tasks_init(&sampler->tasks, &notes->names.modules);
     sampler->tasks.is_live = true;

@@ -2,6 +2,7 @@
 
 #include "formats/notes_format.h"
 #include "import/base/stack_builder.h"
+#include "import/notes/growths.h"
 #include "timeline/wine_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -42,6 +43,7 @@ struct notes {
     struct map objects;             /* their numbers, by what the notes call them and by process */
     VEC(struct fact) facts;
     VEC(struct omitted) omissions;
+    growth_list growths;
     int64_t start_ns, end_ns;
     bool ended;
     const uint8_t *first_damage;
@@ -332,7 +334,27 @@ static void read_omission(struct notes *notes, struct cursor *fields)
         vec_push(&notes->omissions, omitted);
 }
 
-static void read_counter(struct notes *notes, struct cursor *fields)
+struct reading {
+    int64_t time_ns;
+    int32_t pid, tid;
+    uint32_t row;
+    uint64_t value;
+};
+
+static struct reading read_reading(struct cursor *fields)
+{
+    struct reading reading = {.time_ns = read_time(fields)};
+
+    reading.pid = (int32_t)cursor_u32(fields);
+    reading.tid = (int32_t)cursor_u32(fields);
+    reading.row = cursor_u32(fields);
+    reading.value = cursor_u64(fields);
+    return reading;
+}
+
+/* NULL if it is of an unknown kind. */
+static struct counter *counter_of(struct timeline *timeline, struct reading reading,
+                                  const char *program)
 {
     static const struct {
         const char *name, *unit;
@@ -342,21 +364,48 @@ static void read_counter(struct notes *notes, struct cursor *fields)
         NOTED_COUNTERS(X)
 #undef X
     };
-    struct timeline *timeline = notes->timeline;
-    int64_t time_ns = read_time(fields);
-    int32_t pid = (int32_t)cursor_u32(fields);
-    int32_t tid = (int32_t)cursor_u32(fields);
-    uint32_t row = cursor_u32(fields);
-    uint64_t value = cursor_u64(fields);
 
-    if (fields->failed || row >= ARRAY_SIZE(rows) || !timeline_wants(timeline, time_ns, time_ns))
+    if (reading.row >= ARRAY_SIZE(rows))
+        return NULL;
+
+    process_id process = reading.pid > 0 ? timeline_process(timeline, reading.pid) : 0;
+    thread_id thread =
+        process && reading.tid > 0 ? timeline_thread(timeline, reading.pid, reading.tid) : 0;
+    char name[128];
+
+    snprintf(name, sizeof(name), "%s%s", rows[reading.row].name, program);
+    return timeline_owned_counter(timeline, process, thread, name, rows[reading.row].unit,
+                                  rows[reading.row].kind);
+}
+
+/* A level of the machine is noted rarely, and holds into the excerpt. */
+static void read_counter(struct notes *notes, struct cursor *fields)
+{
+    struct reading reading = read_reading(fields);
+
+    if (fields->failed ||
+        (reading.pid && !timeline_wants(notes->timeline, reading.time_ns, reading.time_ns)))
         return;
 
-    process_id process = pid > 0 ? timeline_process(timeline, pid) : 0;
-    thread_id thread = process && tid > 0 ? timeline_thread(timeline, pid, tid) : 0;
-    counter_add(timeline_owned_counter(timeline, process, thread, rows[row].name, rows[row].unit,
-                                       rows[row].kind),
-                time_ns, (double)value);
+    struct counter *counter = counter_of(notes->timeline, reading, "");
+    if (counter)
+        counter_add(counter, reading.time_ns, (double)reading.value);
+}
+
+static void read_growth(struct notes *notes, struct cursor *fields)
+{
+    struct timeline *timeline = notes->timeline;
+    struct reading reading = read_reading(fields);
+    struct span span = {read_time(fields), reading.time_ns};
+    const char *program = cursor_string(fields);
+
+    if (fields->failed || (reading.pid && !timeline_wants(timeline, span.begin_ns, span.end_ns)))
+        return;
+
+    struct counter *counter = counter_of(timeline, reading, program);
+    if (counter)
+        growths_add(&notes->growths, (counter_id)(counter - timeline->counters.items), span,
+                    (double)reading.value);
 }
 
 static void read_end(struct notes *notes, struct cursor *fields)
@@ -421,6 +470,7 @@ static const char *read_notes(struct notes *notes, struct cursor *cursor)
         [NOTE_INNER_ID] = read_inner_id,
         [NOTE_WINE_IDS] = read_wine_ids,
         [NOTE_COUNTER] = read_counter,
+        [NOTE_GROWTH] = read_growth,
     };
 
     while (cursor->left) {
@@ -560,6 +610,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     add_sleeps(&notes);
     add_omissions(&notes, file->path);
     add_facts(&notes);
+    growths_finish(&notes.growths, timeline);
 
     vec_finish(&notes.modules);
     vec_finish(&notes.strings);

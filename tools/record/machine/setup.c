@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "timeline/machine.h"
+#include "common/machine.h"
 #include "util/alloc.h"
 
 #define CPUS "/sys/devices/system/cpu"

@@ -5,7 +5,7 @@
 
 #define MACHINE_MAX_CPUS 1024
 
-/* Calls `add` for each MACHINE_FACT_ of timeline/machine.h that the machine has. Here and in the
+/* Calls `add` for each MACHINE_FACT_ of common/machine.h that the machine has. Here and in the
  * rest of this folder, `root` holds proc/ and sys/, and is "" for the real ones. */
 void machine_setup_read(const char *root,
                         void (*add)(void *data, const char *key, const char *value), void *data);

@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "record/machine/setup.h"
 #include "record/notes/debug_switches.h"
 #include "record/proc/proc.h"
 #include "util/alloc.h"
@@ -24,7 +23,7 @@ static void add_cpu(struct notes_writer *notes)
     free(cpu);
 }
 
-static void add_setup(void *notes, const char *key, const char *value)
+void facts_add(void *notes, const char *key, const char *value)
 {
     notes_add_fact(notes, key, value);
 }
@@ -39,7 +38,6 @@ void facts_add_machine(struct notes_writer *notes)
     notes_add_fact(notes, "kernel", system.release);
     notes_add_fact(notes, "machine", system.machine);
     add_cpu(notes);
-    machine_setup_read("", add_setup, notes);
     /* It tells whoever packs or exports the capture which name to hide. */
     if (home)
         notes_add_fact(notes, "home", home);
@@ -50,7 +48,7 @@ void facts_add_command(struct notes_writer *notes, char *const *argv, bool with_
     byte_buffer line = {0};
 
     notes_add_fact(notes, "program", argv[0]);
-    debug_switches_read(add_setup, notes);
+    debug_switches_read(facts_add, notes);
     if (!with_arguments)
         return;
     for (size_t i = 0; argv[i]; i++) {

@@ -280,14 +280,29 @@ void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_th
     emit(notes, NOTE_WAKE);
 }
 
-void notes_add_counter(struct notes_writer *notes, struct noted_thread owner,
-                       struct noted_reading reading)
+static void put_reading(struct notes_writer *notes, struct noted_thread owner,
+                        struct noted_reading reading)
 {
     bytes_u64(&notes->fields, (uint64_t)reading.time_ns);
     put_thread(notes, owner);
     bytes_u32(&notes->fields, reading.counter);
     bytes_u64(&notes->fields, reading.value);
+}
+
+void notes_add_counter(struct notes_writer *notes, struct noted_thread owner,
+                       struct noted_reading reading)
+{
+    put_reading(notes, owner, reading);
     emit(notes, NOTE_COUNTER);
+}
+
+void notes_add_growth(struct notes_writer *notes, struct noted_thread owner,
+                      struct noted_reading reading, int64_t since_ns, const char *program)
+{
+    put_reading(notes, owner, reading);
+    bytes_u64(&notes->fields, (uint64_t)since_ns);
+    bytes_string(&notes->fields, program);
+    emit(notes, NOTE_GROWTH);
 }
 
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count)

@@ -76,6 +76,9 @@ void notes_add_wake(struct notes_writer *notes, int64_t time_ns, struct noted_th
                     struct noted_thread waker);
 void notes_add_counter(struct notes_writer *notes, struct noted_thread owner,
                        struct noted_reading reading);
+/* The reading's value is how much the total grew since `since_ns`. */
+void notes_add_growth(struct notes_writer *notes, struct noted_thread owner,
+                      struct noted_reading reading, int64_t since_ns, const char *program);
 void notes_add_lost_wakes(struct notes_writer *notes, int64_t time_ns, uint64_t count);
 void notes_add_inner_id(struct notes_writer *notes, int64_t time_ns, struct noted_thread thread,
                         uint64_t namespace, int32_t inner_tid);

@@ -112,11 +112,16 @@ static uint64_t number_after(const char *text, const char *label)
     return field ? strtoull(field + strlen(label), NULL, 10) : 0;
 }
 
+int64_t proc_tick_ns(void)
+{
+    return NS_PER_S / sysconf(_SC_CLK_TCK);
+}
+
 /* The fields are numbered as in proc(5). The name before them is in brackets, and may hold any. */
 static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
 {
-    int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[23] = {0};
-    char *name_end = strrchr(text, ')');
+    int64_t tick_ns = proc_tick_ns(), fields[23] = {0};
+    char *name = strchr(text, '('), *name_end = name ? strrchr(name, ')') : NULL;
 
     if (!name_end || strlen(name_end) < 3)
         return false;
@@ -131,17 +136,24 @@ static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
         .state = name_end[2],
         .page_faults = (uint64_t)(fields[10] + fields[12]),
         .cpu_ns = (fields[14] + fields[15] + fields[16] + fields[17]) * tick_ns,
+        .children_cpu_ns = (fields[16] + fields[17]) * tick_ns,
         .start_ns = fields[22] * tick_ns,
     };
+    memcpy(stat->name, name + 1, MIN((size_t)(name_end - name - 1), sizeof(stat->name) - 1));
     return true;
+}
+
+bool proc_stat_under(const char *root, pid_t pid, struct proc_stat *stat)
+{
+    char text[1024];
+
+    proc_read(text, sizeof(text), "%s/proc/%d/stat", root, (int)pid);
+    return parse_stat(text, pid, stat);
 }
 
 bool proc_stat(pid_t pid, struct proc_stat *stat)
 {
-    char text[1024];
-
-    proc_read(text, sizeof(text), "/proc/%d/stat", (int)pid);
-    return parse_stat(text, pid, stat);
+    return proc_stat_under("", pid, stat);
 }
 
 bool proc_thread_stat(pid_t pid, pid_t tid, struct proc_stat *stat)

@@ -35,13 +35,20 @@ char proc_thread_state(pid_t pid, pid_t tid);
 struct proc_stat {
     pid_t pid, parent, session;
     char state;
-    uint64_t page_faults; /* minor and major */
-    int64_t cpu_ns;       /* its own, and that of the children which it has waited for */
-    int64_t start_ns;     /* on CLOCK_BOOTTIME */
+    char name[16];           /* cut short */
+    uint64_t page_faults;    /* minor and major */
+    int64_t cpu_ns;          /* its own, and that of the children which it has waited for */
+    int64_t children_cpu_ns; /* the latter alone */
+    int64_t start_ns;        /* on CLOCK_BOOTTIME */
 };
+
+/* The step in which /proc tells times. */
+int64_t proc_tick_ns(void);
 
 /* These return false if there is no such process or thread. */
 bool proc_stat(pid_t pid, struct proc_stat *stat);
+/* With `root` before "/proc". */
+bool proc_stat_under(const char *root, pid_t pid, struct proc_stat *stat);
 bool proc_thread_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 /* What the thread has passed to read(), write() and their like, whether or not it reached a disk.
  */
