@@ -73,7 +73,8 @@ struct sb_record {
     X(39, QUEUE_LABEL, queue_label, SB_EVENTS)                                                     \
     X(40, HEAP, heap, SB_EVENTS)                                                                   \
     X(41, DISPLAY, display, SB_EVENTS)                                                             \
-    X(42, ITT, itt, SB_EVENTS)
+    X(42, ITT, itt, SB_EVENTS)                                                                     \
+    X(48, FRAME_BOUNDARY, frame_boundary, SB_EVENTS)
 
 enum sb_type {
 #define X(number, type, body, stream) SB_##type = (number),
@@ -443,6 +444,15 @@ struct sb_display {
     uint64_t swapchain;
     uint64_t present_id;
     uint32_t id_role; /* of the present's operand that has the id */
+    uint32_t device;
+};
+
+/* A submit returned, which the program marked as a frame's last with VK_EXT_frame_boundary. */
+struct sb_frame_boundary {
+    int64_t time_ns;
+    uint64_t frame_id; /* the program's own */
+    uint64_t number;   /* counts from 0 in each device */
+    int32_t tid;
     uint32_t device;
 };
 

@@ -44,6 +44,7 @@ set(layer_sources
   hooks/device.c
   hooks/entry.c
   hooks/fence.c
+  hooks/frame_boundary.c
   hooks/instance.c
   hooks/memory.c
   hooks/pipeline.c

@@ -33,6 +33,7 @@ struct device {
     bool holds_recorder;
 
     struct handle_map swapchains; /* to the number of the next frame */
+    _Atomic uint64_t boundary_count;
     struct device_timing *timing;
 };
 

@@ -118,7 +118,10 @@
     X(DestroyInstance)                                                                             \
     X(CreateDevice)
 
+#define PHYSICAL_DEVICE_HOOKS(X) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFeatures2KHR)
+
 #define X(name) __typeof__(*(PFN_vk##name)0) qprof_##name;
+PHYSICAL_DEVICE_HOOKS(X)
 ALWAYS_HOOKED
 COMMAND_HOOKS(X)
 INSTANCE_HOOKS(X)

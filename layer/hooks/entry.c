@@ -11,6 +11,7 @@ struct hook {
 
 #define X(name) {"vk" #name, (PFN_vkVoidFunction)qprof_##name},
 static const struct hook instance_hooks[] = {INSTANCE_HOOKS(X){0}};
+static const struct hook physical_device_hooks[] = {PHYSICAL_DEVICE_HOOKS(X){0}};
 static const struct hook device_hooks[] = {ALWAYS_HOOKED{0}};
 static const struct hook command_hooks[] = {COMMAND_HOOKS(X){0}};
 #undef X
@@ -41,7 +42,10 @@ PFN_vkVoidFunction qprof_GetInstanceProcAddr(VkInstance handle, const char *name
         return hook;
 
     struct instance *instance = instance_from(handle);
-    return instance ? intercept(instance, name, instance->GetInstanceProcAddr(handle, name)) : NULL;
+    PFN_vkVoidFunction next = instance ? instance->GetInstanceProcAddr(handle, name) : NULL;
+
+    hook = next ? find_hook(physical_device_hooks, name) : NULL;
+    return hook ? hook : intercept(instance, name, next);
 }
 
 PFN_vkVoidFunction qprof_GetDeviceProcAddr(VkDevice handle, const char *name)

@@ -61,6 +61,8 @@ static void load_functions(struct instance *instance, const VkLayerInstanceLink 
         LOAD(GetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2KHR");
         LOAD(GetPhysicalDeviceMemoryProperties2, "vkGetPhysicalDeviceMemoryProperties2KHR");
     }
+    LOAD(GetPhysicalDeviceFeatures2, "vkGetPhysicalDeviceFeatures2");
+    LOAD(GetPhysicalDeviceFeatures2KHR, "vkGetPhysicalDeviceFeatures2KHR");
     LOAD(GetTimeDomainsEXT, "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
     LOAD(GetTimeDomainsKHR, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
 

@@ -1,5 +1,6 @@
 /* vkQueueSubmit(), vkQueueSubmit2() and vkQueueBindSparse(), in terms of submission.h. */
 #include "gpu_timing/submission.h"
+#include "hooks/frame_boundary.h"
 
 /* Enough for any valid chain of a batch's structures that chain.c knows. */
 #define CHAIN_SIZE 512
@@ -103,6 +104,8 @@ VkResult qprof_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *in
                              info->pSignalSemaphores, info->pNext);
     }
     submission_commit(&submission, out);
+    for (uint32_t i = 0; i < count; i++)
+        frame_boundary_record(&submission.call, infos[i].pNext);
     return result;
 }
 
@@ -195,6 +198,8 @@ static VkResult submit2(VkQueue queue, enum sb_call_id id, uint32_t count,
                               info->pSignalSemaphoreInfos);
     }
     submission_commit(&submission, out);
+    for (uint32_t i = 0; i < count; i++)
+        frame_boundary_record(&submission.call, infos[i].pNext);
     return result;
 }
 
@@ -236,5 +241,7 @@ VkResult qprof_QueueBindSparse(VkQueue queue, uint32_t count, const VkBindSparse
                              info->pSignalSemaphores, info->pNext);
     }
     submission_commit(&submission, out);
+    for (uint32_t i = 0; i < count; i++)
+        frame_boundary_record(&submission.call, infos[i].pNext);
     return result;
 }

@@ -125,6 +125,17 @@ static void add_itt(struct frame_watch *watch, struct gate *gate, const struct s
     }
 }
 
+static void add_boundary(struct frame_watch *watch, struct gate *gate,
+                         const struct sb_frame_boundary *end)
+{
+    /* No swapchain or ITT domain has such a key. */
+    struct frame_source *source = find_source(watch, ~(uint64_t)end->device, end->time_ns);
+
+    if (source->begin_ns)
+        end_frame(watch, gate, source, end->time_ns);
+    source->begin_ns = end->time_ns;
+}
+
 bool frame_watch_wants(const struct sb_record *record)
 {
     const struct sb_call *call = (const struct sb_call *)(record + 1);
@@ -132,6 +143,8 @@ bool frame_watch_wants(const struct sb_record *record)
 
     if (record->type == SB_CALL)
         return call->call == SB_CALL_QueuePresentKHR;
+    if (record->type == SB_FRAME_BOUNDARY)
+        return true;
     return record->type == SB_ITT &&
            (event->kind == SB_ITT_SPAN_BEGIN || event->kind == SB_ITT_SPAN_END) &&
            ((const struct sb_itt_detail *)(event + 1))->type == SB_SPAN_FRAME;
@@ -141,6 +154,8 @@ void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct 
 {
     if (record->type == SB_CALL)
         add_present(watch, gate, record);
+    else if (record->type == SB_FRAME_BOUNDARY)
+        add_boundary(watch, gate, (const struct sb_frame_boundary *)(record + 1));
     else
         add_itt(watch, gate, (const struct sb_itt *)(record + 1));
 }

@@ -29,7 +29,7 @@ struct frame_watch {
     struct frame_source sources[FRAME_WATCH_SOURCES];
 };
 
-/* Whether it is a present, or an end of an ITT frame. */
+/* Whether it is a present, a frame boundary, or an end of an ITT frame. */
 bool frame_watch_wants(const struct sb_record *record);
 /* Takes the records that it wants, in order. */
 void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record);

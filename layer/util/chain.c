@@ -13,6 +13,7 @@
     X(TIMELINE_SEMAPHORE_SUBMIT_INFO, VkTimelineSemaphoreSubmitInfo)                               \
     X(PERFORMANCE_QUERY_SUBMIT_INFO_KHR, VkPerformanceQuerySubmitInfoKHR)                          \
     X(FRAME_BOUNDARY_EXT, VkFrameBoundaryEXT)                                                      \
+    X(PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT, VkPhysicalDeviceFrameBoundaryFeaturesEXT)       \
     X(LATENCY_SUBMISSION_PRESENT_ID_NV, VkLatencySubmissionPresentIdNV)                            \
     X(LOADER_DEVICE_CREATE_INFO, VkLayerDeviceCreateInfo)                                          \
     X(DEVICE_GROUP_DEVICE_CREATE_INFO, VkDeviceGroupDeviceCreateInfo)                              \

@@ -105,6 +105,13 @@ typedef void (*PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT, const VkAllocation
 #endif
 
 #ifndef VK_EXT_frame_boundary
+#define VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT 1
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT ((VkStructureType)1000375000)
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 frameBoundary;
+} VkPhysicalDeviceFrameBoundaryFeaturesEXT;
 #define VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT ((VkStructureType)1000375001)
 typedef struct {
     VkStructureType sType;

@@ -26,6 +26,7 @@ qprof_test_program(labels)
 qprof_test_program(resets SOURCES common/starve.c)
 qprof_test_program(present LIBS new_vulkan_headers)
 qprof_test_program(sync)
+qprof_test_program(unpresented LIBS new_vulkan_headers)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
 foreach(shader empty.comp point.vert)

@@ -40,6 +40,7 @@ qprof_module(import
   sideband/recording.c
   sideband/records.c
   sideband/slices/batches.c
+  sideband/slices/boundaries.c
   sideband/slices/calls.c
   sideband/slices/compiles.c
   sideband/slices/describe.c

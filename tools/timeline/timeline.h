@@ -27,6 +27,7 @@ struct last_watch {
     enum frame_source_kind {
         FRAMES_FROM_NOTHING,
         FRAMES_FROM_ITT,
+        FRAMES_FROM_BOUNDARIES,
         FRAMES_FROM_SWAPCHAIN,
     } source;
     struct span span;      /* zeroed if the process exited in it, or closed its last window */

@@ -16,6 +16,8 @@ static enum frame_source_kind frame_source(const struct recording *recording)
 {
     if (has_swapchain(recording, (struct span){NEVER, 0}))
         return FRAMES_FROM_SWAPCHAIN;
+    if (recording->boundaries.count)
+        return FRAMES_FROM_BOUNDARIES;
     return recording->itt_records.count ? FRAMES_FROM_ITT : FRAMES_FROM_NOTHING;
 }
 

@@ -45,7 +45,8 @@ static bool bears_on_frames(uint16_t type, const union body *body, struct cursor
     if (type == SB_ITT)
         return (body->itt.kind == SB_ITT_SPAN_BEGIN || body->itt.kind == SB_ITT_SPAN_END) &&
                cursor_read(&tail, &detail, sizeof(detail)) && detail.type == SB_SPAN_FRAME;
-    return type == SB_DISPLAY || type == SB_GAP || type == SB_CLOCKS || type == SB_CALIBRATION;
+    return type == SB_DISPLAY || type == SB_FRAME_BOUNDARY || type == SB_GAP || type == SB_CLOCKS ||
+           type == SB_CALIBRATION;
 }
 
 /* A call is written when it ends, which may be long after the part that was read. */

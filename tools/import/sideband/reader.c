@@ -31,6 +31,7 @@ void recording_finish(struct recording *recording)
     vec_finish(&recording->queue_labels);
     vec_finish(&recording->heaps);
     vec_finish(&recording->displays);
+    vec_finish(&recording->boundaries);
     vec_finish(&recording->gaps);
     map_finish(&recording->itt_names);
     vec_finish(&recording->itt_records);
@@ -83,6 +84,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_warn_of_clocks(&recording);
         recording_show_calls(&recording);
         recording_show_frames(&recording);
+        recording_show_boundaries(&recording);
         recording_show_batches(&recording);
         recording_show_labels(&recording);
         recording_show_edges(&recording);

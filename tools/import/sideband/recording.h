@@ -140,6 +140,7 @@ struct recording {
     VEC(struct queue_label) queue_labels;
     VEC(struct sb_heap) heaps;
     VEC(struct sb_display) displays;
+    VEC(struct sb_frame_boundary) boundaries;
     VEC(struct sb_gap) gaps;
 
     struct map itt_names; /* to a string_id */
@@ -167,6 +168,7 @@ void recording_time_batches(struct recording *recording);         /* batch_times
 void recording_warn_of_clocks(const struct recording *recording); /* batch_times.c */
 void recording_show_calls(struct recording *recording);           /* calls.c */
 void recording_show_frames(struct recording *recording);          /* frames.c */
+void recording_show_boundaries(struct recording *recording);      /* boundaries.c */
 void recording_show_batches(struct recording *recording);         /* batches.c */
 void recording_show_labels(struct recording *recording);          /* labels.c */
 void recording_show_edges(struct recording *recording);           /* edges.c */

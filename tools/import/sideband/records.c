@@ -223,6 +223,16 @@ static bool read_display(struct recording *recording, const struct sb_display *r
     return is_time(record->time_ns);
 }
 
+static bool read_frame_boundary(struct recording *recording, const struct sb_frame_boundary *record,
+                                struct cursor tail)
+{
+    (void)tail;
+    if (!is_time(record->time_ns) || record->tid <= 0)
+        return false;
+    vec_push(&recording->boundaries, *record);
+    return true;
+}
+
 static bool read_itt_name(struct recording *recording, const struct sb_itt_name *record,
                           struct cursor tail)
 {
