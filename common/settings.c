@@ -97,8 +97,10 @@ static bool read_value(enum kind kind, const char *text, void *value)
 
 struct settings settings_default(void)
 {
-    return (struct settings){
-        .ring_size = DEFAULT_RING_SIZE, .labels = true, .budget_ppm = DEFAULT_BUDGET_PPM};
+    return (struct settings){.ring_size = DEFAULT_RING_SIZE,
+                             .labels = true,
+                             .display_times = true,
+                             .budget_ppm = DEFAULT_BUDGET_PPM};
 }
 
 void settings_set(struct settings *settings, const char *source, const char *key, const char *text)

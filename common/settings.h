@@ -9,6 +9,7 @@
     X("labels", "LABELS", SWITCH, labels)                                                          \
     X("render_passes", "RENDER_PASSES", SWITCH, render_passes)                                     \
     X("timestamp_budget", "TIMESTAMP_BUDGET", PERCENT, budget_ppm)                                 \
+    X("display_times", "DISPLAY_TIMES", SWITCH, display_times)                                     \
     X("buffer_kb", "BUFFER_KB", RING_KB, ring_size)                                                \
     X("keep_hitches", "KEEP_HITCHES", SWITCH, rules.keep_hitches)                                  \
     X("hitch_ms", "HITCH_MS", MILLISECONDS, hitch_ns)                                              \
@@ -21,6 +22,7 @@ struct settings {
     char folder[PATH_MAX]; /* absolute, or empty */
     uint32_t ring_size;    /* a power of two */
     bool labels;
+    bool display_times;
     bool render_passes;
     int64_t budget_ppm; /* of a frame, for timestamps inside command buffers; 0 is no limit */
     int64_t hitch_ns;   /* a longer frame is a hitch; with 0, its neighbours decide */

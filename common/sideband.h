@@ -133,6 +133,7 @@ enum sb_object_event {
 
 enum sb_object_flag {
     SB_OBJECT_TIMELINE = 1 << 0,
+    SB_OBJECT_GAMESCOPE = 1 << 1, /* a swapchain whose present mode gamescope may have replaced */
 };
 
 /* `value` and `detail` at creation:
@@ -436,7 +437,20 @@ struct sb_heap {
     uint16_t flags; /* VkMemoryHeapFlags */
 };
 
-/* The presentation engine told the game when a present was displayed, by a clock of its choice. */
+enum sb_display_source {
+    SB_DISPLAY_PROGRAM = 0, /* the game's own present timing */
+    SB_DISPLAY_WAYLAND = 1,
+    SB_DISPLAY_X11 = 2,
+    SB_DISPLAY_XWAYLAND = 3,
+    SB_DISPLAY_PRESENT_WAIT = 4,
+    SB_DISPLAY_PRESENT_TIMING = 5,
+};
+
+enum sb_display_flag {
+    SB_DISPLAY_DISCARDED = 1 << 0, /* it was never shown, and both of the clock's times are 0 */
+};
+
+/* The presentation engine told when a present was displayed, by a clock of its choice. */
 struct sb_display {
     int64_t time_ns;
     uint64_t clock_ns;     /* that clock at `time_ns` */
@@ -445,6 +459,9 @@ struct sb_display {
     uint64_t present_id;
     uint32_t id_role; /* of the present's operand that has the id */
     uint32_t device;
+    uint32_t refresh_ns; /* 0 if it is not known, or varies */
+    uint16_t source;     /* sb_display_source */
+    uint16_t flags;
 };
 
 /* A submit returned, which the program marked as a frame's last with VK_EXT_frame_boundary. */

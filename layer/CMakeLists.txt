@@ -24,6 +24,11 @@ set(layer_sources
   dispatch/device_features.c
   dispatch/instance.c
   dispatch/queue.c
+  display/display.c
+  display/library.c
+  display/surface.c
+  display/wayland.c
+  display/x11.c
   gpu_timing/budget.c
   gpu_timing/command_buffer.c
   gpu_timing/completion.c
@@ -130,7 +135,7 @@ function(add_word_size bits suffix build_libdir install_libdir)
     PUBLIC qprof_common${suffix} PRIVATE qprof_strict Threads::Threads ${old_libpthread})
 
   add_guest(VkLayer_qprof exports.map ${layer_sources})
-  target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers)
+  target_link_libraries(VkLayer_qprof${suffix} PRIVATE Vulkan::Headers ${old_libdl})
   target_include_directories(VkLayer_qprof${suffix} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   add_manifests(${bits} ${build_libdir} ${install_libdir})
 
@@ -154,6 +159,7 @@ endif()
 check_c_source_compiles("#include <gnu/libc-version.h>\nint main(void) { return 0; }" HAVE_GLIBC)
 if(HAVE_GLIBC)
   set(old_libpthread -Wl,--push-state,--no-as-needed,-l:libpthread.so.0,--pop-state)
+  set(old_libdl -Wl,--push-state,--no-as-needed,-l:libdl.so.2,--pop-state)
 endif()
 
 math(EXPR native_bits "${CMAKE_SIZEOF_VOID_P} * 8")

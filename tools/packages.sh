@@ -52,6 +52,7 @@ test_packages=(
     libdnnl-dev
     libgl1-mesa-dri
     librenderdoc
+    libxcb-present-dev
     linux-perf
     lld
     llvm
@@ -68,6 +69,7 @@ test_packages=(
     vkd3d-demos
     vulkan-tools
     vulkan-validationlayers
+    weston
     wine
     wine64
     xz-utils

@@ -32,7 +32,8 @@ struct device {
     pid_t pid;
     bool holds_recorder;
 
-    struct handle_map swapchains; /* to the number of the next frame */
+    struct handle_map swapchains;      /* to the number of the next frame */
+    struct handle_map display_watches; /* by swapchain */
     _Atomic uint64_t boundary_count;
     struct device_timing *timing;
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/sideband.h"
-#include "util/vulkan_compat.h"
+#include "util/vulkan_platforms.h"
 
 /* Hooked besides SB_CALLS, but not shown as calls. */
 #define OBJECT_HOOKS(X)                                                                            \
@@ -120,11 +120,18 @@
 
 #define PHYSICAL_DEVICE_HOOKS(X) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFeatures2KHR)
 
+#define SURFACE_HOOKS(X)                                                                           \
+    X(CreateWaylandSurfaceKHR)                                                                     \
+    X(CreateXcbSurfaceKHR)                                                                         \
+    X(CreateXlibSurfaceKHR)                                                                        \
+    X(DestroySurfaceKHR)
+
 #define X(name) __typeof__(*(PFN_vk##name)0) qprof_##name;
 PHYSICAL_DEVICE_HOOKS(X)
 ALWAYS_HOOKED
 COMMAND_HOOKS(X)
 INSTANCE_HOOKS(X)
+SURFACE_HOOKS(X)
 #undef X
 
 /* The next layer's functions. Those that it lacks are NULL, and then so is the hook. */

@@ -26,6 +26,9 @@ struct instance {
     PFN_vkGetPhysicalDeviceProperties2 GetPhysicalDeviceProperties2;
     PFN_vkGetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceMemoryProperties2;
     PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT GetTimeDomainsEXT, GetTimeDomainsKHR;
+#define X(name) PFN_vk##name name;
+    SURFACE_HOOKS(X)
+#undef X
 };
 
 /* The loader's table pointer, which an instance shares with its physical devices, and a device

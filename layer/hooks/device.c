@@ -5,6 +5,7 @@
 #include "calls/call.h"
 #include "common/clock.h"
 #include "dispatch/queue.h"
+#include "display/display.h"
 #include "gpu_timing/gpu_timing.h"
 #include "gpu_timing/monitor.h"
 #include "gpu_timing/timestamp_cost.h"
@@ -228,6 +229,7 @@ void qprof_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator
     if (!device)
         return;
     device_unregister(device);
+    display_forget_device(device);
 
     /* A forked child may run the parent's clean-up. The GPU work and the threads are not its own.
      */

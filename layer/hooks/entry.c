@@ -11,7 +11,7 @@ struct hook {
 
 #define X(name) {"vk" #name, (PFN_vkVoidFunction)qprof_##name},
 static const struct hook instance_hooks[] = {INSTANCE_HOOKS(X){0}};
-static const struct hook physical_device_hooks[] = {PHYSICAL_DEVICE_HOOKS(X){0}};
+static const struct hook optional_hooks[] = {PHYSICAL_DEVICE_HOOKS(X) SURFACE_HOOKS(X){0}};
 static const struct hook device_hooks[] = {ALWAYS_HOOKED{0}};
 static const struct hook command_hooks[] = {COMMAND_HOOKS(X){0}};
 #undef X
@@ -44,7 +44,7 @@ PFN_vkVoidFunction qprof_GetInstanceProcAddr(VkInstance handle, const char *name
     struct instance *instance = instance_from(handle);
     PFN_vkVoidFunction next = instance ? instance->GetInstanceProcAddr(handle, name) : NULL;
 
-    hook = next ? find_hook(physical_device_hooks, name) : NULL;
+    hook = next ? find_hook(optional_hooks, name) : NULL;
     return hook ? hook : intercept(instance, name, next);
 }
 

@@ -63,6 +63,9 @@ static void load_functions(struct instance *instance, const VkLayerInstanceLink 
     }
     LOAD(GetPhysicalDeviceFeatures2, "vkGetPhysicalDeviceFeatures2");
     LOAD(GetPhysicalDeviceFeatures2KHR, "vkGetPhysicalDeviceFeatures2KHR");
+#define X(name) LOAD(name, "vk" #name);
+    SURFACE_HOOKS(X)
+#undef X
     LOAD(GetTimeDomainsEXT, "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT");
     LOAD(GetTimeDomainsKHR, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
 

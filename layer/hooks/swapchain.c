@@ -2,6 +2,7 @@
 #include "calls/object.h"
 #include "common/clock.h"
 #include "dispatch/queue.h"
+#include "display/display.h"
 #include "gpu_timing/device_timing.h"
 
 static VkResult finish_creation(struct call *call, VkResult result, uint32_t count,
@@ -14,6 +15,7 @@ static VkResult finish_creation(struct call *call, VkResult result, uint32_t cou
         struct sb_object details = {
             .value = (uint64_t)infos[i].imageExtent.width << 32 | infos[i].imageExtent.height,
             .detail = infos[i].presentMode,
+            .flags = display_is_gamescope() ? SB_OBJECT_GAMESCOPE : 0,
         };
         handle_map_set(&call->device->swapchains, HANDLE_BITS(swapchains[i]), 0);
         object_created(call->device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchains[i]),
@@ -38,7 +40,7 @@ VkResult qprof_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKH
     struct call call;
 
     call_begin(&call, device, SB_CALL_CreateSwapchainKHR);
-    VkResult result = device->vk.CreateSwapchainKHR(handle, info, allocator, swapchain);
+    VkResult result = display_create_swapchain(device, info, allocator, swapchain);
     return finish_creation(&call, result, 1, info, swapchain);
 }
 
@@ -63,6 +65,7 @@ void qprof_DestroySwapchainKHR(VkDevice handle, VkSwapchainKHR swapchain,
     struct call call;
 
     call_begin(&call, device, SB_CALL_DestroySwapchainKHR);
+    display_forget_swapchain(device, swapchain);
     _Atomic uint64_t *frames = handle_map_find(&device->swapchains, HANDLE_BITS(swapchain));
     object_event_with(device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, HANDLE_BITS(swapchain),
                       SB_OBJECT_DESTROYED, frames ? atomic_load(frames) : 0);
@@ -119,14 +122,6 @@ VkResult qprof_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInf
     return finish_acquire(&call, device->vk.AcquireNextImage2KHR(handle, info, image), info, image);
 }
 
-static const uint64_t *present_ids(const VkPresentInfoKHR *info)
-{
-    const VkPresentIdKHR *ids = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_KHR);
-    const VkPresentId2KHR *ids2 = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR);
-
-    return ids ? ids->pPresentIds : ids2 ? ids2->pPresentIds : NULL;
-}
-
 /* Frames are counted even when the record is dropped, so their numbers stay true. */
 static void finish_present(struct call *call, VkResult result, struct sb_operand queue,
                            const VkPresentInfoKHR *info)
@@ -171,7 +166,7 @@ VkResult qprof_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
     struct call call;
 
     call_begin(&call, device, SB_CALL_QueuePresentKHR);
-    VkResult result = device->vk.QueuePresentKHR(handle, info);
+    VkResult result = display_present(device, handle, info);
     finish_present(&call, result, queue, info);
     if (device->has_marks)
         budget_presented(&device->timing->budget, now_ns());

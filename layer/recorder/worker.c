@@ -41,7 +41,7 @@ static void *run(void *data)
 
 /* A thread inherits its creator's signal mask, which leaves no moment in which it could take one
  * of the game's signals. It is detached because a stuck disk must not hold a join up. */
-static bool start_thread(struct worker *worker)
+bool worker_start_thread(void *(*function)(void *), void *data)
 {
     sigset_t all, old;
     pthread_t thread;
@@ -56,7 +56,7 @@ static bool start_thread(struct worker *worker)
     sigdelset(&all, SIGSYS);
     sigdelset(&all, SIGTRAP);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool started = !pthread_create(&thread, NULL, run, worker);
+    bool started = !pthread_create(&thread, NULL, function, data);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     if (started)
         pthread_detach(thread);
@@ -66,7 +66,7 @@ static bool start_thread(struct worker *worker)
 bool worker_hold(struct worker *worker)
 {
     pthread_mutex_lock(&worker->mutex);
-    bool running = worker->running || start_thread(worker);
+    bool running = worker->running || worker_start_thread(run, worker);
     worker->running = worker->held_again = running;
     worker->holders += running;
     pthread_mutex_unlock(&worker->mutex);

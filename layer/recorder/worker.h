@@ -32,3 +32,6 @@ void worker_release(struct worker *worker, int64_t patience_ns);
 /* Releases for every holder. Their own later releases do nothing. */
 void worker_stop(struct worker *worker, int64_t patience_ns);
 void worker_reset_in_child(struct worker *worker);
+
+/* Starts a detached thread that takes the same signals as a worker, for work that has no ticks. */
+bool worker_start_thread(void *(*function)(void *), void *data);

@@ -4,6 +4,7 @@ target_link_libraries(test_story PUBLIC test_support qprof_analysis qprof_export
 qprof_unit_test(advice LIBS test_story)
 qprof_unit_test(comparison LIBS test_story)
 qprof_unit_test(conditions LIBS test_story)
+qprof_unit_test(screen LIBS test_story)
 qprof_unit_test(engines LIBS test_story)
 qprof_unit_test(frame_numbers LIBS test_sideband qprof_analysis)
 qprof_unit_test(hitches LIBS test_story)

@@ -62,6 +62,42 @@ static void a_present_wait_that_blocks_gives_the_display_time(void **state)
         blocked);
 }
 
+/* *state is a variable that tells of Xwayland, or unsets it. */
+static void on_x11_a_frame_has_the_time_of_its_present_event(void **state)
+{
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIST(TEST_PROGRAM("present"), "x11"),
+        .env = LIST(*state),
+        .capture = scratch_path("capture"),
+        .layers = LAYER_FAKE_GPU,
+        .display = true,
+    });
+    char *told = (char *)trace->program->out;
+    char *recorded = (char *)trace_text(
+        trace, "select ifnull(" DISPLAYED ", 0) from slice f where category = 'frame' order by ts");
+    int counts[2] = {0};
+
+    for (int i = 0; i < 40; i++) {
+        int64_t told_ns = strtoll(told, &told, 10), recorded_ns = strtoll(recorded, &recorded, 10);
+        if (recorded_ns)
+            assert_int_equal(recorded_ns, told_ns);
+        counts[i / 20] += recorded_ns != 0;
+    }
+    assert_true(counts[0] && counts[1]);
+
+    const char *report = run_ok(&(struct command){.argv = LIST(QPROF, "report", "capture")})->out;
+    assert_between(number_after(report, "\nScreen "), 45, 75);
+    assert_int_equal(count_occurrences(report, "Xwayland's"), strchr(*state, '=') != NULL);
+}
+
+static void under_gamescope_the_present_mode_is_not_trusted(void **state)
+{
+    assert_string_equal(trace_text(trace_presents("waits", "GAMESCOPE_WAYLAND_DISPLAY=gamescope-0"),
+                                   "select distinct extract_arg(arg_set_id, 'debug.present_mode') "
+                                   "from slice where category = 'frame'"),
+                        "chosen by gamescope");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +109,10 @@ int main(int argc, char **argv)
         TEST(a_stage_before_the_display_is_no_display_time),
         TEST(a_clock_that_the_device_does_not_offer_is_not_read),
         TEST(a_present_wait_that_blocks_gives_the_display_time),
+        TEST_WITH(on_x11_a_frame_has_the_time_of_its_present_event, "Xorg", "WAYLAND_DISPLAY"),
+        TEST_WITH(on_x11_a_frame_has_the_time_of_its_present_event, "Xwayland",
+                  "WAYLAND_DISPLAY=none"),
+        TEST(under_gamescope_the_present_mode_is_not_trusted),
     };
 
     return RUN_TESTS(tests, NULL);

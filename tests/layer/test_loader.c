@@ -134,7 +134,8 @@ static void it_needs_only_glibc_2_31(void **state)
     const char *headers =
         run_ok(&(struct command){.argv = LIST("objdump", "--private-headers", *state)})->out;
 
-    assert_int_equal(count_occurrences(headers, "NEEDED"), 2);
+    assert_int_equal(count_occurrences(headers, "NEEDED"),
+                     2 + count_occurrences(headers, " libdl.so.2\n"));
     assert_contains(headers, " libc.so.6\n");
     assert_contains(headers, " libpthread.so.0\n");
     assert_contains(headers, "GLIBC_");

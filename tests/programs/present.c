@@ -1,10 +1,15 @@
-/* Presents to a headless surface, through two swapchains in a row. The scenario is how it learns
- * that an image was displayed. Where it is told the time, it prints that in CLOCK_MONOTONIC. */
+/* Presents through two swapchains in a row, mostly to a headless surface. The scenario is how it
+ * learns that an image was displayed. Where it is told the time, it prints that in CLOCK_MONOTONIC.
+ */
 #include "common/debug.h"
 #include "fake_gpu/fake_gpu.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <xcb/present.h>
+
+#include <vulkan/vulkan_xcb.h>
 
 #define LOAD(name) ((PFN_##name)vkGetDeviceProcAddr(gpu.device, #name))
 
@@ -12,6 +17,9 @@ static struct gpu gpu;
 static void (*present)(VkPresentInfoKHR info, uint64_t id);
 static VkTimeDomainKHR domain;
 static VkPresentStageFlagsEXT stages;
+static xcb_connection_t *x;
+static xcb_window_t window;
+static xcb_pixmap_t pixmap;
 
 static VkCommandBuffer make_presentable(VkImage image)
 {
@@ -119,6 +127,20 @@ static void present_with_timing(VkPresentInfoKHR info, uint64_t id)
         printf("%" PRIu64 "\n", last->time - domain_offset_ns(query.swapchain, last->stage));
 }
 
+/* Does what Mesa does on a GPU, since lavapipe only copies its images to the server. */
+static void present_a_pixmap(VkPresentInfoKHR info, uint64_t id)
+{
+    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &info));
+    xcb_present_pixmap(x, window, pixmap, (uint32_t)id - 99, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                       NULL);
+    xcb_flush(x);
+
+    xcb_present_complete_notify_event_t *event = (void *)xcb_wait_for_event(x);
+    REQUIRE(event && event->response_type == XCB_GE_GENERIC && event->serial == id - 99);
+    printf("%" PRIu64 "\n", event->ust * 1000);
+    free(event);
+}
+
 static void draw_frame(VkSwapchainKHR swapchain, uint64_t id)
 {
     VkSemaphore acquired = gpu_semaphore(&gpu), drawn = gpu_semaphore(&gpu);
@@ -183,6 +205,37 @@ static void run(void (*how)(VkPresentInfoKHR, uint64_t), const char *const *exte
     gpu_finish(&gpu);
 }
 
+static void x11(void)
+{
+    x = xcb_connect(NULL, NULL);
+    REQUIRE(!xcb_connection_has_error(x));
+
+    const xcb_screen_t *screen = xcb_setup_roots_iterator(xcb_get_setup(x)).data;
+    window = xcb_generate_id(x);
+    pixmap = xcb_generate_id(x);
+    xcb_create_window(x, 0, window, screen->root, 0, 0, 64, 48, 0, 0, 0, 0, NULL);
+    xcb_create_pixmap(x, screen->root_depth, pixmap, window, 64, 48);
+    xcb_present_select_input(x, xcb_generate_id(x), window, XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY);
+    xcb_map_window(x, window);
+
+    const VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR, NULL, 0,
+                                            x, window};
+    VkSurfaceKHR surface;
+
+    present = present_a_pixmap;
+    gpu_init(&gpu, &(struct gpu_options){
+                       .instance_extensions = NAMES("VK_KHR_surface", "VK_KHR_xcb_surface"),
+                       .device_extensions = NAMES("VK_KHR_swapchain"),
+                   });
+    CHECK(((PFN_vkCreateXcbSurfaceKHR)vkGetInstanceProcAddr(gpu.instance, "vkCreateXcbSurfaceKHR"))(
+        gpu.instance, &info, NULL, &surface));
+    run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 20);
+    run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 20);
+    vkDestroySurfaceKHR(gpu.instance, surface, NULL);
+    xcb_disconnect(x);
+    gpu_finish(&gpu);
+}
+
 static void run_timing(VkTimeDomainKHR in_domain, VkPresentStageFlagsEXT of_stages)
 {
     domain = in_domain;
@@ -225,6 +278,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"waits", waits},
+        {"x11", x11},
         {"google", google},
         {"monotonic", monotonic},
         {"stage-local", stage_local},

@@ -34,6 +34,7 @@ qprof_module(analysis
   jit/summary.c
   summary/advice.c
   summary/caveats.c
+  summary/display.c
   summary/frame_split.c
   summary/freeze.c
   summary/gpu_use.c

@@ -5,6 +5,7 @@
 #include "analysis/frames/series.h"
 #include "analysis/summary/advice.h"
 #include "analysis/summary/caveats.h"
+#include "analysis/summary/display.h"
 #include "analysis/summary/frame_split.h"
 #include "analysis/summary/freeze.h"
 #include "analysis/summary/lost_time.h"
@@ -126,6 +127,8 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
         return;
     }
 
+    vec_foreach (series, &process.series)
+        display_summarise(series, analysis->lookup);
     vec_foreach (series, &process.series)
         walk_frames(&process, analysis, series, &overheads);
     if (overheads.frame_count > main_overheads->frame_count) {

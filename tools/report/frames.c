@@ -14,6 +14,15 @@ const char *split_part_name(enum split_part part)
     return names[part];
 }
 
+const char *display_source_name(enum display_source source)
+{
+#define X(id, name) name,
+    static const char *const names[] = {DISPLAY_SOURCES(X)};
+#undef X
+
+    return names[source];
+}
+
 bool frame_is_timed(const struct frame_row *row)
 {
     return !isnan(row->ms[MEASURE_FRAME]);

@@ -59,6 +59,18 @@ enum pacer {
 #undef X
 };
 
+/* What the player saw. */
+struct display_summary {
+    uint8_t source;           /* enum display_source */
+    double refresh_ms;        /* NAN if it is not known, and then none counts as missed */
+    size_t missed_refreshes;  /* beyond those that a frame usually stays for */
+    size_t missed_when_ready; /* of those, the compositor's: the frame was there in time */
+    size_t discarded_count;
+    size_t uneven_count; /* frames that were presented on the beat, and displayed off it */
+    bool is_uneven;      /* many were, though the presents are even */
+    struct distribution start_latency; /* from a frame's start to the display */
+};
+
 struct series {
     process_id process;
     track_id track;
@@ -73,6 +85,7 @@ struct series {
     stack_id pacer_stack;         /* where it waits, up to the program's own function */
     double split_ms[SPLIT_COUNT]; /* means */
     thread_id split_thread;
+    struct display_summary display;
 };
 
 typedef VEC(struct series) series_list;
@@ -81,6 +94,8 @@ void series_list_finish(series_list *list);
 
 /* Such as "cpu_busy_ms". Users' scripts rely on these names. */
 const char *split_part_name(enum split_part part);
+/* NULL for none. */
+const char *display_source_name(enum display_source source);
 
 bool frame_is_timed(const struct frame_row *row);
 /* Timed, and either slow or not omitted. */

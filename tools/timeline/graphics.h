@@ -12,6 +12,22 @@
 /* The name of a batch none of whose command buffers has one. */
 #define UNNAMED_BATCH "batch"
 
+/* What told when a frame was displayed. Users' scripts rely on these names. */
+#define DISPLAY_SOURCES(X)                                                                         \
+    X(NONE, NULL)                                                                                  \
+    X(PROGRAM, "program") /* its own present waits or present timing */                            \
+    X(WAYLAND, "wayland")                                                                          \
+    X(X11, "x11")                                                                                  \
+    X(XWAYLAND, "xwayland")                                                                        \
+    X(PRESENT_WAIT, "present_wait")                                                                \
+    X(PRESENT_TIMING, "present_timing")
+
+enum display_source {
+#define X(id, name) DISPLAY_SOURCE_##id,
+    DISPLAY_SOURCES(X)
+#undef X
+};
+
 /* The frames on one track follow each other: those of a window, or of an ITT domain. */
 struct frame {
     slice_id slice;
@@ -21,6 +37,9 @@ struct frame {
     int64_t displayed_ns;      /* 0 if that is not known */
     uint32_t inferred_submits; /* in a usual one, if frames are inferred from them, or else 0 */
     bool follows;              /* no frame is missing between the one before it and this one */
+    bool is_discarded;         /* it is known that it was never displayed */
+    uint8_t display_source;
+    uint32_t refresh_ns; /* of its display; 0 if that is not known, or varies */
 };
 
 struct gpu_queue {

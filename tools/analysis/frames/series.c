@@ -27,6 +27,14 @@ static int64_t submit_ns(const struct lookup *lookup, const struct frame *frame)
     return lookup_slice(lookup, frame->present)->begin_ns;
 }
 
+/* When the frame that this one replaced on the display was shown, or 0. */
+static int64_t replaced_ns(const struct frame_row *row)
+{
+    while (frame_is_timed(row) && row[-1].frame->is_discarded)
+        row--;
+    return frame_is_timed(row) ? row[-1].frame->displayed_ns : 0;
+}
+
 static void measure_row(const struct lookup *lookup, struct frame_row *row,
                         const struct frame_row *previous)
 {
@@ -47,8 +55,8 @@ static void measure_row(const struct lookup *lookup, struct frame_row *row,
                             lookup_has_omission(lookup, process, row->begin_ns, row->begin_ns + 1));
     if (follows || !frame->present)
         row->ms[MEASURE_FRAME] = span_ms(row->begin_ns, row->end_ns);
-    if (frame->displayed_ns && follows && previous->frame->displayed_ns)
-        row->ms[MEASURE_DISPLAY] = span_ms(previous->frame->displayed_ns, frame->displayed_ns);
+    if (frame->displayed_ns && follows && replaced_ns(row))
+        row->ms[MEASURE_DISPLAY] = span_ms(replaced_ns(row), frame->displayed_ns);
     if (frame->displayed_ns && follows)
         row->ms[MEASURE_LATENCY] = span_ms(submit_ns(lookup, frame), frame->displayed_ns);
 }

@@ -195,7 +195,10 @@ static void check_process(struct analysis *analysis, const struct process_report
     if (process->series.count && process->series.items->rows.items->frame->present &&
         !process->series.items->measures[MEASURE_LATENCY].count)
         add(analysis, "display", "Display times are unknown",
-            "only present wait or present timing gives them");
+            "the window system gave none; docs/display.md lists what does");
+    if (process->series.count && process->series.items->display.source == DISPLAY_SOURCE_XWAYLAND)
+        add(analysis, "xwayland", "Display times are Xwayland's, and not those of scanout",
+            "run the program on Wayland itself");
     if (process->gpu.busy_ms > 0 && !process->labels.items.count &&
         !has_untimed_regions(analysis->timeline))
         add(analysis, "labels", "GPU work has no labels",

@@ -76,6 +76,26 @@ static void add_distribution(struct json_writer *json, const char *key,
     json_end_object(json);
 }
 
+static void add_screen(struct json_writer *json, const struct display_summary *display)
+{
+    if (!display->source) {
+        json_null(json, "screen");
+        return;
+    }
+    json_begin_object(json, "screen");
+    json_string(json, "source", display_source_name(display->source));
+    json_real(json, "refresh_ms", display->refresh_ms);
+    if (!isnan(display->refresh_ms)) {
+        json_uint(json, "missed_refreshes", display->missed_refreshes);
+        json_uint(json, "missed_when_ready", display->missed_when_ready);
+    }
+    json_uint(json, "discarded_frames", display->discarded_count);
+    json_uint(json, "uneven_frames", display->uneven_count);
+    json_bool(json, "uneven", display->is_uneven);
+    add_distribution(json, "start_latency", &display->start_latency);
+    json_end_object(json);
+}
+
 static const char *series_name(struct words *words, const struct series *series)
 {
     return report_text(words->report, words->report->timeline->tracks.items[series->track].name);
@@ -97,6 +117,7 @@ static void add_series(struct json_writer *json, const char *key, struct words *
         json_real(json, split_part_name(part), series->split_ms[part]);
     add_distribution(json, "display", &series->measures[MEASURE_DISPLAY]);
     add_distribution(json, "latency", &series->measures[MEASURE_LATENCY]);
+    add_screen(json, &series->display);
     json_end_object(json);
 }
 

@@ -125,6 +125,30 @@ static void write_distribution(struct page *page, const char *label,
     end_line(page);
 }
 
+static void write_screen(struct page *page, const struct display_summary *display)
+{
+    bool has_refresh = !isnan(display->refresh_ms);
+
+    if (has_refresh || display->discarded_count) {
+        terminal_label(&page->terminal, "Screen");
+        if (has_refresh)
+            print(page, "%.0f Hz; refreshes missed: %s", 1000 / display->refresh_ms,
+                  text_count(display->missed_refreshes).text);
+        if (display->missed_when_ready)
+            print(page, " (%s by the compositor)", text_count(display->missed_when_ready).text);
+        print(page, "%sframes discarded: %s", has_refresh ? "; " : "",
+              text_count(display->discarded_count).text);
+        end_line(page);
+    }
+    if (display->is_uneven) {
+        terminal_label(&page->terminal, "Judder");
+        terminal_print(&page->terminal, STYLE_BAD,
+                       "the presents are even, but %s frames were displayed unevenly",
+                       text_count(display->uneven_count).text);
+        end_line(page);
+    }
+}
+
 static void write_times(struct page *page, const struct series *series)
 {
     const double *split_ms = series->split_ms;
@@ -147,6 +171,8 @@ static void write_times(struct page *page, const struct series *series)
     end_line(page);
     write_distribution(page, "On display", &series->measures[MEASURE_DISPLAY]);
     write_distribution(page, "Latency", &series->measures[MEASURE_LATENCY]);
+    write_distribution(page, "From start", &series->display.start_latency);
+    write_screen(page, &series->display);
 }
 
 static void write_other_series(struct page *page, const struct series *series)

@@ -65,6 +65,7 @@ void objects_index(struct objects *objects)
                                           .detail = record->detail,
                                           .created = created,
                                           .timeline = record->flags & SB_OBJECT_TIMELINE,
+                                          .under_gamescope = record->flags & SB_OBJECT_GAMESCOPE,
                                           .first_event = i,
                                       });
             last = vec_last(&objects->lives);

@@ -20,6 +20,7 @@ struct object {
     uint64_t surface, present_count; /* of a swapchain; 0 if they were not recorded */
     bool created;                    /* its creation was recorded, so all the above is known */
     bool timeline, imported, exported;
+    bool under_gamescope;
     uint32_t first_event, event_count;
 };
 

@@ -19,7 +19,7 @@ static void describe_swapchain(struct recording *recording, const struct call *c
     if (operand->role != SB_OP_SWAPCHAIN)
         describe_value(recording, "image", ordinal, ARG_UINT, operand->index);
     if (swapchain && swapchain->created && swapchain->begin_ns >= call->record.begin_ns) {
-        describe_text(recording, "present_mode", ordinal, present_mode_name(swapchain->detail));
+        describe_text(recording, "present_mode", ordinal, present_mode_name(swapchain));
         describe_value(recording, "width", ordinal, ARG_UINT, swapchain->value >> 32);
         describe_value(recording, "height", ordinal, ARG_UINT, swapchain->value & UINT32_MAX);
     }

@@ -81,7 +81,7 @@ const char *stage_name(uint32_t stage)
     return find_name(names, ARRAY_SIZE(names), stage);
 }
 
-const char *present_mode_name(uint32_t mode)
+const char *present_mode_name(const struct object *swapchain)
 {
     static const struct named_value names[] = {
         {VK_PRESENT_MODE_IMMEDIATE_KHR, "IMMEDIATE"},
@@ -93,7 +93,10 @@ const char *present_mode_name(uint32_t mode)
         {1000361000, "FIFO_LATEST_READY"}, /* newer than the oldest headers that qprof builds on */
     };
 
-    return find_name(names, ARRAY_SIZE(names), mode);
+    /* gamescope's layer hands the driver MAILBOX, and paces the frames itself. */
+    if (swapchain->under_gamescope)
+        return "chosen by gamescope";
+    return find_name(names, ARRAY_SIZE(names), swapchain->detail);
 }
 
 void describe_value(struct recording *recording, const char *key, unsigned ordinal,

@@ -10,7 +10,7 @@
 const char *call_name(uint32_t call);
 const char *result_name(int32_t result);
 const char *stage_name(uint32_t stage);
-const char *present_mode_name(uint32_t mode);
+const char *present_mode_name(const struct object *swapchain);
 
 /* Arguments of the slice that was added last. The first of a kind is "fence", the next "fence_1",
  * and so on: `ordinal` counts them. */

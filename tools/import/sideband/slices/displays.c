@@ -24,23 +24,23 @@ static uint32_t index_of(const struct displays *displays, const struct call *cal
     return (uint32_t)(call - displays->recording->calls.items);
 }
 
-int64_t displays_find(const struct displays *displays, const struct call *present,
-                      uint64_t swapchain)
+struct display displays_find(const struct displays *displays, const struct call *present,
+                             uint64_t swapchain)
 {
     uint32_t number = map_get(&displays->numbers, swapchain, index_of(displays, present));
 
-    return number ? displays->times_ns.items[number - 1] : 0;
+    return number ? displays->items.items[number - 1] : (struct display){0};
 }
 
 /* The first time that is given for a present stays. */
 static void add(struct displays *displays, const struct call *present, uint64_t swapchain,
-                int64_t time_ns)
+                struct display display)
 {
-    if (displays_find(displays, present, swapchain))
+    if (displays_find(displays, present, swapchain).source)
         return;
-    vec_push(&displays->times_ns, time_ns);
+    vec_push(&displays->items, display);
     map_put(&displays->numbers, swapchain, index_of(displays, present),
-            (uint32_t)displays->times_ns.count);
+            (uint32_t)displays->items.count);
 }
 
 static int compare_keys(const struct present_id *left, const struct present_id *right)
@@ -68,7 +68,8 @@ static id_list list_ids(const struct recording *recording)
         if (call->record.call != SB_CALL_QueuePresentKHR)
             continue;
         for (struct cursor operands = call->operands; next_operand(&operands, &operand);) {
-            if (operand.role == SB_OP_PRESENT_ID || operand.role == SB_OP_GOOGLE_PRESENT_ID)
+            if (operand.role == SB_OP_PRESENT_ID || operand.role == SB_OP_GOOGLE_PRESENT_ID ||
+                operand.role == SB_OP_FRAME)
                 vec_push(&ids, (struct present_id){operand.handle, operand.value, operand.role,
                                                    call->record.begin_ns, call});
         }
@@ -86,9 +87,24 @@ static bool is_ambiguous(const struct displays *displays, const struct present_i
 
     return !compare_keys(earlier, latest) &&
            latest->begin_ns - earlier->begin_ns < MAX_LATENCY_NS &&
-           !displays_find(displays, earlier->call, earlier->swapchain) &&
+           !displays_find(displays, earlier->call, earlier->swapchain).source &&
            recording_object(recording, earlier->call, type, earlier->swapchain) ==
                recording_object(recording, latest->call, type, latest->swapchain);
+}
+
+static enum display_source source_of(const struct sb_display *report)
+{
+    static const enum display_source sources[] = {
+        [SB_DISPLAY_PROGRAM] = DISPLAY_SOURCE_PROGRAM,
+        [SB_DISPLAY_WAYLAND] = DISPLAY_SOURCE_WAYLAND,
+        [SB_DISPLAY_X11] = DISPLAY_SOURCE_X11,
+        [SB_DISPLAY_XWAYLAND] = DISPLAY_SOURCE_XWAYLAND,
+        [SB_DISPLAY_PRESENT_WAIT] = DISPLAY_SOURCE_PRESENT_WAIT,
+        [SB_DISPLAY_PRESENT_TIMING] = DISPLAY_SOURCE_PRESENT_TIMING,
+    };
+
+    return sources[report->source < sizeof(sources) / sizeof(*sources) ? report->source
+                                                                       : SB_DISPLAY_PROGRAM];
 }
 
 /* Returns false if the report fits no one present. */
@@ -110,7 +126,9 @@ static bool add_report(struct displays *displays, const id_list *ids,
     if (!latest || compare_keys(latest, &wanted) ||
         (after > 1 && is_ambiguous(displays, latest - 1, latest)))
         return false;
-    add(displays, latest->call, report->swapchain, time_ns);
+    add(displays, latest->call, report->swapchain,
+        (struct display){report->flags & SB_DISPLAY_DISCARDED ? 0 : time_ns, report->refresh_ns,
+                         source_of(report)});
     return true;
 }
 
@@ -120,8 +138,9 @@ static void add_reports(struct displays *displays)
     id_list ids = list_ids(recording);
     size_t unfit_count = 0;
 
+    /* The layer also hears of presents from before the recording, and of other libraries'. */
     vec_foreach (report, &recording->displays)
-        unfit_count += !add_report(displays, &ids, report);
+        unfit_count += !add_report(displays, &ids, report) && report->id_role != SB_OP_FRAME;
     if (unfit_count && !recording->holes.count)
         message("%s: left out %s display times that fit no one present", recording->file->path,
                 text_count(unfit_count).text);
@@ -141,7 +160,8 @@ static void add_waits(struct displays *displays)
 
         if (wait->operand.role == SB_OP_PRESENT_ID && present && waited &&
             wait->operand.flags & SB_SYNC_READY)
-            add(displays, &recording->calls.items[present], wait->operand.handle, waiter->end_ns);
+            add(displays, &recording->calls.items[present], wait->operand.handle,
+                (struct display){waiter->end_ns, 0, DISPLAY_SOURCE_PROGRAM});
     }
 }
 
@@ -156,5 +176,5 @@ void displays_init(struct displays *displays, const struct recording *recording)
 void displays_finish(struct displays *displays)
 {
     map_finish(&displays->numbers);
-    vec_finish(&displays->times_ns);
+    vec_finish(&displays->items);
 }

@@ -8,7 +8,7 @@ struct present {
     uint64_t handle, frame;
     const struct call *call;
     unsigned ordinal; /* among the swapchains of its call */
-    int64_t displayed_ns;
+    struct display display;
 };
 
 typedef VEC(struct present) present_list;
@@ -239,7 +239,10 @@ static void show_frame(struct recording *recording, struct window *window,
         .present = present->call->slice,
         .thread = timeline_own_thread(timeline, recording->pid, call->tid),
         .number = window->first_frame + present->frame,
-        .displayed_ns = present->displayed_ns,
+        .displayed_ns = present->display.time_ns,
+        .is_discarded = present->display.source && !present->display.time_ns,
+        .display_source = (uint8_t)present->display.source,
+        .refresh_ns = present->display.refresh_ns,
     };
 
     frame.follows = follows_last(recording, window, present, frame.number);
@@ -251,10 +254,12 @@ static void show_frame(struct recording *recording, struct window *window,
         slice.flags = SLICE_INFERRED;
 
     timeline_add_frame(timeline, slice, frame);
-    if (present->displayed_ns)
-        describe_value(recording, "displayed_ns", 0, ARG_INT, (uint64_t)present->displayed_ns);
+    if (frame.is_discarded)
+        describe_value(recording, "discarded", 0, ARG_INT, 1);
+    if (frame.displayed_ns)
+        describe_value(recording, "displayed_ns", 0, ARG_INT, (uint64_t)frame.displayed_ns);
     if (present->swapchain)
-        describe_text(recording, "present_mode", 0, present_mode_name(present->swapchain->detail));
+        describe_text(recording, "present_mode", 0, present_mode_name(present->swapchain));
     if (frame.follows)
         counter_add(timeline_counter(timeline, window->times, "frame time", "ms", COUNTER_LEVEL),
                     slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);

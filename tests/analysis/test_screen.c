@@ -1,0 +1,92 @@
+/* What the report makes of display times. */
+#include "game.h"
+#include "util/time.h"
+
+#define REFRESH_NS INT64_C(10000000)
+
+/* Shows each frame at the next refresh, unless a newer one has come. The compositor does nothing
+ * for `stall_ms` from the present of SLOW_FRAME. */
+static const struct process_report *display(struct game game, int64_t stall_ms)
+{
+    struct story *story = game_play(game);
+    struct frame *previous = NULL;
+    int64_t busy_until_ns = 0;
+
+    vec_foreach (frame, &story->timeline.graphics.frames) {
+        int64_t ready_ns = story->timeline.slices.items[frame->slice].end_ns + NS_PER_MS;
+
+        if (frame->number == SLOW_FRAME)
+            busy_until_ns = ready_ns + stall_ms * NS_PER_MS;
+        frame->displayed_ns = (MAX(ready_ns, busy_until_ns) / REFRESH_NS + 1) * REFRESH_NS;
+        frame->refresh_ns = REFRESH_NS;
+        frame->display_source = DISPLAY_SOURCE_WAYLAND;
+        if (previous && previous->displayed_ns == frame->displayed_ns) {
+            previous->displayed_ns = 0;
+            previous->is_discarded = true;
+        }
+        previous = frame;
+    }
+    return story_tell(story);
+}
+
+static void a_compositor_that_sat_on_ready_frames_is_blamed(void **state)
+{
+    const struct process_report *process = display((struct game){.cpu_ms = 3, .gpu_ms = 0.5}, 60);
+    const struct display_summary *screen = &process->series.items->display;
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_int_equal(process->hitches.items->measure, MEASURE_DISPLAY);
+    assert_int_equal(process->hitches.items->owner, OWNER_COMPOSITOR);
+    assert_between(screen->missed_refreshes, 5, 6);
+    assert_int_equal(screen->missed_when_ready, screen->missed_refreshes);
+    assert_between(screen->discarded_count, GAME_FRAMES / 2, GAME_FRAMES - 1);
+}
+
+static void think(struct game *game)
+{
+    act_run(game->main, 60, "main;think");
+}
+
+static void refreshes_that_the_game_missed_are_not_the_compositors(void **state)
+{
+    const struct process_report *process =
+        display((struct game){SAW_SWITCHES, .cpu_ms = 3, .gpu_ms = 0.5, .stutter = think}, 0);
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_int_equal(process->hitches.items->cause, CAUSE_CPU);
+    assert_between(process->series.items->display.missed_refreshes, 5, 6);
+    assert_int_equal(process->series.items->display.missed_when_ready, 0);
+}
+
+static void a_rate_just_below_the_refresh_is_judder_and_no_hitch(void **state)
+{
+    const struct process_report *process = display((struct game){.cpu_ms = 11.5, .gpu_ms = 0.5}, 0);
+    const struct display_summary *screen = &process->series.items->display;
+
+    assert_int_equal(process->hitches.count, 0);
+    assert_true(screen->is_uneven);
+    assert_between(screen->missed_refreshes, 15, 25);
+    assert_int_equal(screen->missed_when_ready, 0);
+}
+
+static void half_the_refresh_rate_is_even_and_misses_nothing(void **state)
+{
+    const struct series *series =
+        display((struct game){.cpu_ms = 3, .gpu_ms = 0.5, .vsync_ms = 20}, 0)->series.items;
+
+    assert_false(series->display.is_uneven);
+    assert_int_equal(series->display.missed_refreshes, 0);
+    assert_between(series->display.start_latency.p50, 29.9, 30.1);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_compositor_that_sat_on_ready_frames_is_blamed),
+        TEST(refreshes_that_the_game_missed_are_not_the_compositors),
+        TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
+        TEST(half_the_refresh_rate_is_even_and_misses_nothing),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}

@@ -1,0 +1,117 @@
+#include "analysis/summary/display.h"
+
+#include <math.h>
+
+#include "analysis/base/statistics.h"
+#include "common/hitch_rule.h"
+#include "util/time.h"
+
+/* A frame that just misses a refresh waits half a refresh longer than most do. One that waited this
+ * much longer was ready for a refresh that did not show it. */
+#define HELD_REFRESHES 0.75
+#define UNEVEN_SHARE 0.1
+
+/* When it had been both presented and drawn. */
+static int64_t ready_ns(const struct lookup *lookup, const struct frame *frame)
+{
+    slice_id batch = lookup_last_batch(lookup, frame->present);
+    int64_t present_ns = lookup_slice(lookup, frame->present)->begin_ns;
+
+    return batch ? MAX(present_ns, lookup_slice(lookup, batch)->end_ns) : present_ns;
+}
+
+static double wait_ms(const struct lookup *lookup, const struct frame *frame)
+{
+    return (double)(frame->displayed_ns - ready_ns(lookup, frame)) / NS_PER_MS;
+}
+
+/* The row that was on the display before one that has a MEASURE_DISPLAY. */
+static const struct frame_row *shown_before(const struct frame_row *row)
+{
+    do
+        row--;
+    while (row->frame->is_discarded);
+    return row;
+}
+
+/* Whether it, or a frame that it replaced, waited for the display through a refresh. */
+static bool was_held(const struct lookup *lookup, const struct frame_row *row, double refresh_ms,
+                     double usual_wait_ms)
+{
+    const struct frame_row *first = shown_before(row) + 1;
+    double waited_ms =
+        (double)(row->frame->displayed_ns - ready_ns(lookup, first->frame)) / NS_PER_MS;
+
+    /* Where frames are discarded, the first is ready a whole interval before the one shown. */
+    if (first != row)
+        waited_ms -= (double)row->usual_ms[MEASURE_DISPLAY];
+    return waited_ms - usual_wait_ms >= HELD_REFRESHES * refresh_ms;
+}
+
+static bool was_drawn_late(const struct lookup *lookup, const struct frame_row *row)
+{
+    double usual_ms = (double)row->usual_ms[MEASURE_FRAME];
+    int64_t ns = ready_ns(lookup, row->frame) - ready_ns(lookup, row[-1].frame);
+
+    return hitch_is_long_enough((double)ns / NS_PER_MS - usual_ms, usual_ms);
+}
+
+static bool is_off_beat(const struct frame_row *row, enum measure measure)
+{
+    double usual_ms = (double)row->usual_ms[measure];
+
+    return fabs((double)row->ms[measure] - usual_ms) > MAX(2, 0.25 * usual_ms);
+}
+
+static void judge_interval(struct display_summary *summary, const struct lookup *lookup,
+                           struct frame_row *row, double usual_wait_ms)
+{
+    double refresh_ms = summary->refresh_ms;
+    double extra_ms = (double)(row->ms[MEASURE_DISPLAY] - row->usual_ms[MEASURE_DISPLAY]);
+
+    summary->uneven_count += is_off_beat(row, MEASURE_DISPLAY) && !is_off_beat(row, MEASURE_FRAME);
+    if (isnan(refresh_ms) || extra_ms <= 0)
+        return;
+
+    size_t missed = (size_t)llround(extra_ms / refresh_ms);
+    summary->missed_refreshes += missed;
+    if (was_held(lookup, row, refresh_ms, usual_wait_ms))
+        summary->missed_when_ready += missed;
+    else if (!was_drawn_late(lookup, row))
+        row->slow &= (uint8_t) ~(1u << MEASURE_DISPLAY);
+}
+
+void display_summarise(struct series *series, const struct lookup *lookup)
+{
+    struct display_summary *summary = &series->display;
+    number_list refreshes = {0}, waits = {0}, latencies = {0};
+
+    vec_foreach (row, &series->rows) {
+        const struct frame *frame = row->frame;
+
+        summary->source = MAX(summary->source, frame->display_source);
+        summary->discarded_count += frame->is_discarded;
+        if (frame->refresh_ns)
+            vec_push(&refreshes, (double)frame->refresh_ns / NS_PER_MS);
+        if (isnan(row->ms[MEASURE_LATENCY]))
+            continue;
+        vec_push(&waits, wait_ms(lookup, frame));
+        vec_push(&latencies, (double)(frame->displayed_ns - row->begin_ns) / NS_PER_MS);
+    }
+    numbers_sort(&refreshes);
+    numbers_sort(&waits);
+    numbers_sort(&latencies);
+    summary->refresh_ms = refreshes.count ? numbers_quantile(&refreshes, 0.5) : (double)NAN;
+    summary->start_latency = numbers_distribution(&latencies);
+
+    vec_foreach (row, &series->rows) {
+        if (!isnan(row->ms[MEASURE_DISPLAY]))
+            judge_interval(summary, lookup, row, numbers_quantile(&waits, 0.5));
+    }
+    summary->is_uneven =
+        !series->is_uneven && (double)summary->uneven_count >
+                                  UNEVEN_SHARE * (double)series->measures[MEASURE_DISPLAY].count;
+    vec_finish(&refreshes);
+    vec_finish(&waits);
+    vec_finish(&latencies);
+}
