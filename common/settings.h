@@ -10,6 +10,8 @@
     X("render_passes", "RENDER_PASSES", SWITCH, render_passes)                                     \
     X("timestamp_budget", "TIMESTAMP_BUDGET", PERCENT, budget_ppm)                                 \
     X("display_times", "DISPLAY_TIMES", SWITCH, display_times)                                     \
+    X("present_wait", "PRESENT_WAIT", SWITCH, present_wait)                                        \
+    X("present_timing", "PRESENT_TIMING", SWITCH, present_timing)                                  \
     X("buffer_kb", "BUFFER_KB", RING_KB, ring_size)                                                \
     X("keep_hitches", "KEEP_HITCHES", SWITCH, rules.keep_hitches)                                  \
     X("hitch_ms", "HITCH_MS", MILLISECONDS, hitch_ns)                                              \
@@ -22,7 +24,7 @@ struct settings {
     char folder[PATH_MAX]; /* absolute, or empty */
     uint32_t ring_size;    /* a power of two */
     bool labels;
-    bool display_times;
+    bool display_times, present_wait, present_timing;
     bool render_passes;
     int64_t budget_ppm; /* of a frame, for timestamps inside command buffers; 0 is no limit */
     int64_t hitch_ns;   /* a longer frame is a hitch; with 0, its neighbours decide */

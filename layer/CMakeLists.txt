@@ -26,7 +26,10 @@ set(layer_sources
   dispatch/queue.c
   display/display.c
   display/library.c
+  display/present_timing.c
+  display/present_wait.c
   display/surface.c
+  display/timing_report.c
   display/wayland.c
   display/x11.c
   gpu_timing/budget.c

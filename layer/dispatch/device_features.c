@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_ADDED_EXTENSIONS 4
+#define MAX_ADDED_EXTENSIONS 8
 
 struct builder {
     struct device_request *request;
@@ -13,6 +13,7 @@ struct builder {
     uint32_t api_version;
     VkExtensionProperties *available;
     uint32_t available_count;
+    size_t hidden_count;
 };
 
 static bool is_available(const struct builder *builder, const char *name)
@@ -30,18 +31,21 @@ static bool is_enabled(const struct builder *builder, const char *name)
                          name);
 }
 
+static void hide(struct builder *builder, const char *function)
+{
+    builder->features.hidden_functions[builder->hidden_count++] = function;
+}
+
 /* `function`, if not NULL, is the device function that the extension brings. */
 static bool enable(struct builder *builder, const char *name, const char *function)
 {
-    const char **hidden = builder->features.hidden_functions;
-
     if (is_enabled(builder, name))
         return true;
     if (!is_available(builder, name))
         return false;
     builder->request->extensions[builder->request->info.enabledExtensionCount++] = name;
     if (function)
-        hidden[hidden[0] != NULL] = function;
+        hide(builder, function);
     return true;
 }
 
@@ -123,6 +127,105 @@ static void enable_host_reset(struct builder *builder)
         builder->features.host_reset_function = function;
 }
 
+/* Ids must rise and each report comes once, so the layer cannot share these with the game. */
+static bool leaves_presents_to_layer(const struct builder *builder)
+{
+    static const char *const extensions[] = {VK_KHR_PRESENT_ID_EXTENSION_NAME,
+                                             VK_KHR_PRESENT_ID_2_EXTENSION_NAME,
+                                             VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME};
+    static const VkStructureType features[] = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR,
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT,
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
+        if (is_enabled(builder, extensions[i]))
+            return false;
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
+        if (chain_find(builder->request->info.pNext, features[i]))
+            return false;
+    }
+    return is_enabled(builder, VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+}
+
+static void query_features(const struct builder *builder, void *chain)
+{
+    VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                          .pNext = chain};
+
+    if (builder->instance->api_version >= VK_API_VERSION_1_1)
+        builder->instance->GetPhysicalDeviceFeatures2(builder->physical, &features);
+    else
+        builder->instance->GetPhysicalDeviceFeatures2KHR(builder->physical, &features);
+}
+
+static bool add_present_timing(struct builder *builder)
+{
+    struct device_request *request = builder->request;
+
+    if (!builder->instance->GetSurfaceCapabilities2 ||
+        !is_available(builder, VK_KHR_PRESENT_ID_2_EXTENSION_NAME) ||
+        !is_available(builder, VK_EXT_PRESENT_TIMING_EXTENSION_NAME))
+        return false;
+    request->present_id2 = (VkPhysicalDevicePresentId2FeaturesKHR){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR};
+    request->present_timing = (VkPhysicalDevicePresentTimingFeaturesEXT){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT,
+        .pNext = &request->present_id2};
+    query_features(builder, &request->present_timing);
+    if (!request->present_id2.presentId2 || !request->present_timing.presentTiming ||
+        !enable(builder, VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
+                "vkGetCalibratedTimestampsKHR"))
+        return false;
+
+    enable(builder, VK_KHR_PRESENT_ID_2_EXTENSION_NAME, NULL);
+    enable(builder, VK_EXT_PRESENT_TIMING_EXTENSION_NAME, "vkGetPastPresentationTimingEXT");
+    hide(builder, "vkSetSwapchainPresentTimingQueueSizeEXT");
+    hide(builder, "vkGetSwapchainTimingPropertiesEXT");
+    hide(builder, "vkGetSwapchainTimeDomainPropertiesEXT");
+    request->present_id2.pNext = (void *)request->info.pNext;
+    request->info.pNext = &request->present_timing;
+    return true;
+}
+
+static bool add_present_wait(struct builder *builder)
+{
+    struct device_request *request = builder->request;
+
+    if (!is_available(builder, VK_KHR_PRESENT_ID_EXTENSION_NAME) ||
+        !is_available(builder, VK_KHR_PRESENT_WAIT_EXTENSION_NAME))
+        return false;
+    request->present_id = (VkPhysicalDevicePresentIdFeaturesKHR){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR};
+    request->present_wait = (VkPhysicalDevicePresentWaitFeaturesKHR){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
+        .pNext = &request->present_id};
+    query_features(builder, &request->present_wait);
+    if (!request->present_id.presentId || !request->present_wait.presentWait)
+        return false;
+
+    enable(builder, VK_KHR_PRESENT_ID_EXTENSION_NAME, NULL);
+    enable(builder, VK_KHR_PRESENT_WAIT_EXTENSION_NAME, "vkWaitForPresentKHR");
+    request->present_id.pNext = (void *)request->info.pNext;
+    request->info.pNext = &request->present_wait;
+    return true;
+}
+
+static void add_display_times(struct builder *builder)
+{
+    const struct settings *settings = &builder->instance->settings;
+
+    if (!leaves_presents_to_layer(builder))
+        return;
+    if (settings->present_timing && add_present_timing(builder))
+        builder->features.added_present_timing = true;
+    else if (settings->present_wait && add_present_wait(builder))
+        builder->features.added_present_wait = true;
+}
+
 static bool list_available(struct builder *builder)
 {
     PFN_vkEnumerateDeviceExtensionProperties enumerate =
@@ -172,6 +275,7 @@ struct device_features device_request_init(struct device_request *request,
     enable_calibration(&builder);
     if (wants_host_reset)
         enable_host_reset(&builder);
+    add_display_times(&builder);
 
 done:
     free(builder.available);

@@ -14,7 +14,8 @@ struct device_features {
     bool memory_budget;
     bool pipeline_feedback;
     bool driver_properties;
-    const char *hidden_functions[2]; /* there only because the layer asked */
+    bool added_present_wait, added_present_timing; /* for the layer alone; never both */
+    const char *hidden_functions[8];               /* there only because the layer asked */
 };
 
 /* The game's request with the layer's additions. It points into itself and into the original. */
@@ -22,6 +23,10 @@ struct device_request {
     VkDeviceCreateInfo info;
     const char **extensions;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    VkPhysicalDevicePresentIdFeaturesKHR present_id;
+    VkPhysicalDevicePresentWaitFeaturesKHR present_wait;
+    VkPhysicalDevicePresentId2FeaturesKHR present_id2;
+    VkPhysicalDevicePresentTimingFeaturesEXT present_timing;
     uint64_t chain[1024]; /* enough for some two hundred feature structures */
 };
 

@@ -96,6 +96,9 @@
     X(CmdEndRendering2KHR)
 
 #define UNHOOKED_FUNCTIONS(X)                                                                      \
+    X(SetSwapchainPresentTimingQueueSizeEXT)                                                       \
+    X(GetSwapchainTimingPropertiesEXT)                                                             \
+    X(GetSwapchainTimeDomainPropertiesEXT)                                                         \
     X(CreateQueryPool)                                                                             \
     X(DestroyQueryPool)                                                                            \
     X(CreateBuffer)                                                                                \

@@ -26,6 +26,7 @@ struct instance {
     PFN_vkGetPhysicalDeviceProperties2 GetPhysicalDeviceProperties2;
     PFN_vkGetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceMemoryProperties2;
     PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT GetTimeDomainsEXT, GetTimeDomainsKHR;
+    PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR GetSurfaceCapabilities2;
 #define X(name) PFN_vk##name name;
     SURFACE_HOOKS(X)
 #undef X

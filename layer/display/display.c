@@ -3,26 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "display/source.h"
 #include "recorder/recorder.h"
-
-#define CLOCK_ATTEMPTS 3
-#define MAX_CLOCK_SPREAD_NS 200000
 
 bool display_is_gamescope(void)
 {
     const char *socket = getenv("GAMESCOPE_WAYLAND_DISPLAY");
 
     return socket && *socket;
-}
-
-const uint64_t *present_ids(const VkPresentInfoKHR *info)
-{
-    const VkPresentIdKHR *ids = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_KHR);
-    const VkPresentId2KHR *ids2 = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR);
-
-    return ids ? ids->pPresentIds : ids2 ? ids2->pPresentIds : NULL;
 }
 
 void display_watch_report(const struct display_watch *watch, uint64_t frame,
@@ -33,24 +21,6 @@ void display_watch_report(const struct display_watch *watch, uint64_t frame,
     report.id_role = SB_OP_FRAME;
     report.device = watch->device_id;
     recorder_write(SB_DISPLAY, &report, NULL, 0);
-}
-
-bool display_read_clock(struct sb_display *report, clockid_t clock)
-{
-    for (int i = 0; i < CLOCK_ATTEMPTS; i++) {
-        int64_t before_ns = now_ns();
-        struct timespec now;
-
-        if (clock_gettime(clock, &now))
-            return false;
-
-        int64_t spread_ns = now_ns() - before_ns;
-        report->clock_ns = (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
-        report->time_ns = before_ns + spread_ns / 2;
-        if (spread_ns <= MAX_CLOCK_SPREAD_NS)
-            return true;
-    }
-    return false;
 }
 
 static struct display_watch *find_watch(struct device *device, VkSwapchainKHR swapchain)
@@ -76,13 +46,28 @@ static struct display_watch *watch_window(const struct device *device, VkSurface
     return device->is_cpu ? NULL : x11_watch_create(surface);
 }
 
+static struct display_watch *choose_source(const struct device *device,
+                                           VkSwapchainCreateInfoKHR *info)
+{
+    struct display_watch *watch = NULL;
+
+    if (device->features.added_present_timing)
+        watch = present_timing_watch_create(device, info);
+    /* Present waits have frozen NVIDIA's driver under gamescope. */
+    else if (device->features.added_present_wait && !display_is_gamescope())
+        watch = present_wait_watch_create();
+    return watch ? watch : watch_window(device, info->surface);
+}
+
 VkResult display_create_swapchain(struct device *device, const VkSwapchainCreateInfoKHR *info,
                                   const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchain)
 {
     stop(find_watch(device, info->oldSwapchain));
 
-    struct display_watch *watch = watch_window(device, info->surface);
-    VkResult result = device->vk.CreateSwapchainKHR(device->handle, info, allocator, swapchain);
+    VkSwapchainCreateInfoKHR extended = *info;
+    struct display_watch *watch = choose_source(device, &extended);
+    VkResult result =
+        device->vk.CreateSwapchainKHR(device->handle, &extended, allocator, swapchain);
 
     if (!watch)
         return result;
@@ -109,19 +94,22 @@ static uint64_t next_frame(const struct display_watch *watch)
 
 VkResult display_present(struct device *device, VkQueue queue, const VkPresentInfoKHR *info)
 {
+    VkPresentInfoKHR extended = *info;
+
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct display_watch *watch = find_watch(device, info->pSwapchains[i]);
         if (watch && watch->source->before_present)
             watch->source->before_present(watch, next_frame(watch));
+        if (watch && watch->source->extend_present && info->swapchainCount == 1)
+            extended.pNext = watch->source->extend_present(watch, next_frame(watch), info->pNext);
     }
 
-    VkResult result = device->vk.QueuePresentKHR(queue, info);
-    const uint64_t *ids = present_ids(info);
+    VkResult result = device->vk.QueuePresentKHR(queue, &extended);
 
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct display_watch *watch = find_watch(device, info->pSwapchains[i]);
         if (watch && watch->source->after_present)
-            watch->source->after_present(watch, next_frame(watch), ids ? ids[i] : 0, result >= 0);
+            watch->source->after_present(watch, next_frame(watch), result >= 0);
     }
     return result;
 }

@@ -15,7 +15,4 @@ VkResult display_present(struct device *device, VkQueue queue, const VkPresentIn
 void display_forget_swapchain(struct device *device, VkSwapchainKHR swapchain);
 void display_forget_device(struct device *device);
 
-/* The game's ids for a present, or NULL. */
-const uint64_t *present_ids(const VkPresentInfoKHR *info);
-
 bool display_is_gamescope(void);

@@ -2,8 +2,6 @@
  * time present to, retire or destroy a swapchain, so a source's functions need no lock. */
 #pragma once
 
-#include <time.h>
-
 #include "dispatch/device.h"
 #include "display/surface.h"
 
@@ -22,8 +20,9 @@ struct display_source {
     /* The swapchain now exists. */
     void (*start)(struct display_watch *watch);
     void (*before_present)(struct display_watch *watch, uint64_t frame);
-    /* `id` is the present's id, or 0. */
-    void (*after_present)(struct display_watch *watch, uint64_t frame, uint64_t id, bool queued);
+    /* Returns the pNext chain for a present to this swapchain alone. */
+    const void *(*extend_present)(struct display_watch *watch, uint64_t frame, const void *chain);
+    void (*after_present)(struct display_watch *watch, uint64_t frame, bool queued);
     /* Ends all use of the swapchain by other threads. It may be called again. */
     void (*stop)(struct display_watch *watch);
     /* With `is_abandoned`, the game never destroyed the swapchain, and its window may be gone. */
@@ -33,10 +32,11 @@ struct display_source {
 /* These come before the driver makes the swapchain, and return NULL if they cannot watch it. */
 struct display_watch *wayland_watch_create(const struct surface *surface);
 struct display_watch *x11_watch_create(const struct surface *surface);
+struct display_watch *present_wait_watch_create(void);
+/* Adds the flags that it needs to `info`. */
+struct display_watch *present_timing_watch_create(const struct device *device,
+                                                  VkSwapchainCreateInfoKHR *info);
 
 /* Records a report, of which this fills in what names the present. */
 void display_watch_report(const struct display_watch *watch, uint64_t frame,
                           struct sb_display report);
-
-/* Sets a report's `time_ns` and `clock_ns`. Returns false if they cannot be read close together. */
-bool display_read_clock(struct sb_display *report, clockid_t clock);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "display/clock_pair.h"
 #include "display/library.h"
 #include "display/source.h"
 
@@ -121,6 +122,15 @@ static void on_sync_output(void *data, struct wl_proxy *proxy, struct wl_proxy *
     (void)data, (void)proxy, (void)output;
 }
 
+static uint64_t read_clock(const void *clock)
+{
+    struct timespec now;
+
+    return clock_gettime(*(const clockid_t *)clock, &now)
+               ? 0
+               : (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
+}
+
 static void on_presented(void *data, struct wl_proxy *proxy, uint32_t seconds_high,
                          uint32_t seconds_low, uint32_t ns, uint32_t refresh_ns,
                          uint32_t sequence_high, uint32_t sequence_low, uint32_t flags)
@@ -133,7 +143,7 @@ static void on_presented(void *data, struct wl_proxy *proxy, uint32_t seconds_hi
     };
 
     (void)proxy, (void)sequence_high, (void)sequence_low, (void)flags;
-    if (display_read_clock(&report, feedback->watch->clock))
+    if (clock_pair_read(&report, read_clock, &feedback->watch->clock))
         display_watch_report(&feedback->watch->base, feedback->frame, report);
     release(feedback);
 }
@@ -193,11 +203,10 @@ static void before_present(struct display_watch *base, uint64_t frame)
 }
 
 /* With no commit of its own, the request would be answered with the time of the next. */
-static void after_present(struct display_watch *base, uint64_t frame, uint64_t id, bool queued)
+static void after_present(struct display_watch *base, uint64_t frame, bool queued)
 {
     struct feedback *feedback = &((struct wayland_watch *)base)->pending[frame % MAX_PENDING];
 
-    (void)id;
     if (!queued && feedback->frame == frame)
         release(feedback);
 }

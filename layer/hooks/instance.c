@@ -42,8 +42,13 @@ static void describe(struct instance *instance, const VkInstanceCreateInfo *info
     instance->settings = settings_read(&asked);
 }
 
+static bool enables(const VkInstanceCreateInfo *info, const char *extension)
+{
+    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
+}
+
 static void load_functions(struct instance *instance, const VkLayerInstanceLink *next,
-                           bool has_properties2)
+                           const VkInstanceCreateInfo *info)
 {
     VkInstance handle = instance->handle;
     PFN_vkGetInstanceProcAddr get = instance->GetInstanceProcAddr;
@@ -57,12 +62,14 @@ static void load_functions(struct instance *instance, const VkLayerInstanceLink 
     if (instance->api_version >= VK_API_VERSION_1_1) {
         LOAD(GetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2");
         LOAD(GetPhysicalDeviceMemoryProperties2, "vkGetPhysicalDeviceMemoryProperties2");
-    } else if (has_properties2) {
+    } else if (enables(info, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME)) {
         LOAD(GetPhysicalDeviceProperties2, "vkGetPhysicalDeviceProperties2KHR");
         LOAD(GetPhysicalDeviceMemoryProperties2, "vkGetPhysicalDeviceMemoryProperties2KHR");
     }
     LOAD(GetPhysicalDeviceFeatures2, "vkGetPhysicalDeviceFeatures2");
     LOAD(GetPhysicalDeviceFeatures2KHR, "vkGetPhysicalDeviceFeatures2KHR");
+    if (enables(info, VK_KHR_GET_SURFACE_CAPABILITIES_2_EXTENSION_NAME))
+        LOAD(GetSurfaceCapabilities2, "vkGetPhysicalDeviceSurfaceCapabilities2KHR");
 #define X(name) LOAD(name, "vk" #name);
     SURFACE_HOOKS(X)
 #undef X
@@ -76,25 +83,25 @@ static void load_functions(struct instance *instance, const VkLayerInstanceLink 
 #undef LOAD
 }
 
-/* On Vulkan 1.0, the device extensions that the layer turns on depend on this one. A layer cannot
- * ask whether it exists, so it tries. */
-static VkResult create_with_properties2(PFN_vkCreateInstance create,
-                                        const VkInstanceCreateInfo *info,
-                                        const VkAllocationCallbacks *allocator, VkInstance *handle)
+/* Adds to a copy of the game's request what the layer's device extensions depend on. Returns the
+ * new list of names for the caller to free, or NULL without memory. */
+static const char **add_extensions(VkInstanceCreateInfo *info, const struct instance *instance)
 {
-    VkInstanceCreateInfo wider = *info;
-    const char **names = calloc(info->enabledExtensionCount + 1, sizeof(*names));
+    const char *properties2 = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
+    const char *capabilities2 = VK_KHR_GET_SURFACE_CAPABILITIES_2_EXTENSION_NAME;
+    const char **names = calloc(info->enabledExtensionCount + 2, sizeof(*names));
 
     if (!names)
-        return VK_ERROR_EXTENSION_NOT_PRESENT;
+        return NULL;
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
         names[i] = info->ppEnabledExtensionNames[i];
-    names[wider.enabledExtensionCount++] = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
-    wider.ppEnabledExtensionNames = names;
-
-    VkResult result = create(&wider, allocator, handle);
-    free(names);
-    return result;
+    info->ppEnabledExtensionNames = names;
+    if (instance->api_version < VK_API_VERSION_1_1 && !enables(info, properties2))
+        names[info->enabledExtensionCount++] = properties2;
+    if (instance->settings.present_timing && enables(info, VK_KHR_SURFACE_EXTENSION_NAME) &&
+        !enables(info, capabilities2))
+        names[info->enabledExtensionCount++] = capabilities2;
+    return names;
 }
 
 VkResult qprof_CreateInstance(const VkInstanceCreateInfo *info,
@@ -113,37 +120,40 @@ VkResult qprof_CreateInstance(const VkInstanceCreateInfo *info,
     instance->GetInstanceProcAddr = next->pfnNextGetInstanceProcAddr;
     PFN_vkCreateInstance create =
         (PFN_vkCreateInstance)instance->GetInstanceProcAddr(NULL, "vkCreateInstance");
-    bool has_properties2 = names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
-                                         VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+    VkInstanceCreateInfo used = *info;
+    const char **names = add_extensions(&used, instance);
     VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
     /* LLP_LAYER_21: the loader's terminator reads this, and a failed attempt may clear it. */
     VkInstance from_loader = *handle;
 
-    if (instance->api_version < VK_API_VERSION_1_1 && !has_properties2) {
+    /* A layer cannot ask whether an instance extension exists, so it tries. */
+    if (used.enabledExtensionCount > info->enabledExtensionCount) {
         link->u.pLayerInfo = next->pNext;
-        result = create_with_properties2(create, info, allocator, handle);
-        has_properties2 = result == VK_SUCCESS;
+        result = create(&used, allocator, handle);
     }
     if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
         link->u.pLayerInfo = next->pNext;
         *handle = from_loader;
+        used = *info;
         result = create(info, allocator, handle);
     }
     if (result != VK_SUCCESS)
         goto free_instance;
 
     instance->handle = *handle;
-    load_functions(instance, next, has_properties2);
+    load_functions(instance, next, &used);
     if (!instance_register(instance)) {
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
         goto destroy_instance;
     }
+    free(names);
     monitor_stop_at_exit();
     return VK_SUCCESS;
 
 destroy_instance:
     instance->DestroyInstance(*handle, allocator);
 free_instance:
+    free(names);
     free(instance);
     return result;
 }

@@ -122,6 +122,14 @@ VkResult qprof_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInf
     return finish_acquire(&call, device->vk.AcquireNextImage2KHR(handle, info, image), info, image);
 }
 
+static const uint64_t *present_ids(const VkPresentInfoKHR *info)
+{
+    const VkPresentIdKHR *ids = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_KHR);
+    const VkPresentId2KHR *ids2 = chain_find(info->pNext, VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR);
+
+    return ids ? ids->pPresentIds : ids2 ? ids2->pPresentIds : NULL;
+}
+
 /* Frames are counted even when the record is dropped, so their numbers stay true. */
 static void finish_present(struct call *call, VkResult result, struct sb_operand queue,
                            const VkPresentInfoKHR *info)

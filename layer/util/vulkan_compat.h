@@ -140,6 +140,20 @@ typedef struct {
 #ifndef VK_KHR_present_id2
 #define VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR ((VkStructureType)1000479001)
 typedef VkPresentIdKHR VkPresentId2KHR;
+#define VK_KHR_PRESENT_ID_2_EXTENSION_NAME "VK_KHR_present_id2"
+#define VK_STRUCTURE_TYPE_SURFACE_CAPABILITIES_PRESENT_ID_2_KHR ((VkStructureType)1000479000)
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR ((VkStructureType)1000479002)
+#define VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR 0x40
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 presentId2Supported;
+} VkSurfaceCapabilitiesPresentId2KHR;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 presentId2;
+} VkPhysicalDevicePresentId2FeaturesKHR;
 #endif
 
 #ifndef VK_KHR_present_wait2
@@ -153,6 +167,17 @@ typedef VkResult (*PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR,
 #endif
 
 #ifndef VK_EXT_present_timing
+#define VK_EXT_PRESENT_TIMING_EXTENSION_NAME "VK_EXT_present_timing"
+#define VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT 0x200
+#define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT ((VkStructureType)1000208000)
+#define VK_STRUCTURE_TYPE_SWAPCHAIN_TIMING_PROPERTIES_EXT ((VkStructureType)1000208001)
+#define VK_STRUCTURE_TYPE_SWAPCHAIN_TIME_DOMAIN_PROPERTIES_EXT ((VkStructureType)1000208002)
+#define VK_STRUCTURE_TYPE_PRESENT_TIMINGS_INFO_EXT ((VkStructureType)1000208003)
+#define VK_STRUCTURE_TYPE_PRESENT_TIMING_INFO_EXT ((VkStructureType)1000208004)
+#define VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_INFO_EXT ((VkStructureType)1000208005)
+#define VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_PROPERTIES_EXT ((VkStructureType)1000208006)
+#define VK_STRUCTURE_TYPE_PAST_PRESENTATION_TIMING_EXT ((VkStructureType)1000208007)
+#define VK_STRUCTURE_TYPE_PRESENT_TIMING_SURFACE_CAPABILITIES_EXT ((VkStructureType)1000208008)
 #define VK_STRUCTURE_TYPE_SWAPCHAIN_CALIBRATED_TIMESTAMP_INFO_EXT ((VkStructureType)1000208009)
 #define VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT ((VkTimeDomainEXT)1000208000)
 #define VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT ((VkTimeDomainEXT)1000208001)
@@ -192,6 +217,49 @@ typedef struct {
     uint32_t presentationTimingCount;
     VkPastPresentationTimingEXT *pPresentationTimings;
 } VkPastPresentationTimingPropertiesEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 presentTiming, presentAtAbsoluteTime, presentAtRelativeTime;
+} VkPhysicalDevicePresentTimingFeaturesEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    VkBool32 presentTimingSupported, presentAtAbsoluteTimeSupported, presentAtRelativeTimeSupported;
+    VkFlags presentStageQueries;
+} VkPresentTimingSurfaceCapabilitiesEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint64_t refreshDuration, refreshInterval;
+} VkSwapchainTimingPropertiesEXT;
+typedef struct {
+    VkStructureType sType;
+    void *pNext;
+    uint32_t timeDomainCount;
+    VkTimeDomainEXT *pTimeDomains;
+    uint64_t *pTimeDomainIds;
+} VkSwapchainTimeDomainPropertiesEXT;
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    uint64_t targetTime, timeDomainId;
+    VkFlags presentStageQueries, targetTimeDomainPresentStage;
+} VkPresentTimingInfoEXT;
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t swapchainCount;
+    const VkPresentTimingInfoEXT *pTimingInfos;
+} VkPresentTimingsInfoEXT;
+typedef VkResult (*PFN_vkSetSwapchainPresentTimingQueueSizeEXT)(VkDevice, VkSwapchainKHR, uint32_t);
+typedef VkResult (*PFN_vkGetSwapchainTimingPropertiesEXT)(VkDevice, VkSwapchainKHR,
+                                                          VkSwapchainTimingPropertiesEXT *,
+                                                          uint64_t *);
+typedef VkResult (*PFN_vkGetSwapchainTimeDomainPropertiesEXT)(VkDevice, VkSwapchainKHR,
+                                                              VkSwapchainTimeDomainPropertiesEXT *,
+                                                              uint64_t *);
 typedef VkResult (*PFN_vkGetPastPresentationTimingEXT)(VkDevice,
                                                        const VkPastPresentationTimingInfoEXT *,
                                                        VkPastPresentationTimingPropertiesEXT *);

@@ -29,6 +29,7 @@
     X(GetPhysicalDeviceMemoryProperties2)                                                          \
     X(GetPhysicalDeviceProperties)                                                                 \
     X(GetPhysicalDeviceProperties2)                                                                \
+    X(GetPhysicalDeviceSurfaceCapabilities2KHR)                                                    \
     X(GetPhysicalDeviceSurfaceSupportKHR)
 
 #define DEVICE_CALLS(X)                                                                            \

@@ -112,6 +112,8 @@ static void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2 *
     OFFER(PROTECTED_MEMORY_FEATURES, ProtectedMemoryFeatures, protectedMemory);
     OFFER(PRESENT_ID_FEATURES_KHR, PresentIdFeaturesKHR, presentId);
     OFFER(PRESENT_WAIT_FEATURES_KHR, PresentWaitFeaturesKHR, presentWait);
+    OFFER(PRESENT_ID_2_FEATURES_KHR, PresentId2FeaturesKHR, presentId2);
+    OFFER(PRESENT_TIMING_FEATURES_EXT, PresentTimingFeaturesEXT, presentTiming);
     OFFER(SHADER_MODULE_IDENTIFIER_FEATURES_EXT, ShaderModuleIdentifierFeaturesEXT,
           shaderModuleIdentifier);
     OFFER(INTERNALLY_SYNCHRONIZED_QUEUES_FEATURES_KHR, InternallySynchronizedQueuesFeaturesKHR,

@@ -2,6 +2,9 @@
 #include "internal.h"
 
 #define MAX_REPORTS 64
+#define TIMING_FLAGS                                                                               \
+    (VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR | VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT)
+#define REFRESH_NS 10000000
 
 struct report {
     uint64_t id, shown_ns, domain_id;
@@ -13,15 +16,29 @@ struct swapchain {
     uint64_t present_id, shown_ns;
     struct report reports[MAX_REPORTS];
     uint32_t report_count, reports_read;
+    uint32_t queue_size; /* for present timing; 0 until it is set */
+    VkSwapchainCreateFlagsKHR flags;
+    bool is_retired;
 };
 
 static VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
                                  const VkAllocationCallbacks *allocator, VkSwapchainKHR *out)
 {
-    VkResult result = device_of(handle)->CreateSwapchainKHR(handle, info, allocator, out);
+    VkSwapchainCreateInfoKHR real = *info;
 
-    if (result == VK_SUCCESS)
-        object_create(OBJECT_SWAPCHAIN, *out, sizeof(struct swapchain));
+    real.flags &= ~TIMING_FLAGS;
+    if (info->oldSwapchain) {
+        struct swapchain *old = object_find(OBJECT_SWAPCHAIN, info->oldSwapchain);
+        lock();
+        old->is_retired = true;
+        unlock();
+    }
+
+    VkResult result = device_of(handle)->CreateSwapchainKHR(handle, &real, allocator, out);
+    if (result == VK_SUCCESS) {
+        struct swapchain *swapchain = object_create(OBJECT_SWAPCHAIN, *out, sizeof(*swapchain));
+        swapchain->flags = info->flags;
+    }
     return result;
 }
 
@@ -89,6 +106,10 @@ static void note_present_ids(const VkPresentInfoKHR *info)
         }
         if (google)
             add_report(swapchain, (struct report){google->pTimes[i].presentID, shown_ns});
+        if (ext && swapchain->flags != TIMING_FLAGS)
+            fatal("present timing on a swapchain without its flags");
+        if (ext && swapchain->report_count - swapchain->reports_read >= swapchain->queue_size)
+            fatal("the queue of present timings is full");
         if (ext)
             add_report(swapchain, (struct report){ids2 ? ids2->pPresentIds[i] : 0, shown_ns,
                                                   ext->pTimingInfos[i].timeDomainId,
@@ -138,6 +159,8 @@ static VkResult wait_for_present(VkDevice handle, VkSwapchainKHR awaited, uint64
                                                               : 0;
     while (await_change(shown_ns < deadline_ns ? shown_ns : deadline_ns))
         continue;
+    if (swapchain->is_retired)
+        fatal("a present wait on a retired swapchain");
     unlock();
     return shown_ns <= deadline_ns ? VK_SUCCESS : VK_TIMEOUT;
 }
@@ -208,6 +231,60 @@ static VkResult get_timing(VkDevice handle, const VkPastPresentationTimingInfoEX
     return result;
 }
 
+static VkResult set_queue_size(VkDevice handle, VkSwapchainKHR sized, uint32_t size)
+{
+    struct swapchain *swapchain = object_find(OBJECT_SWAPCHAIN, sized);
+
+    swapchain->queue_size = size;
+    return VK_SUCCESS;
+}
+
+static VkResult get_timing_properties(VkDevice handle, VkSwapchainKHR swapchain,
+                                      VkSwapchainTimingPropertiesEXT *out, uint64_t *counter)
+{
+    out->refreshDuration = out->refreshInterval = REFRESH_NS;
+    *counter = 0;
+    return VK_SUCCESS;
+}
+
+static VkResult get_domains(VkDevice handle, VkSwapchainKHR swapchain,
+                            VkSwapchainTimeDomainPropertiesEXT *out, uint64_t *counter)
+{
+    static const VkTimeDomainKHR domains[] = {VK_TIME_DOMAIN_PRESENT_STAGE_LOCAL_EXT,
+                                              VK_TIME_DOMAIN_SWAPCHAIN_LOCAL_EXT,
+                                              VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR};
+
+    if (out->timeDomainCount < COUNT(domains))
+        fatal("no room for the swapchain's time domains");
+    out->timeDomainCount = COUNT(domains);
+    for (uint32_t i = 0; i < COUNT(domains); i++) {
+        out->pTimeDomains[i] = domains[i];
+        out->pTimeDomainIds[i] = FAKE_GPU_TIME_DOMAIN_ID(domains[i]);
+    }
+    *counter = 0;
+    return VK_SUCCESS;
+}
+
+static VkResult get_capabilities(VkPhysicalDevice physical,
+                                 const VkPhysicalDeviceSurfaceInfo2KHR *info,
+                                 VkSurfaceCapabilities2KHR *out)
+{
+    VkResult result =
+        instance_of(physical)->GetPhysicalDeviceSurfaceCapabilities2KHR(physical, info, out);
+    VkSurfaceCapabilitiesPresentId2KHR *ids =
+        chain_find(out->pNext, VK_STRUCTURE_TYPE_SURFACE_CAPABILITIES_PRESENT_ID_2_KHR);
+    VkPresentTimingSurfaceCapabilitiesEXT *timing =
+        chain_find(out->pNext, VK_STRUCTURE_TYPE_PRESENT_TIMING_SURFACE_CAPABILITIES_EXT);
+
+    if (ids)
+        ids->presentId2Supported = VK_TRUE;
+    if (timing) {
+        timing->presentTimingSupported = VK_TRUE;
+        timing->presentStageQueries = 0xf;
+    }
+    return result;
+}
+
 const struct hook present_hooks[] = {
     HOOK(CreateSwapchainKHR, create_swapchain),
     HOOK(DestroySwapchainKHR, destroy_swapchain),
@@ -217,5 +294,9 @@ const struct hook present_hooks[] = {
     FAKE(WaitForPresentKHR, wait_for_present, "VK_KHR_present_wait"),
     FAKE(GetPastPresentationTimingGOOGLE, get_google_timing, "VK_GOOGLE_display_timing"),
     FAKE(GetPastPresentationTimingEXT, get_timing, "VK_EXT_present_timing"),
+    FAKE(SetSwapchainPresentTimingQueueSizeEXT, set_queue_size, "VK_EXT_present_timing"),
+    FAKE(GetSwapchainTimingPropertiesEXT, get_timing_properties, "VK_EXT_present_timing"),
+    FAKE(GetSwapchainTimeDomainPropertiesEXT, get_domains, "VK_EXT_present_timing"),
+    HOOK(GetPhysicalDeviceSurfaceCapabilities2KHR, get_capabilities),
     {0},
 };

@@ -98,6 +98,41 @@ static void under_gamescope_the_present_mode_is_not_trusted(void **state)
                         "chosen by gamescope");
 }
 
+static void by_default_the_driver_is_asked_for_no_times(void **state)
+{
+    assert_int_equal(
+        trace_int(trace_presents("unaware", NULL), "select count(" DISPLAYED ") from slice f"), 0);
+}
+
+/* A swapchain's last time is never read. The fake GPU shows a frame 2.3 ms into its present. */
+static void the_layer_can_turn_present_timing_on(void **state)
+{
+    struct trace *trace = trace_presents("unaware", "QPROF_PRESENT_TIMING=1");
+
+    assert_int_equal(trace_int(trace, "select count(*) from slice f where " DISPLAYED
+                                      " - 2300000 between ts and ts + dur + 110000"),
+                     FRAMES - 2);
+}
+
+/* A wait that began too late to block tells nothing. */
+static void the_layer_can_turn_present_wait_on(void **state)
+{
+    struct trace *trace = trace_presents("unaware", "QPROF_PRESENT_WAIT=1");
+
+    assert_between(trace_int(trace, "select count(" DISPLAYED ") from slice f"), 1, FRAMES);
+    assert_int_equal(
+        trace_int(trace, "select count(*) from slice f where " DISPLAYED " < ts + dur"), 0);
+    assert_int_equal(trace_slices(trace, "name = 'vkWaitForPresentKHR'"), 0);
+}
+
+/* The program checks that it gets each of its reports. */
+static void the_layer_leaves_present_timing_to_a_program_that_uses_it(void **state)
+{
+    assert_int_equal(trace_int(trace_presents("monotonic", "QPROF_PRESENT_TIMING=1"),
+                               "select count(" DISPLAYED ") from slice f"),
+                     FRAMES);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +148,10 @@ int main(int argc, char **argv)
         TEST_WITH(on_x11_a_frame_has_the_time_of_its_present_event, "Xwayland",
                   "WAYLAND_DISPLAY=none"),
         TEST(under_gamescope_the_present_mode_is_not_trusted),
+        TEST(by_default_the_driver_is_asked_for_no_times),
+        TEST(the_layer_can_turn_present_timing_on),
+        TEST(the_layer_can_turn_present_wait_on),
+        TEST(the_layer_leaves_present_timing_to_a_program_that_uses_it),
     };
 
     return RUN_TESTS(tests, NULL);

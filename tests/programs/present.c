@@ -17,6 +17,7 @@ static struct gpu gpu;
 static void (*present)(VkPresentInfoKHR info, uint64_t id);
 static VkTimeDomainKHR domain;
 static VkPresentStageFlagsEXT stages;
+static VkSwapchainKHR previous;
 static xcb_connection_t *x;
 static xcb_window_t window;
 static xcb_pixmap_t pixmap;
@@ -127,6 +128,14 @@ static void present_with_timing(VkPresentInfoKHR info, uint64_t id)
         printf("%" PRIu64 "\n", last->time - domain_offset_ns(query.swapchain, last->stage));
 }
 
+/* Whatever the layer turns on for itself stays out of sight. */
+static void present_unaware(VkPresentInfoKHR info, uint64_t id)
+{
+    REQUIRE(!LOAD(vkWaitForPresentKHR) && !LOAD(vkGetPastPresentationTimingEXT));
+    CHECK(vkQueuePresentKHR(gpu.queues[0].handle, &info));
+    sleep_ms(5);
+}
+
 /* Does what Mesa does on a GPU, since lavapipe only copies its images to the server. */
 static void present_a_pixmap(VkPresentInfoKHR info, uint64_t id)
 {
@@ -178,13 +187,20 @@ static void run_swapchain(VkSurfaceKHR surface, VkPresentModeKHR mode, unsigned 
         .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
         .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
         .presentMode = mode,
+        .oldSwapchain = previous,
+        .flags = stages ? VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR |
+                              VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT
+                        : 0,
     };
     VkSwapchainKHR swapchain;
 
     CHECK(vkCreateSwapchainKHR(gpu.device, &info, NULL, &swapchain));
+    vkDestroySwapchainKHR(gpu.device, previous, NULL);
+    previous = swapchain;
+    if (stages)
+        CHECK(LOAD(vkSetSwapchainPresentTimingQueueSizeEXT)(gpu.device, swapchain, 1));
     for (unsigned i = 0; i < frames; i++)
         draw_frame(swapchain, 100 + i);
-    vkDestroySwapchainKHR(gpu.device, swapchain, NULL);
 }
 
 static void run(void (*how)(VkPresentInfoKHR, uint64_t), const char *const *extensions)
@@ -201,6 +217,7 @@ static void run(void (*how)(VkPresentInfoKHR, uint64_t), const char *const *exte
     CHECK(vkCreateHeadlessSurfaceEXT(gpu.instance, &info, NULL, &surface));
     run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 3);
     run_swapchain(surface, VK_PRESENT_MODE_MAILBOX_KHR, 2);
+    vkDestroySwapchainKHR(gpu.device, previous, NULL);
     vkDestroySurfaceKHR(gpu.instance, surface, NULL);
     gpu_finish(&gpu);
 }
@@ -231,6 +248,7 @@ static void x11(void)
         gpu.instance, &info, NULL, &surface));
     run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 20);
     run_swapchain(surface, VK_PRESENT_MODE_FIFO_KHR, 20);
+    vkDestroySwapchainKHR(gpu.device, previous, NULL);
     vkDestroySurfaceKHR(gpu.instance, surface, NULL);
     xcb_disconnect(x);
     gpu_finish(&gpu);
@@ -242,6 +260,11 @@ static void run_timing(VkTimeDomainKHR in_domain, VkPresentStageFlagsEXT of_stag
     stages = of_stages;
     run(present_with_timing, NAMES("VK_KHR_swapchain", "VK_KHR_present_id2",
                                    "VK_KHR_calibrated_timestamps", "VK_EXT_present_timing"));
+}
+
+static void unaware(void)
+{
+    run(present_unaware, NAMES("VK_KHR_swapchain"));
 }
 
 static void waits(void)
@@ -278,6 +301,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"waits", waits},
+        {"unaware", unaware},
         {"x11", x11},
         {"google", google},
         {"monotonic", monotonic},
