@@ -35,7 +35,7 @@
 
 /* More levels. */
 #define MACHINE_CPU_TEMPERATURE "CPU temperature" /* degrees Celsius */
-#define MACHINE_GPU_BUSY "GPU busy"               /* percent, with all its clients */
+#define MACHINE_GPU_BUSY "GPU load"               /* percent, with all its clients */
 
 /* The keys of the facts that tell how the machine was set up. Any of them may be missing. */
 #define MACHINE_FACT_CPU_COUNT "cpu_count"

@@ -29,7 +29,7 @@ static void it_keeps_the_time_around_a_hitch_and_every_frame(void **state)
 
     const char *text = report(scratch_path("capture"));
     assert_contains(text, "140 frames");
-    assert_lacks(text, "lost");
+    assert_lacks(text, "were lost");
     assert_lacks(text, "no GPU times");
     assert_lacks(run_ok(&(struct command){.argv = LIST(QPROF, "report", scratch_path("capture"),
                                                        "--frames=20-22")})

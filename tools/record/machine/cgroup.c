@@ -20,14 +20,21 @@ void cgroup_init(struct cgroup *cgroup, const char *root)
     *cgroup = (struct cgroup){.root = root, .memory_pressure = -1};
 }
 
-void cgroup_finish(struct cgroup *cgroup)
+static void close_files(struct cgroup *cgroup)
 {
     vec_foreach (level, &cgroup->levels)
         kernel_file_close(level->cpu_stat);
-    vec_finish(&cgroup->levels);
+    cgroup->levels.count = 0;
     kernel_file_close(cgroup->memory_pressure);
+    cgroup->memory_pressure = -1;
+    cgroup->memory_total = (struct kernel_total){0};
+}
+
+void cgroup_finish(struct cgroup *cgroup)
+{
+    close_files(cgroup);
+    vec_finish(&cgroup->levels);
     free(cgroup->membership);
-    cgroup_init(cgroup, cgroup->root);
 }
 
 /* Takes `path` apart. In a container only the top of it may be there. */
@@ -82,7 +89,8 @@ bool cgroup_follow(struct cgroup *cgroup, pid_t game)
 
     if (proc_read(text, sizeof(text), "%s/proc/%d/cgroup", cgroup->root, (int)game) > 0 &&
         (!cgroup->membership || strcmp(text, cgroup->membership) != 0)) {
-        cgroup_finish(cgroup);
+        close_files(cgroup);
+        free(cgroup->membership);
         cgroup->membership = xstrdup(text);
         open_files(cgroup, text);
     }

@@ -10,8 +10,7 @@
 /* A running thread's clock is also up to a scheduler's tick behind. */
 #define SLACK_NS (10 * NS_PER_MS)
 #define SLACK_PER_CPU_NS (2 * NS_PER_MS)
-#define SEARCH_INTERVAL_NS NS_PER_S
-/* Searches take a thousandth of a core at most, and may save that up for a while. */
+#define SEARCH_INTERVAL_NS (5ll * NS_PER_S)
 #define SEARCH_SHARE 1000
 #define SAVED_NS (10ll * NS_PER_S)
 
@@ -52,6 +51,7 @@ bool cpu_time_init(struct cpu_time *time, const char *root, pid_t game, int64_t 
     int64_t steal_ns;
 
     *time = (struct cpu_time){.stat = kernel_file_open("%s/proc/stat", root)};
+    time->searches = (struct budget){SEARCH_SHARE, .saved_ns = SAVED_NS};
     time->read_ns = time->searched_ns = time->rising_since_ns = now_ns;
 
     bool has_idle = read_idle(time, &time->idle_ns, &steal_ns);
@@ -87,8 +87,7 @@ static void search(struct cpu_time *time, int64_t since_ns, int64_t now_ns)
     }
     time->floor_ns = time->unexplained_ns = MAX(time->unexplained_ns, -slack_ns(time));
     time->searched_ns = time->rising_since_ns = now_ns;
-    time->affordable_ns = MAX(time->affordable_ns, now_ns - SAVED_NS) +
-                          (time_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * SEARCH_SHARE;
+    budget_spend(&time->searches, now_ns, time_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 }
 
 static bool has_jumped(const struct cpu_time *time)
@@ -117,9 +116,10 @@ void cpu_time_read(struct cpu_time *time, int64_t now_ns, reading_list *readings
     time->read_ns = now_ns;
 
     /* What began just before a reading did not show in it. */
-    if (has_jumped(time) && time->affordable_ns <= now_ns)
+    int64_t wait_ns = budget_wait_ns(&time->searches, now_ns);
+    if (has_jumped(time) && wait_ns <= 0)
         search(time, MAX(time->rising_since_ns - proc_tick_ns() / 2, time->searched_ns), now_ns);
-    else if (time->affordable_ns <= now_ns - SAVED_NS / 2 &&
+    else if (wait_ns <= -SAVED_NS / 2 &&
              (!has_idle || now_ns - time->searched_ns >= SEARCH_INTERVAL_NS))
         search(time, time->searched_ns, now_ns);
     shares_collect(&time->processes.shares, readings);

@@ -3,6 +3,7 @@
  * as interrupts and the processes that /proc hides, goes to MACHINE_OTHERS. */
 #pragma once
 
+#include "record/machine/budget.h"
 #include "record/machine/processes.h"
 
 struct cpu_time {
@@ -16,7 +17,7 @@ struct cpu_time {
     int64_t floor_ns;        /* its lowest since the last search */
     int64_t rising_since_ns; /* it has grown at each reading since then */
     int64_t searched_ns;
-    int64_t affordable_ns; /* searches may go on while this is in the past */
+    struct budget searches;
 };
 
 /* Borrows `root`. Call finish even if it returns false, for a machine that does not tell its busy

@@ -42,7 +42,8 @@ struct searched_process {
 
 void gpus_init(struct gpus *gpus, const char *root)
 {
-    *gpus = (struct gpus){.root = root, .shares.counter = NOTED_GPU_TIME_OF};
+    *gpus = (struct gpus){
+        .root = root, .searches = {SEARCH_SHARE, SAVED_NS}, .shares.counter = NOTED_GPU_TIME_OF};
 }
 
 void gpus_finish(struct gpus *gpus)
@@ -72,6 +73,17 @@ static size_t find_device(struct gpus *gpus, const char *node)
     return index;
 }
 
+static struct gpu *games_gpu(const struct gpus *gpus)
+{
+    struct gpu *busiest = NULL;
+
+    vec_foreach (gpu, &gpus->devices) {
+        if (gpu->game_busy_ns > (busiest ? busiest->game_busy_ns : 0))
+            busiest = gpu;
+    }
+    return busiest;
+}
+
 static void add_user(struct gpus *gpus, const struct active_process *process, int fd,
                      const char *node)
 {
@@ -81,7 +93,8 @@ static void add_user(struct gpus *gpus, const struct active_process *process, in
     }
 
     struct gpu_user user = {.device = find_device(gpus, node), .process = *process, .fd = fd};
-    if (user.device == gpus->devices.count)
+    if (user.device == gpus->devices.count ||
+        (!process->is_game && &gpus->devices.items[user.device] != games_gpu(gpus)))
         return;
     user.client.fdinfo =
         kernel_file_open("%s/proc/%d/fdinfo/%d", gpus->root, (int)process->pid, fd);
@@ -109,7 +122,7 @@ static void search_process(struct gpus *gpus, const struct active_process *proce
 static void search(struct gpus *gpus, const active_list *processes, bool has_gpu, int64_t now_ns)
 {
     vec_foreach (process, processes) {
-        if (!process->is_game && (!has_gpu || gpus->affordable_ns > now_ns))
+        if (!process->is_game && (!has_gpu || budget_wait_ns(&gpus->searches, now_ns) > 0))
             continue;
 
         struct searched_process *searched =
@@ -120,15 +133,15 @@ static void search(struct gpus *gpus, const active_list *processes, bool has_gpu
 
         int64_t start_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID);
         search_process(gpus, process);
-        int64_t pause_ns = (time_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * SEARCH_SHARE;
+        int64_t cpu_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
         int64_t longest_ns =
             process->is_game && !has_gpu ? GAME_SEARCH_INTERVAL_NS : OTHER_SEARCH_INTERVAL_NS;
 
         searched->interval_ns =
             MIN(MAX(2 * searched->interval_ns, FIRST_SEARCH_INTERVAL_NS), longest_ns);
-        searched->due_ns = now_ns + MAX(searched->interval_ns, pause_ns);
+        searched->due_ns = now_ns + MAX(searched->interval_ns, cpu_ns * SEARCH_SHARE);
         if (!process->is_game)
-            gpus->affordable_ns = MAX(gpus->affordable_ns, now_ns - SAVED_NS) + pause_ns;
+            budget_spend(&gpus->searches, now_ns, cpu_ns);
     }
     for (size_t i = gpus->searched.count; i-- > 0;) {
         struct searched_process *searched = &gpus->searched.items[i];
@@ -176,17 +189,6 @@ static void remove_closed(struct gpus *gpus)
             }
         }
     }
-}
-
-static struct gpu *games_gpu(const struct gpus *gpus)
-{
-    struct gpu *busiest = NULL;
-
-    vec_foreach (gpu, &gpus->devices) {
-        if (gpu->game_busy_ns > (busiest ? busiest->game_busy_ns : 0))
-            busiest = gpu;
-    }
-    return busiest;
 }
 
 static void read_game(struct gpus *gpus, struct gpu *gpu, int64_t now_ns, reading_list *readings)

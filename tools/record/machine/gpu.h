@@ -3,6 +3,7 @@
  * nothing at all is read of one that sleeps. */
 #pragma once
 
+#include "record/machine/budget.h"
 #include "record/machine/processes.h"
 
 struct gpus {
@@ -10,7 +11,7 @@ struct gpus {
     VEC(struct gpu) devices;
     VEC(struct gpu_user) users;
     THREAD_TABLE(struct searched_process) searched;
-    int64_t affordable_ns; /* other programs' files may be searched while this is in the past */
+    struct budget searches; /* of other programs' files */
     struct shares shares;
 };
 

@@ -11,12 +11,12 @@
 #define LEAST_ACTIVITY_NS (NS_PER_MS / 5)
 #define BUSY_NS (2 * NS_PER_MS)
 /* A new process has its parent's name until it runs a program of its own. */
-#define YOUNG_NS (100 * NS_PER_MS)
+#define YOUNG_NS (50 * NS_PER_MS)
 #define RENAME_NS NS_PER_S
 /* These bound the cost of a storm of new processes. Their parents account for the rest. */
 #define MAX_PROBES 128
 #define MAX_BIRTHS 16
-#define LISTING_NS (5ll * NS_PER_S)
+#define LISTING_NS (10ll * NS_PER_S)
 #define MAX_ANCESTORS 64
 
 static struct watched_process *find(const struct processes *processes, pid_t pid)
@@ -52,6 +52,7 @@ static struct watched_process *add(struct processes *processes, pid_t pid, int64
         !proc_stat_under(processes->root, pid, &stat))
         return NULL;
     process.parent = stat.parent;
+    process.is_kernel = stat.is_kernel;
     process.name = program_name_of(processes->root, &stat);
     process.born_ns = stat.start_ns - (time_now_ns(CLOCK_BOOTTIME) - time_now_ns(CLOCK_MONOTONIC));
     process.read_ns = MIN(MAX(process.born_ns, processes->started_ns), now_ns);
@@ -152,11 +153,13 @@ static void refresh_name(struct processes *processes, struct watched_process *pr
                          int64_t now_ns)
 {
     struct proc_stat stat;
+    int64_t age_ns = now_ns - process->named_ns;
+    bool was_young = process->named_ns - process->born_ns < YOUNG_NS;
 
-    if (process->named_ns == now_ns ||
-        (now_ns - process->named_ns < RENAME_NS && process->last_growth_ns >= BUSY_NS &&
-         process->named_ns - process->born_ns >= YOUNG_NS / 4) ||
-        !proc_stat_under(processes->root, process->thread.pid, &stat))
+    if (age_ns < (was_young                 ? 1
+                  : process->last_growth_ns ? RENAME_NS
+                                            : RENAME_NS / 4) ||
+        process->is_kernel || !proc_stat_under(processes->root, process->thread.pid, &stat))
         return;
     process->name = program_name_of(processes->root, &stat);
     process->parent = stat.parent;
@@ -187,7 +190,7 @@ static int64_t read_process(struct processes *processes, struct watched_process 
         enlist(processes, process, now_ns);
     if (process->cpu_ns || growth_ns > process->last_growth_ns)
         process->last_growth_ns = growth_ns;
-    process->has_run |= growth_ns > 0;
+    process->has_run |= growth_ns && !process->is_kernel;
     process->cpu_ns = cpu_ns;
     process->read_ns = now_ns;
     return growth_ns;

@@ -11,7 +11,7 @@ struct watched_process {
     clockid_t clock;
     struct program_name name;
     bool is_own; /* the game's or the recorder's */
-    bool is_listed, is_gone, has_run, has_reaped;
+    bool is_kernel, is_listed, is_gone, has_run, has_reaped;
     int64_t cpu_ns, read_ns;
     int64_t last_growth_ns;
     int64_t born_ns, active_ns, named_ns;

@@ -16,10 +16,15 @@
 #include "util/time.h"
 
 /* A program that runs for 50 ms is seen at least once while it does. */
-#define TICK_NS (25 * NS_PER_MS)
+#define TICK_NS (30 * NS_PER_MS)
+/* Ticks are spaced out where they would take more than this share of a core. That goes by the mean
+ * of many, since they are dearest just when a rival is there to be seen. */
+#define TICK_SHARE 230
+#define MEAN_TICKS 64
+#define LONGEST_TICK_NS (120 * NS_PER_MS)
 #define PRESSURE_TICKS 2
-#define PAGING_TICKS 4
-#define FOLLOW_TICKS 10
+#define PAGING_TICKS 6
+#define FOLLOW_TICKS 16
 #define SENSOR_TICK_NS (100 * NS_PER_MS)
 #define HEAT_INTERVAL_NS NS_PER_S
 
@@ -92,10 +97,10 @@ static void read_kernel(struct watcher *watcher, struct kernel_sources *sources,
 {
     cpu_time_read(&sources->cpu_time, now_ns, readings);
     /* A game sets itself up in its first moments. */
-    if (tick % FOLLOW_TICKS == 0 || tick < FOLLOW_TICKS)
+    if (tick % FOLLOW_TICKS == 0 || (tick < FOLLOW_TICKS && tick % PRESSURE_TICKS == 0))
         follow_game(watcher, sources);
-    cgroup_read(&sources->cgroup, now_ns, readings);
     if (tick % PRESSURE_TICKS == 0) {
+        cgroup_read(&sources->cgroup, now_ns, readings);
         pressure_read(&sources->pressure, now_ns, readings);
         thread_times_read(&sources->thread_times, now_ns, readings);
     }
@@ -121,9 +126,14 @@ static void *watch_kernel(void *argument)
     cgroup_init(&sources.cgroup, root);
 
     now_ns = time_now_ns(CLOCK_MONOTONIC);
-    do
+    int64_t cpu_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID), wait_ns = TICK_NS / 2;
+    do {
+        int64_t before_ns = cpu_ns;
         read_kernel(watcher, &sources, tick++, now_ns, &readings);
-    while (await_tick(watcher, &now_ns, TICK_NS));
+        cpu_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID);
+        wait_ns += ((cpu_ns - before_ns) * TICK_SHARE - wait_ns) / MEAN_TICKS;
+        wait_ns = MIN(wait_ns, LONGEST_TICK_NS);
+    } while (await_tick(watcher, &now_ns, MAX(wait_ns, TICK_NS)));
     read_kernel(watcher, &sources, 0, now_ns, &readings);
 
     cpu_time_finish(&sources.cpu_time);

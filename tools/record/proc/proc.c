@@ -11,6 +11,8 @@
 #include "util/alloc.h"
 #include "util/time.h"
 
+#define PF_KTHREAD 0x00200000
+
 ssize_t proc_read(char *text, size_t size, const char *path_format, ...)
 {
     va_list args;
@@ -134,6 +136,7 @@ static bool parse_stat(char *text, pid_t pid, struct proc_stat *stat)
         .parent = (pid_t)fields[4],
         .session = (pid_t)fields[6],
         .state = name_end[2],
+        .is_kernel = fields[9] & PF_KTHREAD,
         .page_faults = (uint64_t)(fields[10] + fields[12]),
         .cpu_ns = (fields[14] + fields[15] + fields[16] + fields[17]) * tick_ns,
         .children_cpu_ns = (fields[16] + fields[17]) * tick_ns,

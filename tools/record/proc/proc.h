@@ -35,6 +35,7 @@ char proc_thread_state(pid_t pid, pid_t tid);
 struct proc_stat {
     pid_t pid, parent, session;
     char state;
+    bool is_kernel;
     char name[16];           /* cut short */
     uint64_t page_faults;    /* minor and major */
     int64_t cpu_ns;          /* its own, and that of the children which it has waited for */
