@@ -200,6 +200,7 @@ typedef struct {
     VkFlags stage;
     uint64_t time;
 } VkPresentStageTimeEXT;
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): Vulkan fixes the layout. */
 typedef struct {
     VkStructureType sType;
     void *pNext;

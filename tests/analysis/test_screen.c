@@ -39,7 +39,16 @@ static void a_compositor_that_sat_on_ready_frames_is_blamed(void **state)
     assert_int_equal(process->hitches.items->owner, OWNER_COMPOSITOR);
     assert_between(screen->missed_refreshes, 5, 6);
     assert_int_equal(screen->missed_when_ready, screen->missed_refreshes);
-    assert_between(screen->discarded_count, GAME_FRAMES / 2, GAME_FRAMES - 1);
+    assert_between(screen->discarded_count, GAME_FRAMES / 2.0, GAME_FRAMES - 1);
+}
+
+static void a_window_that_was_hidden_missed_nothing(void **state)
+{
+    const struct process_report *process =
+        display((struct game){.frames = 1200, .cpu_ms = 3, .gpu_ms = 0.5}, 3000);
+
+    assert_int_equal(process->hitches.count, 0);
+    assert_int_equal(process->series.items->display.missed_refreshes, 0);
 }
 
 static void think(struct game *game)
@@ -83,6 +92,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_compositor_that_sat_on_ready_frames_is_blamed),
+        TEST(a_window_that_was_hidden_missed_nothing),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
         TEST(half_the_refresh_rate_is_even_and_misses_nothing),

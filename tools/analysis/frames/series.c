@@ -27,12 +27,16 @@ static int64_t submit_ns(const struct lookup *lookup, const struct frame *frame)
     return lookup_slice(lookup, frame->present)->begin_ns;
 }
 
-/* When the frame that this one replaced on the display was shown, or 0. */
+/* When the frame that this one replaced on the display was shown, or 0. A window whose frames
+ * were all discarded for a second was hidden, and replaced nothing. */
 static int64_t replaced_ns(const struct frame_row *row)
 {
+    int64_t begin_ns = row->begin_ns;
+
     while (frame_is_timed(row) && row[-1].frame->is_discarded)
         row--;
-    return frame_is_timed(row) ? row[-1].frame->displayed_ns : 0;
+    return frame_is_timed(row) && begin_ns - row->end_ns < NS_PER_S ? row[-1].frame->displayed_ns
+                                                                    : 0;
 }
 
 static void measure_row(const struct lookup *lookup, struct frame_row *row,
