@@ -157,6 +157,35 @@ static void a_split_lock_is_named_where_the_kernel_punishes_it(void **state)
     }
 }
 
+static void stall_unseen(struct game *game)
+{
+    slow_span = (struct span){game->main->now_ns, game->main->now_ns + 200 * NS_PER_MS};
+    act_run(game->main, 200, "main");
+}
+
+static void without_samples_a_threads_totals_tell_the_cause(void **state)
+{
+    static const enum cause causes[] = {CAUSE_CPU, CAUSE_PREEMPTED, CAUSE_BLOCKED};
+    static const char *const names[] = {MACHINE_RUNNING_TIME, MACHINE_WAITING_TIME};
+
+    for (size_t grown = 0; grown < ARRAY_SIZE(causes); grown++) {
+        struct story *story = game_play(
+            (struct game){SAW_NOTHING, .cpu_ms = 6, .gpu_ms = 3, .stutter = stall_unseen});
+
+        for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+            struct counter *total = timeline_owned_counter(&story->timeline, 0, story->main->thread,
+                                                           names[i], "ns", COUNTER_TOTAL);
+            double ns = i == grown ? 200 * NS_PER_MS : 0;
+
+            counter_add(total, STORY_START_NS, 0);
+            counter_add(total, slow_span.begin_ns, 0);
+            counter_add(total, slow_span.end_ns, ns);
+            counter_add(total, story->end_ns, ns);
+        }
+        assert_int_equal(story_tell(story)->hitches.items->cause, causes[grown]);
+    }
+}
+
 #define BLAMES(label, ...) TEST_WITH(blames, label, &((struct case_){__VA_ARGS__}))
 #define HOG {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE}, COUNTER_TOTAL, 0.02, 2
 
@@ -187,6 +216,7 @@ int main(int argc, char **argv)
                200, CONDITION_GPU_CLOCK, CAUSE_GPU, OWNER_HARDWARE),
         BLAMES("eviction", draw_usual_scene_longer, {MACHINE_GPU_EVICTED}, COUNTER_LEVEL, 1e6, 3e8,
                CONDITION_GPU_EVICTION, CAUSE_GPU, OWNER_HARDWARE),
+        TEST(without_samples_a_threads_totals_tell_the_cause),
         TEST(a_move_to_an_efficiency_core_explains_usual_work),
         TEST(a_split_lock_is_named_where_the_kernel_punishes_it),
     };

@@ -266,7 +266,8 @@ static void conclude(struct attribution *attribution)
     find_executor(attribution, part, is_named && hitch->cause != CAUSE_IO ? culprit.stack : 0);
     if (is_named)
         blame_function(attribution, culprit, cause_ns);
-    else if (part->in_kernel)
+    else if (part->in_kernel ||
+             (hitch->cause == CAUSE_CPU && part->recorded.cause == CAUSE_UNKNOWN))
         blame_kernel(attribution, part);
     else if (hitch->cause == CAUSE_PREEMPTED)
         hitch->culprit = "no free CPU";

@@ -10,6 +10,8 @@
 #define LEAST_SHARE 0.4
 /* A reading tells of what came before it, and may itself have been held up. */
 #define READING_LAG_NS (20 * NS_PER_MS)
+/* Threads' totals are read 50 ms apart, and say nothing of a shorter time. */
+#define LEAST_TOTALLED_NS (100 * NS_PER_MS)
 /* How much longer work can take on an efficiency core. */
 #define SLOW_CORE_RATIO 1.8
 /* The kernel makes a thread sleep for this long, and a tick or two more. */
@@ -63,20 +65,26 @@ static int64_t lag_of(const struct difference *difference)
     return difference->slow->count == 1 ? READING_LAG_NS : 0;
 }
 
-static double slow_ns(const struct difference *difference)
+/* The mean length. */
+static double frames_ns(const frame_set *frames, int64_t lag_ns)
 {
     double ns = 0;
 
-    vec_foreach (row, difference->slow)
-        ns += (double)((*row)->end_ns - (*row)->begin_ns + lag_of(difference));
-    return ns / (double)difference->slow->count;
+    vec_foreach (row, frames)
+        ns += (double)((*row)->end_ns - (*row)->begin_ns + lag_ns) / (double)frames->count;
+    return ns;
+}
+
+static double slow_ns(const struct difference *difference)
+{
+    return frames_ns(difference->slow, lag_of(difference));
 }
 
 /* Readings can be further apart than frames, so that a hitch's neighbours share in its growth. The
  * whole run then tells better what is usual. */
 static double extra_growth(const struct counter *counter, const struct difference *difference)
 {
-    if (!counter)
+    if (!counter || !counter->values.count)
         return 0;
 
     const struct counter_reading *first = counter->values.items, *last = vec_last(&counter->values);
@@ -212,6 +220,27 @@ struct conditions conditions_find(const struct machine_counters *machine,
         .has_evicted =
             mean_level(evicted, difference->slow) > mean_level(evicted, difference->usual),
     };
+}
+
+enum cause conditions_thread_cause(const struct timeline *timeline,
+                                   const struct difference *difference, thread_id thread,
+                                   double extra_ns)
+{
+    const struct counter *running =
+        timeline_find_counter(timeline, 0, thread, MACHINE_RUNNING_TIME);
+    const struct counter *waiting =
+        timeline_find_counter(timeline, 0, thread, MACHINE_WAITING_TIME);
+
+    if (!thread || !running ||
+        slow_ns(difference) * (double)difference->slow->count < LEAST_TOTALLED_NS)
+        return CAUSE_UNKNOWN;
+
+    double waiting_ns = extra_growth(waiting, difference);
+    double running_ns = rate_in(running, difference->slow, 0) * frames_ns(difference->slow, 0) -
+                        rate_in(running, difference->usual, 0) * frames_ns(difference->usual, 0);
+    if (fmax(waiting_ns, running_ns) > LEAST_SHARE * extra_ns)
+        return waiting_ns > running_ns ? CAUSE_PREEMPTED : CAUSE_CPU;
+    return CAUSE_BLOCKED;
 }
 
 bool conditions_starve(const struct conditions *conditions, double extra_ns)

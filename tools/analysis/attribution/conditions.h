@@ -33,6 +33,11 @@ struct conditions {
 
 struct conditions conditions_find(const struct machine_counters *machine,
                                   const struct difference *difference);
+/* Where nothing could be sampled, a thread's totals of time still tell whether it ran, waited for a
+ * CPU or slept in `extra_ns`. Gives CAUSE_UNKNOWN if they do not. */
+enum cause conditions_thread_cause(const struct timeline *timeline,
+                                   const struct difference *difference, thread_id thread,
+                                   double extra_ns);
 /* Whether threads that could run were kept from the CPUs for much of `extra_ns`. A wait that
  * nothing in the capture ended is then likely part of that, the display server's included. */
 bool conditions_starve(const struct conditions *conditions, double extra_ns);

@@ -1,5 +1,6 @@
 #include "analysis/attribution/contributions.h"
 
+#include "analysis/attribution/conditions.h"
 #include "util/time.h"
 
 /* Of the extra time. */
@@ -108,6 +109,11 @@ static struct contribution examine(const struct finder *finder, const struct cos
         part.note = "other programs kept the CPUs busy";
     else if (finder->load.is_starving && may_be_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
+    if (part.cause == CAUSE_UNKNOWN && !part.note) {
+        part.cause = conditions_thread_cause(finder->analysis->timeline, difference,
+                                             sum->executor.thread, part.ns);
+        part.inferred |= part.cause != CAUSE_UNKNOWN;
+    }
     if (part.note) {
         part.cause = CAUSE_PREEMPTED;
         part.inferred = true;
