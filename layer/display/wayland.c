@@ -107,7 +107,8 @@ struct wayland_watch {
     struct wl_proxy *surface; /* a wrapper, which outlives the game's proxy */
     struct wl_proxy *registry, *presentation;
     clockid_t clock;
-    struct feedback pending[MAX_PENDING]; /* by frame number */
+    struct feedback pending[MAX_PENDING];
+    struct feedback *latest; /* of the present that is under way, or NULL */
 };
 
 static void release(struct feedback *feedback)
@@ -185,15 +186,29 @@ static void on_global_remove(void *data, struct wl_proxy *registry, uint32_t nam
     (void)data, (void)registry, (void)name;
 }
 
+/* Thousands of frames may be discarded while one awaits its refresh. */
+static struct feedback *find_free(struct wayland_watch *watch)
+{
+    for (size_t i = 0; i < MAX_PENDING; i++) {
+        if (!watch->pending[i].proxy)
+            return &watch->pending[i];
+    }
+    return NULL;
+}
+
 static void before_present(struct display_watch *base, uint64_t frame)
 {
     static const wl_handler listener[] = {(wl_handler)on_sync_output, (wl_handler)on_presented,
                                           (wl_handler)on_discarded};
     struct wayland_watch *watch = (struct wayland_watch *)base;
-    struct feedback *feedback = &watch->pending[frame % MAX_PENDING];
 
+    watch->latest = NULL;
     if (watch->wl.display_dispatch_queue_pending(watch->display, watch->queue) < 0 ||
-        !watch->presentation || feedback->proxy)
+        !watch->presentation)
+        return;
+
+    struct feedback *feedback = watch->latest = find_free(watch);
+    if (!feedback)
         return;
     *feedback = (struct feedback){watch, NULL, frame};
     feedback->proxy = watch->wl.proxy_marshal_constructor_versioned(
@@ -205,9 +220,10 @@ static void before_present(struct display_watch *base, uint64_t frame)
 /* With no commit of its own, the request would be answered with the time of the next. */
 static void after_present(struct display_watch *base, uint64_t frame, bool queued)
 {
-    struct feedback *feedback = &((struct wayland_watch *)base)->pending[frame % MAX_PENDING];
+    struct feedback *feedback = ((struct wayland_watch *)base)->latest;
 
-    if (!queued && feedback->frame == frame)
+    (void)frame;
+    if (!queued && feedback)
         release(feedback);
 }
 

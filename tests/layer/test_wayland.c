@@ -72,12 +72,17 @@ static void frames_that_outrun_the_display_are_discarded(void **state)
 {
     start_weston();
 
-    struct command command = cube(MAILBOX, "300", NULL);
+    struct command command = cube(MAILBOX, "1000", NULL);
     struct trace *trace = trace_command(&command);
     int64_t discarded = trace_slices(trace, DISCARDED);
 
-    assert_between(discarded, 1, 299);
-    assert_between(discarded + trace_slices(trace, DISPLAYED " is not null"), 290, 300);
+    assert_between(discarded, 1, 999);
+    /* Only the last few are never answered. */
+    assert_int_equal(trace_slices(trace,
+                                  "category = 'frame' and " DISCARDED " is null and " DISPLAYED
+                                  " is null and ts < (select max(ts) from slice where " DISPLAYED
+                                  " is not null)"),
+                     0);
     assert_string_equal(
         json_eval(report_json(), "j['processes'][0]['frames']['screen']['discarded_frames']"),
         scratch_printf("%d", (int)discarded));
