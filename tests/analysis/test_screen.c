@@ -5,7 +5,7 @@
 #define REFRESH_NS INT64_C(10000000)
 
 /* Shows each frame at the next refresh, unless a newer one has come. The compositor does nothing
- * for `stall_ms` from the present of SLOW_FRAME. */
+ * for `stall_ms` from the present of the middle frame. */
 static const struct process_report *display(struct game game, int64_t stall_ms)
 {
     struct story *story = game_play(game);
@@ -15,7 +15,7 @@ static const struct process_report *display(struct game game, int64_t stall_ms)
     vec_foreach (frame, &story->timeline.graphics.frames) {
         int64_t ready_ns = story->timeline.slices.items[frame->slice].end_ns + NS_PER_MS;
 
-        if (frame->number == SLOW_FRAME)
+        if (frame->number == story->frame_count / 2)
             busy_until_ns = ready_ns + stall_ms * NS_PER_MS;
         frame->displayed_ns = (MAX(ready_ns, busy_until_ns) / REFRESH_NS + 1) * REFRESH_NS;
         frame->refresh_ns = REFRESH_NS;
@@ -42,10 +42,20 @@ static void a_compositor_that_sat_on_ready_frames_is_blamed(void **state)
     assert_between(screen->discarded_count, GAME_FRAMES / 2.0, GAME_FRAMES - 1);
 }
 
+static void a_late_frame_is_found_among_many_discarded_ones(void **state)
+{
+    const struct process_report *process =
+        display((struct game){.frames = 3000, .cpu_ms = 0.1, .gpu_ms = 0.05}, 60);
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_int_equal(process->hitches.items->owner, OWNER_COMPOSITOR);
+    assert_between(process->series.items->display.missed_when_ready, 5, 6);
+}
+
 static void a_window_that_was_hidden_missed_nothing(void **state)
 {
     const struct process_report *process =
-        display((struct game){.frames = 1200, .cpu_ms = 3, .gpu_ms = 0.5}, 3000);
+        display((struct game){.frames = 2400, .cpu_ms = 3, .gpu_ms = 0.5}, 3000);
 
     assert_int_equal(process->hitches.count, 0);
     assert_int_equal(process->series.items->display.missed_refreshes, 0);
@@ -92,6 +102,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_compositor_that_sat_on_ready_frames_is_blamed),
+        TEST(a_late_frame_is_found_among_many_discarded_ones),
         TEST(a_window_that_was_hidden_missed_nothing),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),

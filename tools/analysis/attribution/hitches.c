@@ -57,17 +57,31 @@ static bool is_slow(const struct frame_row *row, enum measure measure)
     return row->slow & 1u << measure;
 }
 
+/* The index of the row that is `count` frames earlier or later, not counting discarded ones. */
+static size_t step_shown(const row_list *rows, size_t index, int count)
+{
+    for (; count < 0 && index; count += !rows->items[index].frame->is_discarded)
+        index--;
+    for (; count > 0 && index + 1 < rows->count; count -= !rows->items[index].frame->is_discarded)
+        index++;
+    return index;
+}
+
 static bool shows_in_earlier_measure(const struct series *series, size_t index,
                                      enum measure measure)
 {
-    size_t end = MIN(index + DISPLAY_LAG_FRAMES + 1, series->all.count);
+    if (measure == MEASURE_FRAME)
+        return false;
 
-    for (size_t i = index - MIN(index, DISPLAY_LAG_FRAMES); i < end; i++) {
+    size_t end = step_shown(&series->all, index, DISPLAY_LAG_FRAMES) + 1;
+
+    for (size_t i = step_shown(&series->all, index, -DISPLAY_LAG_FRAMES); i < end; i++) {
         if (series->all.items[i].slow & ((1u << measure) - 1))
             return true;
     }
     /* Frames queue up behind a late one, and are all late. */
-    return measure == MEASURE_LATENCY && index && is_slow(&series->all.items[index - 1], measure);
+    return measure == MEASURE_LATENCY && index &&
+           is_slow(&series->all.items[step_shown(&series->all, index, -1)], measure);
 }
 
 static bool shows_in_series(const struct series *other, const struct frame_row *row)

@@ -108,6 +108,25 @@ static void find_slow(row_list *rows, enum measure measure)
     vec_finish(&near);
 }
 
+/* On the display, a frame's neighbours are those that were displayed too. */
+static void find_slow_on_display(row_list *rows)
+{
+    row_list shown = {0};
+    size_t next = 0;
+
+    vec_foreach (row, rows) {
+        if (row->frame->displayed_ns)
+            vec_push(&shown, *row);
+    }
+    find_slow(&shown, MEASURE_DISPLAY);
+    find_slow(&shown, MEASURE_LATENCY);
+    vec_foreach (row, rows) {
+        if (row->frame->displayed_ns)
+            *row = shown.items[next++];
+    }
+    vec_finish(&shown);
+}
+
 /* How much the time of `length` frames in a row varies. */
 static double spread_ms(const struct series *series, size_t length, number_list *numbers)
 {
@@ -200,8 +219,8 @@ static void measure_rows(struct series *series, const struct lookup *lookup, str
     vec_sort(all, compare_rows);
     vec_foreach (row, all)
         measure_row(lookup, row, row == all->items ? NULL : row - 1);
-    for (int measure = 0; measure < MEASURE_COUNT; measure++)
-        find_slow(all, (enum measure)measure);
+    find_slow(all, MEASURE_FRAME);
+    find_slow_on_display(all);
 
     vec_partition(first, all, row, row->end_ns <= scope.window.begin_ns);
     vec_partition(end, all, row, row->begin_ns < scope.window.end_ns);

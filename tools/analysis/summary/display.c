@@ -81,6 +81,18 @@ static void judge_interval(struct display_summary *summary, const struct lookup 
         row->slow &= (uint8_t) ~(1u << MEASURE_DISPLAY);
 }
 
+/* Any frame may have to wait for up to a refresh. */
+static void judge_latency(const struct display_summary *summary, const struct lookup *lookup,
+                          struct frame_row *row, double usual_wait_ms)
+{
+    double usual_ms = (double)row->usual_ms[MEASURE_LATENCY];
+    double extra_wait_ms = wait_ms(lookup, row->frame) - usual_wait_ms;
+    double other_ms = (double)row->ms[MEASURE_LATENCY] - usual_ms - extra_wait_ms;
+
+    if (extra_wait_ms < summary->refresh_ms && !hitch_is_long_enough(other_ms, usual_ms))
+        row->slow &= (uint8_t) ~(1u << MEASURE_LATENCY);
+}
+
 void display_summarise(struct series *series, const struct lookup *lookup)
 {
     struct display_summary *summary = &series->display;
@@ -107,6 +119,8 @@ void display_summarise(struct series *series, const struct lookup *lookup)
     vec_foreach (row, &series->rows) {
         if (!isnan(row->ms[MEASURE_DISPLAY]))
             judge_interval(summary, lookup, row, numbers_quantile(&waits, 0.5));
+        if (!isnan(row->ms[MEASURE_LATENCY]))
+            judge_latency(summary, lookup, row, numbers_quantile(&waits, 0.5));
     }
     summary->is_uneven =
         !series->is_uneven && (double)summary->uneven_count >
