@@ -82,11 +82,13 @@ def quota(run: Run) -> Disturb:
     group = run.undo.enter_context(own_cgroup("cpu"))
     (group / "cgroup.procs").write_text(str(run.game))
     (group / "cpu.cfs_period_us").write_text("50000")
+    ample_us = str(100_000 * len(os.sched_getaffinity(0)))
+    (group / "cpu.cfs_quota_us").write_text(ample_us)
 
     def disturb(seconds: float) -> None:
         (group / "cpu.cfs_quota_us").write_text("1000")
         time.sleep(seconds)
-        (group / "cpu.cfs_quota_us").write_text("-1")
+        (group / "cpu.cfs_quota_us").write_text(ample_us)
 
     return disturb
 
