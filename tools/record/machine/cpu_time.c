@@ -52,7 +52,7 @@ bool cpu_time_init(struct cpu_time *time, const char *root, pid_t game, int64_t 
 
     *time = (struct cpu_time){.stat = kernel_file_open("%s/proc/stat", root)};
     time->searches = (struct budget){SEARCH_SHARE, .saved_ns = SAVED_NS};
-    time->read_ns = time->searched_ns = time->rising_since_ns = now_ns;
+    time->read_ns = time->searched_ns = time->completed_ns = time->rising_since_ns = now_ns;
 
     bool has_idle = read_idle(time, &time->idle_ns, &steal_ns);
     processes_init(&time->processes, root, game, now_ns);
@@ -72,10 +72,8 @@ static int64_t slack_ns(const struct cpu_time *time)
     return SLACK_NS + (int64_t)time->cpu_count * SLACK_PER_CPU_NS;
 }
 
-static void search(struct cpu_time *time, int64_t since_ns, int64_t now_ns)
+static void search_all(struct cpu_time *time, int64_t since_ns, int64_t now_ns)
 {
-    int64_t start_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID);
-
     count_cpus(time);
     time->unexplained_ns -= processes_read_all(&time->processes, since_ns, now_ns,
                                                time->unexplained_ns + slack_ns(time));
@@ -85,6 +83,20 @@ static void search(struct cpu_time *time, int64_t since_ns, int64_t now_ns)
         shares_add(&time->processes.shares, &(struct program_name){0}, since_ns, now_ns, rest_ns);
         time->unexplained_ns -= rest_ns;
     }
+    time->completed_ns = now_ns;
+}
+
+static void search(struct cpu_time *time, int64_t since_ns, int64_t now_ns)
+{
+    int64_t start_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t wanted_ns = (time->unexplained_ns - time->floor_ns) / 2;
+    int64_t found_ns = processes_read_some(&time->processes, since_ns, now_ns, wanted_ns);
+
+    time->unexplained_ns -= found_ns;
+    if (wanted_ns < JUMP_NS / 2 || found_ns < wanted_ns ||
+        time->unexplained_ns > slack_ns(time) + JUMP_NS ||
+        now_ns - time->completed_ns >= 2 * SEARCH_INTERVAL_NS)
+        search_all(time, since_ns, now_ns);
     time->floor_ns = time->unexplained_ns = MAX(time->unexplained_ns, -slack_ns(time));
     time->searched_ns = time->rising_since_ns = now_ns;
     budget_spend(&time->searches, now_ns, time_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);

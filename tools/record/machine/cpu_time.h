@@ -14,9 +14,9 @@ struct cpu_time {
     int64_t idle_ns, read_ns;
 
     int64_t unexplained_ns;
-    int64_t floor_ns;        /* its lowest since the last search */
-    int64_t rising_since_ns; /* it has grown at each reading since then */
-    int64_t searched_ns;
+    int64_t floor_ns;                  /* its lowest since the last search */
+    int64_t rising_since_ns;           /* it has grown at each reading since then */
+    int64_t searched_ns, completed_ns; /* most searches end early */
     struct budget searches;
 };
 

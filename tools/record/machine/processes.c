@@ -292,6 +292,16 @@ int64_t processes_read_active(struct processes *processes, int64_t now_ns, int64
     return found_ns;
 }
 
+int64_t processes_read_some(struct processes *processes, int64_t since_ns, int64_t now_ns,
+                            int64_t wanted_ns)
+{
+    int64_t found_ns = 0;
+
+    for (size_t i = processes->table.count; i-- > 0 && found_ns < wanted_ns;)
+        found_ns += read_process(processes, &processes->table.items[i], since_ns, now_ns);
+    return found_ns;
+}
+
 int64_t processes_read_all(struct processes *processes, int64_t since_ns, int64_t now_ns,
                            int64_t unexplained_ns)
 {

@@ -45,6 +45,9 @@ int64_t processes_read_active(struct processes *processes, int64_t now_ns, int64
 /* That time is taken to have begun at about `since_ns`. */
 int64_t processes_read_all(struct processes *processes, int64_t since_ns, int64_t now_ns,
                            int64_t unexplained_ns);
+/* Reads processes, the newest first, only until it has found `wanted_ns`. */
+int64_t processes_read_some(struct processes *processes, int64_t since_ns, int64_t now_ns,
+                            int64_t wanted_ns);
 
 /* What the other sources need to know of a process that ran lately. */
 struct active_process {

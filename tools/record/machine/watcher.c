@@ -19,9 +19,9 @@
 #define TICK_NS (30 * NS_PER_MS)
 /* Ticks are spaced out where they would take more than this share of a core. That goes by the mean
  * of many, since they are dearest just when a rival is there to be seen. */
-#define TICK_SHARE 230
-#define MEAN_TICKS 64
-#define LONGEST_TICK_NS (120 * NS_PER_MS)
+#define TICK_SHARE 245
+#define MEAN_TICKS 32
+#define LONGEST_TICK_NS (250 * NS_PER_MS)
 #define PRESSURE_TICKS 2
 #define PAGING_TICKS 6
 #define FOLLOW_TICKS 16
@@ -126,7 +126,7 @@ static void *watch_kernel(void *argument)
     cgroup_init(&sources.cgroup, root);
 
     now_ns = time_now_ns(CLOCK_MONOTONIC);
-    int64_t cpu_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID), wait_ns = TICK_NS / 2;
+    int64_t cpu_ns = time_now_ns(CLOCK_THREAD_CPUTIME_ID), wait_ns = TICK_NS;
     do {
         int64_t before_ns = cpu_ns;
         read_kernel(watcher, &sources, tick++, now_ns, &readings);
