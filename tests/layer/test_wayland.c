@@ -54,8 +54,7 @@ static void each_frame_is_displayed_after_its_present(void **state)
 {
     start_weston();
 
-    /* Validation 1.3 finds hazards between the copies of timestamps here, feedback or not. */
-    struct command command = cube(FIFO, "40", "VK_LAYER_ENABLES");
+    struct command command = cube(FIFO, "40", NULL);
     struct trace *trace = trace_validated(&command);
 
     assert_string_equal(trace->warnings, "");

@@ -1,7 +1,6 @@
 #include "link/providers/candidates.h"
 
-#include <string.h>
-
+#include "common/layer_threads.h"
 #include "link/index/sleep_kind.h"
 #include "util/alloc.h"
 
@@ -186,7 +185,7 @@ static bool can_wake(const struct link_context *context, const struct wait *wait
     const char *name = lookup_text(context->lookup, timeline->threads.items[thread].name);
     int64_t since_ns;
 
-    if (thread == wait->thread || !strcmp(name, "qprof-writer") || !strcmp(name, "qprof-gpu"))
+    if (thread == wait->thread || layer_thread_has_name(name))
         return false;
     return !(context->pools->threads[thread].entry_traits & TRAIT_VULKAN_DRIVER) ||
            context->pools->threads[wait->thread].entry_traits & TRAIT_VULKAN_DRIVER ||

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/layer_threads.h"
 #include "util/time.h"
 
 /* With the drain's tick, this catches sleeps from about 5 ms on. */
@@ -94,8 +95,7 @@ void sleep_stacks_apply(struct sleep_stacks *stacks, const struct perf_record *r
     if (record->type == PERF_RECORD_SWITCH)
         apply_switch(stacks, record);
     else if (record->type == PERF_RECORD_COMM)
-        find_or_add(stacks, record)->is_ours =
-            !strcmp(record->name, "qprof-writer") || !strcmp(record->name, "qprof-gpu");
+        find_or_add(stacks, record)->is_ours = layer_thread_has_name(record->name);
     else if (record->type == PERF_RECORD_EXIT)
         remove_thread(stacks, find_or_add(stacks, record));
     while (record->type == PERF_RECORD_LOST && stacks->threads.count)
