@@ -100,6 +100,7 @@ struct settings settings_default(void)
     return (struct settings){.ring_size = DEFAULT_RING_SIZE,
                              .labels = true,
                              .display_times = true,
+                             .render_passes = true,
                              .budget_ppm = DEFAULT_BUDGET_PPM};
 }
 

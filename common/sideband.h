@@ -394,6 +394,55 @@ enum sb_mark_kind {
     SB_MARK_END_PASS = 5,
     SB_MARK_PROBE = 6,    /* a timestamp that only measures what one costs */
     SB_MARK_LEFT_OUT = 7, /* stands for labels and passes that were not timed */
+    SB_MARK_BEGIN_RUN = 8,
+    SB_MARK_END_RUN =
+        9, /* an sb_run_mark; it also begins the next run, as a pass's beginning does */
+    SB_MARK_FIRST_USE = 10, /* an sb_run_mark, of a pipeline that no buffer has used before */
+    SB_MARK_WORK = 11,      /* its text is an sb_work */
+};
+
+/* A run is commands of one kind in a row. */
+enum sb_run_kind {
+    SB_RUN_DRAWS = 1,
+    SB_RUN_DISPATCHES = 2,
+    SB_RUN_RAYS = 3,
+    SB_RUN_BUILDS = 4, /* of acceleration structures */
+    SB_RUN_BUFFER_COPIES = 5,
+    SB_RUN_UPLOADS = 6,
+    SB_RUN_READBACKS = 7,
+    SB_RUN_IMAGE_COPIES = 8, /* blits and resolves too */
+};
+
+/* In the place of an sb_mark. */
+struct sb_run_mark {
+    uint8_t kind;
+    uint8_t timed;
+    uint16_t text_size; /* 0 */
+    uint32_t run;       /* sb_run_kind */
+    uint64_t pipeline;  /* 0 if it had none, or several */
+};
+
+/* name, key. An indirect command counts as one, of no size. */
+#define SB_AMOUNTS(X)                                                                              \
+    X(DRAWS, "draws")                                                                              \
+    X(VERTICES, "vertices")                                                                        \
+    X(DISPATCHES, "dispatches")                                                                    \
+    X(WORKGROUPS, "workgroups")                                                                    \
+    X(RAYS, "rays")                                                                                \
+    X(BYTES_COPIED, "bytes_copied")                                                                \
+    X(TEXELS_UPLOADED, "texels_uploaded")                                                          \
+    X(TEXELS_COPIED, "texels_copied")
+
+enum sb_amount {
+#define X(name, key) SB_##name,
+    SB_AMOUNTS(X)
+#undef X
+    SB_AMOUNT_COUNT
+};
+
+/* What one command buffer holds, without its secondaries. */
+struct sb_work {
+    uint64_t amounts[SB_AMOUNT_COUNT];
 };
 
 enum sb_left_out {
@@ -402,7 +451,8 @@ enum sb_left_out {
     SB_LEFT_OUT_PERFORMANCE_QUERY = 3,
 };
 
-/* Followed by `text_size` bytes, a multiple of 8, padded with NULs. */
+/* Followed by `text_size` bytes, a multiple of 8, padded with NULs. A pass's text has a byte for
+ * each attachment: its VkFormat, or 255 for a higher one. */
 struct sb_mark {
     uint8_t kind;
     uint8_t timed;
@@ -579,6 +629,7 @@ struct sb_jit_section {
 #pragma GCC diagnostic pop
 
 _Static_assert(sizeof(struct sb_left_out_mark) == sizeof(struct sb_mark), "marks are of one size");
+_Static_assert(sizeof(struct sb_run_mark) == sizeof(struct sb_mark), "marks are of one size");
 
 #define X(number, type, body, stream)                                                              \
     _Static_assert(sizeof(struct sb_##body) % 8 == 0, "bodies keep records aligned");

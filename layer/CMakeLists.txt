@@ -41,6 +41,7 @@ set(layer_sources
   gpu_timing/monitor.c
   gpu_timing/readback.c
   gpu_timing/region.c
+  gpu_timing/run.c
   gpu_timing/submission.c
   gpu_timing/timer.c
   gpu_timing/timer_commands.c
@@ -50,6 +51,7 @@ set(layer_sources
   hooks/command_buffer.c
   hooks/debug_utils.c
   hooks/device.c
+  hooks/draw_commands.c
   hooks/entry.c
   hooks/fence.c
   hooks/frame_boundary.c

@@ -64,9 +64,32 @@
     X(CmdTraceRaysKHR)                                                                             \
     X(CmdUpdateBuffer)
 
+/* See hooks/draw_commands.c. */
+#define DRAW_HOOKS(X)                                                                              \
+    X(CmdBindPipeline)                                                                             \
+    X(CmdBindShadersEXT)                                                                           \
+    X(CmdDraw)                                                                                     \
+    X(CmdDrawIndexed)                                                                              \
+    X(CmdDrawIndexedIndirect)                                                                      \
+    X(CmdDrawIndexedIndirectCount)                                                                 \
+    X(CmdDrawIndexedIndirectCountKHR)                                                              \
+    X(CmdDrawIndirect)                                                                             \
+    X(CmdDrawIndirectByteCountEXT)                                                                 \
+    X(CmdDrawIndirectCount)                                                                        \
+    X(CmdDrawIndirectCountKHR)                                                                     \
+    X(CmdDrawMeshTasksEXT)                                                                         \
+    X(CmdDrawMeshTasksIndirectCountEXT)                                                            \
+    X(CmdDrawMeshTasksIndirectEXT)                                                                 \
+    X(CmdDrawMultiEXT)                                                                             \
+    X(CmdDrawMultiIndexedEXT)
+
 /* Hooked only on a device whose command buffers can hold marks. */
 #define COMMAND_HOOKS(X)                                                                           \
     ACTION_HOOKS(X)                                                                                \
+    DRAW_HOOKS(X)                                                                                  \
+    X(CreateImageView)                                                                             \
+    X(DestroyImageView)                                                                            \
+    X(EndCommandBuffer)                                                                            \
     X(CreateCommandPool)                                                                           \
     X(DestroyCommandPool)                                                                          \
     X(AllocateCommandBuffers)                                                                      \
@@ -105,7 +128,6 @@
     X(DestroyBuffer)                                                                               \
     X(GetBufferMemoryRequirements)                                                                 \
     X(BindBufferMemory)                                                                            \
-    X(EndCommandBuffer)                                                                            \
     X(CmdResetQueryPool)                                                                           \
     X(CmdWriteTimestamp)                                                                           \
     X(CmdCopyQueryPoolResults)

@@ -25,6 +25,17 @@ struct regions {
     atomic_bool was_submitted;
 };
 
+/* See run.c. */
+struct runs {
+    uint64_t bound[SB_RUN_RAYS + 1]; /* the pipeline, by the kind of run that uses it */
+    enum sb_run_kind kind;           /* of the latest command, or 0 */
+    uint64_t pipeline;               /* of the same */
+    bool is_open;                    /* a timestamp has begun a run, which must be ended */
+    bool is_mixed;                   /* it has more than one pipeline */
+    uint32_t splits;                 /* in this pass */
+    struct sb_work work;
+};
+
 struct command_buffer {
     struct command_pool *pool;
     struct command_buffer *previous, *next;
@@ -42,6 +53,7 @@ struct command_buffer {
     struct budget_account account;
     struct budget_probe probe;
     struct regions regions;
+    struct runs runs;
 
     bool timed;
     bool resets_itself;

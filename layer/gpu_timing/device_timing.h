@@ -12,6 +12,8 @@ enum secondary_resets {
     SECONDARY_RESETS_OWN,
 };
 
+#define UNUSED_PIPELINE_BITS 14
+
 struct device_timing {
     atomic_bool lost_view_count; /* a multiview render pass could not be noted */
     _Atomic enum secondary_resets secondary_resets;
@@ -21,6 +23,9 @@ struct device_timing {
     struct handle_map command_pools;    /* to struct command_pool */
     struct handle_map command_buffers;  /* to struct command_buffer */
     struct handle_map multiview_passes; /* to the most views of a subpass */
+    struct handle_map pass_formats;     /* to the text of a pass's mark */
+    struct handle_map view_formats;     /* the same, for an image view that can be an attachment */
+    _Atomic uint64_t unused_pipelines[1 << UNUSED_PIPELINE_BITS]; /* see run.c */
     struct mark_queries mark_queries;
     struct budget budget;
 

@@ -62,5 +62,7 @@ void gpu_timing_free(struct device *device)
     handle_map_finish(&device->timing->command_pools);
     handle_map_finish(&device->timing->command_buffers);
     handle_map_finish(&device->timing->multiview_passes);
+    handle_map_finish(&device->timing->pass_formats);
+    handle_map_finish(&device->timing->view_formats);
     free(device->timing);
 }

@@ -52,19 +52,24 @@ static bool write_timestamp(struct device *device, struct command_buffer *buffer
     return true;
 }
 
-void mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
-              const char *text, bool may_time)
+bool mark_add_sized(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+                    const void *text, size_t length, bool may_time)
 {
-    size_t length = recorder_text_length(text);
-
     mark.text_size = (uint16_t)SB_ALIGN(length);
     if (!array_reserve(&buffer->marks, sizeof(mark) + mark.text_size))
-        return;
+        return false;
     mark.timed = may_time && buffer->timed && write_timestamp(device, buffer);
 
     array_put(&buffer->marks, &mark, sizeof(mark));
     array_put(&buffer->marks, text, length);
     array_put(&buffer->marks, &(uint64_t){0}, mark.text_size - length);
+    return mark.timed;
+}
+
+bool mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+              const char *text, bool may_time)
+{
+    return mark_add_sized(device, buffer, mark, text, recorder_text_length(text), may_time);
 }
 
 void marks_before_action(struct device *device, struct command_buffer *buffer)

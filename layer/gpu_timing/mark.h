@@ -3,8 +3,11 @@
 
 #include "gpu_timing/command_buffer.h"
 
-/* Adds a timestamp too, if `may_time` and Vulkan allows one here. `text` may be NULL. */
-void mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+/* Adds a timestamp too, if `may_time` and Vulkan allows one here, and returns whether it did.
+ * `text` may be NULL. */
+bool mark_add_sized(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+                    const void *text, size_t length, bool may_time);
+bool mark_add(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
               const char *text, bool may_time);
 
 /* No timestamp may come between the halves of a suspended render pass

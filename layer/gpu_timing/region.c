@@ -77,6 +77,13 @@ static void count_left_out(struct command_buffer *buffer, enum sb_left_out reaso
     mark->open += stays_open;
 }
 
+/* lavapipe takes a timestamp only when it next flushes, which may be after the work that follows.
+ * A second timestamp makes it flush. */
+static uint32_t timestamps_for_run_mark(const struct device *device)
+{
+    return device->is_cpu ? 2 : 1;
+}
+
 /* Returns false if the region is left out. */
 static bool admit(struct device *device, struct command_buffer *buffer, enum sb_mark_kind kind)
 {
@@ -85,8 +92,11 @@ static bool admit(struct device *device, struct command_buffer *buffer, enum sb_
         regions->open_left_out ? regions->reason : find_obstacle(device, buffer);
 
     if (!reason && buffer->timed) {
+        uint32_t count = kind == SB_MARK_INSERT_LABEL ? 1
+                         : kind == SB_MARK_BEGIN_RUN  ? 2 * timestamps_for_run_mark(device)
+                                                      : 2;
         int64_t cost_ns = budget_take(&device->timing->budget, &buffer->account, regions->depth,
-                                      scope_of(buffer), kind == SB_MARK_INSERT_LABEL ? 1 : 2);
+                                      scope_of(buffer), count);
         regions->cost_ns += cost_ns;
         reason = cost_ns ? 0 : SB_LEFT_OUT_BUDGET;
     }
@@ -97,11 +107,48 @@ static bool admit(struct device *device, struct command_buffer *buffer, enum sb_
     return !reason;
 }
 
-void region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark)
+bool region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+                       const char *formats)
 {
     buffer->regions.pass_left_out = !admit(device, buffer, SB_MARK_BEGIN_PASS);
-    if (!buffer->regions.pass_left_out)
-        mark_add(device, buffer, mark, NULL, true);
+    return !buffer->regions.pass_left_out && mark_add(device, buffer, mark, formats, true);
+}
+
+bool region_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark)
+{
+    if (!mark_add(device, buffer, mark, NULL, true))
+        return false;
+    for (uint32_t i = 1; i < timestamps_for_run_mark(device); i++)
+        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_PROBE}, NULL, true);
+    return true;
+}
+
+bool region_begin_run(struct device *device, struct command_buffer *buffer)
+{
+    if (!buffer->timed || !marks_allow_timestamp(buffer))
+        return false;
+    probe(device, buffer);
+    return admit(device, buffer, SB_MARK_BEGIN_RUN) &&
+           region_mark_run(device, buffer, (struct sb_mark){.kind = SB_MARK_BEGIN_RUN});
+}
+
+bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end)
+{
+    if (!marks_allow_timestamp(buffer) || find_obstacle(device, buffer))
+        return false;
+
+    int64_t cost_ns =
+        budget_take(&device->timing->budget, &buffer->account, buffer->regions.depth + 1,
+                    scope_of(buffer), timestamps_for_run_mark(device));
+    size_t size = buffer->marks.size;
+
+    if (!cost_ns || !region_mark_run(device, buffer, end)) {
+        buffer->marks.size = size;
+        return false;
+    }
+    buffer->regions.cost_ns += cost_ns;
+    probe(device, buffer);
+    return true;
 }
 
 void region_end_pass(struct device *device, struct command_buffer *buffer)

@@ -12,8 +12,15 @@ void region_end_label(struct device *device, struct command_buffer *buffer);
 void region_insert_label(struct device *device, struct command_buffer *buffer, const char *text);
 
 /* Call outside the pass, and for a suspended one only at its very beginning and end. */
-void region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
+bool region_begin_pass(struct device *device, struct command_buffer *buffer, struct sb_mark mark,
+                       const char *formats);
 void region_end_pass(struct device *device, struct command_buffer *buffer);
+
+/* These and region_begin_pass() return whether they wrote a timestamp. A run's beginning pays for
+ * its end too. A split ranks one depth further in, so whole passes and runs are served first. */
+bool region_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
+bool region_begin_run(struct device *device, struct command_buffer *buffer);
+bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end);
 
 /* Call before the secondary's marks are added to the buffer's. */
 void regions_absorb(struct device *device, struct command_buffer *buffer,

@@ -3,6 +3,7 @@
 
 #include "gpu_timing/mark.h"
 #include "gpu_timing/region.h"
+#include "gpu_timing/run.h"
 #include "hooks/render_pass.h"
 
 VkResult qprof_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *info,
@@ -63,10 +64,21 @@ VkResult qprof_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferB
 
     if (buffer) {
         command_buffer_begin(device, buffer, info->flags);
+        buffer->runs = (struct runs){0};
         regions_begin_buffer(device, buffer);
         render_pass_begin_buffer(device, buffer, info);
     }
     return device->vk.BeginCommandBuffer(handle, info);
+}
+
+VkResult qprof_EndCommandBuffer(VkCommandBuffer handle)
+{
+    struct device *device = device_from(handle);
+    struct command_buffer *buffer = command_buffer_from(device, handle);
+
+    if (buffer)
+        runs_end_buffer(device, buffer);
+    return device->vk.EndCommandBuffer(handle);
 }
 
 static void absorb(struct device *device, struct command_buffer *buffer,
@@ -100,6 +112,8 @@ void qprof_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count,
     struct device *device = device_from(handle);
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
+    if (buffer)
+        runs_break(device, buffer);
     for (uint32_t i = 0; buffer && i < count; i++) {
         const struct command_buffer *secondary = command_buffer_from(device, secondaries[i]);
         if (secondary)

@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "dispatch/queue.h"
 #include "gpu_timing/region.h"
+#include "gpu_timing/run.h"
 #include "recorder/recorder.h"
 
 /* Engines name every buffer and image. Those would fill the ring, and no slice shows them. */
@@ -83,9 +84,15 @@ void qprof_QueueInsertDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabel
         device->vk.QueueInsertDebugUtilsLabelEXT(handle, label);
 }
 
+/* A label ends a run, so that the two never overlap. */
 static struct command_buffer *labelled_buffer(struct device *device, VkCommandBuffer handle)
 {
-    return device->instance->settings.labels ? command_buffer_from(device, handle) : NULL;
+    struct command_buffer *buffer =
+        device->instance->settings.labels ? command_buffer_from(device, handle) : NULL;
+
+    if (buffer)
+        runs_break(device, buffer);
+    return buffer;
 }
 
 void qprof_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label)

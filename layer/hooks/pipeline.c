@@ -4,6 +4,7 @@
 
 #include "calls/call.h"
 #include "calls/object.h"
+#include "gpu_timing/run.h"
 #include "hooks/shader.h"
 #include "util/array.h"
 
@@ -193,6 +194,8 @@ static VkResult creation_end(struct creation *creation, VkResult result, const V
 
         object_created(creation->call.device, VK_OBJECT_TYPE_PIPELINE, handle,
                        (struct sb_object){0});
+        if (!(pipeline->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR))
+            runs_note_pipeline(creation->call.device, handle);
         add_operands(&operands, pipeline, pipeline_operand(pipeline, handle, deferred));
         free(pipeline->own_feedback);
     }

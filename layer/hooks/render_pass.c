@@ -1,15 +1,68 @@
 #include "hooks/render_pass.h"
 
+#include <string.h>
+
 #include "calls/object.h"
 #include "gpu_timing/mark.h"
 #include "gpu_timing/region.h"
+#include "gpu_timing/run.h"
 
 struct pass {
     VkRenderPass handle; /* VK_NULL_HANDLE in dynamic rendering */
     VkExtent2D extent;
     uint32_t view_count;
+    uint64_t formats; /* a byte for each of the first attachments */
     bool only_secondaries, resumes, suspends;
 };
+
+static uint64_t add_format(uint64_t formats, uint64_t format)
+{
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(formats >> shift))
+            return formats | (format < UINT8_MAX ? format : UINT8_MAX) << shift;
+    }
+    return formats;
+}
+
+static uint64_t formats_of(struct handle_map *map, uint64_t handle)
+{
+    _Atomic uint64_t *formats = handle_map_find(map, handle);
+
+    return formats ? *formats : 0;
+}
+
+/* Dynamic rendering tells its attachments' formats only through their views. */
+VkResult qprof_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *info,
+                               const VkAllocationCallbacks *allocator, VkImageView *view)
+{
+    struct device *device = device_from(handle);
+    const VkImageViewUsageCreateInfo *usage =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO);
+    VkResult result = device->vk.CreateImageView(handle, info, allocator, view);
+
+    if (result == VK_SUCCESS && device->can_suspend_passes &&
+        (!usage || usage->usage & (VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
+                                   VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)))
+        handle_map_set(&device->timing->view_formats, HANDLE_BITS(*view), info->format);
+    return result;
+}
+
+void qprof_DestroyImageView(VkDevice handle, VkImageView view,
+                            const VkAllocationCallbacks *allocator)
+{
+    struct device *device = device_from(handle);
+
+    handle_map_remove(&device->timing->view_formats, HANDLE_BITS(view));
+    device->vk.DestroyImageView(handle, view, allocator);
+}
+
+static uint64_t add_attachment(struct device *device, uint64_t formats,
+                               const VkRenderingAttachmentInfo *attachment)
+{
+    uint64_t view = attachment ? HANDLE_BITS(attachment->imageView) : 0;
+
+    return add_format(formats, formats_of(&device->timing->view_formats, view));
+}
 
 static uint32_t most_views(uint32_t so_far, uint32_t view_mask)
 {
@@ -27,8 +80,10 @@ static uint32_t views_of(struct device *device, VkRenderPass pass)
 }
 
 /* The entry is left at destruction: a driver may give equal passes the same handle. */
-static void pass_created(struct device *device, VkRenderPass pass, uint32_t view_count)
+static void pass_created(struct device *device, VkRenderPass pass, uint32_t view_count,
+                         uint64_t formats)
 {
+    handle_map_set(&device->timing->pass_formats, HANDLE_BITS(pass), formats);
     if (view_count == 1)
         handle_map_remove(&device->timing->multiview_passes, HANDLE_BITS(pass));
     else if (!handle_map_set(&device->timing->multiview_passes, HANDLE_BITS(pass), view_count))
@@ -44,11 +99,14 @@ VkResult qprof_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *i
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
     VkResult result = device->vk.CreateRenderPass(handle, info, allocator, pass);
     uint32_t view_count = 1;
+    uint64_t formats = 0;
 
+    for (uint32_t i = 0; i < info->attachmentCount; i++)
+        formats = add_format(formats, info->pAttachments[i].format);
     for (uint32_t i = 0; multiview && i < multiview->subpassCount; i++)
         view_count = most_views(view_count, multiview->pViewMasks[i]);
     if (result == VK_SUCCESS)
-        pass_created(device, *pass, view_count);
+        pass_created(device, *pass, view_count, formats);
     return result;
 }
 
@@ -58,12 +116,15 @@ VkResult qprof_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *i
     {                                                                                              \
         struct device *device = device_from(handle);                                               \
         VkResult result = device->vk.name(handle, info, allocator, pass);                          \
+        uint64_t formats = 0;                                                                      \
         uint32_t view_count = 1;                                                                   \
                                                                                                    \
+        for (uint32_t i = 0; i < info->attachmentCount; i++)                                       \
+            formats = add_format(formats, info->pAttachments[i].format);                           \
         for (uint32_t i = 0; i < info->subpassCount; i++)                                          \
             view_count = most_views(view_count, info->pSubpasses[i].viewMask);                     \
         if (result == VK_SUCCESS)                                                                  \
-            pass_created(device, *pass, view_count);                                               \
+            pass_created(device, *pass, view_count, formats);                                      \
         return result;                                                                             \
     }
 CREATE_RENDER_PASS_2(CreateRenderPass2)
@@ -106,15 +167,19 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
         .height = saturate(pass.extent.height),
         .render_pass = HANDLE_BITS(pass.handle),
     };
+    char formats[sizeof(pass.formats) + 1] = {0};
 
     if (!buffer)
         return;
+    memcpy(formats, &pass.formats, sizeof(pass.formats));
+    runs_break(device, buffer);
     if (pass.resumes)
         marks_before_resume(buffer);
     else
         marks_before_pass(device, buffer);
-    if (device->instance->settings.render_passes && !pass.resumes)
-        region_begin_pass(device, buffer, mark);
+    if (device->instance->settings.render_passes && !pass.resumes &&
+        region_begin_pass(device, buffer, mark, formats) && !pass.suspends)
+        runs_begin_pass(buffer);
     buffer->has_passes = buffer->in_pass = true;
     buffer->suspended = pass.suspends;
     buffer->only_secondaries = pass.only_secondaries;
@@ -128,6 +193,7 @@ static void end_pass(struct device *device, VkCommandBuffer handle)
 
     if (!buffer)
         return;
+    runs_end_pass(device, buffer);
     buffer->in_pass = false;
     buffer->view_count = 1;
     if (device->instance->settings.render_passes && !buffer->suspended)
@@ -142,6 +208,7 @@ static struct device *begin_render_pass(VkCommandBuffer handle, const VkRenderPa
         .handle = info->renderPass,
         .extent = info->renderArea.extent,
         .view_count = views_of(device, info->renderPass),
+        .formats = formats_of(&device->timing->pass_formats, HANDLE_BITS(info->renderPass)),
         .only_secondaries = contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS,
     };
 
@@ -160,6 +227,9 @@ static struct device *begin_rendering(VkCommandBuffer handle, const VkRenderingI
         .suspends = info->flags & VK_RENDERING_SUSPENDING_BIT,
     };
 
+    for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
+        pass.formats = add_attachment(device, pass.formats, &info->pColorAttachments[i]);
+    pass.formats = add_attachment(device, pass.formats, info->pDepthAttachment);
     begin_pass(device, handle, pass);
     return device;
 }

@@ -1,5 +1,5 @@
 /* Follows render passes in a command buffer, since they decide where a timestamp may go, and marks
- * their ends if the user asks. */
+ * their ends. */
 #pragma once
 
 #include "gpu_timing/command_buffer.h"

@@ -101,6 +101,9 @@ typedef struct {
 } VkShaderCreateInfoEXT;
 typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const VkShaderCreateInfoEXT *,
                                            const VkAllocationCallbacks *, VkShaderEXT *);
+typedef void(VKAPI_PTR *PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t,
+                                                 const VkShaderStageFlagBits *,
+                                                 const VkShaderEXT *);
 typedef void (*PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT, const VkAllocationCallbacks *);
 #endif
 

@@ -59,7 +59,9 @@ static void record_times_its_render_passes_on_request(void **state)
 {
     run_ok(&(struct command){.argv = LIST(QPROF, "record", "--render-passes", "-o", "capture", "--",
                                           QPROF_DEMO, "--frames", "5")});
-    assert_int_equal(trace_count(trace_convert(scratch_path("capture")), "gpu.pass"), 5);
+    assert_int_equal(trace_slices(trace_convert(scratch_path("capture")),
+                                  "category = 'gpu.pass' and name != 'first use'"),
+                     5);
 }
 
 static void it_uses_a_display_where_there_is_one(void **state)

@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #define DEFAULT_BUDGET "QPROF_TIMESTAMP_BUDGET"
+#define LABELS_ALONE "QPROF_RENDER_PASSES=0"
 #define ARG(name) "extract_arg(arg_set_id, 'debug." name "')"
 
 struct device {
@@ -80,7 +81,7 @@ static void each_run_of_a_buffer_has_its_own_times(void **state)
 
 static void regions_are_timed_inside_any_kind_of_pass(void **state)
 {
-    struct trace *trace = run_scenario("passes", state, NULL);
+    struct trace *trace = run_scenario("passes", state, LIST(LABELS_ALONE));
 
     assert_string_equal(
         trace_text(trace, "select name, " ARG(
@@ -90,8 +91,10 @@ static void regions_are_timed_inside_any_kind_of_pass(void **state)
 
 static void a_region_is_inferred_where_no_timestamp_may_go(void **state)
 {
-    struct trace *trace = trace_command(&(struct command){
-        .argv = LIST(TEST_PROGRAM("labels"), "misplaced"), .layers = LAYER_VALIDATION});
+    struct trace *trace =
+        trace_command(&(struct command){.argv = LIST(TEST_PROGRAM("labels"), "misplaced"),
+                                        .env = LIST(LABELS_ALONE),
+                                        .layers = LAYER_VALIDATION});
 
     assert_string_equal(trace->program->out, "");
     assert_string_equal(
@@ -111,10 +114,9 @@ static void no_timestamp_comes_before_a_resume_that_was_recorded_first(void **st
         "between\t1\nresumes\t1\nsuspends\t1\nthen work\tNULL\nwork alone\tNULL");
 }
 
-static void render_passes_are_timed_on_request(void **state)
+static void render_passes_are_timed(void **state)
 {
-    struct trace *trace =
-        run_scenario("passes", state, LIST("QPROF_RENDER_PASSES=1", "QPROF_LABELS=0"));
+    struct trace *trace = run_scenario("passes", state, LIST("QPROF_LABELS=0"));
 
     assert_string_equal(
         trace_text(
@@ -138,8 +140,9 @@ static void labels_stay_timed_in_a_program_that_uses_no_fence(void **state)
 /* Only the newer validation layers follow each query's state. */
 static struct trace *trace_resets(const char *scenario)
 {
-    return trace_validated(
-        &(struct command){.argv = LIST(TEST_PROGRAM("resets"), scenario), .stack = STACK_CONDA});
+    return trace_validated(&(struct command){.argv = LIST(TEST_PROGRAM("resets"), scenario),
+                                             .env = LIST(LABELS_ALONE),
+                                             .stack = STACK_CONDA});
 }
 
 static void queries_are_reset_in_an_untimed_batch(void **state)
@@ -225,7 +228,7 @@ static void labels_past_the_budget_are_counted(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
         .argv = LIST(TEST_PROGRAM("many_labels"), "20", "2000"),
-        .env = LIST(DEFAULT_BUDGET),
+        .env = LIST(DEFAULT_BUDGET, LABELS_ALONE),
         .capture = scratch_path("capture"),
         .display = true,
     });
@@ -273,7 +276,7 @@ int main(int argc, char **argv)
         TEST(no_timestamp_goes_beside_performance_queries),
         TEST(labels_past_the_budget_are_counted),
         TEST(a_label_that_is_left_out_can_end_in_a_later_buffer),
-        ON_ALL(render_passes_are_timed_on_request),
+        ON_ALL(render_passes_are_timed),
         TEST_WITH(queries_are_reset_in_an_untimed_batch, "no timer", "no-timer"),
         TEST_WITH(queries_are_reset_in_an_untimed_batch, "no scratch", "no-scratch"),
         TEST_WITH(queries_are_reset_in_an_untimed_batch, "no host reset", "no-timer-or-host-reset"),

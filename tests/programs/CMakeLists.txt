@@ -30,12 +30,18 @@ qprof_test_program(sync)
 qprof_test_program(unpresented LIBS new_vulkan_headers)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
-foreach(shader empty.comp point.vert)
+foreach(shader busy.comp empty.comp point.vert)
   add_custom_command(OUTPUT ${shader}.inc
     COMMAND ${GLSLANG} --quiet -V -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${shader}
     DEPENDS ${shader} VERBATIM)
 endforeach()
 qprof_test_program(pipelines SOURCES empty.comp.inc point.vert.inc)
 target_include_directories(program_pipelines PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(QPROF_BUILD_TOOLS)
+  qprof_sketch_program(unlabelled)
+  target_sources(program_unlabelled PRIVATE busy.comp.inc)
+  target_include_directories(program_unlabelled PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endif()
 
 add_subdirectory(cpu)

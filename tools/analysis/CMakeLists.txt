@@ -8,6 +8,7 @@ qprof_module(analysis
   attribution/contributions.c
   attribution/culprit.c
   attribution/difference.c
+  attribution/gpu_work.c
   attribution/groups.c
   attribution/hitch_context.c
   attribution/hitches.c

@@ -50,6 +50,7 @@ qprof_module(import
   sideband/slices/itt.c
   sideband/slices/itt_metadata.c
   sideband/slices/labels.c
+  sideband/slices/passes.c
   sources.c
   units/inferred_frames.c
   units/repeats.c

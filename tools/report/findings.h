@@ -50,6 +50,14 @@ struct unnamed_code {
 
 /* Texts belong to the report or its timeline, or are constants. Those that do not apply are NULL.
  */
+/* Something of which a slow frame gave the GPU much more than usual frames do. */
+struct work_change {
+    const char *what; /* users' scripts rely on these names */
+    double amount, usual;
+};
+
+#define MAX_WORK_CHANGES 9
+
 struct hitch {
     const struct series *series;
     const struct frame_row *row;
@@ -79,6 +87,10 @@ struct hitch {
     bool jit_inferred;  /* that name is a guess, since a perf map has no times */
     unsigned compiles;  /* how many pipelines and shaders were made */
     const struct heap_reading *heap; /* that was near its budget, or over it */
+
+    struct work_change work_changes[MAX_WORK_CHANGES];
+    unsigned work_change_count;
+    const char *first_use; /* a pipeline that the GPU had never run before */
 
     struct unnamed_code unnamed;
     const struct advice *advice; /* equal advice has one address */

@@ -21,6 +21,7 @@ void sketch_init(struct sketch *sketch)
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
 
     sketch->in_pass = NULL;
+    sketch->before_passes = NULL;
     device_init(&sketch->device);
     VkDevice device = sketch->device.handle;
     CHECK(vkCreateRenderPass(device, &pass, NULL, &sketch->pass));
@@ -79,6 +80,8 @@ static void submit(struct sketch *sketch, const struct swapchain_image *image, i
     };
 
     CHECK(vkBeginCommandBuffer(commands, &begin));
+    if (sketch->before_passes && !index)
+        sketch->before_passes(commands, &pass);
     vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
     if (sketch->in_pass)
         sketch->in_pass(commands);

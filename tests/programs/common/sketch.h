@@ -16,6 +16,7 @@ struct sketch {
     VkSemaphore acquired;
     VkFence done;
     void (*in_pass)(VkCommandBuffer commands); /* may be set after sketch_init() */
+    void (*before_passes)(VkCommandBuffer commands, const VkRenderPassBeginInfo *pass); /* too */
 };
 
 void sketch_init(struct sketch *sketch);

@@ -5,6 +5,7 @@
 
 #include "analysis/attribution/confidence.h"
 #include "analysis/attribution/contributions.h"
+#include "analysis/attribution/gpu_work.h"
 #include "analysis/attribution/hitch_context.h"
 #include "analysis/attribution/kernel_time.h"
 #include "analysis/attribution/twin.h"
@@ -348,6 +349,7 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
         attribution.evidence.is_guessed = false;
         attribution.evidence.on_path = 1;
     }
+    gpu_work_compare(hitch, analysis, &attribution.difference);
     if (!hitch->owner)
         hitch->owner = owner_by_path(analysis, hitch);
     if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)

@@ -169,8 +169,16 @@ static stack_id push_labels(const struct adder *adder, stack_id batch,
 
     for (; label && count < ARRAY_SIZE(labels); label = slice_index_enclosing(label))
         labels[count++] = label;
-    while (count)
-        batch = push_slice(adder, batch, labels[--count]->slice);
+    /* The game's own word for the work says more than a pass's size, so none is shown inside it. */
+    for (bool is_labelled = false; count--;) {
+        slice_id slice = labels[count]->slice;
+        bool is_label =
+            lookup_slice(adder->analysis->lookup, slice)->category == CATEGORY_GPU_LABEL;
+
+        if (is_label || !is_labelled)
+            batch = push_slice(adder, batch, slice);
+        is_labelled |= is_label;
+    }
     return batch;
 }
 

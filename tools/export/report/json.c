@@ -191,6 +191,20 @@ static void add_unnamed(struct json_writer *json, const struct unnamed_code *cod
     json_end_object(json);
 }
 
+static void add_work_changes(struct json_writer *json, const struct hitch *hitch)
+{
+    json_begin_array(json, "more_work");
+    for (unsigned i = 0; i < hitch->work_change_count; i++) {
+        json_begin_object(json, NULL);
+        json_string(json, "what", hitch->work_changes[i].what);
+        json_real(json, "amount", hitch->work_changes[i].amount);
+        json_real(json, "usual", hitch->work_changes[i].usual);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_string(json, "first_use", hitch->first_use);
+}
+
 /* What hitches and slowdowns have in common. */
 static void add_blame(struct json_writer *json, struct words *words, const struct hitch *hitch)
 {
@@ -220,6 +234,7 @@ static void add_blame(struct json_writer *json, struct words *words, const struc
     json_string(json, "jit", hitch->jit);
     json_bool(json, "jit_inferred", hitch->jit_inferred);
     add_heap(json, hitch->heap);
+    add_work_changes(json, hitch);
     add_shares(json, hitch->shares);
     add_stack(json, words, hitch->stack);
 }

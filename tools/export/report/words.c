@@ -7,6 +7,7 @@
 
 #include "timeline/machine.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define LONGEST_NAME 72
 /* A cause with less of the extra time goes unmentioned. */
@@ -297,6 +298,25 @@ static const char *doubt_words(const struct hitch *hitch)
     return hitch->confidence >= LIKELY_CONFIDENCE ? "probably " : "perhaps ";
 }
 
+static const char *add_work_changes(struct words *words, const char *text,
+                                    const struct hitch *hitch)
+{
+    for (unsigned i = 0; i < hitch->work_change_count; i++) {
+        const struct work_change *change = &hitch->work_changes[i];
+        char what[32];
+
+        snprintf(what, sizeof(what), "%s", change->what);
+        for (char *at = what; (at = strchr(at, '_'));)
+            *at = ' ';
+        text = words_printf(words, "%s%s %s %s (usually %s)", text, i ? "," : "; the frame had",
+                            text_count((uint64_t)change->amount).text, what,
+                            text_count((uint64_t)(change->usual + 0.5)).text);
+    }
+    return hitch->first_use ? words_printf(words, "%s; first use of %s", text,
+                                           words_name(words, hitch->first_use))
+                            : text;
+}
+
 const char *words_hitch(struct words *words, const struct hitch *hitch)
 {
     static const char *const measures[] = {
@@ -322,6 +342,7 @@ const char *words_hitch(struct words *words, const struct hitch *hitch)
         text = words_printf(words, "%s; %s waited for it", text,
                             other_thread_words(words, hitch, hitch->waiter));
     text = add_shares(words, text, hitch);
+    text = add_work_changes(words, text, hitch);
     if (hitch->heap)
         text = words_printf(words, "%s; heap %u was %s its memory budget (%.0f%%)", text,
                             hitch->heap->heap,

@@ -1,5 +1,6 @@
 /* A slice for each batch on its queue's track, and one for the time that a semaphore held it. */
 #include "import/sideband/slices/describe.h"
+#include "import/sideband/slices/passes.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -102,6 +103,7 @@ static void describe_batch(struct recording *recording, const struct batch *batc
             describe_sync(recording, call, "fence", 0, VK_OBJECT_TYPE_FENCE, &operand);
     }
     describe_value(recording, "command_buffers", 0, ARG_UINT, buffers);
+    describe_work(recording, batch);
 
     uint64_t left_out = batch_left_out_regions(batch);
     if (left_out)

@@ -1,6 +1,7 @@
-/* Slices for debug-utils regions and render passes. A region may end in a later command buffer or
- * batch than it began, so each queue keeps a stack of the open ones. */
+/* Slices for debug-utils regions, render passes and runs of commands. A region may end in a later
+ * command buffer or batch than it began, so each queue keeps a stack of the open ones. */
 #include "import/sideband/slices/describe.h"
+#include "import/sideband/slices/passes.h"
 
 struct moment {
     int64_t ns;
@@ -28,7 +29,9 @@ struct labeller {
     struct recording *recording;
     struct queue *queue;
     const struct gpu_clock *clock;
+    struct pass_namer *namer;
     region_stack labels, passes;
+    struct moment run_begin;
     VEC(struct mark) marks;
 };
 
@@ -70,27 +73,6 @@ static void abandon_regions(struct labeller *labeller, region_stack *stack, int6
     stack->count = 0;
 }
 
-static string_id pass_name(struct recording *recording, const struct batch *batch,
-                           const struct sb_mark *mark)
-{
-    const struct call *call = &recording->calls.items[batch->call];
-    const struct object *pass =
-        recording_object(recording, call, VK_OBJECT_TYPE_RENDER_PASS, mark->render_pass);
-    string_id name = object_name(&recording->objects, pass, call->record.begin_ns);
-
-    return name ? name
-                : strtab_printf(&recording->timeline->strings, "render pass %ux%u", mark->width,
-                                mark->height);
-}
-
-/* Returns the mark's text, or NULL after the last. */
-static const char *next_mark(struct cursor *marks, struct sb_mark *mark)
-{
-    return marks->left && cursor_read(marks, mark, sizeof(*mark))
-               ? cursor_take(marks, mark->text_size)
-               : NULL;
-}
-
 static struct sb_left_out_mark as_left_out(const struct sb_mark *mark)
 {
     struct sb_left_out_mark left_out = {0};
@@ -119,10 +101,15 @@ static void read_marks(struct labeller *labeller, const struct batch *batch)
 
     labeller->marks.count = 0;
     for (const char *text; (text = next_mark(&marks, &mark.record));) {
-        mark.name =
-            mark.record.kind == SB_MARK_BEGIN_PASS
-                ? pass_name(recording, batch, &mark.record)
-                : strtab_add_sized(&recording->timeline->strings, text, mark.record.text_size);
+        if (mark.record.kind == SB_MARK_BEGIN_PASS)
+            mark.name = pass_name(labeller->namer, batch, &mark.record, text);
+        else if (mark.record.kind == SB_MARK_END_RUN)
+            mark.name = run_name(labeller->namer, batch, &mark.record);
+        else if (mark.record.kind == SB_MARK_FIRST_USE)
+            mark.name = first_use_name(labeller->namer, batch, &mark.record);
+        else if (mark.record.kind != SB_MARK_WORK)
+            mark.name =
+                strtab_add_sized(&recording->timeline->strings, text, mark.record.text_size);
         vec_push(&labeller->marks, mark);
     }
 }
@@ -176,6 +163,32 @@ static void leave_out(struct labeller *labeller, struct sb_left_out_mark mark)
         vec_push(&labeller->labels, (struct region){.left_out = mark.open});
 }
 
+/* The last run of a pass ends with it. Runs without times would each seem as long as the batch. */
+static void end_run(struct labeller *labeller, const struct mark *mark)
+{
+    const struct mark *next = mark < vec_last(&labeller->marks) ? mark + 1 : mark;
+    bool is_timed = mark->timed ||
+                    (!mark->record.timed && next->record.kind == SB_MARK_END_PASS && next->timed);
+    struct moment end = {mark->latest_ns, !is_timed};
+    struct region run = {labeller->run_begin, mark->name, CATEGORY_GPU_PASS, NULL, 0};
+
+    if (mark->name && is_timed && !run.begin.inferred)
+        show(labeller, &run, end, 0);
+    labeller->run_begin = end;
+}
+
+static void show_first_use(struct labeller *labeller, const struct mark *mark)
+{
+    struct timeline *timeline = labeller->recording->timeline;
+    struct region use = {{mark->earliest_ns, true}, .category = CATEGORY_GPU_PASS};
+
+    if (!mark->name)
+        return;
+    use.name = strtab_add(&timeline->strings, "first use");
+    show(labeller, &use, use.begin, 0);
+    timeline_add_arg(timeline, "pipeline", ARG_STRING, mark->name);
+}
+
 /* A mark without a time is moved outwards, so that the slice encloses the true region. */
 static void follow_mark(struct labeller *labeller, const struct mark *mark)
 {
@@ -195,6 +208,16 @@ static void follow_mark(struct labeller *labeller, const struct mark *mark)
     case SB_MARK_BEGIN_PASS:
         region.category = CATEGORY_GPU_PASS;
         vec_push(&labeller->passes, region);
+        labeller->run_begin = begin;
+        break;
+    case SB_MARK_BEGIN_RUN:
+        labeller->run_begin = begin;
+        break;
+    case SB_MARK_END_RUN:
+        end_run(labeller, mark);
+        break;
+    case SB_MARK_FIRST_USE:
+        show_first_use(labeller, mark);
         break;
     case SB_MARK_END_PASS:
         end_region(labeller, &labeller->passes, end);
@@ -223,6 +246,7 @@ static void show_marks(struct labeller *labeller)
         if (batch->state == BATCH_REFUSED || batch->state == BATCH_UNFINISHED)
             continue;
 
+        labeller->run_begin = (struct moment){batch->begin_ns, true};
         read_marks(labeller, batch);
         if (batch->state == BATCH_TIMED)
             time_marks(labeller, batch);
@@ -303,9 +327,13 @@ static void show_queue_labels(struct labeller *labeller)
 
 void recording_show_labels(struct recording *recording)
 {
+    struct pass_namer namer;
+
+    pass_namer_init(&namer, recording);
     vec_foreach (queue, &recording->queues) {
         struct labeller labeller = {
             .recording = recording,
+            .namer = &namer,
             .queue = queue,
             .clock = &recording_device(recording, queue->record.device)->clock,
         };
@@ -316,4 +344,5 @@ void recording_show_labels(struct recording *recording)
         vec_finish(&labeller.passes);
         vec_finish(&labeller.marks);
     }
+    pass_namer_finish(&namer);
 }

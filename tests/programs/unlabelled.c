@@ -1,0 +1,169 @@
+/* unlabelled compute|passes|draws HITCHES: each frame has one batch with four pipelines that have
+ * no names and the same shaders. In every 20th frame from the 30th on, the next of them has 200
+ * times the work. */
+#include <string.h>
+#include <unistd.h>
+
+#include "common/sketch.h"
+#include "pipeline.h"
+#include "sprite.h"
+
+#define PIPELINES 4
+#define GROWTH 200
+#define CPU_WORK_US 14000
+#define SIZE 128
+
+static const uint32_t busy_code[] = {
+#include "busy.comp.inc"
+};
+
+static struct sketch sketch;
+static VkDevice device;
+static VkPipeline pipelines[PIPELINES];
+static struct buffer sprites;
+static VkDescriptorSetLayout set_layout;
+static VkDescriptorPool set_pool;
+static VkDescriptorSet set;
+static VkPipelineLayout layout;
+static bool is_compute, is_one_pass;
+static int grown;
+
+static void make_compute_pipelines(void)
+{
+    const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    const VkDescriptorSetLayoutBinding binding = {0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    VkComputePipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
+
+    CHECK(vkCreateDescriptorSetLayout(
+        device,
+        &(VkDescriptorSetLayoutCreateInfo){VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                           NULL, 0, 1, &binding},
+        NULL, &set_layout));
+    CHECK(vkCreateDescriptorPool(
+        device,
+        &(VkDescriptorPoolCreateInfo){VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, 1, 1,
+                                      &(VkDescriptorPoolSize){type, 1}},
+        NULL, &set_pool));
+    CHECK(vkAllocateDescriptorSets(
+        device,
+        &(VkDescriptorSetAllocateInfo){VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+                                       set_pool, 1, &set_layout},
+        &set));
+    vkUpdateDescriptorSets(
+        device, 1,
+        &(VkWriteDescriptorSet){VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set,
+                                .descriptorCount = 1, .descriptorType = type,
+                                .pBufferInfo =
+                                    &(VkDescriptorBufferInfo){sprites.handle, 0, VK_WHOLE_SIZE}},
+        0, NULL);
+    CHECK(vkCreatePipelineLayout(
+        device,
+        &(VkPipelineLayoutCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0, 1,
+                                      &set_layout},
+        NULL, &layout));
+    CHECK(vkCreateShaderModule(
+        device,
+        &(VkShaderModuleCreateInfo){VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
+                                    sizeof(busy_code), busy_code},
+        NULL, &info.stage.module));
+    info.layout = layout;
+    for (int i = 0; i < PIPELINES; i++)
+        CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipelines[i]));
+    vkDestroyShaderModule(device, info.stage.module, NULL);
+}
+
+static void make_graphics_pipelines(void)
+{
+    struct pipeline demos;
+
+    pipeline_init(&demos, &sketch.device);
+
+    struct pipeline own = demos;
+    own.clear_pass = sketch.pass;
+    for (int i = 0; i < PIPELINES; i++)
+        pipelines[i] = pipeline_compile(&own, &sketch.device, "");
+    pipeline_finish(&demos, &sketch.device);
+}
+
+static void barrier(VkCommandBuffer commands)
+{
+    const VkMemoryBarrier all = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                                 VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &all, 0, NULL, 0, NULL);
+}
+
+static void dispatch(VkCommandBuffer commands, int i)
+{
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines[i]);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
+    vkCmdDispatch(commands, 2, i == grown ? GROWTH : 1, 1);
+    barrier(commands);
+}
+
+static void draw(VkCommandBuffer commands, VkRenderPassBeginInfo pass, int i)
+{
+    pass.renderArea.extent = (VkExtent2D){SIZE, SIZE};
+    if (!is_one_pass || i == 0)
+        vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelines[i]);
+    vkCmdBindVertexBuffers(commands, 0, 1, &sprites.handle, &(VkDeviceSize){0});
+    vkCmdSetViewport(commands, 0, 1, &(VkViewport){.width = SIZE, .height = SIZE, .maxDepth = 1});
+    vkCmdSetScissor(commands, 0, 1, &pass.renderArea);
+    for (int draws = i == grown ? 3 * GROWTH : 3; draws--;)
+        vkCmdDraw(commands, 4, 1, 0, 0);
+    if (!is_one_pass || i == PIPELINES - 1) {
+        vkCmdEndRenderPass(commands);
+        barrier(commands);
+    }
+}
+
+static void record(VkCommandBuffer commands, const VkRenderPassBeginInfo *pass)
+{
+    barrier(commands);
+    for (int i = 0; i < PIPELINES; i++) {
+        if (is_compute)
+            dispatch(commands, i);
+        else
+            draw(commands, *pass, i);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    long hitches = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+
+    if (hitches <= 0)
+        die("usage: unlabelled compute|passes|draws HITCHES");
+    is_compute = !strcmp(argv[1], "compute");
+    is_one_pass = !strcmp(argv[1], "draws");
+    sketch_init(&sketch);
+    sketch.before_passes = record;
+    device = sketch.device.handle;
+    buffer_init(&sprites, &sketch.device, sizeof(struct sprite),
+                VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+    *(struct sprite *)sprites.data = (struct sprite){.radius = 1};
+    if (is_compute)
+        make_compute_pipelines();
+    else
+        make_graphics_pipelines();
+
+    for (long frame = 0; frame < 30 + 20 * hitches; frame++) {
+        grown = frame >= 30 && frame % 20 == 10 ? (int)((frame - 30) / 20 % PIPELINES) : -1;
+        sketch_draw(&sketch);
+        usleep(CPU_WORK_US);
+    }
+
+    for (int i = 0; i < PIPELINES; i++)
+        vkDestroyPipeline(device, pipelines[i], NULL);
+    vkDestroyPipelineLayout(device, layout, NULL);
+    vkDestroyDescriptorPool(device, set_pool, NULL);
+    vkDestroyDescriptorSetLayout(device, set_layout, NULL);
+    buffer_finish(&sprites, &sketch.device);
+    sketch_finish(&sketch);
+    return 0;
+}

@@ -1,0 +1,146 @@
+#include "analysis/attribution/gpu_work.h"
+
+#include <string.h>
+
+#include "common/sideband.h"
+
+/* Of the usual amount. It must also be more than in any usual frame. */
+#define LEAST_GROWTH 1.5
+
+enum {
+    BYTES_ALLOCATED = SB_AMOUNT_COUNT,
+    AMOUNT_COUNT,
+};
+
+_Static_assert(AMOUNT_COUNT <= MAX_WORK_CHANGES, "a hitch has room for each");
+
+#define X(name, key) key,
+static const char *const keys[] = {SB_AMOUNTS(X) "bytes_allocated"};
+#undef X
+
+struct work {
+    double amounts[AMOUNT_COUNT];
+    string_id first_use;
+};
+
+static uint64_t arg_of(const struct lookup *lookup, slice_id slice, const char *key)
+{
+    const struct arg *arg = timeline_find_arg(lookup->timeline, slice, key);
+
+    return arg ? arg->value : 0;
+}
+
+static int64_t submitted_ns(const struct lookup *lookup, slice_id batch)
+{
+    struct edge_range edges = lookup_edges_to(lookup, batch);
+
+    for (size_t i = 0; i < edges.count; i++) {
+        if (edges.items[i].kind == EDGE_SUBMIT)
+            return lookup_slice(lookup, edges.items[i].from)->begin_ns;
+    }
+    return lookup_slice(lookup, batch)->begin_ns;
+}
+
+static void add_batch(struct work *work, const struct lookup *lookup, const struct gpu_queue *queue,
+                      const struct indexed_slice *batch)
+{
+    struct slice_range inside =
+        slice_index_range(&lookup->gpu, queue->labels, batch->begin_ns, batch->end_ns);
+
+    for (size_t i = 0; i < SB_AMOUNT_COUNT; i++)
+        work->amounts[i] += (double)arg_of(lookup, batch->slice, keys[i]);
+    for (size_t i = 0; i < inside.count && !work->first_use; i++)
+        work->first_use = (string_id)arg_of(lookup, inside.items[i].slice, "pipeline");
+}
+
+static void add_allocations(struct work *work, const struct lookup *lookup, thread_id thread,
+                            const struct frame_row *row)
+{
+    struct slice_range calls =
+        slice_index_range(&lookup->calls, thread, row->begin_ns, row->end_ns);
+
+    for (size_t i = 0; i < calls.count; i++) {
+        slice_id call = calls.items[i].slice;
+        if (!strcmp(lookup_text(lookup, lookup_slice(lookup, call)->name), "vkAllocateMemory"))
+            work->amounts[BYTES_ALLOCATED] += (double)arg_of(lookup, call, "size");
+    }
+}
+
+/* A frame's work is what was submitted during it, whenever the GPU came to that. */
+static struct work work_of(const struct lookup *lookup, process_id process,
+                           const struct frame_row *row)
+{
+    const struct timeline *timeline = lookup->timeline;
+    struct work work = {0};
+
+    vec_foreach (queue, &timeline->graphics.queues) {
+        struct slice_range batches =
+            slice_index_range(&lookup->gpu, queue->batches, row->begin_ns, INT64_MAX);
+
+        for (size_t i = 0; queue->process == process && i < batches.count; i++) {
+            int64_t time_ns = submitted_ns(lookup, batches.items[i].slice);
+            if (time_ns >= row->end_ns)
+                break;
+            if (time_ns >= row->begin_ns)
+                add_batch(&work, lookup, queue, &batches.items[i]);
+        }
+    }
+    for (thread_id thread = 1; thread < timeline->threads.count; thread++) {
+        if (lookup_process_of(lookup, thread) == process)
+            add_allocations(&work, lookup, thread, row);
+    }
+    return work;
+}
+
+/* With frames in flight, the batch that made a frame late was submitted in an earlier one. */
+static const struct frame_row *submitting_frame(const struct lookup *lookup,
+                                                const struct difference *difference)
+{
+    const struct frame_row *row = difference->slow->items[0];
+    const struct step *longest = NULL;
+
+    vec_foreach (step, &difference->path.steps) {
+        if (step->kind == STEP_BATCH &&
+            (!longest || step->end_ns - step->begin_ns > longest->end_ns - longest->begin_ns))
+            longest = step;
+    }
+
+    int64_t time_ns = longest ? submitted_ns(lookup, longest->slice) : row->begin_ns;
+    while (row > difference->series->all.items && row->begin_ns > time_ns)
+        row--;
+    return row;
+}
+
+void gpu_work_compare(struct hitch *hitch, const struct analysis *analysis,
+                      const struct difference *difference)
+{
+    const struct lookup *lookup = analysis->lookup;
+    const frame_set *slow = difference->slow;
+    process_id process = difference->series->process;
+    double sums[AMOUNT_COUNT] = {0}, most[AMOUNT_COUNT] = {0}, count = 0;
+
+    if (hitch->cause != CAUSE_GPU)
+        return;
+
+    const struct frame_row *row =
+        slow->count == 1 ? submitting_frame(lookup, difference) : slow->items[slow->count / 2];
+    struct work work = work_of(lookup, process, row);
+
+    vec_foreach (usual, difference->usual) {
+        if (*usual == row || (*usual)->is_omitted)
+            continue;
+
+        struct work other = work_of(lookup, process, *usual);
+        for (size_t i = 0; i < AMOUNT_COUNT; i++) {
+            sums[i] += other.amounts[i];
+            most[i] = MAX(most[i], other.amounts[i]);
+        }
+        count++;
+    }
+    for (size_t i = 0; count > 0 && i < AMOUNT_COUNT; i++) {
+        if (work.amounts[i] > most[i] && work.amounts[i] >= LEAST_GROWTH * sums[i] / count)
+            hitch->work_changes[hitch->work_change_count++] =
+                (struct work_change){keys[i], work.amounts[i], sums[i] / count};
+    }
+    hitch->first_use = work.first_use ? lookup_text(lookup, work.first_use) : NULL;
+}
