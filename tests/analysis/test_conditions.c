@@ -186,6 +186,43 @@ static void without_samples_a_threads_totals_tell_the_cause(void **state)
     }
 }
 
+static void a_steady_quota_is_blamed_before_any_bystander(void **state)
+{
+    struct story *story = game_play(
+        (struct game){SAW_SWITCHES, .cpu_ms = 2, .gpu_ms = 1, .every = 15, .stutter = lose_cpu});
+    struct case_ steady = {.kind = COUNTER_TOTAL, .usual = 0.7};
+
+    add_counter(story, &steady, MACHINE_THROTTLED_TIME, false);
+    add_counter(story, &steady, MACHINE_CPU_TIME_OF "ffmpeg", false);
+
+    const struct process_report *process = story_tell(story);
+    assert_int_equal(process->hitches.count, 7);
+    vec_foreach (hitch, &process->hitches)
+        assert_int_equal(hitch->condition, CONDITION_CPU_QUOTA);
+}
+
+static void fault_in_pieces(struct game *game)
+{
+    struct counter *faults = timeline_owned_counter(&game->story->timeline, 0, game->main->thread,
+                                                    "page faults", "", COUNTER_TOTAL);
+
+    counter_add(faults, game->main->now_ns, 0);
+    for (int i = 0; i < 50; i++) {
+        act_run(game->main, 1, "");
+        act_preempted(game->main, 0.01);
+    }
+    counter_add(faults, game->main->now_ns, 30000);
+}
+
+static void page_faults_count_once(void **state)
+{
+    const struct hitch *hitch = game_report((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3,
+                                                          .stutter = fault_in_pieces})
+                                    ->hitches.items;
+
+    assert_contains(hitch->note, "it had 30,000 page faults");
+}
+
 #define BLAMES(label, ...) TEST_WITH(blames, label, &((struct case_){__VA_ARGS__}))
 #define HOG {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE}, COUNTER_TOTAL, 0.02, 2
 
@@ -217,6 +254,8 @@ int main(int argc, char **argv)
         BLAMES("eviction", draw_usual_scene_longer, {MACHINE_GPU_EVICTED}, COUNTER_LEVEL, 1e6, 3e8,
                CONDITION_GPU_EVICTION, CAUSE_GPU, OWNER_HARDWARE),
         TEST(without_samples_a_threads_totals_tell_the_cause),
+        TEST(a_steady_quota_is_blamed_before_any_bystander),
+        TEST(page_faults_count_once),
         TEST(a_move_to_an_efficiency_core_explains_usual_work),
         TEST(a_split_lock_is_named_where_the_kernel_punishes_it),
     };

@@ -173,14 +173,10 @@ static void blame_kernel(struct attribution *attribution, const struct contribut
     attribution->evidence.is_guessed = !time.is_enclosed || !time.last_seen.is_unusual;
 }
 
-/* A call that compiles or presents is the driver's time, whoever made it. Another program's own
- * code is not the game's. */
+/* A call that compiles or presents is the driver's time, whoever made it. */
 static enum owner owner_of_function(struct analysis *analysis, const struct hitch *hitch,
                                     struct culprit culprit)
 {
-    enum owner owner = functions_owner(&analysis->functions, culprit.code);
-    thread_id thread = hitch->executor.thread;
-
     if (hitch->cause == CAUSE_COMPILE)
         return functions_compiler_owner(&analysis->functions, culprit.hottest);
     if (hitch->cause == CAUSE_PRESENT &&
@@ -188,10 +184,7 @@ static enum owner owner_of_function(struct analysis *analysis, const struct hitc
         return functions_owner(&analysis->functions, culprit.hottest) == OWNER_OVERLAY
                    ? OWNER_OVERLAY
                    : OWNER_UNKNOWN;
-    if (owner == OWNER_GAME && thread &&
-        lookup_process_of(analysis->lookup, thread) != hitch->series->process)
-        return OWNER_PROCESS;
-    return owner;
+    return functions_owner(&analysis->functions, culprit.code);
 }
 
 /* What looks like work may be a wait for a thread that was not found. */
@@ -262,8 +255,8 @@ static void conclude(struct attribution *attribution)
     hitch->inferred = part->inferred;
     hitch->note = part->note;
     hitch->culprit_ms = fmin(cause_ns / NS_PER_MS, hitch->ms);
-    attribution->evidence.is_guessed =
-        part->cause != part->recorded.cause && part->cause != CAUSE_PRESENT;
+    attribution->evidence.is_guessed = part->cause != part->recorded.cause &&
+                                       part->cause != CAUSE_PRESENT && part->cause != CAUSE_IO;
     find_executor(attribution, part, is_named && hitch->cause != CAUSE_IO ? culprit.stack : 0);
     if (is_named)
         blame_function(attribution, culprit, cause_ns);
@@ -295,8 +288,6 @@ static enum owner owner_by_path(const struct analysis *analysis, const struct hi
         return OWNER_COMPOSITOR;
     if (!thread || hitch->cause == CAUSE_UNKNOWN || !strcmp(hitch->culprit, STOPPED_NAME))
         return OWNER_UNKNOWN;
-    if (lookup_process_of(analysis->lookup, thread) != hitch->series->process)
-        return OWNER_PROCESS;
     return analysis->graph->pools.threads[thread].owner;
 }
 
@@ -327,7 +318,7 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
 
     struct conditions conditions = conditions_find(&blamer->machine, &attribution.difference);
     attribution.load = (struct cpu_load){foreign_load(analysis, slow),
-                                         conditions_starve(&conditions, attribution.extra_ns)};
+                                         conditions_crowding(&conditions, attribution.extra_ns)};
     contributions_find(&attribution.parts, analysis, attribution.calls, &attribution.difference,
                        attribution.extra_ns, attribution.load);
     vec_foreach (part, &attribution.parts)

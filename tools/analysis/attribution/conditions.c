@@ -8,6 +8,7 @@
 
 /* Of the extra time, for a counter to account for it. */
 #define LEAST_SHARE 0.4
+#define MOSTLY 0.6
 /* A reading tells of what came before it, and may itself have been held up. */
 #define READING_LAG_NS (20 * NS_PER_MS)
 /* Threads' totals are read 50 ms apart, and say nothing of a shorter time. */
@@ -93,6 +94,13 @@ static double extra_growth(const struct counter *counter, const struct differenc
 
     return (rate_in(counter, difference->slow, lag_of(difference)) - usual_rate) *
            slow_ns(difference);
+}
+
+/* What holds the program itself up counts in full, however often it does so. */
+static double extra_stall_ns(const struct counter *counter, const struct difference *difference)
+{
+    return rate_in(counter, difference->slow, lag_of(difference)) * slow_ns(difference) -
+           rate_in(counter, difference->usual, 0) * frames_ns(difference->usual, 0);
 }
 
 /* A counter of events has moved if it grew at least twice as fast as usual. */
@@ -206,8 +214,10 @@ struct conditions conditions_find(const struct machine_counters *machine,
     return (struct conditions){
         .cpu_rival = find_rival(machine, difference, MACHINE_CPU_TIME_OF),
         .gpu_rival = find_rival(machine, difference, MACHINE_GPU_TIME_OF),
+        .crowded_share = rate_in(find(machine, MACHINE_CPU_PRESSURE), difference->slow, 0),
+        .has_samples = machine->timeline->profile.samples.count,
         .cpu_pressure_ns = extra_growth(find(machine, MACHINE_CPU_PRESSURE), difference),
-        .throttled_ns = extra_growth(find(machine, MACHINE_THROTTLED_TIME), difference),
+        .throttled_ns = extra_stall_ns(find(machine, MACHINE_THROTTLED_TIME), difference),
         .stolen_ns = extra_growth(find(machine, MACHINE_STEAL_TIME), difference),
         .memory_pressure_ns =
             fmax(extra_growth(find(machine, MACHINE_MEMORY_PRESSURE), difference),
@@ -243,11 +253,15 @@ enum cause conditions_thread_cause(const struct timeline *timeline,
     return CAUSE_BLOCKED;
 }
 
-bool conditions_starve(const struct conditions *conditions, double extra_ns)
+enum crowding conditions_crowding(const struct conditions *conditions, double extra_ns)
 {
+    if (conditions->cpu_rival.extra_ns > extra_ns &&
+        conditions->cpu_pressure_ns > LEAST_SHARE * extra_ns / 2)
+        return CROWDING_SUDDEN;
     return conditions->throttled_ns > LEAST_SHARE * extra_ns ||
-           (conditions->cpu_rival.extra_ns > extra_ns &&
-            conditions->cpu_pressure_ns > LEAST_SHARE * extra_ns / 2);
+                   (conditions->crowded_share > MOSTLY && conditions->cpu_rival.ns > extra_ns)
+               ? CROWDING_HEAVY
+               : CROWDING_NONE;
 }
 
 /* The same work takes longer by as much as the clock is slower. */
@@ -294,6 +308,10 @@ static enum condition find_condition(const struct conditions *conditions, const 
     double least_ns = LEAST_SHARE * hitch_extra_ms(hitch) * NS_PER_MS;
     bool in_kernel = hitch->cause == CAUSE_CPU && hitch->owner == OWNER_KERNEL;
 
+    /* Without samples, a software GPU that is throttled reads as a slow one. */
+    if (conditions->throttled_ns > least_ns && !is_new &&
+        (hitch->shares[CAUSE_PREEMPTED] > LEAST_SHARE || !conditions->has_samples))
+        return CONDITION_CPU_QUOTA;
     if (hitch->cause == CAUSE_PREEMPTED)
         return of_preemption(conditions, hitch, least_ns);
     if (hitch->cause == CAUSE_GPU)
@@ -321,14 +339,23 @@ bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, 
     };
 
     hitch->condition = find_condition(conditions, hitch, is_new);
-    if (!hitch->condition)
+    if (!hitch->condition) {
+        if (conditions->throttled_ns > LEAST_SHARE * hitch_extra_ms(hitch) * NS_PER_MS)
+            hitch->note = "that used up its cgroup's CPU quota";
         return false;
+    }
     hitch->owner = owners[hitch->condition];
     hitch->note = NULL;
     if (hitch->condition == CONDITION_SPLIT_LOCK) {
         hitch->cause = CAUSE_BLOCKED;
         hitch->shares[CAUSE_BLOCKED] += hitch->shares[CAUSE_IO];
         hitch->shares[CAUSE_IO] = 0;
+    }
+    if (hitch->condition == CONDITION_CPU_QUOTA) {
+        hitch->cause = CAUSE_PREEMPTED;
+        hitch->culprit = "no free CPU";
+        hitch->culprit_ms = hitch_extra_ms(hitch);
+        hitch->rival = 0;
     }
     if (hitch->condition == CONDITION_GPU_RIVAL)
         hitch->rival_program = conditions->gpu_rival.name;

@@ -23,9 +23,11 @@ struct rival {
 /* Times are what the mean slow frame had more of than is usual. */
 struct conditions {
     struct rival cpu_rival, gpu_rival;
+    double crowded_share; /* of the slow frames, in which some thread waited for a CPU */
     double cpu_pressure_ns, throttled_ns, stolen_ns, memory_pressure_ns;
     double cpu_clock_ratio,
         gpu_clock_ratio; /* the usual clock over the slow frames'; 0 if unknown */
+    bool has_samples;
     bool has_swapped, has_evicted;
     bool moved_to_slow_cores;
     double split_lock_ns; /* in sleeps that look like the kernel's penalty for one */
@@ -38,9 +40,18 @@ struct conditions conditions_find(const struct machine_counters *machine,
 enum cause conditions_thread_cause(const struct timeline *timeline,
                                    const struct difference *difference, thread_id thread,
                                    double extra_ns);
-/* Whether threads that could run were kept from the CPUs for much of `extra_ns`. A wait that
- * nothing in the capture ended is then likely part of that, the display server's included. */
-bool conditions_starve(const struct conditions *conditions, double extra_ns);
+
+/* How far threads that could run were kept from the CPUs for the extra time. */
+enum crowding {
+    CROWDING_NONE,
+    /* A wait that nothing in the capture ended is likely part of it, the display server's included.
+     */
+    CROWDING_HEAVY,
+    /* It came with the slow frames, so it is their cause unless the capture proves another. */
+    CROWDING_SUDDEN,
+};
+
+enum crowding conditions_crowding(const struct conditions *conditions, double extra_ns);
 /* Moves the blame to the machine, if that accounts for it. `is_new` tells that usual frames do not
  * do the culprit's work. Returns whether it did. */
 bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, bool is_new);

@@ -1,6 +1,5 @@
 #include "analysis/attribution/contributions.h"
 
-#include "analysis/attribution/conditions.h"
 #include "util/time.h"
 
 /* Of the extra time. */
@@ -56,11 +55,14 @@ static bool was_sleeper_starved(const struct finder *finder, const struct contri
 static bool may_be_starved(const struct finder *finder, const struct contribution *part,
                            stack_id stack)
 {
+    if (part->cause == CAUSE_BLOCKED && finder->load.crowding == CROWDING_HEAVY)
+        return !part->is_new;
     if (part->cause == CAUSE_BLOCKED)
         return !part->is_new ||
                !(functions_stack_traits(&finder->analysis->functions, stack) & TRAIT_TIMED_WAIT);
     return part->cause == CAUSE_PRESENT || part->cause == CAUSE_UNKNOWN ||
-           (part->inferred && part->cause != CAUSE_GPU && part->cause != CAUSE_PREEMPTED);
+           (finder->load.crowding == CROWDING_SUDDEN && part->inferred &&
+            part->cause != CAUSE_GPU && part->cause != CAUSE_PREEMPTED);
 }
 
 bool contribution_is_limiter(struct analysis *analysis, const struct series *series, stack_id stack)
@@ -97,8 +99,15 @@ static struct contribution examine(const struct finder *finder, const struct cos
     if (part.is_new && (sum->cause == CAUSE_CPU || sum->cause == CAUSE_GPU))
         part.ns = MAX(part.ns, MIN(culprit.ns, sum->ns));
 
+    if (part.cause == CAUSE_UNKNOWN) {
+        part.cause = conditions_thread_cause(finder->analysis->timeline, difference,
+                                             sum->executor.thread, part.ns);
+        part.inferred |= part.cause != CAUSE_UNKNOWN;
+        if (part.cause != CAUSE_UNKNOWN)
+            return part;
+    }
     if (sum->cause == (difference->series->pacer == PACER_SPIN ? CAUSE_CPU : CAUSE_BLOCKED) &&
-        !finder->load.is_starving &&
+        !finder->load.crowding &&
         contribution_is_limiter(finder->analysis, difference->series, culprit.hottest))
         part.cause = CAUSE_PRESENT;
     else if (sum->cause == CAUSE_CPU)
@@ -107,13 +116,8 @@ static struct contribution examine(const struct finder *finder, const struct cos
         part.note = "this GPU is threads on the CPU";
     else if (sum->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
-    else if (finder->load.is_starving && may_be_starved(finder, &part, culprit.hottest))
+    else if (finder->load.crowding && may_be_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
-    if (part.cause == CAUSE_UNKNOWN && !part.note) {
-        part.cause = conditions_thread_cause(finder->analysis->timeline, difference,
-                                             sum->executor.thread, part.ns);
-        part.inferred |= part.cause != CAUSE_UNKNOWN;
-    }
     if (part.note) {
         part.cause = CAUSE_PREEMPTED;
         part.inferred = true;

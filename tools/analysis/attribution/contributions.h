@@ -1,6 +1,7 @@
 /* Splits a difference into what each executor added, and decides what kind of time each part is. */
 #pragma once
 
+#include "analysis/attribution/conditions.h"
 #include "analysis/attribution/culprit.h"
 #include "analysis/attribution/difference.h"
 #include "link/index/load.h"
@@ -20,12 +21,12 @@ typedef VEC(struct contribution) contribution_list;
 /* How busy other programs kept the machine around the slow frames. */
 struct cpu_load {
     double foreign_share; /* of load_foreign_share() */
-    bool is_starving;     /* by conditions_starve() */
+    enum crowding crowding;
 };
 
 static inline bool cpu_load_is_over(struct cpu_load load, double share)
 {
-    return load.is_starving || load.foreign_share > share;
+    return load.crowding || load.foreign_share > share;
 }
 
 /* Whether the stack is where the series' frame limiter sleeps or spins. */

@@ -1,6 +1,6 @@
 #include "analysis/attribution/kernel_time.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "util/alloc.h"
 #include "util/text.h"
@@ -27,7 +27,8 @@ struct gaps {
     struct costs before,
         enclosed; /* by the stack before a gap, and by what it shares with the next */
     double ns;
-    size_t count; /* of those that cost a sample */
+    size_t count;               /* of those that cost a sample */
+    const struct step *counted; /* the last whose growth was added */
     double growth[ARRAY_SIZE(telling_counters)];
 };
 
@@ -56,13 +57,20 @@ static void add_gaps(struct gaps *gaps, const struct step *step)
     }
 }
 
+/* Steps come latest first, and the time after one may be that of the one before. */
 static void add_growth(struct gaps *gaps, const struct step *step)
 {
+    int64_t end_ns = step->end_ns + COUNTER_LAG_NS;
+
+    if (gaps->counted && gaps->counted->executor.thread == step->executor.thread &&
+        gaps->counted->begin_ns >= step->end_ns)
+        end_ns = MIN(end_ns, gaps->counted->begin_ns);
+    gaps->counted = step;
     for (size_t i = 0; i < ARRAY_SIZE(telling_counters); i++)
         gaps->growth[i] +=
             counter_growth(timeline_find_counter(gaps->analysis->timeline, 0, step->executor.thread,
                                                  telling_counters[i].name),
-                           step->begin_ns, step->end_ns + COUNTER_LAG_NS);
+                           step->begin_ns, end_ns);
 }
 
 static const char *describe(const struct gaps *gaps, size_t frame_count)
@@ -73,9 +81,10 @@ static const char *describe(const struct gaps *gaps, size_t frame_count)
         if (gaps->growth[i] > telling_counters[i].least_per_ms * gaps->ns / NS_PER_MS)
             return report_text(
                 report,
-                strtab_printf(&report->strings, "it %s %s %s", telling_counters[i].verb,
-                              text_count((uint64_t)(gaps->growth[i] / (double)frame_count)).text,
-                              telling_counters[i].noun));
+                strtab_printf(
+                    &report->strings, "it %s %s %s", telling_counters[i].verb,
+                    text_count((uint64_t)llround(gaps->growth[i] / (double)frame_count)).text,
+                    telling_counters[i].noun));
     }
     return NULL;
 }
