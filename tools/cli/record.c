@@ -44,7 +44,7 @@ static const struct command_option options[] = {
          "stack to unwind per sample; 0 for frame pointers (default: up to " TEXT_OF(
              RECORD_MAX_STACK_SIZE) ")"},
     [OPTION_RENDER_PASSES] = {"render-passes", 0, NULL,
-                              "time render passes on the GPU (the default)"},
+                              "time render passes, whatever the settings say"},
     [OPTION_NO_ITT] = {"no-itt", 0, NULL, "leave the ITT collector off"},
     [OPTION_JIT] = {"jit", 0, NULL, "make node, Python, .NET, Java and others name their JIT code"},
     [OPTION_LABELS] = {"labels", 0, NULL, "make DXVK and vkd3d-proton pass on their debug markers"},

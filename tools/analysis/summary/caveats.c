@@ -85,8 +85,7 @@ static void check_regions(struct analysis *analysis, const struct untimed_region
                 "the innermost first, so as not to slow the frames",
                 "raise QPROF_TIMESTAMP_BUDGET, which is 5 (percent of a frame)");
     add_untimed(analysis, "label_tiler", untimed->in_tiled_passes,
-                "since they are inside render passes on a tiling GPU",
-                "put labels around passes, or record with --render-passes");
+                "since they are inside render passes on a tiling GPU", "put labels around passes");
     add_untimed(analysis, "label_counters", untimed->beside_counters,
                 "since the program has VK_KHR_performance_query on", "run it without that");
 }
@@ -202,7 +201,7 @@ static void check_process(struct analysis *analysis, const struct process_report
     if (process->gpu.busy_ms > 0 && !process->labels.items.count &&
         !has_untimed_regions(analysis->timeline))
         add(analysis, "labels", "GPU work has no labels",
-            "record with --render-passes, or under Proton with --labels");
+            "leave QPROF_RENDER_PASSES on, or under Proton record with --labels");
 }
 
 void caveats_find(struct analysis *analysis)

@@ -43,7 +43,7 @@ struct searched_process {
 void gpus_init(struct gpus *gpus, const char *root)
 {
     *gpus = (struct gpus){
-        .root = root, .searches = {SEARCH_SHARE, SAVED_NS}, .shares.counter = NOTED_GPU_TIME_OF};
+        .root = root, .searches = {SEARCH_SHARE, SAVED_NS, 0}, .shares.counter = NOTED_GPU_TIME_OF};
 }
 
 void gpus_finish(struct gpus *gpus)

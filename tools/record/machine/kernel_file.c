@@ -7,7 +7,7 @@
 
 #include "util/alloc.h"
 
-static int open_path(const char *path_format, va_list args)
+__attribute__((format(printf, 1, 0))) static int open_path(const char *path_format, va_list args)
 {
     char *path = xvasprintf(path_format, args);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
