@@ -1,11 +1,20 @@
 #include "import/perf/perf_stacks.h"
 
+#include "util/alloc.h"
+
 /* The code that was last found at an address of a process. */
 struct resolved_address {
     uint64_t context;
     uint64_t changes; /* to mappings and JIT code, when it was found */
     struct jit_found jit;
     uint32_t frames; /* as the stack builder numbers them */
+};
+
+/* One address of a sample's stack. */
+struct stack_step {
+    uint64_t address;
+    struct resolved_address code;
+    stack_id stack; /* from the root up to here; 0 until it is added */
 };
 
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
@@ -31,7 +40,7 @@ void perf_stacks_finish(struct perf_stacks *stacks)
     unwind_elf_finish(&stacks->debug_frame);
     unwind_elf_finish(&stacks->eh_frame);
     unwind_pe_finish(&stacks->pdata);
-    vec_finish(&stacks->resolved);
+    vec_finish(&stacks->steps);
     vec_finish(&stacks->addresses);
     map_finish(&stacks->address_numbers);
     vec_finish(&stacks->last_in_code);
@@ -87,6 +96,15 @@ static uint64_t count_changes(const struct perf_stacks *stacks)
     return stacks->tasks->changes + stacks->builder.timeline->jit.changes;
 }
 
+static bool still_holds(const struct perf_stacks *stacks, const struct resolved_address *known,
+                        struct chain_entry entry)
+{
+    int64_t time_ns = stacks->jit->time_ns;
+
+    return known->context == entry.context && known->changes == count_changes(stacks) &&
+           known->jit.from_ns <= time_ns && time_ns < known->jit.until_ns;
+}
+
 /* Returns NULL if it comes upon a perf map, which may name the callers too. */
 static const struct resolved_address *resolve(struct perf_stacks *stacks, struct chain_entry entry)
 {
@@ -100,8 +118,7 @@ static const struct resolved_address *resolve(struct perf_stacks *stacks, struct
     }
 
     struct resolved_address *known = &stacks->addresses.items[number - 1];
-    if (known->context == entry.context && known->changes == count_changes(stacks) &&
-        known->jit.from_ns <= jit->time_ns && jit->time_ns < known->jit.until_ns)
+    if (still_holds(stacks, known, entry))
         return known;
 
     struct code_address at =
@@ -117,16 +134,34 @@ static const struct resolved_address *resolve(struct perf_stacks *stacks, struct
     return known;
 }
 
+/* Most samples have the outer calls of the one before. Drops the other steps. */
+static void keep_shared_steps(struct perf_stacks *stacks)
+{
+    const chain_list *entries = &stacks->entries;
+    size_t most = MIN(stacks->steps.count, entries->count), shared = 0;
+
+    for (; shared < most; shared++) {
+        const struct stack_step *step = &stacks->steps.items[shared];
+        struct chain_entry entry = entries->items[entries->count - 1 - shared];
+        if (step->address != entry.address || !still_holds(stacks, &step->code, entry))
+            break;
+    }
+    stacks->steps.count = shared;
+}
+
 /* Returns false if it must be called again. */
 static bool resolve_entries(struct perf_stacks *stacks, const struct perf_record *record)
 {
     perf_jit_begin_stack(stacks->jit, record);
-    stacks->resolved.count = 0;
-    for (size_t i = stacks->entries.count; i-- > 0;) {
-        const struct resolved_address *address = resolve(stacks, stacks->entries.items[i]);
-        if (!address)
+    keep_shared_steps(stacks);
+    for (size_t i = stacks->entries.count - stacks->steps.count; i-- > 0;) {
+        struct chain_entry entry = stacks->entries.items[i];
+        const struct resolved_address *code = resolve(stacks, entry);
+        if (!code) {
+            stacks->steps.count = 0;
             return false;
-        vec_push(&stacks->resolved, *address);
+        }
+        vec_push(&stacks->steps, (struct stack_step){entry.address, *code, 0});
     }
     return true;
 }
@@ -152,14 +187,22 @@ stack_id perf_stacks_add(struct perf_stacks *stacks, stack_id root,
                          ? stack_builder_cut(stacks->builder.timeline, root)
                          : root;
 
+    /* Once the builder's limit is reached, the steps may lack inlined functions. */
+    if (record->pid != stacks->steps_pid || stack != stacks->steps_root ||
+        !stacks->builder.nodes_left)
+        stacks->steps.count = 0;
+    stacks->steps_pid = record->pid;
+    stacks->steps_root = stack;
     while (!resolve_entries(stacks, record))
         continue;
     stacks->sample_number++;
-    stack_builder_allow(&stacks->builder, stacks->resolved.count);
-    vec_foreach (address, &stacks->resolved) {
-        stack = stack_builder_push_frames(&stacks->builder, stack, address->frames);
-        if (is_time && address->jit.code)
-            count_jit_sample(stacks, &address->jit, address == vec_last(&stacks->resolved));
+    stack_builder_allow(&stacks->builder, stacks->steps.count);
+    vec_foreach (step, &stacks->steps) {
+        if (!step->stack)
+            step->stack = stack_builder_push_frames(&stacks->builder, stack, step->code.frames);
+        stack = step->stack;
+        if (is_time && step->code.jit.code)
+            count_jit_sample(stacks, &step->code.jit, step == vec_last(&stacks->steps));
     }
     return stack;
 }

@@ -20,8 +20,10 @@ struct perf_stacks {
     struct unwind_pe pdata;
     struct unwinder unwinder;
     struct unwound unwound;
-    chain_list entries;                    /* of the sample at hand, innermost first */
-    VEC(struct resolved_address) resolved; /* the same, outermost first */
+    chain_list entries;           /* of the sample at hand, innermost first */
+    VEC(struct stack_step) steps; /* the same, outermost first */
+    pid_t steps_pid;
+    stack_id steps_root;
 
     VEC(struct resolved_address) addresses;
     struct map address_numbers; /* by address and pid: an index plus one */
