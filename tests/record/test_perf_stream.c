@@ -1,4 +1,4 @@
-/* A recording of many rounds, whose events are declared on the way. */
+/* A recording of many batches for the second thread, whose events are declared on the way. */
 #include "support/unit.h"
 
 #include <zstd.h>

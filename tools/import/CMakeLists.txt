@@ -18,6 +18,7 @@ qprof_module(import
   notes/record_notes.c
   perf/perf_clock.c
   perf/perf_data.c
+  perf/perf_feed.c
   perf/perf_header.c
   perf/perf_jit.c
   perf/perf_script.c

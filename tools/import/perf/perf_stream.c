@@ -29,8 +29,7 @@ struct queued {
 struct stream {
     const struct input_file *file;
     struct perf_header *header;
-    perf_record_handler *handle;
-    void *user;
+    struct perf_feed feed;
     struct perf_stream_end end;
 
     VEC(struct queued) queue;
@@ -51,15 +50,10 @@ static inline bool is_earlier(const void *a, const void *b, const void *unused)
 
 static void deliver(struct stream *stream, const struct queued *queued)
 {
-    const struct perf_event *event = &stream->header->events.items[queued->event];
-    struct perf_record record;
-
-    perf_record_decode(&record, &event->attr, cursor_over(queued->bytes, queued->size));
-    stream->handle(stream->user, event, &record);
-    if (queued->is_copy) {
-        stream->copied_bytes -= queued->size;
-        free((void *)queued->bytes);
-    }
+    perf_feed_add(&stream->feed, &stream->header->events.items[queued->event],
+                  cursor_over(queued->bytes, queued->size),
+                  queued->is_copy ? (void *)queued->bytes : NULL);
+    stream->copied_bytes -= queued->is_copy ? queued->size : 0;
 }
 
 static void flush(struct stream *stream, int64_t until_ns)
@@ -113,6 +107,7 @@ static void release_delivered(struct stream *stream)
             needed = MIN(needed,
                          (size_t)((const char *)queued->bytes - (const char *)stream->file->bytes));
     }
+    needed -= MIN(needed, perf_feed_backlog(&stream->feed));
     if (needed < stream->released + RELEASE_BYTES)
         return;
     input_file_release(stream->file, stream->released, needed);
@@ -190,6 +185,7 @@ static void add_to_header(struct stream *stream, uint32_t type, struct cursor re
         trailing = cursor_split(rest, cursor_u64(&fields));
     if (trailing.failed)
         stream->end.problem = "cut off";
+    perf_feed_drain(&stream->feed);
     perf_header_add_record(stream->header, record, trailing);
 }
 
@@ -257,10 +253,11 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handle, void *user)
 {
-    struct stream stream = {.file = file, .header = header, .handle = handle, .user = user};
+    struct stream stream = {.file = file, .header = header};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
+    perf_feed_init(&stream.feed, handle, user);
     while (!stream.end.problem && (stream.end.left = rest.left)) {
         struct cursor after = rest;
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {
@@ -281,6 +278,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
         stream.end.problem = "cut off";
     flush(&stream, INT64_MAX);
 
+    perf_feed_finish(&stream.feed);
     ZSTD_freeDStream(stream.zstd);
     vec_finish(&stream.unpacked);
     vec_finish(&stream.queue);

@@ -1,10 +1,7 @@
 /* The kernel's records in a perf.data: unpacked, decoded and put in order of time. */
 #pragma once
 
-#include "import/perf/perf_header.h"
-
-typedef void perf_record_handler(void *user, const struct perf_event *event,
-                                 const struct perf_record *record);
+#include "import/perf/perf_feed.h"
 
 struct perf_hole {
     size_t offset;
@@ -20,6 +17,7 @@ struct perf_stream_end {
     uint64_t skipped; /* records that made no sense */
 };
 
-/* Adds to the header what a pipe says of itself on the way. */
+/* Adds to the header what a pipe says of itself on the way. The handler may run on another
+ * thread, but never while the header changes. */
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
                                         perf_record_handler *handle, void *user);
