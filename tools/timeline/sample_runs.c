@@ -57,24 +57,48 @@ static int64_t run_edge_ns(const struct timeline *timeline, size_t index, int di
     return sample->time_ns + reach_ns * direction;
 }
 
+/* The functions that each node calls. Most call only one, which is then not in the map. */
+struct callees {
+    stack_id *first;
+    struct map others;
+};
+
+/* Returns the first stack that came with this function and this caller. */
+static stack_id find_same(struct callees *callees, const struct profile *profile, stack_id caller,
+                          stack_id id)
+{
+    stack_id same = callees->first[caller];
+
+    if (!same)
+        return callees->first[caller] = id;
+
+    const struct stack_frame *frame = profile_frame(profile, id);
+    const struct stack_frame *first = profile_frame(profile, same);
+    uint64_t function = (uint64_t)frame->binary << 32 | frame->name;
+    if (frame->binary == first->binary && frame->name == first->name)
+        return same;
+    same = map_get(&callees->others, function, caller);
+    if (!same)
+        map_put(&callees->others, function, caller, same = id);
+    return same;
+}
+
 static struct node *find_nodes(const struct profile *profile)
 {
     struct node *nodes = xcalloc(profile->stacks.count, sizeof(*nodes));
-    struct map callees = {0};
+    struct callees callees = {.first = xcalloc(profile->stacks.count, sizeof(*callees.first))};
 
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct node *caller = &nodes[profile_caller(profile, id)];
-        const struct stack_frame *frame = profile_frame(profile, id);
-        uint64_t function = (uint64_t)frame->binary << 32 | frame->name;
-        stack_id same = map_get(&callees, function, caller->same);
 
-        if (!same)
-            map_put(&callees, function, caller->same, same = id);
-        nodes[id] = caller->depth == UINT16_MAX
-                        ? *caller
-                        : (struct node){same, caller->same, caller->depth + 1, frame->name};
+        if (caller->depth == UINT16_MAX)
+            nodes[id] = *caller;
+        else
+            nodes[id] = (struct node){find_same(&callees, profile, caller->same, id), caller->same,
+                                      caller->depth + 1, profile_frame(profile, id)->name};
     }
-    map_finish(&callees);
+    map_finish(&callees.others);
+    free(callees.first);
     return nodes;
 }
 

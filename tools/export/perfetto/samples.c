@@ -1,7 +1,6 @@
 #include "export/perfetto/samples.h"
 
 #include "util/alloc.h"
-#include "util/progress.h"
 
 enum {
     PACKET_MODULE_SYMBOLS = 61,
@@ -146,9 +145,7 @@ static void write_list(struct perfetto_writer *writer, const sample_list *sample
 {
     stack_path path = {0};
 
-    progress_step(samples->count, "writing samples");
     vec_foreach (sample, samples) {
-        progress_set((size_t)(sample - samples->items));
         if (!written[sample->stack])
             intern_stack(writer, sample->stack, &path);
         written[sample->stack] = true;

@@ -1,7 +1,6 @@
 #include "export/perfetto/schedule.h"
 
 #include "util/alloc.h"
-#include "util/progress.h"
 
 enum {
     PACKET_FTRACE_EVENTS = 1,
@@ -158,7 +157,6 @@ void perfetto_write_schedule(struct perfetto_writer *writer)
 {
     run_list runs = {0};
 
-    progress_step(0, "writing thread states");
     vec_foreach (state, &writer->timeline->schedule.states) {
         if (state->kind == THREAD_RUNNING ||
             is_unannounced_sleep(&writer->timeline->schedule, state))

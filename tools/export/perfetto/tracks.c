@@ -1,7 +1,6 @@
 #include "export/perfetto/tracks.h"
 
 #include "export/trace/lanes.h"
-#include "timeline/sample_runs.h"
 #include "util/alloc.h"
 #include "util/progress.h"
 
@@ -51,10 +50,13 @@ enum {
     INTERNED_ANNOTATION_STRINGS = 29,
 };
 
-/* Interning ids for names that are not in the timeline's string table. */
-#define ID_INFERRED (UINT32_MAX - 1)
-#define ID_UNFINISHED (UINT32_MAX - 2)
-#define ID_SAMPLES (UINT32_MAX - 3)
+/* Interning ids for the names of annotations. Those in the timeline's string table come last. */
+enum {
+    ID_INFERRED,
+    ID_UNFINISHED,
+    ID_SAMPLES,
+    ID_FIRST_STRING,
+};
 
 /* Each event has one, so they are kept short. The low two bits tell the kinds apart. */
 static uint64_t process_uuid(process_id process)
@@ -213,7 +215,8 @@ static void put_slice_details(struct perfetto_writer *writer, const struct slice
     put_title(writer, slice->category, slice->name);
     for (uint32_t i = 0; i < slice->arg_count; i++) {
         const struct arg *arg = &timeline->args.items[slice->first_arg + i];
-        put_arg(writer, arg->key, strtab_get(&timeline->strings, arg->key), arg->type, arg->value);
+        put_arg(writer, ID_FIRST_STRING + arg->key, strtab_get(&timeline->strings, arg->key),
+                arg->type, arg->value);
     }
     if (slice->flags & SLICE_INFERRED)
         put_arg(writer, ID_INFERRED, "inferred", ARG_BOOL, true);
@@ -271,7 +274,8 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
     vec_finish(&events);
 }
 
-static void write_sample_run(void *writer, const struct sample_run *run, bool at_end)
+void perfetto_write_sample_run(struct perfetto_writer *writer, const struct sample_run *run,
+                               bool at_end)
 {
     size_t fields =
         begin_event(writer, at_end ? run->end_ns : run->begin_ns, at_end ? TYPE_END : TYPE_BEGIN,
@@ -283,9 +287,4 @@ static void write_sample_run(void *writer, const struct sample_run *run, bool at
         put_arg(writer, ID_INFERRED, "inferred", ARG_BOOL, true);
     }
     end_event(writer, fields);
-}
-
-uint64_t perfetto_write_sample_runs(struct perfetto_writer *writer)
-{
-    return sample_runs_visit(writer->timeline, write_sample_run, writer);
 }

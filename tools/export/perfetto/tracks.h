@@ -2,7 +2,9 @@
 #pragma once
 
 #include "export/perfetto/writer.h"
+#include "timeline/sample_runs.h"
 
 void perfetto_write_tracks(struct perfetto_writer *writer);
-/* Call after that. Returns how many there were. */
-uint64_t perfetto_write_sample_runs(struct perfetto_writer *writer);
+/* Call after that, in the order of sample_runs_visit(). */
+void perfetto_write_sample_run(struct perfetto_writer *writer, const struct sample_run *run,
+                               bool at_end);

@@ -63,7 +63,8 @@ void perfetto_writer_finish(struct perfetto_writer *writer)
     perfetto_packer_destroy(writer->packer);
     vec_finish(&writer->packet);
     vec_finish(&writer->interned);
-    map_finish(&writer->interned_ids);
+    for (size_t i = 0; i < INTERNED_TABLES; i++)
+        vec_finish(&writer->iids[i]);
     map_finish(&writer->described_lanes);
 }
 
@@ -82,19 +83,18 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
     writer->packet_start = pb_begin(packet, PERFETTO_TRACE_PACKET);
 }
 
-uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,
-                                const char *text)
+uint64_t perfetto_writer_add_interned(struct perfetto_writer *writer, uint32_t table, uint32_t id,
+                                      const char *text)
 {
-    uint32_t iid = map_get(&writer->interned_ids, id, table);
+    uint32_t iid = ++writer->last_iid;
+    size_t entry = pb_begin(&writer->interned, table);
 
-    if (!iid) {
-        iid = (uint32_t)writer->interned_ids.count + 1;
-        map_put(&writer->interned_ids, id, table, iid);
+    pb_uint(&writer->interned, INTERNED_IID, iid);
+    pb_string(&writer->interned, INTERNED_TEXT, text);
+    pb_end(&writer->interned, entry);
 
-        size_t entry = pb_begin(&writer->interned, table);
-        pb_uint(&writer->interned, INTERNED_IID, iid);
-        pb_string(&writer->interned, INTERNED_TEXT, text);
-        pb_end(&writer->interned, entry);
-    }
+    while (writer->iids[table].count <= id)
+        vec_push(&writer->iids[table], 0);
+    writer->iids[table].items[id] = iid;
     return iid;
 }

@@ -8,6 +8,7 @@
 #include "timeline/timeline.h"
 
 #define PACKET_TIMESTAMP 8
+#define INTERNED_TABLES 30
 
 struct perfetto_writer {
     const struct timeline *timeline;
@@ -15,7 +16,9 @@ struct perfetto_writer {
     size_t packet_start;
     byte_buffer packet;   /* whole TracePackets, and then the fields of the next one */
     byte_buffer interned; /* the fields of its InternedData */
-    struct map interned_ids, described_lanes;
+    VEC(uint32_t) iids[INTERNED_TABLES]; /* by the caller's number for the text; 0 if it has none */
+    uint32_t last_iid;
+    struct map described_lanes;
 };
 
 /* Writes the packet that starts the sequence and sets the trace's clock. */
@@ -26,7 +29,15 @@ void perfetto_writer_finish(struct perfetto_writer *writer);
 /* Ends the packet, with `interned` in it, and begins the next. */
 void perfetto_writer_emit(struct perfetto_writer *writer);
 
+uint64_t perfetto_writer_add_interned(struct perfetto_writer *writer, uint32_t table, uint32_t id,
+                                      const char *text);
+
 /* Returns the iid of a string in the InternedData table with field number `table`, and adds it to
- * `interned` on first use. `id` is the caller's own number for the text within that table. */
-uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table, uint32_t id,
-                                const char *text);
+ * `interned` on first use. `id` is the caller's own small number for the text within that table. */
+static inline uint64_t perfetto_writer_intern(struct perfetto_writer *writer, uint32_t table,
+                                              uint32_t id, const char *text)
+{
+    if (id < writer->iids[table].count && writer->iids[table].items[id])
+        return writer->iids[table].items[id];
+    return perfetto_writer_add_interned(writer, table, id, text);
+}
