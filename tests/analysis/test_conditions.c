@@ -201,6 +201,19 @@ static void a_steady_quota_is_blamed_before_any_bystander(void **state)
         assert_int_equal(hitch->condition, CONDITION_CPU_QUOTA);
 }
 
+static void a_rival_that_is_always_there_only_casts_doubt_on_a_slow_present(void **state)
+{
+    struct case_ steady = {present_slowly,
+                           {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE},
+                           COUNTER_TOTAL,
+                           .usual = 1};
+    const struct hitch *hitch = hitch_of(&steady, false);
+
+    assert_int_equal(hitch->cause, CAUSE_PRESENT);
+    assert_int_equal(hitch->condition, CONDITION_NONE);
+    assert_between(hitch->confidence, 0.1, 0.7);
+}
+
 static void fault_in_pieces(struct game *game)
 {
     struct counter *faults = timeline_owned_counter(&game->story->timeline, 0, game->main->thread,
@@ -255,6 +268,7 @@ int main(int argc, char **argv)
                CONDITION_GPU_EVICTION, CAUSE_GPU, OWNER_HARDWARE),
         TEST(without_samples_a_threads_totals_tell_the_cause),
         TEST(a_steady_quota_is_blamed_before_any_bystander),
+        TEST(a_rival_that_is_always_there_only_casts_doubt_on_a_slow_present),
         TEST(page_faults_count_once),
         TEST(a_move_to_an_efficiency_core_explains_usual_work),
         TEST(a_split_lock_is_named_where_the_kernel_punishes_it),

@@ -336,11 +336,15 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
         hitch_context_add(hitch, analysis, &attribution.difference.path, slow->count);
     if (conditions_blame(&conditions, hitch, attribution.is_new) &&
         hitch->cause == CAUSE_PREEMPTED) {
-        /* The counters bear it out, whichever thread it was that waited. */
-        attribution.evidence.is_guessed = false;
-        attribution.evidence.on_path = 1;
+        /* Counters that moved bear it out, whichever thread it was that waited. */
+        if (attribution.load.crowding > CROWDING_STEADY) {
+            attribution.evidence.is_guessed = false;
+            attribution.evidence.on_path = 1;
+        }
+    } else if (attribution.load.crowding == CROWDING_STEADY && hitch->cause == CAUSE_PRESENT) {
+        attribution.evidence.is_guessed = true;
+        hitch->note = "other programs kept the CPUs busy";
     }
-    gpu_work_compare(hitch, analysis, &attribution.difference);
     if (!hitch->owner)
         hitch->owner = owner_by_path(analysis, hitch);
     if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)

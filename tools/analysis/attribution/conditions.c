@@ -258,9 +258,10 @@ enum crowding conditions_crowding(const struct conditions *conditions, double ex
     if (conditions->cpu_rival.extra_ns > extra_ns &&
         conditions->cpu_pressure_ns > LEAST_SHARE * extra_ns / 2)
         return CROWDING_SUDDEN;
-    return conditions->throttled_ns > LEAST_SHARE * extra_ns ||
-                   (conditions->crowded_share > MOSTLY && conditions->cpu_rival.ns > extra_ns)
-               ? CROWDING_HEAVY
+    if (conditions->throttled_ns > LEAST_SHARE * extra_ns)
+        return CROWDING_THROTTLED;
+    return conditions->crowded_share > MOSTLY && conditions->cpu_rival.ns > extra_ns
+               ? CROWDING_STEADY
                : CROWDING_NONE;
 }
 

@@ -44,9 +44,10 @@ enum cause conditions_thread_cause(const struct timeline *timeline,
 /* How far threads that could run were kept from the CPUs for the extra time. */
 enum crowding {
     CROWDING_NONE,
-    /* A wait that nothing in the capture ended is likely part of it, the display server's included.
-     */
-    CROWDING_HEAVY,
+    /* The machine is always that busy. It casts doubt on a wait, and does not explain it. */
+    CROWDING_STEADY,
+    /* By its quota. A wait that nothing in the capture ended is likely part of it. */
+    CROWDING_THROTTLED,
     /* It came with the slow frames, so it is their cause unless the capture proves another. */
     CROWDING_SUDDEN,
 };

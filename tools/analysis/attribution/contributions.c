@@ -55,7 +55,7 @@ static bool was_sleeper_starved(const struct finder *finder, const struct contri
 static bool may_be_starved(const struct finder *finder, const struct contribution *part,
                            stack_id stack)
 {
-    if (part->cause == CAUSE_BLOCKED && finder->load.crowding == CROWDING_HEAVY)
+    if (part->cause == CAUSE_BLOCKED && finder->load.crowding == CROWDING_THROTTLED)
         return !part->is_new;
     if (part->cause == CAUSE_BLOCKED)
         return !part->is_new ||
@@ -107,7 +107,7 @@ static struct contribution examine(const struct finder *finder, const struct cos
             return part;
     }
     if (sum->cause == (difference->series->pacer == PACER_SPIN ? CAUSE_CPU : CAUSE_BLOCKED) &&
-        !finder->load.crowding &&
+        finder->load.crowding <= CROWDING_STEADY &&
         contribution_is_limiter(finder->analysis, difference->series, culprit.hottest))
         part.cause = CAUSE_PRESENT;
     else if (sum->cause == CAUSE_CPU)
@@ -116,7 +116,8 @@ static struct contribution examine(const struct finder *finder, const struct cos
         part.note = "this GPU is threads on the CPU";
     else if (sum->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
-    else if (finder->load.crowding && may_be_starved(finder, &part, culprit.hottest))
+    else if (finder->load.crowding > CROWDING_STEADY &&
+             may_be_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
     if (part.note) {
         part.cause = CAUSE_PREEMPTED;
