@@ -48,7 +48,7 @@ struct sampler {
     struct map pids; /* by tid, of the threads that are recorded */
     VEC(struct ordered) order;
     struct batch held, spare; /* records that were too new to be put in order */
-    int64_t flushed_ns;
+    int64_t started_ns, flushed_ns;
     uint64_t lost;
     bool fell_behind;
 };
@@ -213,7 +213,7 @@ static void *run(void *argument)
 {
     struct sampler *sampler = argument;
     struct batch batch = {0};
-    int64_t handled_ns = time_now_ns(CLOCK_MONOTONIC);
+    int64_t handled_ns = sampler->started_ns;
 
     pthread_setname_np(pthread_self(), "qprof-unwind");
     for (drain_take(&sampler->drain, &batch); !batch.is_last; drain_take(&sampler->drain, &batch)) {
@@ -250,6 +250,7 @@ static int start(struct sampler *sampler, const struct sampling *sampling)
     if (sampling->attach)
         snapshot_process(&sampler->held.samples, start_ns, sampling->pid, &sampler->events.threads);
 
+    sampler->started_ns = time_now_ns(CLOCK_MONOTONIC);
     error = pthread_create(&sampler->thread, NULL, run, sampler);
     if (error) {
         drain_stop(&sampler->drain);

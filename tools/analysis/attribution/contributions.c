@@ -8,6 +8,8 @@
 #define MOST_UNSAMPLED_SHARE 0.6
 /* How long a woken thread can wait for a CPU on a busy machine. */
 #define LONGEST_WAKING_NS (50 * NS_PER_MS)
+/* A fair scheduler holds no frame's waits up for longer, however many its rivals are. */
+#define LONGEST_STARVING_NS (200 * NS_PER_MS)
 
 struct finder {
     struct analysis *analysis;
@@ -65,6 +67,15 @@ static bool may_be_starved(const struct finder *finder, const struct contributio
             part->cause != CAUSE_GPU && part->cause != CAUSE_PREEMPTED);
 }
 
+static bool was_starved(const struct finder *finder, const struct contribution *part,
+                        stack_id stack)
+{
+    if (part->ns > LONGEST_STARVING_NS && finder->load.crowding != CROWDING_THROTTLED)
+        return false;
+    return (part->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, part, stack)) ||
+           (finder->load.crowding > CROWDING_STEADY && may_be_starved(finder, part, stack));
+}
+
 bool contribution_is_limiter(struct analysis *analysis, const struct series *series, stack_id stack)
 {
     const struct profile *stacks = &analysis->report->stacks;
@@ -114,10 +125,7 @@ static struct contribution examine(const struct finder *finder, const struct cos
         part.in_kernel = unsampled_ns > MOST_UNSAMPLED_SHARE * part.ns;
     else if (sum->cause == CAUSE_GPU && was_software_gpu_starved(finder, &part))
         part.note = "this GPU is threads on the CPU";
-    else if (sum->cause == CAUSE_BLOCKED && was_sleeper_starved(finder, &part, culprit.hottest))
-        part.note = "other programs kept the CPUs busy";
-    else if (finder->load.crowding > CROWDING_STEADY &&
-             may_be_starved(finder, &part, culprit.hottest))
+    else if (was_starved(finder, &part, culprit.hottest))
         part.note = "other programs kept the CPUs busy";
     if (part.note) {
         part.cause = CAUSE_PREEMPTED;
