@@ -13,6 +13,8 @@
 #define READING_LAG_NS (20 * NS_PER_MS)
 /* Threads' totals are read 50 ms apart, and say nothing of a shorter time. */
 #define LEAST_TOTALLED_NS (100 * NS_PER_MS)
+/* Other programs' times are read 30 ms apart, and cannot tell who ran in much less. */
+#define LEAST_RIVALLED_NS (15 * NS_PER_MS)
 /* How much longer work can take on an efficiency core. */
 #define SLOW_CORE_RATIO 1.8
 /* The kernel makes a thread sleep for this long, and a tick or two more. */
@@ -215,6 +217,7 @@ struct conditions conditions_find(const struct machine_counters *machine,
         .cpu_rival = find_rival(machine, difference, MACHINE_CPU_TIME_OF),
         .gpu_rival = find_rival(machine, difference, MACHINE_GPU_TIME_OF),
         .crowded_share = rate_in(find(machine, MACHINE_CPU_PRESSURE), difference->slow, 0),
+        .slow_ns = frames_ns(difference->slow, 0) * (double)difference->slow->count,
         .has_samples = machine->timeline->profile.samples.count,
         .cpu_pressure_ns = extra_growth(find(machine, MACHINE_CPU_PRESSURE), difference),
         .throttled_ns = extra_stall_ns(find(machine, MACHINE_THROTTLED_TIME), difference),
@@ -276,6 +279,8 @@ static enum condition of_preemption(const struct conditions *conditions, const s
 {
     if (conditions->throttled_ns > least_ns)
         return CONDITION_CPU_QUOTA;
+    if (conditions->slow_ns < LEAST_RIVALLED_NS)
+        return CONDITION_NONE;
     if (conditions->cpu_rival.ns > least_ns && !hitch->rival)
         return CONDITION_CPU_RIVAL;
     if (conditions->cpu_rival.extra_ns > 2 * least_ns)

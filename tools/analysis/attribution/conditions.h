@@ -23,6 +23,7 @@ struct rival {
 /* Times are what the mean slow frame had more of than is usual. */
 struct conditions {
     struct rival cpu_rival, gpu_rival;
+    double slow_ns;       /* the length of all the slow frames */
     double crowded_share; /* of the slow frames, in which some thread waited for a CPU */
     double cpu_pressure_ns, throttled_ns, stolen_ns, memory_pressure_ns;
     double cpu_clock_ratio,
