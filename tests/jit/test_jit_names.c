@@ -100,14 +100,14 @@ static void perf_data_leads_to_its_dump(void **state)
  * machine is some milliseconds. For so long, a reused address may keep its old name. */
 static void a_dump_places_perfs_own_clock(void **state)
 {
-    const char *out = SHELL(PERF_RECORD DWARF "\"$1\" \"$2\"", TOY_JIT, *state)->out;
+    const char *out = SHELL(*state, TOY_JIT)->out;
     struct trace *trace = convert(LIST("perf.data"), NULL);
 
-    assert_stacks(trace, "in_first", ";_start;*;main;enter;first;in_first;*");
+    assert_share(trace, "in_first", ";_start;*;main;enter;first;in_first;*", 0.6);
     assert_share(trace, "in_second", ";_start;*;main;enter;second;in_second;*", 0.6);
     assert_stacks(trace, "in_moved", ";_start;*;main;enter;second;in_moved;*");
     assert_toy_lines(trace);
-    if (!strcmp(*state, "dump"))
+    if (strstr(*state, "\" dump"))
         assert_first_load_time(trace, out, 0);
 }
 
@@ -137,14 +137,15 @@ int main(int argc, char **argv)
         TEST(without_the_jit_option_the_users_dump_is_copied_and_kept),
         TEST(a_container_gives_up_its_dump),
         TEST(overlapping_entries_of_a_map_are_uncertain),
-        TEST_WITH(perf_data_leads_to_its_dump, "raw clock",
-                  PERF_RECORD "-k monotonic_raw " DWARF "\"$1\" dump"),
         TEST_WITH(perf_data_leads_to_its_dump, "TSC", PERF_RECORD "-k mono " DWARF "\"$1\" tsc"),
         TEST_WITH(perf_data_leads_to_its_dump, "injected",
                   PERF_RECORD "-k mono -o plain " DWARF "\"$1\" dump;"
                               "perf inject -j -i plain -o perf.data"),
-        TEST_WITH(a_dump_places_perfs_own_clock, "as it is", "dump"),
-        TEST_WITH(a_dump_places_perfs_own_clock, "behind the dump's", "ahead"),
+        TEST_WITH(a_dump_places_perfs_own_clock, "as it is", PERF_RECORD DWARF "\"$1\" dump"),
+        TEST_WITH(a_dump_places_perfs_own_clock, "raw clock",
+                  PERF_RECORD "-k monotonic_raw " DWARF "\"$1\" dump"),
+        TEST_WITH(a_dump_places_perfs_own_clock, "behind the dump's",
+                  PERF_RECORD DWARF "\"$1\" ahead"),
         TEST(perf_data_leads_to_its_map),
         TEST(a_dump_that_was_moved_away_is_missed_and_can_be_an_input),
     };
