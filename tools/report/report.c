@@ -30,6 +30,7 @@ void process_report_finish(struct process_report *process)
     vec_foreach (step, &process->next_steps)
         vec_finish(&step->culprits);
     vec_finish(&process->next_steps);
+    vec_finish(&process->gains);
     vec_finish(&process->gpu.devices);
     vec_finish(&process->gpu.queues);
     vec_finish(&process->gpu.spans);

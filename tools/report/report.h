@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/findings.h"
+#include "report/gains.h"
 
 struct process_report {
     process_id process;
@@ -11,6 +12,7 @@ struct process_report {
     slowdown_list slowdowns;          /* of the main series */
     VEC(struct owner_time) owners;    /* the costliest first */
     VEC(struct next_step) next_steps; /* likewise */
+    gain_list gains;                  /* empty until gains_find() */
     struct freeze freeze;
     struct verdict verdict;
     struct gpu_use gpu;
