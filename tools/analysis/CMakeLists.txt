@@ -35,10 +35,12 @@ qprof_module(analysis
   jit/summary.c
   summary/advice.c
   summary/caveats.c
+  summary/cost_owner.c
   summary/display.c
   summary/frame_split.c
   summary/freeze.c
   summary/gpu_use.c
+  summary/headlines.c
   summary/lost_time.c
   summary/overheads.c
   summary/pacing.c

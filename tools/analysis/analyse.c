@@ -5,9 +5,11 @@
 #include "analysis/frames/series.h"
 #include "analysis/summary/advice.h"
 #include "analysis/summary/caveats.h"
+#include "analysis/summary/cost_owner.h"
 #include "analysis/summary/display.h"
 #include "analysis/summary/frame_split.h"
 #include "analysis/summary/freeze.h"
+#include "analysis/summary/headlines.h"
 #include "analysis/summary/lost_time.h"
 #include "analysis/summary/pacing.h"
 #include "analysis/summary/setup.h"
@@ -15,6 +17,32 @@
 #include "analysis/summary/verdict.h"
 #include "util/alloc.h"
 #include "util/time.h"
+
+static void advise(struct hitch *hitch, struct analysis *analysis)
+{
+    hitch->unnamed = unnamed_code_find(analysis, hitch);
+    hitch->advice = advice_for_hitch(analysis, hitch);
+}
+
+/* `costs` are those of `count` ordinary frames. */
+static struct hitch find_limit(struct analysis *analysis, const struct series *series,
+                               const struct costs *costs, size_t count)
+{
+    struct ranking ranking = {0};
+    struct hitch limit = {0};
+
+    ranking_of_costs(&ranking, analysis, costs);
+    if (ranking.items.count) {
+        limit = cost_blame(analysis, costs, ranking.items.items);
+        limit.series = series;
+        limit.culprit_ms /= (double)count;
+        vec_foreach (item, &ranking.items)
+            limit.ms += item->ms / (double)count;
+        advise(&limit, analysis);
+    }
+    ranking_finish(&ranking);
+    return limit;
+}
 
 static void walk_frames(struct process_report *process, struct analysis *analysis,
                         struct series *series, struct overheads *overheads)
@@ -28,6 +56,7 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
     struct bound_tally bound_tally = {0};
     struct pacing pacing = {0};
     struct path path = {0};
+    size_t ordinary_count = 0;
 
     vec_foreach (row, &series->rows) {
         struct path_sums sums = {0};
@@ -43,6 +72,7 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
             !schedule_covers(schedule, row->frame->thread, row->begin_ns, row->end_ns))
             continue;
         if (frame_is_ordinary(row)) {
+            ordinary_count++;
             bound_tally_add(&bound_tally, &sums);
             pacing_add_frame(&pacing, analysis, series, row, &path);
             if (is_main)
@@ -55,11 +85,15 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
     frame_split_add(series, analysis->lookup, &process->gpu, &bound_tally.costs);
     for (size_t i = 0; is_main && i < bound_tally.costs.items.count; i++)
         costs_add(&process->path_costs, bound_tally.costs.items.items[i], 1);
+    if (is_main)
+        process->limit = find_limit(analysis, series, &bound_tally.costs, ordinary_count);
 
     struct verdict verdict = bound_tally_finish(&bound_tally, analysis);
     pacing_conclude(&pacing, analysis, series, &verdict);
     if (is_main)
         process->verdict = verdict;
+    if (is_main && verdict.bound == BOUND_PRESENT)
+        process->limit = (struct hitch){0};
     path_finish(&path);
 }
 
@@ -104,12 +138,6 @@ static void rank(struct process_report *process, struct analysis *analysis)
     ranking_of_pipelines(&process->pipelines, analysis, process->process);
     ranking_of_labels(&process->labels, analysis, process->process);
     ranking_of_waits(&process->waits, analysis, process->process);
-}
-
-static void advise(struct hitch *hitch, struct analysis *analysis)
-{
-    hitch->unnamed = unnamed_code_find(analysis, hitch);
-    hitch->advice = advice_for_hitch(analysis, hitch);
 }
 
 /* `main_overheads` are those of the process with the most frames so far. */
@@ -245,4 +273,6 @@ void analysis_run(struct analysis *analysis)
     setup_find(analysis, &overheads);
     overheads_finish(&overheads);
     caveats_find(analysis);
+    vec_foreach (process, &analysis->report->processes)
+        headlines_find(process, analysis);
 }

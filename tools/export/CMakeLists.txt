@@ -16,10 +16,13 @@ qprof_module(export
   report/csv.c
   report/diff_json.c
   report/diff_text.c
+  report/finding_json.c
+  report/finding_words.c
   report/frame_plot.c
   report/frame_text.c
   report/html.c
   report/json.c
+  report/json_parts.c
   report/terminal.c
   report/text.c
   report/words.c

@@ -149,6 +149,7 @@ struct freeze {
     thread_id lock_holder; /* of the mutex that the path ends at */
     bool has_no_frames;    /* it is the program's Vulkan work that stopped */
     bool inferred;
+    struct hitch blame;   /* of the first of `costs`; it has no row */
     struct ranking costs; /* of the presenting thread's path, or with no frame the main thread's */
 };
 

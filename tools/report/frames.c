@@ -28,6 +28,18 @@ bool frame_is_timed(const struct frame_row *row)
     return !isnan(row->ms[MEASURE_FRAME]);
 }
 
+bool frame_is_in_play(const struct frame_row *row)
+{
+    return frame_is_timed(row) && !row->is_loading;
+}
+
+bool frame_is_off_beat(const struct frame_row *row, enum measure measure)
+{
+    double usual_ms = (double)row->usual_ms[measure];
+
+    return fabs((double)row->ms[measure] - usual_ms) > fmax(2, 0.25 * usual_ms);
+}
+
 bool frame_has_path(const struct frame_row *row)
 {
     return frame_is_timed(row) && !(row->slow ? row->is_left_out : row->is_omitted);

@@ -41,6 +41,7 @@ struct frame_row {
     uint8_t slow;     /* a bit per measure */
     bool is_omitted;  /* the flight recorder kept its length, but not all of its events */
     bool is_left_out; /* so many that it cannot be explained */
+    bool is_loading;  /* part of a loading screen, and of no statistic of play */
 };
 
 typedef VEC(struct frame_row) row_list;
@@ -98,6 +99,10 @@ const char *split_part_name(enum split_part part);
 const char *display_source_name(enum display_source source);
 
 bool frame_is_timed(const struct frame_row *row);
+/* Timed, and not loading. */
+bool frame_is_in_play(const struct frame_row *row);
+/* Plainly longer or shorter than those around it. */
+bool frame_is_off_beat(const struct frame_row *row, enum measure measure);
 /* Timed, and either slow or not omitted. */
 bool frame_has_path(const struct frame_row *row);
 /* Timed, and neither slow nor omitted. */

@@ -19,6 +19,17 @@ void report_init(struct report *report, const struct timeline *timeline)
 void process_report_finish(struct process_report *process)
 {
     series_list_finish(&process->series);
+    vec_foreach (finding, &process->findings) {
+        vec_finish(&finding->rows);
+        vec_finish(&finding->caveats);
+    }
+    vec_finish(&process->findings);
+    vec_foreach (load, &process->loads) {
+        vec_foreach (part, &load->owners)
+            ranking_finish(&part->functions);
+        vec_finish(&load->owners);
+    }
+    vec_finish(&process->loads);
     vec_foreach (hitch, &process->hitches)
         vec_finish(&hitch->path);
     vec_finish(&process->hitches);
@@ -173,4 +184,22 @@ const char *condition_name(enum condition condition)
     };
 
     return names[condition];
+}
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+#define X(id, name) name,
+    static const char *const names[] = {FINDING_KINDS(X)};
+#undef X
+
+    return names[kind];
+}
+
+const char *load_place_name(enum load_place place)
+{
+#define X(id, name) name,
+    static const char *const names[] = {LOAD_PLACES(X)};
+#undef X
+
+    return names[place];
 }

@@ -3,10 +3,14 @@
 
 #include "report/findings.h"
 #include "report/gains.h"
+#include "report/headlines.h"
+#include "report/startup.h"
 
 struct process_report {
     process_id process;
-    series_list series; /* the first is the main one; none if it has no frames */
+    series_list series;    /* the first is the main one; none if it has no frames */
+    finding_list findings; /* what a player notices most comes first */
+    load_list loads;
     hitch_list hitches;
     group_list groups;
     slowdown_list slowdowns;          /* of the main series */
@@ -15,24 +19,11 @@ struct process_report {
     gain_list gains;                  /* empty until gains_find() */
     struct freeze freeze;
     struct verdict verdict;
+    struct hitch limit; /* what an ordinary frame spends most on; zeroed if it is paced */
     struct gpu_use gpu;
     struct costs path_costs; /* of all the main series' frames, or else of the whole run */
     struct ranking path, pipelines, labels, waits;
 };
-
-/* Something that the capture cannot tell, and how to get it next time. */
-struct caveat {
-    const char *id, *what, *remedy;
-};
-
-/* Something that was wrong for the whole run. */
-struct setup_fault {
-    const char *id, *text;
-    const struct advice *advice;
-    double frame_ms; /* what it was measured to add to an ordinary frame, or NAN */
-};
-
-typedef VEC(struct setup_fault) setup_list;
 
 /* It borrows the timeline. Its texts and stacks are the timeline's, under the same ids, and then
  * those that the analysis made up, such as a batch with its labels. */

@@ -132,15 +132,21 @@ static void check_stacks(struct analysis *analysis, const struct process_report 
             remedy_for_cut_stacks(analysis->timeline));
 }
 
+static struct caveat about_symbols(struct report *report, const struct unnamed_code *code)
+{
+    string_id what = strtab_printf(&report->strings, "%s has no symbols", code->module);
+
+    return (struct caveat){"culprit_symbols", report_text(report, what), code->remedy};
+}
+
 /* The first counts, which is of the costliest hitches. */
 static void check_culprit(struct analysis *analysis, const struct unnamed_code *code)
 {
-    struct report *report = analysis->report;
+    if (!code->module)
+        return;
 
-    if (code->module)
-        add(analysis, "culprit_symbols",
-            report_text(report, strtab_printf(&report->strings, "%s has no symbols", code->module)),
-            code->remedy);
+    struct caveat caveat = about_symbols(analysis->report, code);
+    add(analysis, caveat.id, caveat.what, caveat.remedy);
 }
 
 static void check_omissions(struct analysis *analysis, const struct series *series)
@@ -221,4 +227,55 @@ void caveats_find(struct analysis *analysis)
     check_sampling(analysis, timeline);
     vec_foreach (process, &analysis->report->processes)
         check_process(analysis, process);
+}
+
+static bool lost_events_in(const struct timeline *timeline, const struct frame_row *row)
+{
+    vec_foreach (slice, &timeline->slices) {
+        if (slice->category == CATEGORY_LOST && slice->begin_ns <= row->end_ns &&
+            slice->end_ns >= row->begin_ns)
+            return true;
+    }
+    return false;
+}
+
+static bool could_change(const struct caveat *caveat, const struct finding *finding,
+                         const struct analysis *analysis)
+{
+    const struct hitch *blame = &finding->blame;
+    bool is_sure = blame->confidence >= SURE_CONFIDENCE;
+    bool is_on_gpu = blame->cause == CAUSE_GPU;
+    bool is_on_thread = blame->executor.thread;
+    const struct {
+        const char *id;
+        bool applies;
+    } rules[] = {
+        {"samples", is_on_thread && blame->cause != CAUSE_COMPILE && blame->cause != CAUSE_PRESENT},
+        {"switches", is_on_thread && !is_sure},
+        {"wakers", is_on_thread && !is_sure && (blame->inferred || blame->cause == CAUSE_BLOCKED)},
+        {"sample_clock", blame->cause == CAUSE_CPU && finding->kind == FINDING_HITCHES},
+        {"stacks", blame->cause == CAUSE_CPU && !is_sure},
+        {"gpu_clock", is_on_gpu},
+        {"gpu_times", blame->executor.queue && !is_sure},
+        {"labels", is_on_gpu},
+        {"xwayland", blame->measure != MEASURE_FRAME},
+        {"frames_in_part", finding->kind == FINDING_LIMIT},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+        if (!strcmp(caveat->id, rules[i].id))
+            return rules[i].applies;
+    }
+    return !strcmp(caveat->id, "lost") && blame->row &&
+           lost_events_in(analysis->timeline, blame->row);
+}
+
+void caveats_add_to_finding(struct finding *finding, struct analysis *analysis)
+{
+    if (finding->blame.unnamed.module)
+        vec_push(&finding->caveats, about_symbols(analysis->report, &finding->blame.unnamed));
+    vec_foreach (caveat, &analysis->report->caveats) {
+        if (could_change(caveat, finding, analysis))
+            vec_push(&finding->caveats, *caveat);
+    }
 }

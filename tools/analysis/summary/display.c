@@ -56,20 +56,14 @@ static bool was_drawn_late(const struct lookup *lookup, const struct frame_row *
     return hitch_is_long_enough((double)ns / NS_PER_MS - usual_ms, usual_ms);
 }
 
-static bool is_off_beat(const struct frame_row *row, enum measure measure)
-{
-    double usual_ms = (double)row->usual_ms[measure];
-
-    return fabs((double)row->ms[measure] - usual_ms) > MAX(2, 0.25 * usual_ms);
-}
-
 static void judge_interval(struct display_summary *summary, const struct lookup *lookup,
                            struct frame_row *row, double usual_wait_ms)
 {
     double refresh_ms = summary->refresh_ms;
     double extra_ms = (double)(row->ms[MEASURE_DISPLAY] - row->usual_ms[MEASURE_DISPLAY]);
 
-    summary->uneven_count += is_off_beat(row, MEASURE_DISPLAY) && !is_off_beat(row, MEASURE_FRAME);
+    summary->uneven_count +=
+        frame_is_off_beat(row, MEASURE_DISPLAY) && !frame_is_off_beat(row, MEASURE_FRAME);
     if (isnan(refresh_ms) || extra_ms <= 0)
         return;
 

@@ -1,6 +1,7 @@
 #include "analysis/summary/freeze.h"
 
 #include "analysis/frames/last_frame.h"
+#include "analysis/summary/cost_owner.h"
 #include "util/alloc.h"
 
 #define LEAST_EXPLAINED_MS 100
@@ -13,6 +14,7 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
 
     if (!span.end_ns)
         return;
+    freeze->blame = (struct hitch){.cause = CAUSE_UNKNOWN, .culprit = "unknown"};
     freeze->ms = (double)(span.end_ns - span.begin_ns) / NS_PER_MS;
     freeze->may_be_longer = watch->was_stopped || span.begin_ns == watch->span.begin_ns;
     freeze->ended_unseen = watch->was_stopped;
@@ -40,6 +42,8 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
     path_since(&path, analysis, span.begin_ns, end);
     costs_add_path(&costs, analysis, &path, 1);
     ranking_of_costs(&freeze->costs, analysis, &costs);
+    if (freeze->costs.items.count)
+        freeze->blame = cost_blame(analysis, &costs, freeze->costs.items.items);
 
     vec_foreach (step, &path.steps) {
         if (step->state &&

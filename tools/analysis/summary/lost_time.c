@@ -3,17 +3,24 @@
 #include <math.h>
 #include <string.h>
 
-/* Each frame counts with the level around it, which leaves out its hitches and follows a creep.
+/* A frame counts with the level around it, which leaves out its hitches and follows a creep.
  * What lies above the slowdown's own level belongs to a later one. */
+double lost_time_in_frame(const struct slowdown *slowdown, const struct frame_row *row)
+{
+    double level_ms = (double)row->usual_ms[MEASURE_FRAME];
+
+    if (!frame_is_in_play(row))
+        return 0;
+    return fmax(fmin(level_ms, slowdown->blame.ms) - slowdown->blame.usual_ms, 0);
+}
+
 static double slowdown_ms(const struct slowdown *slowdown, struct scope scope)
 {
     double ms = 0;
 
     for (const struct frame_row *row = slowdown->first_row; row <= slowdown->last_row; row++) {
-        double level_ms = (double)row->usual_ms[MEASURE_FRAME];
-
-        if (!isnan(level_ms) && scope_overlaps(scope, row->begin_ns, row->end_ns))
-            ms += fmax(fmin(level_ms, slowdown->blame.ms) - slowdown->blame.usual_ms, 0);
+        if (scope_overlaps(scope, row->begin_ns, row->end_ns))
+            ms += lost_time_in_frame(slowdown, row);
     }
     return ms;
 }

@@ -4,3 +4,5 @@
 #include "analysis/base/context.h"
 
 void lost_time_sum(struct process_report *process, struct scope scope);
+/* What a slowdown added to one of its frames, in ms. */
+double lost_time_in_frame(const struct slowdown *slowdown, const struct frame_row *row);

@@ -32,6 +32,11 @@ static const char *const names[] = {
 static __attribute__((format(printf, 3, 4))) struct setup_fault *
 add(struct checker *checker, enum setup_id id, const char *format, ...)
 {
+    static const enum owner owners[] = {
+        [SETUP_SOFTWARE_GPU] = OWNER_DRIVER, [SETUP_OVERLAY] = OWNER_OVERLAY,
+        [SETUP_CLOCK_SOURCE] = OWNER_KERNEL, [SETUP_POWER_SAVING] = OWNER_HARDWARE,
+        [SETUP_SPLIT_LOCK] = OWNER_KERNEL,
+    };
     va_list args;
 
     vec_foreach (fault, checker->faults) {
@@ -41,8 +46,8 @@ add(struct checker *checker, enum setup_id id, const char *format, ...)
     va_start(args, format);
     const char *text = strtab_get(checker->strings, strtab_vprintf(checker->strings, format, args));
     va_end(args);
-    vec_push(checker->faults,
-             (struct setup_fault){names[id], text, advice_for_setup(id, ""), (double)NAN});
+    vec_push(checker->faults, (struct setup_fault){names[id], text, advice_for_setup(id, ""),
+                                                   owners[id], (double)NAN});
     return vec_last(checker->faults);
 }
 

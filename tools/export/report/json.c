@@ -2,29 +2,17 @@
 
 #include <math.h>
 
-#include "export/report/words.h"
+#include "export/report/finding_json.h"
+#include "export/report/json_parts.h"
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/time.h"
 
 #define SCHEMA 1
-#define MOST_RANKED 20
 
 static const char *thread_name(struct words *words, thread_id thread)
 {
     return thread ? report_executor_name(words->report, (struct executor){.thread = thread}) : NULL;
-}
-
-static void add_executor(struct json_writer *json, struct words *words, struct executor executor)
-{
-    struct executor queue = {.queue = executor.queue};
-
-    json_string(json, "thread", thread_name(words, executor.thread));
-    if (executor.thread)
-        json_int(json, "tid", words->report->timeline->threads.items[executor.thread].tid);
-    else
-        json_null(json, "tid");
-    json_string(json, "queue", executor.queue ? report_executor_name(words->report, queue) : NULL);
 }
 
 static void add_shares(struct json_writer *json, const double *shares)
@@ -43,7 +31,7 @@ static void add_verdict(struct json_writer *json, struct words *words,
     json_begin_object(json, "verdict");
     json_string(json, "bound", bound_name(process->verdict.bound));
     json_string(json, "text", words_verdict(words, process));
-    add_executor(json, words, process->verdict.executor);
+    json_add_executor(json, words, process->verdict.executor);
     json_string(json, "pacer", pacer_name(process->verdict.pacer));
     json_string(json, "waits_in", process->verdict.culprit);
     json_real(json, "slack_ms", process->verdict.pacer ? process->verdict.slack_ms : (double)NAN);
@@ -96,17 +84,12 @@ static void add_screen(struct json_writer *json, const struct display_summary *d
     json_end_object(json);
 }
 
-static const char *series_name(struct words *words, const struct series *series)
-{
-    return report_text(words->report, words->report->timeline->tracks.items[series->track].name);
-}
-
 static void add_series(struct json_writer *json, const char *key, struct words *words,
                        const struct series *series)
 {
     json_begin_object(json, key);
     json_uint(json, "count", series->rows.count);
-    json_string(json, "name", series_name(words, series));
+    json_string(json, "name", words_series(words, series));
     add_percentiles(json, &series->measures[MEASURE_FRAME]);
     json_real(json, "low_1_fps", series->low_1_fps);
     json_real(json, "low_01_fps", series->low_01_fps);
@@ -148,7 +131,7 @@ void report_json_add_path(struct json_writer *json, struct words *words,
         json_real(json, "duration_ms", (double)(segment->end_ns - segment->begin_ns) / NS_PER_MS);
         json_string(json, "cause", cause_name(segment->cause));
         json_string(json, "activity", segment->activity);
-        add_executor(json, words, segment->executor);
+        json_add_executor(json, words, segment->executor);
         json_bool(json, "inferred", segment->inferred);
         json_end_object(json);
     }
@@ -216,7 +199,7 @@ static void add_blame(struct json_writer *json, struct words *words, const struc
 
     json_real(json, "usual_ms", hitch->usual_ms);
     json_string(json, "cause", cause_name(hitch->cause));
-    add_executor(json, words, executor);
+    json_add_executor(json, words, executor);
     json_uint(json, "pool_size", MAX(hitch->pool_size, 1));
     json_string(json, "culprit", hitch->culprit);
     json_real(json, "culprit_ms", hitch->culprit_ms);
@@ -250,7 +233,7 @@ static void add_hitch(struct json_writer *json, struct words *words, const struc
     json_int(json, "start_ns", hitch->row->begin_ns);
     json_real(json, "duration_ms", hitch->ms);
     json_string(json, "text", words_hitch(words, hitch));
-    json_string(json, "series", series_name(words, hitch->series));
+    json_string(json, "series", words_series(words, hitch->series));
     json_string(json, "found_in", measures[hitch->measure]);
     add_blame(json, words, hitch);
     if (with_path)
@@ -314,28 +297,6 @@ static void add_group(struct json_writer *json, const struct group *group)
     json_end_object(json);
 }
 
-static void add_ranking(struct json_writer *json, const char *key, struct words *words,
-                        const struct ranking *ranking)
-{
-    json_begin_array(json, key);
-    for (size_t i = 0; i < MIN(ranking->items.count, MOST_RANKED); i++) {
-        const struct ranked *item = &ranking->items.items[i];
-
-        json_begin_object(json, NULL);
-        json_string(json, "name", item->name ? report_text(words->report, item->name) : NULL);
-        add_executor(json, words, item->executor);
-        json_real(json, "total_ms", item->ms);
-        if (item->count) {
-            json_uint(json, "count", item->count);
-            json_real(json, "longest_ms", item->longest_ms);
-        } else {
-            json_string(json, "cause", cause_name(item->cause));
-        }
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
 static void add_freeze(struct json_writer *json, struct words *words, const struct freeze *freeze)
 {
     if (freeze->ms <= 0) {
@@ -346,7 +307,7 @@ static void add_freeze(struct json_writer *json, struct words *words, const stru
     json_real(json, "duration_ms", freeze->ms);
     json_bool(json, "at_least", freeze->may_be_longer);
     json_string(json, "text", words_freeze(words, freeze));
-    add_ranking(json, "critical", words, &freeze->costs);
+    json_add_ranking(json, "critical", words, &freeze->costs);
     json_end_object(json);
 }
 
@@ -359,7 +320,7 @@ static void add_gpu(struct json_writer *json, struct words *words, const struct 
     json_end_array(json);
     json_real(json, "busy_ms", gpu->busy_ms);
     json_real(json, "idle_ms", gpu->idle_ms);
-    add_ranking(json, "idle", words, &gpu->idle);
+    json_add_ranking(json, "idle", words, &gpu->idle);
     json_begin_array(json, "queues");
     vec_foreach (queue, &gpu->queues) {
         json_begin_object(json, NULL);
@@ -428,6 +389,7 @@ static void add_process(struct json_writer *json, struct words *words,
     json_string(json, "name",
                 report_text(words->report, report_process(words->report, process)->name));
     add_verdict(json, words, process);
+    finding_json_add(json, words, process);
     add_owners(json, process);
     add_next_steps(json, process);
     add_frames(json, words, &process->series);
@@ -445,10 +407,10 @@ static void add_process(struct json_writer *json, struct words *words,
     json_end_array(json);
     add_freeze(json, words, &process->freeze);
     add_gpu(json, words, &process->gpu);
-    add_ranking(json, "critical", words, &process->path);
-    add_ranking(json, "pipelines", words, &process->pipelines);
-    add_ranking(json, "labels", words, &process->labels);
-    add_ranking(json, "waits", words, &process->waits);
+    json_add_ranking(json, "critical", words, &process->path);
+    json_add_ranking(json, "pipelines", words, &process->pipelines);
+    json_add_ranking(json, "labels", words, &process->labels);
+    json_add_ranking(json, "waits", words, &process->waits);
     add_counters(json, words, process->process);
     json_end_object(json);
 }
@@ -464,13 +426,8 @@ void report_json_add(struct json_writer *json, const char *key, struct words *wo
         add_process(json, words, process, with_paths);
     json_end_array(json);
     json_begin_array(json, "lacks");
-    vec_foreach (caveat, &words->report->caveats) {
-        json_begin_object(json, NULL);
-        json_string(json, "id", caveat->id);
-        json_string(json, "what", caveat->what);
-        json_string(json, "remedy", caveat->remedy);
-        json_end_object(json);
-    }
+    vec_foreach (caveat, &words->report->caveats)
+        json_add_caveat(json, caveat);
     json_end_array(json);
     json_end_object(json);
 }

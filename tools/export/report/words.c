@@ -317,6 +317,13 @@ static const char *add_work_changes(struct words *words, const char *text,
                             : text;
 }
 
+const char *words_hitch_briefly(struct words *words, const struct hitch *hitch)
+{
+    double ms = hitch->culprit_ms > 0 ? hitch->culprit_ms : hitch_extra_ms(hitch);
+
+    return words_printf(words, "%s %s", words_ms(ms).text, blame_words(words, hitch));
+}
+
 const char *words_hitch(struct words *words, const struct hitch *hitch)
 {
     static const char *const measures[] = {
@@ -378,16 +385,22 @@ const char *words_period(struct words *words, const struct group *group)
     return group->period_ms > 0 ? words_printf(words, "every %s", time) : "";
 }
 
-const char *words_ranked(struct words *words, const struct ranked *item)
+const char *words_ranked_name(struct words *words, const struct ranked *item)
 {
     static const char *const nameless[CAUSE_COUNT] = {
         [CAUSE_CPU] = "unsampled code",  [CAUSE_PREEMPTED] = "waiting for a CPU",
         [CAUSE_BLOCKED] = "asleep",      [CAUSE_IO] = "waiting for a file",
         [CAUSE_UNKNOWN] = "unexplained",
     };
-    const char *name = item->name ? words_name(words, report_text(words->report, item->name))
-                       : nameless[item->cause] ? nameless[item->cause]
-                                               : cause_name(item->cause);
+
+    if (item->name)
+        return words_name(words, report_text(words->report, item->name));
+    return nameless[item->cause] ? nameless[item->cause] : cause_name(item->cause);
+}
+
+const char *words_ranked(struct words *words, const struct ranked *item)
+{
+    const char *name = words_ranked_name(words, item);
     const char *executor = words_executor(words, item->executor);
 
     return *executor ? words_printf(words, "%s on %s", name, executor) : name;
@@ -414,23 +427,24 @@ const char *words_idle(struct words *words, const struct ranked *item)
                                    : words_executor(words, item->executor));
 }
 
-const char *words_freeze(struct words *words, const struct freeze *freeze)
+const char *words_freeze_length(struct words *words, const struct freeze *freeze)
+{
+    return words_printf(words, "no %s %s %s%s", freeze->has_no_frames ? "Vulkan call" : "frame",
+                        freeze->may_be_longer ? "for at least" : "in its last",
+                        words_ms(freeze->ms).text,
+                        freeze->ended_unseen ? " (then recording stopped)" : "");
+}
+
+const char *words_freeze_cause(struct words *words, const struct freeze *freeze)
 {
     const struct ranked *chief = freeze->costs.items.items;
-    const char *text = words_printf(
-        words, "no %s %s %s%s", freeze->has_no_frames ? "Vulkan call" : "frame",
-        freeze->may_be_longer ? "for at least" : "in its last", words_ms(freeze->ms).text,
-        freeze->ended_unseen ? " (then recording stopped)" : "");
 
     if (!freeze->costs.items.count)
-        return text;
-    if (freeze->kept_ms < freeze->ms)
-        text = words_printf(words, "%s, of which the first %s were %s", text,
-                            words_ms(freeze->kept_ms).text,
-                            words->report->timeline->is_excerpt ? "read" : "kept");
-    text = words_printf(words, "%s: %s, %s%s %s%s", text, cause_name(chief->cause),
-                        words_ms(chief->ms).text, chief->name ? " in" : "",
-                        words_ranked(words, chief), freeze->inferred ? " (inferred)" : "");
+        return NULL;
+
+    const char *text =
+        words_printf(words, "%s%s %s%s", words_ms(chief->ms).text, chief->name ? " in" : "",
+                     words_ranked(words, chief), freeze->inferred ? " (inferred)" : "");
     if (freeze->lock_holder)
         return words_printf(
             words, "%s, for a mutex that %s holds", text,
@@ -438,4 +452,23 @@ const char *words_freeze(struct words *words, const struct freeze *freeze)
     return freeze->was_spinning
                ? words_printf(words, "%s, spinning for something that never came", text)
                : text;
+}
+
+const char *words_freeze(struct words *words, const struct freeze *freeze)
+{
+    const char *text = words_freeze_length(words, freeze);
+
+    if (!freeze->costs.items.count)
+        return text;
+    if (freeze->kept_ms < freeze->ms)
+        text = words_printf(words, "%s, of which the first %s were %s", text,
+                            words_ms(freeze->kept_ms).text,
+                            words->report->timeline->is_excerpt ? "read" : "kept");
+    return words_printf(words, "%s: %s, %s", text, cause_name(freeze->blame.cause),
+                        words_freeze_cause(words, freeze));
+}
+
+const char *words_series(struct words *words, const struct series *series)
+{
+    return report_text(words->report, words->report->timeline->tracks.items[series->track].name);
 }

@@ -34,17 +34,24 @@ const char *words_verdict(struct words *words, const struct process_report *proc
 const char *words_device(struct words *words, const struct device_names *device);
 /* "88 ms in inflate_fast on "loader"; "main" waited for it" */
 const char *words_hitch(struct words *words, const struct hitch *hitch);
+/* The same with only the culprit, and no word on how sure that is. */
+const char *words_hitch_briefly(struct words *words, const struct hitch *hitch);
 /* "the driver" */
 const char *words_owner(enum owner owner);
 /* "Player: ... Developer: ...", or NULL for NULL. */
 const char *words_advice(struct words *words, const struct advice *advice);
 /* "no frame in its last 12 s: 12 s in wait_for_server on "main"", or empty. */
 const char *words_freeze(struct words *words, const struct freeze *freeze);
+/* Its two halves. The cause is NULL if it is not known. */
+const char *words_freeze_length(struct words *words, const struct freeze *freeze);
+const char *words_freeze_cause(struct words *words, const struct freeze *freeze);
+const char *words_series(struct words *words, const struct series *series);
 /* When it was, and how much slower. words_hitch() of its blame says why. */
 const char *words_slowdown(struct words *words, const struct slowdown *slowdown);
 /* "every 1.00 s", or empty. */
 const char *words_period(struct words *words, const struct group *group);
 /* "inflate_fast on "loader"", for an item of any ranking. */
 const char *words_ranked(struct words *words, const struct ranked *item);
+const char *words_ranked_name(struct words *words, const struct ranked *item);
 /* Such as "the CPU ("main")", for an item of the GPU's idle time. */
 const char *words_idle(struct words *words, const struct ranked *item);
