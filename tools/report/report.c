@@ -87,6 +87,19 @@ stack_id report_culprit_stack(const struct report *report, const struct hitch *h
     return stack;
 }
 
+const struct gain *report_finding_gain(const struct process_report *process,
+                                       const struct finding *finding)
+{
+    vec_foreach (gain, &process->gains) {
+        if (finding->group      ? gain->blame == finding->group->worst
+            : finding->slowdown ? gain->blame == &finding->slowdown->blame
+                                : finding->kind == FINDING_LIMIT && !gain->blame &&
+                                      !strcmp(gain->culprit, finding->blame.culprit))
+            return gain;
+    }
+    return NULL;
+}
+
 const char *report_module(const struct report *report, stack_id stack)
 {
     binary_id binary = profile_frame(&report->stacks, stack)->binary;

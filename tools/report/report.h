@@ -63,6 +63,10 @@ struct found_frame report_find_frame(const struct report *report, uint64_t numbe
 /* The hitch's stack up to its culprit, or 0 if that is no function or label. */
 stack_id report_culprit_stack(const struct report *report, const struct hitch *hitch);
 
+/* What mending it would gain, or NULL. */
+const struct gain *report_finding_gain(const struct process_report *process,
+                                       const struct finding *finding);
+
 /* Empty for none. */
 const char *report_executor_name(const struct report *report, struct executor executor);
 

@@ -5,6 +5,29 @@
 #include "export/report/finding_words.h"
 #include "export/report/json_parts.h"
 
+static void add_gain(struct json_writer *json, const char *key, struct words *words,
+                     const struct gain *gain)
+{
+    if (!gain) {
+        json_null(json, key);
+        return;
+    }
+
+    const char *limit = gain->then_pacer ? pacer_name(gain->then_pacer)
+                                         : report_executor_name(words->report, gain->then_executor);
+    json_begin_object(json, key);
+    json_string(json, "culprit", gain->culprit);
+    json_string(json, "cause", cause_name(gain->cause));
+    json_string(json, "text", words_gain(words, gain));
+    json_real(json, "before_ms", gain->before_ms);
+    json_real(json, "after_ms", gain->after_ms);
+    json_real(json, "p50_ms", gain->p50_ms);
+    json_real(json, "p99_ms", gain->p99_ms);
+    json_string(json, "then_bound_by", *limit ? limit : NULL);
+    json_bool(json, "inferred", gain->inferred);
+    json_end_object(json);
+}
+
 static void add_finding(struct json_writer *json, struct words *words,
                         const struct process_report *process, const struct finding *finding)
 {
@@ -36,7 +59,7 @@ static void add_finding(struct json_writer *json, struct words *words,
     vec_foreach (caveat, &finding->caveats)
         json_add_caveat(json, caveat);
     json_end_array(json);
-    json_null(json, "gain");
+    add_gain(json, "gain", words, report_finding_gain(process, finding));
     json_end_object(json);
 }
 
@@ -93,6 +116,10 @@ void finding_json_add(struct json_writer *json, struct words *words,
     json_begin_array(json, "findings");
     vec_foreach (finding, &process->findings)
         add_finding(json, words, process, finding);
+    json_end_array(json);
+    json_begin_array(json, "gains");
+    vec_foreach (gain, &process->gains)
+        add_gain(json, NULL, words, gain);
     json_end_array(json);
     add_startup(json, words, &process->loads);
 }

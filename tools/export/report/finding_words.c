@@ -82,6 +82,25 @@ const char *words_finding_cause(struct words *words, const struct process_report
     }
 }
 
+const char *words_gain(struct words *words, const struct gain *gain)
+{
+    const char *culprit = words_name(words, gain->culprit);
+    const char *limit = words_executor(words, gain->then_executor);
+    struct words_ms before = words_ms(gain->before_ms), after = words_ms(gain->after_ms);
+
+    if (gain->then_pacer)
+        limit = gain->then_pacer == PACER_DISPLAY ? "vsync" : "the frame limiter";
+    else if (gain->then_executor.thread)
+        limit = words_printf(words, "thread %s", limit);
+
+    const char *text =
+        strcmp(before.text, after.text) == 0
+            ? words_printf(words, "without %s, %s stays %s", culprit, before.text, after.text)
+            : words_printf(words, "without %s, %s becomes %s%s", culprit, before.text,
+                           gain->inferred ? "about " : "", after.text);
+    return *limit ? words_printf(words, "%s, and %s is then the limit", text, limit) : text;
+}
+
 const char *words_confidence(double confidence)
 {
     if (confidence >= SURE_CONFIDENCE)

@@ -9,6 +9,8 @@ const char *words_finding_title(struct words *words, const struct process_report
 /* Why: "40 ms in rebuild_navmesh on "worker"". NULL where the title says all that is known. */
 const char *words_finding_cause(struct words *words, const struct process_report *process,
                                 const struct finding *finding);
+/* "without scan_events, 12.4 ms becomes 8.1 ms, and "render" is then the limit" */
+const char *words_gain(struct words *words, const struct gain *gain);
 /* "sure", "likely" or "unsure" */
 const char *words_confidence(double confidence);
 
