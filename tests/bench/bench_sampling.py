@@ -1,110 +1,25 @@
-"""What sampling costs a game, and how fast recordings are read."""
+"""How fast recordings are read."""
 
 import json
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench_layer import KEEPING_FLOOR, QPROF
 from harness import (
     DEPS,
+    PERF_RECORD,
     TOP,
     Bench,
     BenchError,
     Command,
     Comparison,
     Figures,
-    Round,
-    Run,
     Target,
     benchmark,
     ratio,
 )
-from turns import Player, Turns, frame_ms, marked_demo
 
-PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
-SWITCH_BYTES = 32
 NODE_STACKS = 250_000
-# perf takes its child's first stop for its end, so the child leaves the group that takes turns.
-UNSTOPPED_PARENT = [
-    sys.executable,
-    "-ISc",
-    "import os, sys; game = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ); os.setpgrp();"
-    "sys.exit(os.waitpid(game, 0)[1] != 0)",
-]
-
-
-def megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-
-
-def recorders(bench: Bench, game: Command) -> Comparison:
-    """The floor is the keeping floor's layer, and samples in a ring that nobody reads."""
-    unit = "ms per frame"
-    perf = [*PERF_RECORD, "-F", "1000", "--call-graph", "dwarf"]
-
-    def timed(_: Bench, run: Run) -> Figures:
-        return {unit: frame_ms(run)}
-
-    def sized(own: Bench, run: Run) -> Figures:
-        return {**timed(own, run), "MB": megabytes(own.work / "capture")}
-
-    def itemised(own: Bench, run: Run) -> Figures:
-        lost = re.search(r"([\d,]+) events were lost", run.err)
-        stats = own.run(["perf", "report", "--stats", "-i", "capture/perf.data"]).out
-        switches = re.search(r"SWITCH events: +(\d+)", stats)
-        if not switches:
-            raise BenchError(f"the capture has no context switches:\n{stats}")
-        archive = own.fresh("capture.tar.gz")
-        own.run([own.qprof, "pack", "capture", "-o", archive])
-        return {
-            **sized(own, run),
-            "MB of switches": int(switches[1]) * SWITCH_BYTES / 1e6,
-            "MB packed": archive.stat().st_size / 1e6,
-            "lost": float(lost[1].replace(",", "")) if lost else 0,
-        }
-
-    def perf_beside(part: str) -> Callable[[Round], float]:
-        return lambda figures: figures["perf"]["MB"] / figures["qprof"][part]
-
-    game = [*UNSTOPPED_PARENT, *game]
-    unread = ["--switch-events", "--overwrite", "-o", "/dev/null"]
-    record: Command = [bench.qprof, "record", "--no-verdict", "-o", "capture"]
-    players = {
-        "no profiler": Player(game, timed),
-        "perf": Player([*perf, "-o", "capture/perf.data", "--", *game], sized),
-        "floor": Player([*perf, *unread, "--", *game], timed, KEEPING_FLOOR),
-        "the layer alone": Player(game, sized, QPROF),
-        "qprof": Player([*record, "--", *game], itemised),
-    }
-    return Comparison(
-        Turns(bench, players),
-        [
-            *(
-                Target(f"{name} / no profiler", ratio(name, "no profiler", unit))
-                for name in ["perf", "floor", "the layer alone"]
-            ),
-            Target("qprof / floor", ratio("qprof", "floor", unit)),
-            Target("qprof / no profiler", ratio("qprof", "no profiler", unit), at_most=1.03),
-            Target("perf's size / qprof's", perf_beside("MB"), at_least=20),
-            Target("perf's size / the switches'", perf_beside("MB of switches")),
-            Target("perf's size / qprof's, packed", perf_beside("MB packed")),
-            Target("events lost", lambda figures: figures["qprof"]["lost"], at_most=0),
-        ],
-    )
-
-
-@benchmark
-def record_demo(bench: Bench) -> Comparison:
-    """frame time of the demo under `qprof record` at 1 kHz"""
-    return recorders(bench, marked_demo(bench, 600))
-
-
-@benchmark
-def record_busy(bench: Bench) -> Comparison:
-    """the same for a game whose frames are mostly work on one thread"""
-    return recorders(bench, [bench.program("busy_frames"), "150"])
 
 
 def cost(bench: Bench, command: Command) -> Callable[[], Figures]:

@@ -32,6 +32,7 @@ from typing import IO, Protocol
 TOP = Path(__file__).resolve().parents[2]
 DEPS = TOP / ".deps"
 NOBODY = 65534
+PERF_RECORD = ["perf", "record", "--no-buildid-cache", "-k", "CLOCK_MONOTONIC", "-e", "cpu-clock:u"]
 
 Figures = Mapping[str, float]  # of one run, by unit
 Round = Mapping[str, Figures]  # by variant
@@ -105,6 +106,8 @@ class Bench:
 
     def __init__(self, build: Path, undo: contextlib.ExitStack) -> None:
         self.build = build
+        self.game: Command = []  # that the user has chosen
+        self.stays_root = False
         self.undo = undo
         self.qprof = build / "bin/qprof"
         self.wrapper: list[str] = []  # goes before every command
@@ -135,6 +138,14 @@ class Bench:
         self.env["XDG_DATA_DIRS"] = f"{copy}/share:/usr/share:{copy}/tests/share"
         os.chown(self.work, NOBODY, NOBODY)
         self.wrapper = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+    def sibling(self) -> "Bench":
+        """Another scratch folder, for the same user and the same qprof."""
+        other = Bench(self.build, self.undo)
+        other.qprof, other.wrapper = self.qprof, self.wrapper
+        other.env["XDG_DATA_DIRS"] = self.env["XDG_DATA_DIRS"]
+        os.chown(other.work, self.work.stat().st_uid, -1)
+        return other
 
     def fresh(self, name: str) -> Path:
         """A path in the scratch folder, at which there is nothing."""

@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import math
 import random
+import shlex
 import statistics
 import sys
 from collections.abc import Sequence
@@ -64,12 +65,14 @@ def show_target(target: Target, rounds: Sequence[Round]) -> bool:
     return holds
 
 
-def run(name: str, build: Path, count: int | None) -> bool:
+def run(name: str, arguments: argparse.Namespace) -> bool:
     print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
     try:
         with contextlib.ExitStack() as undo:
-            comparison = BENCHMARKS[name](Bench(build, undo))
-            rounds = measure(comparison, count or comparison.rounds)
+            bench = Bench(arguments.build.resolve(), undo)
+            bench.game, bench.stays_root = arguments.game, arguments.root
+            comparison = BENCHMARKS[name](bench)
+            rounds = measure(comparison, arguments.rounds or comparison.rounds)
     except (BenchError, OSError) as error:
         print(f"  FAILED: {error}\n", flush=True)
         return False
@@ -92,6 +95,10 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all that are below")
     parser.add_argument("--build", type=Path, default=TOP / "build", help="built with the tests")
     parser.add_argument("--rounds", type=int, help="instead of each benchmark's own number")
+    parser.add_argument(
+        "--game", type=shlex.split, default=[], help="the command that record-game runs"
+    )
+    parser.add_argument("--root", action="store_true", help="record as root, with the wake-ups")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}; there are {', '.join(BENCHMARKS)}")
@@ -101,7 +108,7 @@ def main() -> int:
         parser.error(f"{arguments.build} holds no build with the tests; tests/run makes one")
 
     names = arguments.names or BENCHMARKS
-    held = [run(name, arguments.build.resolve(), arguments.rounds) for name in names]
+    held = [run(name, arguments) for name in names]
     return 0 if all(held) else 1
 
 
