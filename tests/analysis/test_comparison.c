@@ -31,6 +31,15 @@ static const char *name_of(const struct comparison *comparison, const struct cos
     return report_text(comparison->sides[cost->side].report, cost->item.name);
 }
 
+static void assert_blames(const struct comparison *comparison, int side, enum cause cause,
+                          const char *culprit)
+{
+    assert_int_equal(comparison->culprit.kind, CHANGE_IN_FRAMES);
+    assert_int_equal(comparison->culprit.side, side);
+    assert_string_equal(cause_name(comparison->culprit.blame.cause), cause_name(cause));
+    assert_string_equal(comparison->culprit.blame.culprit, culprit);
+}
+
 static void lose_cpu_at_times(struct game *game)
 {
     if (rand_r(&game->seed) % 50 == 0)
@@ -69,10 +78,15 @@ static void new_work_in_every_frame_is_named(void **state)
     assert_int_equal(comparison->costs.count, 1);
     assert_string_equal(name_of(comparison, comparison->costs.items), "cull");
     assert_between(comparison->costs.items->ms[1] - comparison->costs.items->ms[0], 7.9, 8.1);
+    assert_blames(comparison, 1, CAUSE_CPU, "cull");
+    assert_int_equal(comparison->culprit.blame.owner, OWNER_GAME);
+    assert_true(comparison->culprit.blame.confidence >= SURE_CONFIDENCE);
+    assert_non_null(comparison->culprit.blame.advice);
 
     comparison = compare(slower, usual);
     assert_int_equal(comparison->trend, TREND_FASTER);
     assert_true(comparison->regression_percent == 0);
+    assert_blames(comparison, 0, CAUSE_CPU, "cull");
 }
 
 static void a_slower_label_is_named(void **state)
@@ -84,6 +98,66 @@ static void a_slower_label_is_named(void **state)
     assert_between(comparison->regression_percent, 12.4, 12.6);
     assert_int_equal(comparison->costs.items->cause, CAUSE_GPU);
     assert_string_equal(name_of(comparison, comparison->costs.items), "scene");
+    assert_blames(comparison, 1, CAUSE_GPU, "scene");
+}
+
+/* Each frame waits for one of many workers, whose numbers start at `first`. */
+static struct story *play_pool(const char *program, unsigned first, double skin_ms)
+{
+    struct story *story = story_create(SAW_WAKERS, program);
+    struct actor *workers[40];
+
+    for (unsigned i = 0; i < first; i++)
+        act_run(story_actor(story, "loader"), 1, "loader_main;load");
+    for (unsigned i = 0; i < ARRAY_SIZE(workers); i++)
+        workers[i] = story_actor(story, scratch_printf("worker %u", first + i));
+    for (unsigned frame = 0; frame < 200; frame++) {
+        struct actor *worker = workers[frame % ARRAY_SIZE(workers)];
+
+        act_run(story->main, 2, "main;update");
+        act_await(worker, story->main, story->main->now_ns);
+        act_run(worker, 9, scratch_printf("work@%s;collide@%s", program, program));
+        act_run(worker, skin_ms, scratch_printf("work@%s;skin@%s", program, program));
+        act_await(story->main, worker, worker->now_ns);
+        act_present(story->main, 0.1, 0);
+    }
+    for (unsigned i = 0; i < ARRAY_SIZE(workers); i++)
+        act_await(workers[i], story->main, story->main->now_ns);
+    return story;
+}
+
+/* No thread, file or id of the one run is the other's, and the costliest function is innocent. */
+static void a_pool_is_one_across_two_builds(void **state)
+{
+    const struct comparison *comparison =
+        compare_stories(play_pool("old-game", 0, 1), play_pool("new-game", 50, 4));
+
+    assert_blames(comparison, 1, CAUSE_CPU, "skin");
+    assert_int_equal(comparison->culprit.blame.pool_size, 40);
+    assert_between(comparison->culprit.blame.culprit_ms, 2.8, 3.2);
+    assert_true(comparison->culprit.blame.confidence >= SURE_CONFIDENCE);
+    assert_string_equal(name_of(comparison, comparison->costs.items), "skin");
+}
+
+static void run_stripped_code(struct game *game)
+{
+    act_run(game->main, 8, "main;game+0x1a2b");
+}
+
+static void an_address_in_another_build_is_no_sure_culprit(void **state)
+{
+    struct game slower = usual;
+
+    slower.stutter = run_stripped_code;
+    slower.every = 1;
+    assert_true(compare(usual, slower)->culprit.blame.confidence >= SURE_CONFIDENCE);
+
+    struct story *rebuilt = game_play(slower);
+    vec_foreach (binary, &rebuilt->timeline.profile.binaries)
+        binary->build_id = strtab_add(&rebuilt->timeline.strings, "0123abcd");
+    const struct comparison *comparison = compare_stories(game_play(usual), rebuilt);
+    assert_blames(comparison, 1, CAUSE_CPU, "game+0x1a2b");
+    assert_true(comparison->culprit.blame.confidence < LIKELY_CONFIDENCE);
 }
 
 static void compile(struct game *game)
@@ -101,7 +175,10 @@ static void a_new_hitch_is_a_change_though_the_median_is_not(void **state)
     assert_int_equal(comparison->metrics[1].trend, TREND_SAME);
     assert_string_equal(comparison->hitches.items->culprit, "water");
     assert_between(comparison->regression_percent, 4.5, 5.5);
+    assert_int_equal(comparison->culprit.kind, CHANGE_IN_HITCHES);
+    assert_string_equal(comparison->culprit.blame.culprit, "water");
     assert_int_equal(compare(slower, slower)->trend, TREND_SAME);
+    assert_int_equal(compare(slower, slower)->culprit.kind, CHANGE_NONE);
 }
 
 static void a_few_frames_prove_nothing(void **state)
@@ -184,6 +261,8 @@ int main(int argc, char **argv)
         TEST(two_noisy_runs_of_one_program_are_the_same),
         TEST(new_work_in_every_frame_is_named),
         TEST(a_slower_label_is_named),
+        TEST(a_pool_is_one_across_two_builds),
+        TEST(an_address_in_another_build_is_no_sure_culprit),
         TEST(a_new_hitch_is_a_change_though_the_median_is_not),
         TEST(a_few_frames_prove_nothing),
         TEST(a_slow_start_hides_no_change),

@@ -255,6 +255,8 @@ static void a_comparison_is_written_as_text_and_as_json(void **state)
     assert_valid_json(json, "diff");
     assert_string_equal(json_eval(json, "j['result'], j['costs'][0]['name']"),
                         "slower inflate_fast");
+    assert_string_equal(json_eval(json, "j['change']['side'], j['change']['culprit']"),
+                        "b inflate_fast");
 }
 
 int main(int argc, char **argv)

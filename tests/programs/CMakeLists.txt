@@ -11,6 +11,7 @@ if(QPROF_BUILD_TOOLS)
   target_link_libraries(test_sketch PUBLIC demo_volk)
   add_dependencies(test_sketch demo_shaders)
   qprof_sketch_program(many_labels)
+  qprof_sketch_program(two_paces)
 endif()
 
 qprof_test_program(submit)

@@ -6,6 +6,7 @@ qprof_module(analysis
   attribution/conditions.c
   attribution/confidence.c
   attribution/contributions.c
+  attribution/counterparts.c
   attribution/culprit.c
   attribution/difference.c
   attribution/gpu_work.c
@@ -26,7 +27,8 @@ qprof_module(analysis
   critical_path/walk.c
   details.c
   diff/compare.c
-  diff/cost_changes.c
+  diff/cost_table.c
+  diff/main_change.c
   frames/excerpt.c
   frames/last_frame.c
   frames/levels.c

@@ -30,26 +30,44 @@ static bool read_range(const char *text, bool (*read)(const char *, int64_t *), 
     bool ok = (*first || *last) && (!*first || read(first, &range->begin_ns)) &&
               (!*last || read(last, &range->end_ns));
     free(first);
-    return ok && range->begin_ns <= range->end_ns && range->end_ns <= MAX_TIME_NS;
+    return ok && range->end_ns <= MAX_TIME_NS;
 }
 
-static int read_options(struct read_plan *plan, const struct command *command,
+int inputs_read_range(struct selection *selection, const struct command *command,
+                      const char *option, const char *text)
+{
+    bool is_time = selection->has_time;
+    struct span range;
+
+    if (!read_range(text, is_time ? value_seconds : read_frame, &range))
+        return command_usage_error(command, "--%s takes a range such as %s, not '%s'", option,
+                                   is_time ? "12.5-14 or 20min-21min" : "800-900", text);
+    if (range.begin_ns > range.end_ns)
+        return command_usage_error(command, "--%s %s ends before it begins", option, text);
+    if (is_time && range.begin_ns == range.end_ns)
+        return command_usage_error(command, "--%s %s is empty; give a range such as 12.5-14",
+                                   option, text);
+
+    selection->option = option;
+    if (is_time) {
+        selection->time = range;
+    } else {
+        selection->first_frame = (uint64_t)range.begin_ns;
+        selection->last_frame = (uint64_t)range.end_ns;
+    }
+    return EXIT_SUCCESS;
+}
+
+int inputs_read_options(struct read_plan *plan, const struct command *command,
                         const struct arguments *arguments)
 {
     const char *frames = arguments_get(arguments, OPTION_FRAMES);
     const char *time = arguments_get(arguments, OPTION_TIME);
     const char *limit = arguments_get(arguments, OPTION_READ_LIMIT);
-    struct span numbers = {0}, seconds = ALL_TIME;
     uint32_t pid = 0;
 
     if (frames && time)
         return command_usage_error(command, "give either --frames or --time");
-    if (frames && !read_range(frames, read_frame, &numbers))
-        return command_usage_error(command, "--frames takes a range such as 800-900, not '%s'",
-                                   frames);
-    if (time && (!read_range(time, value_seconds, &seconds) || seconds.begin_ns == seconds.end_ns))
-        return command_usage_error(
-            command, "--time takes a range such as 12.5-14 or 20min-21min, not '%s'", time);
     plan->budget = EXCERPT_DEFAULT_BUDGET;
     if (limit && (!value_bytes(limit, &plan->budget) || !plan->budget))
         return command_usage_error(command, "--read-limit takes a size such as 2G, not '%s'",
@@ -59,17 +77,18 @@ static int read_options(struct read_plan *plan, const struct command *command,
 
     plan->selection = (struct selection){
         .has_frames = frames,
-        .first_frame = (uint64_t)numbers.begin_ns,
-        .last_frame = (uint64_t)numbers.end_ns,
         .has_time = time,
-        .time = seconds,
+        .time = ALL_TIME,
         .around_hitches = arguments_get(arguments, OPTION_AROUND_HITCHES),
         .pid = (int32_t)pid,
     };
-    return EXIT_SUCCESS;
+    if (!frames && !time)
+        return EXIT_SUCCESS;
+    return inputs_read_range(&plan->selection, command, frames ? "frames" : "time",
+                             frames ? frames : time);
 }
 
-static int import(struct pipeline *pipeline, struct read_plan *plan, const struct command *command,
+int inputs_import(struct pipeline *pipeline, const struct read_plan *plan,
                   const struct arguments *arguments, char *const *paths, size_t path_count)
 {
     struct import_options options = {
@@ -79,12 +98,18 @@ static int import(struct pipeline *pipeline, struct read_plan *plan, const struc
         .symbol_folder_count = arguments->options[OPTION_SYMBOLS].count,
     };
 
-    if (read_options(plan, command, arguments) != EXIT_SUCCESS)
-        return EXIT_USAGE;
     if (pipeline_import(pipeline, plan, &options))
         return EXIT_SUCCESS;
     pipeline_finish(pipeline);
     return EXIT_FAILURE;
+}
+
+static int import(struct pipeline *pipeline, struct read_plan *plan, const struct command *command,
+                  const struct arguments *arguments, char *const *paths, size_t path_count)
+{
+    if (inputs_read_options(plan, command, arguments) != EXIT_SUCCESS)
+        return EXIT_USAGE;
+    return inputs_import(pipeline, plan, arguments, paths, path_count);
 }
 
 int inputs_analyse(struct pipeline *pipeline, const struct command *command,

@@ -33,6 +33,14 @@ struct input_trace {
 /* These return the exit status. Only after EXIT_SUCCESS is there a pipeline or a view to finish. */
 int inputs_analyse(struct pipeline *pipeline, const struct command *command,
                    const struct arguments *arguments, char *const *paths, size_t path_count);
+/* The first steps of that, for a command with a plan of its own. */
+int inputs_read_options(struct read_plan *plan, const struct command *command,
+                        const struct arguments *arguments);
+/* Gives a selection of frames, or of time, the range that `option` has as its `text`. */
+int inputs_read_range(struct selection *selection, const struct command *command,
+                      const char *option, const char *text);
+int inputs_import(struct pipeline *pipeline, const struct read_plan *plan,
+                  const struct arguments *arguments, char *const *paths, size_t path_count);
 /* Of the operands. `frame` may be NULL. */
 int inputs_make_trace(struct input_trace *trace, const struct command *command,
                       const struct arguments *arguments, const uint32_t *frame);

@@ -15,8 +15,15 @@ static void survey(struct timeline *timeline, const struct read_plan *plan,
     timeline_init(&frames);
     frames.is_excerpt = true;
     import_sources(&frames, sources, options);
-    timeline->is_excerpt =
-        excerpt_choose(plan, &frames, sources_divisible_size(sources), &timeline->excerpt);
+    for (timeline->is_excerpt = true; plan && timeline->is_excerpt; plan = plan->also) {
+        span_list wanted = {0};
+
+        timeline->is_excerpt =
+            excerpt_choose(plan, &frames, sources_divisible_size(sources), &wanted);
+        vec_append(&timeline->excerpt, wanted.items, wanted.count);
+        vec_finish(&wanted);
+    }
+    spans_merge(&timeline->excerpt, 0);
     timeline_finish(&frames);
     message_mute(false);
 }

@@ -17,3 +17,10 @@ void comparison_finish(struct comparison *comparison)
     vec_finish(&comparison->costs);
     vec_finish(&comparison->hitches);
 }
+
+double hitch_change_added_ms(const struct comparison *comparison, const struct hitch_change *change,
+                             int side)
+{
+    return change->extra_ms[side] / side_frame_count(&comparison->sides[side]) -
+           change->extra_ms[!side] / side_frame_count(&comparison->sides[!side]);
+}

@@ -41,10 +41,22 @@ struct hitch_change {
     size_t counts[2];
     double extra_ms[2];
     double longest_ms[2];
+    const struct hitch *worst[2]; /* NULL for a side that has none */
     enum trend trend;
 };
 
 typedef VEC(struct cost_change) cost_change_list;
+
+/* What adds most to the slower side: to B, unless that is only faster. */
+struct main_change {
+    enum change_kind {
+        CHANGE_NONE,
+        CHANGE_IN_FRAMES,  /* `blame` is of the mean ordinary frame, against the other side's */
+        CHANGE_IN_HITCHES, /* it is the worst of them */
+    } kind;
+    int side;
+    struct hitch blame; /* in the report of that side */
+};
 
 struct comparison {
     struct side sides[2];
@@ -53,6 +65,7 @@ struct comparison {
     double disturbed_ms; /* per frame: how much more one run waited for a CPU, on a busy machine */
     double regression_percent; /* the largest slowdown that is not noise, or 0 */
     struct metric_change metrics[METRIC_COUNT];
+    struct main_change culprit;
     cost_change_list costs;           /* the largest first */
     VEC(struct hitch_change) hitches; /* those that changed first */
 };
@@ -60,6 +73,15 @@ struct comparison {
 void comparison_finish(struct comparison *comparison);
 
 const char *trend_name(enum trend trend);
+
+/* What the hitches add to a frame of `side`, beyond what they add to one of the other. */
+double hitch_change_added_ms(const struct comparison *comparison, const struct hitch_change *change,
+                             int side);
+
+static inline double side_frame_count(const struct side *side)
+{
+    return (double)side->series->measures[MEASURE_FRAME].count;
+}
 
 static inline double metric_percent(const struct metric_change *metric)
 {

@@ -6,7 +6,12 @@
 #include "util/progress.h"
 #include "util/text.h"
 
-static bool muted;
+static _Thread_local bool muted;
+
+bool message_is_muted(void)
+{
+    return muted;
+}
 
 void message_mute(bool is_muted)
 {

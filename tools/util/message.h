@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* Not while other threads run. */
+/* Of the calling thread alone. One that works for another takes over its setting. */
 void message_mute(bool is_muted);
+bool message_is_muted(void);
 
 void message(const char *format, ...) __attribute__((format(printf, 1, 2)));

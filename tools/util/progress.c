@@ -33,6 +33,13 @@ static struct {
     bool is_drawn; /* under the lock of stderr */
 } bar = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
+static _Thread_local bool has_left;
+
+void progress_leave(void)
+{
+    has_left = true;
+}
+
 void progress_erase(void)
 {
     if (bar.is_drawn)
@@ -97,6 +104,8 @@ void progress_step(uint64_t total, const char *format, ...)
 {
     va_list args;
 
+    if (has_left)
+        return;
     pthread_mutex_lock(&bar.lock);
     va_start(args, format);
     vsnprintf(bar.label.text, sizeof(bar.label.text), format, args);
@@ -120,13 +129,16 @@ struct progress_label progress_label(void)
 
 void progress_set(uint64_t done)
 {
-    atomic_store_explicit(&bar.done, done, memory_order_relaxed);
+    if (!has_left)
+        atomic_store_explicit(&bar.done, done, memory_order_relaxed);
 }
 
 void progress_end(void)
 {
-    bool was_running = bar.is_running;
+    if (has_left)
+        return;
 
+    bool was_running = bar.is_running;
     pthread_mutex_lock(&bar.lock);
     bar.is_running = false;
     *bar.label.text = '\0';

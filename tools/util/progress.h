@@ -1,5 +1,5 @@
 /* A bar on standard error, if that is a terminal, once work has gone on for a second. The work is a
- * series of steps. Call from one thread. */
+ * series of steps. Call from one thread, but for those that have left. */
 #pragma once
 
 #include <stdint.h>
@@ -10,6 +10,9 @@ void progress_step(uint64_t total, const char *format, ...) __attribute__((forma
 void progress_set(uint64_t done);
 /* Removes the bar. Call before printing results. */
 void progress_end(void);
+
+/* From now on the calling thread's steps are not shown, so it may work beside the one whose are. */
+void progress_leave(void);
 
 /* The step that is under way, or "". Any thread may call. */
 struct progress_label {

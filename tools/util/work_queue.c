@@ -1,5 +1,7 @@
 #include "util/work_queue.h"
 
+#include "util/message.h"
+
 void work_queue_init(struct work_queue *work_queue, work_queue_handler *handle, void *user)
 {
     *work_queue = (struct work_queue){
@@ -7,6 +9,7 @@ void work_queue_init(struct work_queue *work_queue, work_queue_handler *handle, 
         .user = user,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .moved = PTHREAD_COND_INITIALIZER,
+        .is_muted = message_is_muted(),
     };
 }
 
@@ -14,6 +17,7 @@ static void *run(void *argument)
 {
     struct work_queue *work_queue = argument;
 
+    message_mute(work_queue->is_muted);
     pthread_mutex_lock(&work_queue->lock);
     while (work_queue->handled < work_queue->sent || !work_queue->is_ending) {
         if (work_queue->handled == work_queue->sent) {

@@ -19,7 +19,7 @@ struct work_queue {
     pthread_cond_t moved;
     size_t sent, handled;
     pthread_t thread;
-    bool has_thread, is_ending;
+    bool has_thread, is_ending, is_muted;
 };
 
 /* It must not move until it is finished. */

@@ -23,7 +23,7 @@ struct attribution {
     struct analysis *analysis;
     const struct call_counts *calls;
     struct hitch *hitch;
-    struct difference difference;
+    const struct difference *difference;
     contribution_list parts;
     double extra_ns, total_ns;
     struct cpu_load load;
@@ -100,7 +100,7 @@ static const struct contribution *largest_part(const struct attribution *attribu
 /* One function may have run on several executors, as where the main thread helps a pool. */
 static struct culprit find_culprit(struct attribution *attribution)
 {
-    const struct difference *difference = &attribution->difference;
+    const struct difference *difference = attribution->difference;
     struct costs extra = {0};
 
     vec_foreach (part, &attribution->parts) {
@@ -132,7 +132,7 @@ static void find_executor(struct attribution *attribution, const struct contribu
     struct costs blamed = {0}, sums = {0};
     double ns = 0, doubtful_ns = 0;
 
-    vec_foreach (cost, &attribution->difference.by_thread.items) {
+    vec_foreach (cost, &attribution->difference->by_thread.items) {
         struct cost pooled = {.executor = analysis_pool_of(analysis, cost->executor),
                               .cause = cost->cause};
         if (culprit ? stack_has_function(stacks, cost->stack, function_key(stacks, culprit)) &&
@@ -162,7 +162,7 @@ static void blame_kernel(struct attribution *attribution, const struct contribut
     }
 
     struct kernel_time time = kernel_time_find(
-        analysis, attribution->calls, &attribution->difference, part->recorded.executor.thread);
+        analysis, attribution->calls, attribution->difference, part->recorded.executor.thread);
     hitch->owner = OWNER_KERNEL;
     hitch->inferred = true;
     hitch->stack = time.last_seen.hottest;
@@ -193,8 +193,8 @@ static void doubt_work(struct attribution *attribution, struct culprit culprit)
     struct analysis *analysis = attribution->analysis;
     struct hitch *hitch = attribution->hitch;
     struct report *report = analysis->report;
-    thread_id twin = culprit.is_unusual && attribution->difference.slow->count == 1
-                         ? twin_find(analysis, &attribution->difference.path,
+    thread_id twin = culprit.is_unusual && attribution->difference->slow->count == 1
+                         ? twin_find(analysis, &attribution->difference->path,
                                      hitch->executor.thread, culprit.stack)
                          : 0;
 
@@ -223,12 +223,17 @@ static void blame_function(struct attribution *attribution, struct culprit culpr
         return;
     if (hitch->cause == CAUSE_CPU)
         doubt_work(attribution, culprit);
+    if (counterparts_may_have_moved(attribution->difference->counterparts, culprit.stack)) {
+        hitch->note =
+            "the builds differ and have no symbols, so it may be old code at a new address";
+        attribution->evidence.is_guessed = true;
+    }
     hitch->culprit_ms = fmin(culprit.ns / NS_PER_MS, hitch->ms);
     attribution->evidence.culprit_share = culprit.ns / cause_ns;
     attribution->evidence.culprit_lead = 1 - culprit.rival_ns / culprit.ns;
     if (hitch->cause == CAUSE_CPU && profile->samples.count)
         attribution->evidence.sample_count = culprit.ns *
-                                             (double)attribution->difference.slow->count /
+                                             (double)attribution->difference->slow->count /
                                              profile->samples.items->weight_ns;
 }
 
@@ -291,35 +296,27 @@ static enum owner owner_by_path(const struct analysis *analysis, const struct hi
     return analysis->graph->pools.threads[thread].owner;
 }
 
-void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
-                  const frame_set *usual)
+void blame_difference(struct blamer *blamer, struct hitch *hitch,
+                      const struct difference *difference)
 {
+    const frame_set *slow = difference->slow;
     struct analysis *analysis = blamer->analysis;
     struct attribution attribution = {
         .analysis = analysis,
         .calls = &blamer->calls,
         .hitch = hitch,
+        .difference = difference,
         .extra_ns = hitch_extra_ms(hitch) * NS_PER_MS,
         .evidence = {1, 0, 1, 1, .sample_count = (double)INFINITY},
     };
 
     hitch->cause = CAUSE_UNKNOWN;
     hitch->culprit = "unknown";
-    if (!slow->count) {
-        hitch->shares[CAUSE_UNKNOWN] = 1;
-        hitch->note = analysis->timeline->is_excerpt
-                          ? "its events were not read; --frames with its number reads them"
-                          : "its events were not kept";
-        return;
-    }
 
-    difference_init(&attribution.difference, analysis, hitch->series, hitch->measure, slow, usual,
-                    attribution.extra_ns);
-
-    struct conditions conditions = conditions_find(&blamer->machine, &attribution.difference);
+    struct conditions conditions = conditions_find(&blamer->machine, difference);
     attribution.load = (struct cpu_load){foreign_load(analysis, slow),
                                          conditions_crowding(&conditions, attribution.extra_ns)};
-    contributions_find(&attribution.parts, analysis, attribution.calls, &attribution.difference,
+    contributions_find(&attribution.parts, analysis, attribution.calls, difference,
                        attribution.extra_ns, attribution.load);
     vec_foreach (part, &attribution.parts)
         attribution.total_ns += part->ns;
@@ -333,7 +330,7 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
     }
     conclude(&attribution);
     attribution.evidence.has_drop =
-        hitch_context_add(hitch, analysis, &attribution.difference.path, slow->count);
+        hitch_context_add(hitch, analysis, &difference->path, slow->count);
     if (conditions_blame(&conditions, hitch, attribution.is_new) &&
         hitch->cause == CAUSE_PREEMPTED) {
         /* Counters that moved bear it out, whichever thread it was that waited. */
@@ -345,11 +342,31 @@ void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *s
         attribution.evidence.is_guessed = true;
         hitch->note = "other programs kept the CPUs busy";
     }
+    gpu_work_compare(hitch, analysis, difference);
     if (!hitch->owner)
         hitch->owner = owner_by_path(analysis, hitch);
     if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)
         hitch->confidence = confidence_of(&attribution.evidence);
 
     vec_finish(&attribution.parts);
-    difference_finish(&attribution.difference);
+}
+
+void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
+                  const frame_set *usual)
+{
+    struct difference difference;
+
+    if (!slow->count) {
+        hitch->cause = CAUSE_UNKNOWN;
+        hitch->culprit = "unknown";
+        hitch->shares[CAUSE_UNKNOWN] = 1;
+        hitch->note = blamer->analysis->timeline->is_excerpt
+                          ? "its events were not read; --frames with its number reads them"
+                          : "its events were not kept";
+        return;
+    }
+    difference_init(&difference, blamer->analysis, hitch->series, hitch->measure, slow, usual, NULL,
+                    hitch_extra_ms(hitch) * NS_PER_MS);
+    blame_difference(blamer, hitch, &difference);
+    difference_finish(&difference);
 }

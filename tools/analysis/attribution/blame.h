@@ -1,5 +1,5 @@
 /* Says where the extra time of slow frames went, by comparing their critical paths with those of
- * usual frames. This serves a hitch and a slowdown alike. */
+ * usual frames. This serves a hitch, a slowdown, two ranges and two captures alike. */
 #pragma once
 
 #include "analysis/attribution/conditions.h"
@@ -20,3 +20,6 @@ void blamer_finish(struct blamer *blamer);
  * frames that have a path may be in the sets. */
 void blame_frames(struct blamer *blamer, struct hitch *hitch, const frame_set *slow,
                   const frame_set *usual);
+/* The same for a difference that is already made, of at least one slow frame. */
+void blame_difference(struct blamer *blamer, struct hitch *hitch,
+                      const struct difference *difference);

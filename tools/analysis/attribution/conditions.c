@@ -63,6 +63,12 @@ static double rate_in(const struct counter *counter, const frame_set *frames, in
     return ns > 0 ? growth / ns : 0;
 }
 
+static double usual_rate_of(const struct counter *counter, const struct difference *difference)
+{
+    return rate_in(counterparts_other_counter(difference->counterparts, counter), difference->usual,
+                   0);
+}
+
 static int64_t lag_of(const struct difference *difference)
 {
     return difference->slow->count == 1 ? READING_LAG_NS : 0;
@@ -92,7 +98,7 @@ static double extra_growth(const struct counter *counter, const struct differenc
 
     const struct counter_reading *first = counter->values.items, *last = vec_last(&counter->values);
     double run_rate = (last->value - first->value) / (double)MAX(last->time_ns - first->time_ns, 1);
-    double usual_rate = fmin(rate_in(counter, difference->usual, 0), run_rate);
+    double usual_rate = fmin(usual_rate_of(counter, difference), run_rate);
 
     return (rate_in(counter, difference->slow, lag_of(difference)) - usual_rate) *
            slow_ns(difference);
@@ -102,7 +108,7 @@ static double extra_growth(const struct counter *counter, const struct differenc
 static double extra_stall_ns(const struct counter *counter, const struct difference *difference)
 {
     return rate_in(counter, difference->slow, lag_of(difference)) * slow_ns(difference) -
-           rate_in(counter, difference->usual, 0) * frames_ns(difference->usual, 0);
+           usual_rate_of(counter, difference) * frames_ns(difference->usual, 0);
 }
 
 /* A counter of events has moved if it grew at least twice as fast as usual. */
@@ -122,11 +128,17 @@ static double mean_level(const struct counter *counter, const frame_set *frames)
     return frames->count ? sum / (double)frames->count : 0;
 }
 
+static double usual_level(const struct counter *counter, const struct difference *difference)
+{
+    return mean_level(counterparts_other_counter(difference->counterparts, counter),
+                      difference->usual);
+}
+
 static double drop_of(const struct counter *clock, const struct difference *difference)
 {
     double level = mean_level(clock, difference->slow);
 
-    return level > 0 ? mean_level(clock, difference->usual) / level : 0;
+    return level > 0 ? usual_level(clock, difference) / level : 0;
 }
 
 /* One that is always busy counts for less than one that came with the slow frames. */
@@ -183,10 +195,15 @@ static bool moved_to_slow_cores(const struct timeline *timeline,
 
     costs_sum_executors(&sums, &difference->by_thread);
 
-    thread_id thread = sums.items.count ? sums.items.items->executor.thread : 0;
+    struct counterparts *counterparts = difference->counterparts;
+    struct executor own = sums.items.count ? sums.items.items->executor : (struct executor){0};
+    thread_id usual = counterparts_other_executor(counterparts, own).thread;
     costs_finish(&sums);
-    return timeline->core_kinds && slow_core_share(timeline, thread, difference->slow) >
-                                       slow_core_share(timeline, thread, difference->usual) + 0.5;
+    return timeline->core_kinds &&
+           slow_core_share(timeline, own.thread, difference->slow) >
+               slow_core_share(counterparts ? counterparts->other->timeline : timeline, usual,
+                               difference->usual) +
+                   0.5;
 }
 
 /* Like a page fault, the penalty is a sleep outside any system call. But it reads no page in. */
@@ -230,8 +247,7 @@ struct conditions conditions_find(const struct machine_counters *machine,
         .moved_to_slow_cores = moved_to_slow_cores(machine->timeline, difference),
         .split_lock_ns = split_lock_ns(machine, difference),
         .has_swapped = has_jumped(find(machine, MACHINE_SWAP_INS), difference),
-        .has_evicted =
-            mean_level(evicted, difference->slow) > mean_level(evicted, difference->usual),
+        .has_evicted = mean_level(evicted, difference->slow) > usual_level(evicted, difference),
     };
 }
 
@@ -250,7 +266,7 @@ enum cause conditions_thread_cause(const struct timeline *timeline,
 
     double waiting_ns = extra_growth(waiting, difference);
     double running_ns = rate_in(running, difference->slow, 0) * frames_ns(difference->slow, 0) -
-                        rate_in(running, difference->usual, 0) * frames_ns(difference->usual, 0);
+                        usual_rate_of(running, difference) * frames_ns(difference->usual, 0);
     if (fmax(waiting_ns, running_ns) > LEAST_SHARE * extra_ns)
         return waiting_ns > running_ns ? CAUSE_PREEMPTED : CAUSE_CPU;
     return CAUSE_BLOCKED;

@@ -31,8 +31,10 @@ static bool was_software_gpu_starved(const struct finder *finder, const struct c
                                   sign / (double)difference->slow->count, &extra);
     }
     vec_foreach (row, difference->usual)
-        software_gpu_add_time(gpu, process, (*row)->begin_ns, (*row)->end_ns,
-                              -1.0 / (double)difference->usual->count, &extra);
+        software_gpu_add_time(
+            &difference_usual_analysis(difference, finder->analysis)->graph->software_gpu,
+            difference_usual_series(difference)->process, (*row)->begin_ns, (*row)->end_ns,
+            -1.0 / (double)difference->usual->count, &extra);
     return software_gpu_was_starved(gpu, extra, part->ns, part->is_new,
                                     cpu_load_is_over(finder->load, BUSY_LOAD));
 }

@@ -130,7 +130,9 @@ void gpu_work_compare(struct hitch *hitch, const struct analysis *analysis,
         if (*usual == row || (*usual)->is_omitted)
             continue;
 
-        struct work other = work_of(lookup, process, *usual);
+        struct work other =
+            work_of(difference->counterparts ? difference->counterparts->other->lookup : lookup,
+                    difference_usual_series(difference)->process, *usual);
         for (size_t i = 0; i < AMOUNT_COUNT; i++) {
             sums[i] += other.amounts[i];
             most[i] = MAX(most[i], other.amounts[i]);

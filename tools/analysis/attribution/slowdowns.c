@@ -8,20 +8,6 @@
 /* In standard errors. Frames wander by themselves, so it takes this many for a rise to be sure. */
 #define SURE_SIGNIFICANCE 10
 
-/* Spread over those that are no hitches, and whose events are there. */
-static void choose_frames(frame_set *chosen, const struct series *series, size_t first, size_t end)
-{
-    size_t count = 0, seen = 0;
-
-    for (size_t i = first; i < end; i++)
-        count += frame_is_ordinary(&series->all.items[i]);
-    for (size_t i = first; i < end; i++) {
-        if (frame_is_ordinary(&series->all.items[i]) &&
-            seen++ * MOST_FRAMES >= chosen->count * count)
-            vec_push(chosen, &series->all.items[i]);
-    }
-}
-
 static struct slowdown explain(struct blamer *blamer, const struct series *series,
                                const struct level_rise *rise)
 {
@@ -35,9 +21,9 @@ static struct slowdown explain(struct blamer *blamer, const struct series *serie
     };
     frame_set slow = {0}, usual = {0};
 
-    choose_frames(&usual, series, rise->before, rise->first);
+    frame_set_spread(&usual, &rows[rise->before], rise->first - rise->before, MOST_FRAMES);
     if (usual.count)
-        choose_frames(&slow, series, rise->high, rise->high_end);
+        frame_set_spread(&slow, &rows[rise->high], rise->high_end - rise->high, MOST_FRAMES);
     if (slow.count)
         slowdown.blame.row = slow.items[slow.count / 2];
     blame_frames(blamer, &slowdown.blame, &slow, &usual);

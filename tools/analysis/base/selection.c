@@ -64,16 +64,18 @@ static bool find_frames(const struct selection *selection, const struct timeline
     free(runs);
 
     if (!best.count)
-        message("--frames: the capture has no frames; --time takes seconds");
+        message("--%s: the capture has no frames; --time takes seconds", selection->option);
     else if (!best.selected_count)
-        message("--frames: the capture has none of those; its last is %" PRIu64, highest);
+        message("--%s: the capture has none of those; its last is %" PRIu64, selection->option,
+                highest);
     *window = best.selected;
     return best.selected_count;
 }
 
-static bool find_time(struct span time, const struct timeline *timeline, struct span *window)
+static bool find_time(const struct selection *selection, const struct timeline *timeline,
+                      struct span *window)
 {
-    struct span extent = timeline_extent(timeline);
+    struct span time = selection->time, extent = timeline_extent(timeline);
 
     /* A freeze may have no event in it. */
     vec_foreach (process, &timeline->processes)
@@ -81,7 +83,7 @@ static bool find_time(struct span time, const struct timeline *timeline, struct 
     *window = (struct span){extent.begin_ns + time.begin_ns,
                             MIN(extent.begin_ns + time.end_ns, MAX_TIME_NS)};
     if (window->begin_ns > extent.end_ns)
-        message("--time: the capture is only %.3f s long",
+        message("--%s: the capture is only %.3f s long", selection->option,
                 (double)(extent.end_ns - extent.begin_ns) / NS_PER_S);
     return window->begin_ns <= extent.end_ns;
 }
@@ -104,5 +106,5 @@ bool selection_resolve(const struct selection *selection, const struct timeline 
         return false;
     if (selection->has_frames)
         return find_frames(selection, timeline, &scope->window);
-    return !selection->has_time || find_time(selection->time, timeline, &scope->window);
+    return !selection->has_time || find_time(selection, timeline, &scope->window);
 }

@@ -8,7 +8,8 @@ struct selection {
     bool has_frames;
     uint64_t first_frame, last_frame;
     bool has_time;
-    struct span time; /* from the start of the capture */
+    struct span time;   /* from the start of the capture */
+    const char *option; /* that gave the range, such as "frames", for messages */
     bool around_hitches;
     int32_t pid; /* 0 for all */
 };

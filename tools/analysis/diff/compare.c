@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "analysis/base/statistics.h"
-#include "analysis/diff/cost_changes.h"
+#include "analysis/diff/cost_table.h"
+#include "analysis/diff/main_change.h"
 #include "analysis/frames/last_frame.h"
 #include "link/index/load.h"
 #include "util/alloc.h"
@@ -121,11 +122,6 @@ static void compare_metric(struct comparison *comparison, size_t index)
             fmax(comparison->regression_percent, metric_percent(metric));
 }
 
-static double frame_count(const struct comparison *comparison, int side)
-{
-    return (double)comparison->sides[side].series->measures[MEASURE_FRAME].count;
-}
-
 /* The chance of `hits` or more in `tries`, each of which hits with the chance `each`. */
 static double binomial_tail(size_t hits, size_t tries, double each)
 {
@@ -148,7 +144,8 @@ static bool is_worse_in(const struct comparison *comparison, const struct hitch_
                         int side)
 {
     size_t here = change->counts[side], there = change->counts[!side];
-    double frames = frame_count(comparison, side), other_frames = frame_count(comparison, !side);
+    double frames = side_frame_count(&comparison->sides[side]),
+           other_frames = side_frame_count(&comparison->sides[!side]);
     double here_ms = change->extra_ms[side], there_ms = change->extra_ms[!side];
 
     if (change->cause == CAUSE_UNKNOWN && froze_longer(change->longest_ms, side))
@@ -181,6 +178,7 @@ static void add_group(struct comparison *comparison, const struct group *group, 
     change->counts[side] = group->hitches.count;
     change->extra_ms[side] = group->extra_ms;
     change->longest_ms[side] = group->worst->ms;
+    change->worst[side] = group->worst;
 }
 
 static int compare_hitch_changes(const void *a, const void *b)
@@ -207,8 +205,7 @@ static void compare_hitches(struct comparison *comparison)
                                                              : TREND_SAME;
         comparison->trend |= change->trend;
         if (change->trend == TREND_SLOWER)
-            added_ms += change->extra_ms[1] / frame_count(comparison, 1) -
-                        change->extra_ms[0] / frame_count(comparison, 0);
+            added_ms += hitch_change_added_ms(comparison, change, 1);
     }
     vec_sort(&comparison->hitches, compare_hitch_changes);
     comparison->regression_percent =
@@ -277,5 +274,6 @@ void comparison_init(struct comparison *comparison, struct analysis *a, struct a
         compare_metric(comparison, i);
     compare_hitches(comparison);
     compare_freezes(comparison);
-    cost_changes_find(&comparison->costs, comparison->sides, analyses);
+    comparison->culprit = main_change_find(comparison, analyses);
+    cost_table_fill(&comparison->costs, comparison->sides, analyses);
 }

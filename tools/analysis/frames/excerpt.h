@@ -9,8 +9,9 @@
 
 struct read_plan {
     struct selection selection;
-    uint64_t budget;   /* how many bytes of input to hold the events of */
-    bool is_for_trace; /* which, unlike a report, needs all that it shows */
+    uint64_t budget;              /* how many bytes of input to hold the events of */
+    bool is_for_trace;            /* which, unlike a report, needs all that it shows */
+    const struct read_plan *also; /* a second part that is to be read with it, or NULL */
 };
 
 /* `size` is that of the inputs that can be read in part. */

@@ -1,6 +1,6 @@
 #include "export/report/diff_json.h"
 
-#include "util/json_writer.h"
+#include "export/report/json.h"
 
 #define SCHEMA 1
 
@@ -12,6 +12,8 @@ static void add_side(struct json_writer *json, const char *key, const struct sid
     json_string(json, "name",
                 report_text(side->report, report_process(side->report, side->process)->name));
     json_uint(json, "frames", side->series->rows.count);
+    json_uint(json, "first_frame", side->series->rows.items->frame->number);
+    json_uint(json, "last_frame", vec_last(&side->series->rows)->frame->number);
     json_string(json, "bound", bound_name(side->process->verdict.bound));
     json_real(json, "freeze_ms", side->process->freeze.ms);
     json_uint(json, "outliers", side->outlier_count);
@@ -47,11 +49,33 @@ static void add_cost(struct json_writer *json, const struct comparison *comparis
     json_end_object(json);
 }
 
-static void add_hitches(struct json_writer *json, const struct hitch_change *hitches)
+static void add_change(struct json_writer *json, struct words *words,
+                       const struct main_change *change)
 {
+    if (!change->kind) {
+        json_string(json, "change", NULL);
+        return;
+    }
+    json_begin_object(json, "change");
+    json_string(json, "side", change->side ? "b" : "a");
+    json_string(json, "found_in", change->kind == CHANGE_IN_FRAMES ? "frames" : "hitches");
+    json_real(json, "duration_ms", change->blame.ms);
+    json_string(json, "text", words_hitch(words, &change->blame));
+    report_json_add_blame(json, words, &change->blame);
+    json_end_object(json);
+}
+
+static void add_hitches(struct json_writer *json, struct words *words,
+                        const struct hitch_change *hitches)
+{
+    const struct hitch *worst = hitches->worst[1] ? hitches->worst[1] : hitches->worst[0];
+
     json_begin_object(json, NULL);
     json_string(json, "cause", cause_name(hitches->cause));
     json_string(json, "culprit", hitches->culprit);
+    json_string(json, "owner", owner_name(worst->owner));
+    json_real(json, "confidence", worst->confidence);
+    json_string(json, "advice", words_advice(words, worst->advice));
     json_uint(json, "a_count", hitches->counts[0]);
     json_uint(json, "b_count", hitches->counts[1]);
     add_pair(json, hitches->extra_ms);
@@ -62,6 +86,7 @@ static void add_hitches(struct json_writer *json, const struct hitch_change *hit
 void diff_json_write(FILE *out, const struct comparison *comparison, const char *const names[2])
 {
     struct json_writer json = {.out = out, .indented_depth = 2};
+    struct words words = {.report = comparison->sides[comparison->culprit.side].report};
 
     json_begin_object(&json, NULL);
     json_uint(&json, "schema", SCHEMA);
@@ -73,13 +98,15 @@ void diff_json_write(FILE *out, const struct comparison *comparison, const char 
     for (size_t i = 0; i < METRIC_COUNT; i++)
         add_metric(&json, &comparison->metrics[i]);
     json_end_object(&json);
+    add_change(&json, &words, &comparison->culprit);
     json_begin_array(&json, "costs");
     vec_foreach (cost, &comparison->costs)
         add_cost(&json, comparison, cost);
     json_end_array(&json);
     json_begin_array(&json, "hitches");
     vec_foreach (hitches, &comparison->hitches)
-        add_hitches(&json, hitches);
+        add_hitches(&json, &words, hitches);
     json_end_array(&json);
     json_end_object(&json);
+    words_finish(&words);
 }

@@ -1,5 +1,6 @@
 #include "export/report/diff_text.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "export/report/terminal.h"
@@ -8,6 +9,7 @@
 #include "util/text.h"
 
 #define MOST_ROWS 8
+#define FIELD_COLUMN 12
 
 static enum style style_of(enum trend trend)
 {
@@ -34,6 +36,35 @@ static void write_side(struct terminal *terminal, struct words *words, const str
                        words_freeze(words, &side->process->freeze));
         terminal_end_line(terminal);
     }
+}
+
+static void write_field(struct terminal *terminal, const char *label, const char *text)
+{
+    terminal_print(terminal, STYLE_DIM, "  %s", label);
+    terminal_tab(terminal, FIELD_COLUMN);
+    terminal_print(terminal, STYLE_PLAIN, "%s", text);
+    terminal_end_line(terminal);
+}
+
+static void write_change(struct terminal *terminal, struct words *words,
+                         const struct main_change *change)
+{
+    const struct hitch *blame = &change->blame;
+    char letter = change->side ? 'B' : 'A';
+
+    write_heading(terminal,
+                  change->kind == CHANGE_IN_FRAMES
+                      ? words_printf(words, "Why an ordinary frame of %c takes %s longer", letter,
+                                     words_ms(hitch_extra_ms(blame)).text)
+                      : words_printf(words, "Why %c has worse hitches, such as frame %" PRIu64,
+                                     letter, blame->row->frame->number));
+    write_field(terminal, cause_name(blame->cause), words_hitch(words, blame));
+    if (blame->confidence > 0)
+        write_field(terminal, "owner",
+                    words_printf(words, "%s (confidence: %.0f%%)", words_owner(blame->owner),
+                                 100 * blame->confidence));
+    if (blame->advice)
+        write_field(terminal, "advice", words_advice(words, blame->advice));
 }
 
 static void write_metric(struct terminal *terminal, const struct metric_change *metric)
@@ -110,6 +141,8 @@ void diff_text_write(FILE *out, const struct comparison *comparison, const char 
         terminal_end_line(&terminal);
     }
 
+    if (comparison->culprit.kind)
+        write_change(&terminal, &words[comparison->culprit.side], &comparison->culprit);
     write_heading(&terminal, "Frame time");
     for (size_t i = 0; i < METRIC_COUNT; i++)
         write_metric(&terminal, &comparison->metrics[i]);

@@ -189,7 +189,7 @@ static void add_work_changes(struct json_writer *json, const struct hitch *hitch
 }
 
 /* What hitches and slowdowns have in common. */
-static void add_blame(struct json_writer *json, struct words *words, const struct hitch *hitch)
+void report_json_add_blame(struct json_writer *json, struct words *words, const struct hitch *hitch)
 {
     struct executor executor = hitch->executor;
 
@@ -235,7 +235,7 @@ static void add_hitch(struct json_writer *json, struct words *words, const struc
     json_string(json, "text", words_hitch(words, hitch));
     json_string(json, "series", words_series(words, hitch->series));
     json_string(json, "found_in", measures[hitch->measure]);
-    add_blame(json, words, hitch);
+    report_json_add_blame(json, words, hitch);
     if (with_path)
         report_json_add_path(json, words, hitch->row, &hitch->path);
     json_end_object(json);
@@ -253,7 +253,7 @@ static void add_slowdown(struct json_writer *json, struct words *words,
     json_string(json, "text",
                 words_printf(words, "%s: %s", words_slowdown(words, slowdown),
                              words_hitch(words, &slowdown->blame)));
-    add_blame(json, words, &slowdown->blame);
+    report_json_add_blame(json, words, &slowdown->blame);
     json_end_object(json);
 }
 

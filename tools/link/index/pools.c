@@ -37,6 +37,15 @@ static string_id stem_of(struct strtab *stems, const char *name)
     return id;
 }
 
+bool pool_names_match(const char *a, const char *b)
+{
+    struct strtab stems = {0};
+    bool is_match = stem_of(&stems, a) == stem_of(&stems, b);
+
+    strtab_finish(&stems);
+    return is_match;
+}
+
 static void join(struct pools *pools, thread_id thread, thread_id first)
 {
     pools->threads[thread].first = first;
@@ -61,6 +70,7 @@ void pools_init(struct pools *pools, const struct timeline *timeline, struct fun
 
         keys[id] = (uint64_t)thread->process << 32 |
                    stem_of(&stems, strtab_get(&timeline->strings, thread->name));
+        pools->threads[id].entry = name;
         pools->threads[id].entry_traits = functions_traits(functions, entry);
         pools->threads[id].owner = functions_owner(functions, entry);
         if (thread->tid == timeline->processes.items[thread->process].pid) {

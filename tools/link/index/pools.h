@@ -9,6 +9,7 @@ struct pool_member {
     thread_id first; /* stands for the pool; the thread itself if it is alone */
     thread_id next;  /* 0 after the last */
     uint32_t size;   /* of the pool */
+    string_id entry; /* the function that it begins in */
     unsigned entry_traits;
     enum owner owner; /* of that function */
 };
@@ -19,6 +20,9 @@ struct pools {
 
 void pools_init(struct pools *pools, const struct timeline *timeline, struct functions *functions);
 void pools_finish(struct pools *pools);
+
+/* Whether two names differ only in digits. */
+bool pool_names_match(const char *a, const char *b);
 
 static inline thread_id pool_of(const struct pools *pools, thread_id thread)
 {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,11 +11,12 @@
 /* Loaded on demand, as libdw does it: it brings libcurl and some thirty libraries with it, which
  * a player who only records need neither have nor wait for. */
 static struct {
+    pthread_mutex_t lock; /* a client serves one thread at a time */
     bool tried;
     debuginfod_client *client;
     __typeof__(debuginfod_find_executable) *find_binary;
     __typeof__(debuginfod_find_debuginfo) *find_debug;
-} library;
+} library = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void load(void)
 {
@@ -39,14 +41,15 @@ static void load(void)
 char *debuginfod_fetch(const struct build_id *id, enum file_role role)
 {
     char *path = NULL;
+    int fd = -1;
 
+    pthread_mutex_lock(&library.lock);
     if (!library.tried)
         load();
-    if (!library.client)
-        return NULL;
-
-    int fd = (role == FILE_BINARY ? library.find_binary
+    if (library.client)
+        fd = (role == FILE_BINARY ? library.find_binary
                                   : library.find_debug)(library.client, id->bytes, id->size, &path);
+    pthread_mutex_unlock(&library.lock);
     if (fd < 0)
         return NULL;
     close(fd);

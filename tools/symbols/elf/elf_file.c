@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,13 +31,21 @@ static struct elf_file *read_headers(struct elf_file *file)
     return file;
 }
 
+static pthread_once_t version_once = PTHREAD_ONCE_INIT;
+
+/* It is a global of libelf's, and `diff` opens files on two threads. */
+static void set_version(void)
+{
+    elf_version(EV_CURRENT);
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
     struct elf_file *file = xcalloc(1, sizeof(*file));
 
     file->path = xstrdup(path);
     file->fd = open_regular_file(path);
-    elf_version(EV_CURRENT);
+    pthread_once(&version_once, set_version);
     if (file->fd >= 0 && !fstat(file->fd, &file->status) && file->status.st_size)
         file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
     return read_headers(file);
@@ -48,7 +57,7 @@ struct elf_file *elf_file_from_image(void *image, size_t size)
 
     file->fd = -1;
     file->image = image;
-    elf_version(EV_CURRENT);
+    pthread_once(&version_once, set_version);
     file->elf = elf_memory(image, size);
     return read_headers(file);
 }
