@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #define AWAIT_IDLE_RECORDER "until grep -q '^State:.S' /proc/$PPID/status; do :; done; "
+/* The kernel tells of a ring's losses with the next record that it puts there. */
+#define STAY_ON_ONE_CPU "taskset -pc $(cut -d' ' -f39 /proc/$$/stat) $$; "
 
 static struct process *record_under(const char *limit, const char *const *arguments)
 {
@@ -39,10 +41,11 @@ static void rings_outlast_a_late_drain_on_many_cpus(void **state)
 static void samples_that_overflow_push_no_switches_out(void **state)
 {
     struct process *process = record_under(
-        memlock_as_with(16), LIST("--", "sh", "-c",
-                                  "kill -STOP $PPID; \"$0\" spin 300 nap 500 thread 50 nap 500; "
-                                  "kill -CONT $PPID;" AWAIT_IDLE_RECORDER "\"$0\" share 50",
-                                  WORKLOAD));
+        memlock_as_with(16),
+        LIST("--", "sh", "-c",
+             STAY_ON_ONE_CPU "kill -STOP $PPID; \"$0\" spin 300 nap 500 thread 50 nap 500; "
+                             "kill -CONT $PPID;" AWAIT_IDLE_RECORDER "\"$0\" share 50",
+             WORKLOAD));
     struct trace *trace = convert(LIST("capture"), NULL);
 
     assert_contains(process->err, "the unwinder fell ");

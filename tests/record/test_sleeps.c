@@ -122,6 +122,20 @@ static void some_of_many_short_sleeps_are_read(void **state)
                                  "'*;doze;main;*'") > 0);
 }
 
+static void of_many_workers_the_odd_sleep_is_read_and_few_of_the_usual(void **state)
+{
+    struct trace *pool = convert(LIST(record(LIST("--", WORKLOAD, "pool", "32"))), NULL);
+    int64_t all =
+        trace_int(pool, "select count(*) from thread_state where state = 'S' and dur > 5e6");
+
+    assert_string_equal(trace_text(pool, "select count(*), min(dur) > 250e6 from sleep where stack "
+                                         "glob '*;wait_for_asset;take_jobs;*'"),
+                        "1\t1");
+    assert_between(
+        trace_int(pool, "select count(*) from sleep where stack glob '*;wait_for_job;*'"), 32,
+        (double)all / 2);
+}
+
 static void a_thread_that_shares_its_cpu_is_preempted_not_asleep(void **state)
 {
     const char *sum = "select ifnull(sum(dur), 0) from thread_state join thread using (utid) "
@@ -164,6 +178,7 @@ int main(int argc, char **argv)
         TEST(stale_return_addresses_are_not_callers),
         TEST(a_stack_is_kept_only_if_the_thread_had_not_run),
         TEST(some_of_many_short_sleeps_are_read),
+        TEST(of_many_workers_the_odd_sleep_is_read_and_few_of_the_usual),
         TEST(a_thread_that_shares_its_cpu_is_preempted_not_asleep),
         TEST(with_privileges_a_sleep_names_its_waker),
     };

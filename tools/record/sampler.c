@@ -10,17 +10,18 @@
 #include "record/perf/short_threads.h"
 #include "record/proc/snapshot.h"
 #include "util/alloc.h"
+#include "util/merge_sort.h"
 #include "util/message.h"
 #include "util/time.h"
 
 /* The kernel stamps a record a moment before it is in the ring. */
 #define ORDER_SLACK_NS (NS_PER_MS / 2)
 #define LONG_LAG_NS NS_PER_S
+#define NAMING_INTERVAL_NS (60 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 
 struct ordered {
     int64_t time_ns;
-    size_t sequence;
     struct cursor bytes;
     bool is_wake;
 };
@@ -45,10 +46,9 @@ struct sampler {
     struct identities identities;
     struct rewrites rewrites;
     struct namer namer;
-    struct map pids; /* by tid, of the threads that are recorded */
     VEC(struct ordered) order;
     struct batch held, spare; /* records that were too new to be put in order */
-    int64_t started_ns, flushed_ns;
+    int64_t started_ns, named_ns, flushed_ns;
     uint64_t lost;
     bool fell_behind;
 };
@@ -63,7 +63,7 @@ static void handle_wake(struct sampler *sampler, const struct perf_record *recor
         !perf_waking_decode(&waking, &sampler->events.waking, record))
         return;
 
-    struct noted_thread woken = {(int32_t)map_get(&sampler->pids, (uint32_t)waking.tid, 0),
+    struct noted_thread woken = {sleep_stacks_process_of(&sampler->sleep_stacks, waking.tid),
                                  waking.tid};
     struct noted_thread waker = {record->pid, record->tid};
     if (woken.pid)
@@ -76,8 +76,9 @@ static void handle_record(struct sampler *sampler, struct perf_record *record, s
     if (!short_threads_apply(&sampler->short_threads, record))
         return;
     kernel_time_apply(&sampler->kernel_time, record);
-    if (record->type == PERF_RECORD_SAMPLE) {
+    if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_SWITCH) {
         history_add_record(&sampler->history, record, bytes);
+        sleep_stacks_apply(&sampler->sleep_stacks, record);
         return;
     }
     rewrites_mark(&sampler->rewrites, sampler->tasks.modules, record, &bytes);
@@ -91,9 +92,6 @@ static void handle_record(struct sampler *sampler, struct perf_record *record, s
     jit_files_apply(&sampler->jit_files, record, module);
     jit_rules_apply(&sampler->jit_rules, record);
     identities_apply(&sampler->identities, record, module);
-    if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_EXIT)
-        map_put(&sampler->pids, (uint32_t)record->tid, 0,
-                record->type == PERF_RECORD_EXIT ? 0 : (uint32_t)record->pid);
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         sampler->lost += record->lost;
 }
@@ -112,23 +110,17 @@ static void list_records(struct sampler *sampler, const byte_buffer *records, bo
     struct cursor rest = bytes_cursor(records);
     struct ordered item = {.is_wake = is_wake};
     struct perf_event_header header;
-    struct perf_record record;
 
     while (perf_record_next(&rest, &header, &item.bytes)) {
-        if (!decode(sampler, &item, &record))
-            continue;
-        item.time_ns = record.time_ns;
-        item.sequence = sampler->order.count;
+        item.time_ns = events_record_time(header.type, item.bytes, is_wake);
         vec_push(&sampler->order, item);
     }
 }
 
-static int compare_ordered(const void *a, const void *b)
+static bool is_earlier(const void *item, const void *other, const void *context)
 {
-    const struct ordered *left = a, *right = b;
-
-    return left->time_ns != right->time_ns ? COMPARE(left->time_ns, right->time_ns)
-                                           : COMPARE(left->sequence, right->sequence);
+    (void)context;
+    return ((const struct ordered *)item)->time_ns < ((const struct ordered *)other)->time_ns;
 }
 
 /* A sample on one CPU may need a mapping made on another, so records are handled in order of time.
@@ -143,13 +135,14 @@ static void handle_batch(struct sampler *sampler, const struct batch *batch, int
     list_records(sampler, &sampler->held.wakes, true);
     list_records(sampler, &batch->samples, false);
     list_records(sampler, &batch->wakes, true);
-    vec_sort(&sampler->order, compare_ordered);
+    vec_merge_sort(&sampler->order, is_earlier, NULL);
 
     vec_foreach (item, &sampler->order) {
-        decode(sampler, item, &record);
         if (item->time_ns > until_ns)
             bytes_put(item->is_wake ? &later.wakes : &later.samples, item->bytes.at,
                       item->bytes.left);
+        else if (!decode(sampler, item, &record))
+            continue;
         else if (item->is_wake)
             handle_wake(sampler, &record);
         else
@@ -196,15 +189,17 @@ static void warn_if_behind(struct sampler *sampler, int64_t lag_ns)
 static void step(struct sampler *sampler, const struct batch *batch)
 {
     handle_batch(sampler, batch, batch->drained_ns - ORDER_SLACK_NS);
-    sleep_stacks_confirm(&sampler->sleep_stacks, batch->drained_ns - ORDER_SLACK_NS);
-    sleep_stacks_read(&sampler->sleep_stacks);
+    sleep_stacks_read(&sampler->sleep_stacks, batch->drained_ns - ORDER_SLACK_NS);
     kernel_time_read(&sampler->kernel_time, batch->drained_ns - ORDER_SLACK_NS);
 
     pid_t server = identities_update(&sampler->identities);
     if (server)
         follow_wineserver(sampler, server);
     history_update(&sampler->history);
-    namer_update(&sampler->namer);
+    if (batch->drained_ns - sampler->named_ns >= NAMING_INTERVAL_NS) {
+        sampler->named_ns = batch->drained_ns;
+        namer_update(&sampler->namer);
+    }
     if (batch->drained_ns - sampler->flushed_ns >= FLUSH_INTERVAL_NS)
         flush(sampler, batch->drained_ns);
 }
@@ -287,7 +282,6 @@ static struct sampler_totals free_sampler(struct sampler *sampler)
     batch_finish(&sampler->held);
     batch_finish(&sampler->spare);
     vec_finish(&sampler->order);
-    map_finish(&sampler->pids);
     free(sampler);
     return totals;
 }

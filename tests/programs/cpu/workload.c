@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -315,6 +316,54 @@ static FUNCTION void freeze_a_crowd(void)
         freeze_a_thread();
 }
 
+#define POOL_ROUNDS 60
+
+static sem_t asset, may_stall;
+
+static FUNCTION void wait_for_job(sem_t *job)
+{
+    sem_wait(job);
+}
+
+/* It sleeps at the same depth and instruction as wait_for_job(). */
+static FUNCTION void wait_for_asset(sem_t *loaded)
+{
+    KEEP(loaded);
+    sem_wait(loaded);
+}
+
+static FUNCTION void *take_jobs(void *job)
+{
+    for (int round = 0;; round++) {
+        wait_for_job(job);
+        if (round == POOL_ROUNDS - 1 && !sem_trywait(&may_stall))
+            wait_for_asset(&asset);
+    }
+    return NULL;
+}
+
+/* So many workers for each CPU get a job every 10 ms. One of the last jobs waits for 300 ms. */
+static FUNCTION void run_pool(void)
+{
+    long count = value * sysconf(_SC_NPROCESSORS_ONLN);
+    sem_t *jobs = calloc(count, sizeof(*jobs));
+    pthread_t thread;
+
+    sem_init(&asset, 0, 0);
+    sem_init(&may_stall, 0, 1);
+    for (long i = 0; i < count; i++) {
+        sem_init(&jobs[i], 0, 0);
+        pthread_create(&thread, NULL, take_jobs, &jobs[i]);
+    }
+    for (int round = 0; round < POOL_ROUNDS + 30; round++) {
+        usleep(10000);
+        for (long i = 0; i < count; i++)
+            sem_post(&jobs[i]);
+    }
+    sem_post(&asset);
+    usleep(10000);
+}
+
 static FUNCTION void *short_job(void *unused)
 {
     while (now_ns(CLOCK_THREAD_CPUTIME_ID) < 500000) {
@@ -561,6 +610,7 @@ int main(int argc, char **argv)
         {"fault", fault},
         {"freeze", freeze_a_thread},
         {"crowd", freeze_a_crowd},
+        {"pool", run_pool},
         {"jobs", run_short_jobs},
         {"say", say},
         {"await", await_input},

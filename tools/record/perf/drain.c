@@ -1,10 +1,14 @@
 #include "record/perf/drain.h"
 
+#include <errno.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
 #include "util/alloc.h"
 #include "util/time.h"
 
 /* On a timer rather than when a ring fills, since a sleep must be seen while it lasts. */
-#define TICK_NS (3 * NS_PER_MS)
+#define TICK_NS (4 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (20 * NS_PER_MS)
 #define INTERVALS_PER_RING 4
 /* Past these the rings are left to overflow, those of samples first, and the kernel counts what is
@@ -22,7 +26,13 @@ static int64_t interval_ns(const struct events *events)
                         LONGEST_INTERVAL_NS);
 }
 
-/* Needs the lock. */
+static void set_alarm(const struct drain *drain, int64_t delay_ns)
+{
+    timerfd_settime(drain->alarm_fd, 0, &(struct itimerspec){.it_value.tv_nsec = (long)delay_ns},
+                    NULL);
+}
+
+/* Needs the lock. Each time puts the alarm off, so the second thread sleeps while all is well. */
 static void empty_rings(struct drain *drain, bool is_taken)
 {
     struct batch *batch = &drain->batch;
@@ -35,6 +45,7 @@ static void empty_rings(struct drain *drain, bool is_taken)
     }
     if (backlog < MAX_BACKLOG_WITH_SAMPLES)
         rings_drain(&drain->events->samples, &batch->samples);
+    set_alarm(drain, drain->stopping ? 1 : drain->interval_ns);
 }
 
 static void *run(void *argument)
@@ -42,14 +53,12 @@ static void *run(void *argument)
     struct drain *drain = argument;
 
     pthread_setname_np(pthread_self(), "qprof-drain");
-    while (!drain->stopping) {
+    for (uint64_t expiries; !drain->stopping;) {
+        if (read(drain->alarm_fd, &expiries, sizeof(expiries)) < 0)
+            continue;
         pthread_mutex_lock(&drain->lock);
-        int64_t left_ns = drain->drained_ns + drain->interval_ns - time_now_ns(CLOCK_MONOTONIC);
-        if (left_ns <= 0)
-            empty_rings(drain, false);
+        empty_rings(drain, false);
         pthread_mutex_unlock(&drain->lock);
-        nanosleep(&(struct timespec){.tv_nsec = (long)(left_ns > 0 ? left_ns : drain->interval_ns)},
-                  NULL);
     }
     return NULL;
 }
@@ -60,8 +69,16 @@ int drain_init(struct drain *drain, const struct events *events)
         .events = events,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .interval_ns = interval_ns(events),
+        .alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
     };
-    return pthread_create(&drain->thread, NULL, run, drain);
+    if (drain->alarm_fd < 0)
+        return errno;
+    set_alarm(drain, drain->interval_ns);
+
+    int error = pthread_create(&drain->thread, NULL, run, drain);
+    if (error)
+        close(drain->alarm_fd);
+    return error;
 }
 
 void drain_stop(struct drain *drain)
@@ -72,6 +89,7 @@ void drain_stop(struct drain *drain)
 void drain_finish(struct drain *drain)
 {
     pthread_join(drain->thread, NULL);
+    close(drain->alarm_fd);
     batch_finish(&drain->batch);
 }
 

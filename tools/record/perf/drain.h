@@ -18,6 +18,7 @@ struct drain {
     pthread_t thread;
     pthread_mutex_t lock;
     int64_t interval_ns; /* in which the rings must be emptied */
+    int alarm_fd;
     int64_t drained_ns;
     struct batch batch;
     _Atomic bool stopping;

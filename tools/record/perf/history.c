@@ -272,14 +272,13 @@ void history_add_record(struct history *history, const struct perf_record *recor
     add(history, &event);
 }
 
-void history_add_sleep(struct history *history, int64_t since_ns, struct noted_thread thread,
-                       const struct sleep_reading *reading)
+uint32_t history_add_sleep(struct history *history, int64_t since_ns, struct noted_thread thread,
+                           const struct sleep_reading *reading)
 {
-    add(history, &(struct history_event){
-                     .kind = EVENT_SLEEP,
-                     .thread = thread,
-                     .sleep = notes_describe_sleep(history->notes, since_ns, reading),
-                 });
+    struct noted_sleep sleep = notes_describe_sleep(history->notes, since_ns, reading);
+
+    add(history, &(struct history_event){.kind = EVENT_SLEEP, .thread = thread, .sleep = sleep});
+    return sleep.caller;
 }
 
 void history_add_wake(struct history *history, int64_t time_ns, struct noted_thread thread,

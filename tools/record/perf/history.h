@@ -37,8 +37,9 @@ bool history_is_full(const struct history *history);
 /* Any of the kernel's records, which was decoded from `bytes`. */
 void history_add_record(struct history *history, const struct perf_record *record,
                         struct cursor bytes);
-void history_add_sleep(struct history *history, int64_t since_ns, struct noted_thread thread,
-                       const struct sleep_reading *reading);
+/* Returns a number for its stack. */
+uint32_t history_add_sleep(struct history *history, int64_t since_ns, struct noted_thread thread,
+                           const struct sleep_reading *reading);
 void history_add_wake(struct history *history, int64_t time_ns, struct noted_thread thread,
                       struct noted_thread waker);
 /* The owner has no tid if it is a process, and no pid either if it is the machine. */

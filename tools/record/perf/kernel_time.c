@@ -4,7 +4,7 @@
 #include "util/alloc.h"
 #include "util/time.h"
 
-#define READING_INTERVAL_NS (5 * NS_PER_MS)
+#define READING_INTERVAL_NS (3 * NS_PER_MS)
 /* So many samples must be missing, and so much time at any rate of sampling. */
 #define MISSING_SAMPLES 2
 #define MIN_UNSAMPLED_NS (2 * NS_PER_MS)

@@ -171,11 +171,18 @@ static void copy_record(const struct rings *rings, const struct ring *ring, uint
 
 void rings_drain(const struct rings *rings, byte_buffer *out)
 {
+    bool is_plain = !rings->only_samples && !rings->stack_sizes[0];
+
     vec_foreach (ring, &rings->all) {
         uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+        uint64_t tail = ring->control->data_tail;
         struct perf_event_header header;
 
-        for (uint64_t at = ring->control->data_tail; at < head; at += header.size) {
+        if (head == tail)
+            continue;
+        if (is_plain)
+            ring_copy(ring, tail, head, out);
+        for (uint64_t at = tail; !is_plain && at < head; at += header.size) {
             memcpy(&header, ring_at(ring, at), sizeof(header));
             copy_record(rings, ring, at, header, out);
         }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -167,12 +168,33 @@ bool proc_thread_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
     return parse_stat(text, tid, stat);
 }
 
+int proc_thread_open(pid_t pid, pid_t tid, const char *name)
+{
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", (int)pid, (int)tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+char proc_state_in(int stat_fd)
+{
+    char text[128] = "";
+    const char *name_end =
+        pread(stat_fd, text, sizeof(text) - 1, 0) > 0 ? strrchr(text, ')') : NULL;
+
+    return *(name_end && name_end[1] ? name_end + 2 : "");
+}
+
 char proc_thread_state(pid_t pid, pid_t tid)
 {
-    struct proc_stat stat = {0};
+    int fd = proc_thread_open(pid, tid, "stat");
 
-    proc_thread_stat(pid, tid, &stat);
-    return stat.state;
+    if (fd < 0)
+        return '\0';
+
+    char state = proc_state_in(fd);
+    close(fd);
+    return state;
 }
 
 bool proc_thread_bytes(pid_t pid, pid_t tid, uint64_t *read, uint64_t *written)

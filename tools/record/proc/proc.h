@@ -31,6 +31,10 @@ tid_list proc_busiest_first(pid_t pid, const tid_list *tids);
 
 /* The letter that ps shows, such as 'S', or 0 if there is no such thread. */
 char proc_thread_state(pid_t pid, pid_t tid);
+/* The same from a thread's "stat" file, which costs more to open than to read. */
+char proc_state_in(int stat_fd);
+/* -1 if that fails. */
+int proc_thread_open(pid_t pid, pid_t tid, const char *name);
 
 struct proc_stat {
     pid_t pid, parent, session;

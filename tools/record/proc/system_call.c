@@ -58,14 +58,6 @@ static const struct known_call {
     {" open openat stat stat64 newfstatat fstatat64 statx ", CALL_PATH, 0, false},
 };
 
-int system_call_open(pid_t pid, pid_t tid)
-{
-    char path[64];
-
-    snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", (int)pid, (int)tid);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 /* The file reads "running", or the number, the arguments if it is in a call, and then sp and pc. */
 bool system_call_read(struct system_call *call, int fd)
 {
@@ -89,7 +81,7 @@ bool system_call_read(struct system_call *call, int fd)
 
 int64_t system_call_timer_ns(pid_t pid)
 {
-    int fd = system_call_open(pid, pid);
+    int fd = proc_thread_open(pid, pid, "syscall");
     struct system_call call;
     struct timespec time;
 
@@ -273,12 +265,8 @@ void system_call_explain(const struct system_call *call, const struct unwind_arc
                          pid_t tid, struct sleep_reason *reason)
 {
     *reason = (struct sleep_reason){0};
-
-    /* A thread that is stopped on its way out of a call still shows that call's number. */
-    char state = proc_thread_state(pid, tid);
-    bool is_stopped = state == 'T' || state == 't';
-    if (is_stopped || call->number < 0) {
-        reason->cause = is_stopped ? NOTED_STOPPED : NOTED_PAGE_FAULT;
+    if (call->number < 0) {
+        reason->cause = NOTED_PAGE_FAULT;
         return;
     }
 

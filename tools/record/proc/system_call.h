@@ -22,9 +22,8 @@ struct sleep_reason {
     char file[SYSTEM_CALL_FILE_SIZE]; /* empty unless the call is on a file or a device */
 };
 
-/* Opening the thread's file costs more than reading it, so keep it. -1 if that fails. */
-int system_call_open(pid_t pid, pid_t tid);
-/* Returns false if the thread is running, with errno 0, or if it cannot be read. */
+/* `fd` is the thread's "syscall" file. Returns false if the thread is running, with errno 0, or if
+ * it cannot be read. */
 bool system_call_read(struct system_call *call, int fd);
 
 /* The most that is left of the process's sleep on a timer, or 0 if it is in none. */
