@@ -245,8 +245,10 @@ static void add_home(struct user_names *names, const char *home)
 
 static void add_account(struct user_names *names, uid_t uid)
 {
-    const struct passwd *account = getpwuid(uid);
+    struct passwd entry, *account = NULL;
+    char texts[16384];
 
+    getpwuid_r(uid, &entry, texts, sizeof(texts), &account);
     if (account) {
         add_name(names, account->pw_name);
         add_home(names, account->pw_dir);

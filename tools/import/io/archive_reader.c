@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -38,7 +39,6 @@ struct archive_reader {
     const struct input_file *file;
     struct unpack_totals *totals;
     struct archive *archive;
-    locale_t utf8;
     bool is_packed, is_gzip;
     int status;           /* libarchive's, of the last step */
     bool failed_to_begin; /* libarchive then takes the file for empty, and forgets the error */
@@ -123,7 +123,6 @@ struct archive_reader *archive_reader_create(const struct input_file *file,
     reader->archive = archive_read_new();
     if (!reader->archive)
         out_of_memory(0);
-    reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     reader->status = open_archive(reader);
     reader->failed_to_begin = archive_error_string(reader->archive);
     return reader;
@@ -132,9 +131,15 @@ struct archive_reader *archive_reader_create(const struct input_file *file,
 void archive_reader_destroy(struct archive_reader *reader)
 {
     archive_read_free(reader->archive);
-    if (reader->utf8)
-        freelocale(reader->utf8);
     free(reader);
+}
+
+static pthread_once_t utf8_once = PTHREAD_ONCE_INIT;
+static locale_t utf8; /* shared by all threads' readers, and never freed */
+
+static void load_utf8(void)
+{
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
 /* libarchive gives no name that the locale cannot spell, and warns of it. */
@@ -145,7 +150,8 @@ static struct archive_entry *next_entry(struct archive_reader *reader)
     if (reader->status != ARCHIVE_OK)
         return NULL;
 
-    locale_t before = uselocale(reader->utf8);
+    pthread_once(&utf8_once, load_utf8);
+    locale_t before = uselocale(utf8);
     int status = archive_read_next_header(reader->archive, &entry);
     uselocale(before);
     reader->status = status == ARCHIVE_WARN ? ARCHIVE_OK : status;
