@@ -112,6 +112,78 @@ static void relative_times_are_aligned_by_presents(void **state)
     assert_contains(read_relative(2)->messages, "do not line up");
 }
 
+#define EVENT(name, pid, tid, ts, dur)                                                             \
+    "{\"name\": \"" name "\", \"ph\": \"X\", \"pid\": \"" pid "\", \"tid\": \"" tid                \
+    "\", \"ts\": 100000" #ts ", \"dur\": " #dur "},\n"
+
+static void a_wait_is_joined_to_the_signal_that_reached_its_value(void **state)
+{
+    const char *slices = reading_slices(reading_add_text(
+        NULL, "[\n" EVENT("SIGNAL 0xa0 5", "0x0140", "family 0", 100, 10)
+                  EVENT("SIGNAL 0xb0 7", "0x0140", "family 0", 200, 10)
+                      EVENT("SIGNAL 0xa0 8", "0x0140", "family 0", 300, 10)
+                          EVENT("SIGNAL 0xa0 5", "cpu signal", "0x0128", 400, 0)
+                              EVENT("WAIT 0xa0 5", "0x0150", "family 1", 050, 70)
+                                  EVENT("WAIT 0xa0 7", "0x0150", "family 1", 150, 170)
+                                      EVENT("WAIT 0xa0 5", "0x0150", "family 1", 350, 70)
+                                          EVENT("WAIT 0xa0 9", "0x0150", "family 1", 500, 70)));
+
+    assert_contains(slices, "WAIT 0xa0 5 50-120 inferred <- 100\n");
+    assert_contains(slices, "WAIT 0xa0 7 150-320 inferred <- 300\n");
+    assert_contains(slices, "WAIT 0xa0 5 350-420 inferred <- 400\n");
+    assert_contains(slices, "WAIT 0xa0 9 500-570 inferred\n");
+}
+
+static void beside_the_layer_it_adds_no_frames_and_names_pipelines(void **state)
+{
+    struct reading *both = reading_create();
+    struct timeline *timeline = &both->timeline;
+    thread_id thread = reading_add_thread(both, 501, "main");
+    slice_id compile = reading_add_call(both, thread, 20, 80);
+
+    wine_ids_bind(timeline, 0x124, 0x128, thread, 0);
+    vec_push(&timeline->compiles,
+             (struct compile){SAMPLE_START_NS + 20000, SAMPLE_START_NS + 80000, thread, compile,
+                              strtab_add(&timeline->strings, "water.dxil")});
+    vec_push(
+        &timeline->graphics.frames,
+        (struct frame){.present = reading_add_call(both, thread, 200, 1000), .thread = thread});
+    reading_add_filtered(both, PROFILE, "cat");
+
+    assert_int_equal(timeline->graphics.frames.count, 1);
+    assert_int_equal(timeline->graphics.queues.count, 0);
+    assert_int_equal(timeline->compiles.count, 1);
+    assert_string_equal(strtab_get(&timeline->strings, timeline->compiles.items->name),
+                        "PSO 00000000deadbeef: water.dxil");
+}
+
+/* Both threads always run when the profile's presents, but only one of them just then. */
+static void a_thread_is_found_by_when_it_ran(void **state)
+{
+    struct reading *profile = reading_create();
+    struct timeline *timeline = &profile->timeline;
+    thread_id spinner = reading_add_thread(profile, 501, "spinner"),
+              render = reading_add_thread(profile, 502, "render");
+    const char *text = "[{\"name\": \"dummy\", \"tid\": \"0x0128\", \"ts\": 0},\n";
+
+    for (int ms = 0; ms < 200; ms++) {
+        struct sample sample = {SAMPLE_START_NS + ms * NS_PER_MS, spinner, 1,
+                                .weight_ns = NS_PER_MS};
+
+        vec_push(&timeline->profile.samples, sample);
+        if (ms % 10)
+            continue;
+        sample.thread = render;
+        vec_push(&timeline->profile.samples, sample);
+        text = scratch_printf("%s{\"name\": \"PRESENT\", \"tid\": \"0x0128\", \"pid\": "
+                              "\"IDXGISwapChain::Present()\", \"ts\": %d},\n",
+                              text, 100000500 + ms * 1000);
+    }
+    reading_add_text(profile, text);
+    assert_int_equal(timeline->graphics.frames.count, 20);
+    assert_int_equal(timeline->graphics.frames.items->thread, render);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +192,9 @@ int main(int argc, char **argv)
         TEST(events_join_the_captures_threads_and_clock),
         TEST(events_join_a_logs_threads),
         TEST(a_native_build_gives_linux_ids),
+        TEST(a_wait_is_joined_to_the_signal_that_reached_its_value),
+        TEST(beside_the_layer_it_adds_no_frames_and_names_pipelines),
+        TEST(a_thread_is_found_by_when_it_ran),
         TEST(relative_times_are_aligned_by_presents),
     };
 

@@ -68,6 +68,10 @@ qprof_module(import
   wine/tracker.c
   wine/vkd3d_clock.c
   wine/vkd3d_events.c
+  wine/vkd3d_notes.c
+  wine/vkd3d_threads.c
+  wine/vkd3d_waits.c
+  wine/vkd3d_work.c
 )
 target_link_libraries(qprof_import PUBLIC qprof_timeline qprof_formats qprof_jit
   PRIVATE PkgConfig::ZSTD PkgConfig::ISAL PkgConfig::JSON_C LibArchive::LibArchive Vulkan::Headers m)

@@ -25,8 +25,9 @@ typedef VEC(const struct source *) source_queue;
 /* An empty excerpt asks for nothing but frames, and the ids of their threads. */
 static bool is_needed(const struct timeline *timeline, const struct source *source)
 {
-    return !source->is_repeat && (!timeline->is_excerpt || timeline->excerpt.count ||
-                                  source->reader->gives & (INPUT_CALLS | INPUT_CONTAINER_IDS));
+    return !source->is_repeat &&
+           (!timeline->is_excerpt || timeline->excerpt.count ||
+            source->reader->gives & (INPUT_CALLS | INPUT_FRAMES | INPUT_CONTAINER_IDS));
 }
 
 static unsigned still_to_come(const source_queue *unread)

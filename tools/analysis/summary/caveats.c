@@ -222,6 +222,13 @@ void caveats_find(struct analysis *analysis)
     if (timeline->reached_cap)
         add(analysis, "size_cap", "Recording stopped early, at the cap on the capture's size",
             "raise --max-size or QPROF_MAX_SIZE, or use --keep-hitches");
+    if (timeline->graphics.frames.count &&
+        lookup_slice(analysis->lookup, timeline->graphics.frames.items->present)->category ==
+            CATEGORY_VKD3D) {
+        add(analysis, "gpu_clock", "GPU times are when vkd3d-proton saw its fences",
+            "capture with `qprof record`");
+        add(analysis, "display", "Display times are unknown", "capture with `qprof record`");
+    }
     check_slices(analysis, timeline);
     check_regions(analysis, &timeline->graphics.untimed_regions);
     check_sampling(analysis, timeline);

@@ -32,6 +32,7 @@ enum input_data {
     INPUT_THREADS = 1 << 5,  /* which process each thread is of */
     INPUT_SCHEDULE = 1 << 6, /* samples and switches; whoever needs it gets the threads' states */
     INPUT_WINE_IDS = 1 << 7,
+    INPUT_FRAMES = 1 << 8, /* without the calls */
 };
 
 struct reader {

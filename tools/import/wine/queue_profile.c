@@ -3,7 +3,8 @@
 #include "import/wine/scan.h"
 #include "import/wine/threads.h"
 #include "import/wine/vkd3d_clock.h"
-#include "import/wine/vkd3d_events.h"
+#include "import/wine/vkd3d_threads.h"
+#include "import/wine/vkd3d_work.h"
 #include "timeline/wine_threads.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -31,6 +32,7 @@ struct queue_profile {
     slice_id first_slice;
     VEC(struct row) rows;
     VEC(struct wine_thread) threads;
+    vkd3d_note_list notes;
     struct map row_numbers, thread_numbers, asked;
     bool absolute, native;
 };
@@ -118,6 +120,7 @@ static void add_event(struct queue_profile *profile, const struct vkd3d_event *e
     slice.flags = row->kind == ROW_GPU ? SLICE_INFERRED : 0;
 
     slice_id id = timeline_add_slice(profile->timeline, slice);
+    vkd3d_notes_add(&profile->notes, event, id);
     if (row->kind == ROW_ASKED)
         map_put(&profile->asked, slice.name, row->thread, id);
     if (row->kind == ROW_GPU)
@@ -149,7 +152,7 @@ static struct wine_clock find_clock(struct queue_profile *profile, const char *p
     if (profile->absolute) {
         clock = wine_clock_find(timeline, &sightings, false, HOST_MONOTONIC_RAW);
         wine_clock_report(&clock, path);
-    } else if (profile->first_slice > 1) {
+    } else if (profile->first_slice > 1 || timeline->profile.samples.count) {
         clock.guessed = true;
         message("%s: its times count from an unknown start, %s; VKD3D_QUEUE_PROFILE_ABSOLUTE=1 "
                 "makes them exact",
@@ -160,6 +163,36 @@ static struct wine_clock find_clock(struct queue_profile *profile, const char *p
     }
     vec_finish(&sightings);
     return clock;
+}
+
+/* Returns whether the thread that presents, if any does, is one that the other inputs have. */
+static bool bind_by_timing(struct queue_profile *profile, const struct wine_clock *clock)
+{
+    struct timeline *timeline = profile->timeline;
+    wine_sightings *sightings = xcalloc(profile->threads.count, sizeof(*sightings));
+    bool has_presenter = true;
+    uint32_t presenter = 0;
+
+    vec_foreach (note, &profile->notes) {
+        const struct slice *slice = &timeline->slices.items[note->slice];
+        const struct row *row = &profile->rows.items[slice->track];
+        if (!row->thread || !row->runs_thread)
+            continue;
+
+        presenter = note->kind == VKD3D_PRESENT ? row->thread : presenter;
+        if (sightings[row->thread - 1].count < WINE_MAX_SIGHTINGS)
+            vec_push(&sightings[row->thread - 1],
+                     (struct wine_sighting){wine_clock_convert(timeline, clock, slice->begin_ns), 0,
+                                            profile->threads.items[row->thread - 1].tid});
+    }
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        if (!wine_ids_find(timeline, 0, profile->threads.items[i].tid, 0) &&
+            !vkd3d_thread_bind(timeline, &sightings[i]) && i + 1 == presenter)
+            has_presenter = false;
+        vec_finish(&sightings[i]);
+    }
+    free(sightings);
+    return has_presenter;
 }
 
 /* The profile names no process: it is that of its threads, or else the one that last presented. */
@@ -203,6 +236,13 @@ static void align(struct queue_profile *profile, const char *path)
 
     struct wine_clock clock = find_clock(profile, path);
     process_id process = 0;
+
+    profile_sort(&timeline->profile);
+    if (profile->absolute && !clock.misses && timeline->profile.samples.count &&
+        !bind_by_timing(profile, &clock))
+        message("%s: the samples do not show which thread it is that presents; `qprof record "
+                "--queue-profile` does, and so may perf record --switch-events",
+                path);
     for (slice_id id = profile->first_slice; id < timeline->slices.count; id++) {
         struct slice *slice = &timeline->slices.items[id];
         struct row *row = &profile->rows.items[slice->track];
@@ -216,6 +256,8 @@ static void align(struct queue_profile *profile, const char *path)
             row->track = add_track(profile, row, process, slice->begin_ns);
         slice->track = row->track;
     }
+    vkd3d_notes_join(&profile->notes, timeline);
+    vkd3d_work_add(timeline, &profile->notes, process);
 }
 
 static bool read_file(struct timeline *timeline, const struct input_file *file,
@@ -237,6 +279,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         align(&profile, file->path);
     else
         message("%s: a queue profile without events", file->path);
+    vec_finish(&profile.notes);
     vec_finish(&profile.rows);
     vec_finish(&profile.threads);
     map_finish(&profile.row_numbers);
@@ -249,5 +292,6 @@ const struct reader queue_profile_reader = {
     .recognises = recognises,
     .read = read_file,
     .needs = INPUT_CLOCKS | INPUT_CALLS | INPUT_THREADS | INPUT_SCHEDULE | INPUT_WINE_IDS,
+    .gives = INPUT_FRAMES,
     .is_text = true,
 };

@@ -67,6 +67,10 @@ static void index_slice(struct lookup *lookup, slice_id id, slice_id *latest_bat
     case CATEGORY_VULKAN:
         slice_index_add(&lookup->calls, timeline, thread, id);
         break;
+    case CATEGORY_VKD3D:
+        if (slice->role != ROLE_NONE)
+            slice_index_add(&lookup->calls, timeline, thread, id);
+        break;
     case CATEGORY_ITT:
         slice_index_add(&lookup->tasks, timeline, thread, id);
         break;
