@@ -82,5 +82,5 @@ if(QPROF_BUILD_TOOLS)
   add_dependencies(threaded_tests
     qprof VkLayer_qprof VkLayer_fake_gpu e2e_threads program_threads unit_ring qprof_itt
     e2e_itt_threads program_annotated e2e_sample_runs unit_perf_stream unit_chains
-    e2e_diff program_two_paces)
+    e2e_diff program_two_paces unit_segments)
 endif()

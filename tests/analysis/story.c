@@ -118,7 +118,7 @@ static void pass(struct actor *actor, enum thread_state_kind kind, int64_t ns, t
     struct schedule_event event = {actor->now_ns, actor->thread, waker, actor->cpu, (uint8_t)kind};
 
     if (story->recorded != SAW_NOTHING && (kind != THREAD_RUNNING || !actor->is_running))
-        vec_push(&story->timeline.schedule.events, event);
+        schedule_add_event(&story->timeline.schedule, event);
     actor->is_running = kind == THREAD_RUNNING;
     actor->now_ns += ns;
     story->end_ns = MAX(story->end_ns, actor->now_ns);

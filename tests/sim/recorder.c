@@ -24,7 +24,7 @@ static bool is_lost(const struct recorder *recorder, int64_t time_ns)
 static void add_event(struct recorder *recorder, struct schedule_event event)
 {
     if (event.thread && !(recorder->loses_switches && is_lost(recorder, event.time_ns)))
-        vec_push(&recorder->timeline->schedule.events, event);
+        schedule_add_event(&recorder->timeline->schedule, event);
 }
 
 thread_id recorder_add_thread(struct recorder *recorder, const char *name, thread_id parent,

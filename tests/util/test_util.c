@@ -181,9 +181,24 @@ static void a_merge_sort_of_any_length_keeps_equal_items_in_order(void **state)
     }
 }
 
+static void a_search_finds_the_same_from_any_start(void **state)
+{
+    for (size_t count = 0; count < 40; count++) {
+        for (size_t first = 0; first <= count; first++) {
+            for (size_t start = 0; start < count + 3; start++) {
+                size_t index, near = start;
+                SEARCH_FIRST_NEAR(index, count, near, (assert_true(index < count), index >= first));
+                assert_int_equal(index, first);
+                assert_int_equal(near, first);
+            }
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_search_finds_the_same_from_any_start),
         TEST(an_array_keeps_its_items_as_it_grows),
         TEST(a_map_keeps_its_entries_as_it_grows),
         TEST(clearing_an_entry_hides_no_other),

@@ -7,10 +7,15 @@
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |                 \
      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-/* The size of those of `fields`, each a u64, that `present` has. */
-static uint64_t size_of(uint64_t present, uint64_t fields)
+/* The size of those of `fields`, each a u64, that `present` has. They are few, and baseline x86-64
+ * has no instruction that counts bits. */
+static inline uint64_t size_of(uint64_t present, uint64_t fields)
 {
-    return 8 * (uint64_t)__builtin_popcountll(present & fields);
+    uint64_t size = 0;
+
+    for (uint64_t left = present & fields; left; left &= left - 1)
+        size += 8;
+    return size;
 }
 
 static struct cursor split_array(struct cursor *cursor, uint64_t count, uint64_t item_size)
@@ -32,15 +37,33 @@ static void read_thread(struct cursor *cursor, int32_t *pid, int32_t *tid)
 }
 
 /* From TID to CPU, samples and the trailers of other records have their fields in one order. */
-static void read_sample_id(struct perf_record *record, uint64_t type, struct cursor *cursor)
+static inline void read_sample_id(struct perf_stamp *stamp, uint64_t type, struct cursor *cursor)
 {
     if (type & PERF_SAMPLE_TID)
-        read_thread(cursor, &record->pid, &record->tid);
+        read_thread(cursor, &stamp->pid, &stamp->tid);
     if (type & PERF_SAMPLE_TIME)
-        record->time_ns = read_time(cursor);
+        stamp->time_ns = read_time(cursor);
     cursor_take(cursor, size_of(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
     if (type & PERF_SAMPLE_CPU)
-        record->cpu = (uint32_t)cursor_u64(cursor);
+        stamp->cpu = (uint32_t)cursor_u64(cursor);
+}
+
+void perf_record_stamp(struct perf_stamp *stamp, const struct perf_event_attr *attr,
+                       const void *bytes, size_t size)
+{
+    struct cursor cursor = cursor_over(bytes, size);
+    struct perf_event_header header;
+    uint64_t type = attr->sample_type;
+
+    cursor_read(&cursor, &header, sizeof(header));
+    *stamp = (struct perf_stamp){.pid = -1, .tid = -1, .cpu = PERF_NO_CPU};
+    if (header.type == PERF_RECORD_SAMPLE) {
+        cursor_take(&cursor, size_of(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP));
+    } else {
+        type &= attr->sample_id_all ? TRAILER_FIELDS : 0;
+        cursor_take(&cursor, cursor.left - size_of(type, TRAILER_FIELDS));
+    }
+    read_sample_id(stamp, type, &cursor);
 }
 
 static void skip_counts(uint64_t format, struct cursor *cursor)
@@ -90,7 +113,8 @@ static void read_sample(struct perf_record *record, const struct perf_event_attr
     cursor_take(cursor, size_of(type, PERF_SAMPLE_IDENTIFIER));
     if (type & PERF_SAMPLE_IP)
         sample->ip = cursor_u64(cursor);
-    read_sample_id(record, type, cursor);
+    cursor_take(cursor,
+                size_of(type, (TRAILER_FIELDS & ~PERF_SAMPLE_IDENTIFIER) | PERF_SAMPLE_ADDR));
     if (type & PERF_SAMPLE_PERIOD)
         sample->period = cursor_u64(cursor);
     if (type & PERF_SAMPLE_READ)
@@ -157,24 +181,23 @@ static void read_fields(struct perf_record *record, struct cursor *cursor)
 bool perf_record_decode(struct perf_record *record, const struct perf_event_attr *attr,
                         struct cursor bytes)
 {
-    static const struct perf_record blank = {.pid = -1, .tid = -1, .cpu = PERF_NO_CPU};
+    static const struct perf_record blank;
     struct perf_event_header header;
+    struct perf_stamp stamp;
 
+    perf_record_stamp(&stamp, attr, bytes.at, bytes.left);
     cursor_read(&bytes, &header, sizeof(header));
     *record = blank;
     record->type = header.type;
     record->misc = header.misc;
-
-    if (header.type == PERF_RECORD_SAMPLE) {
+    record->pid = stamp.pid;
+    record->tid = stamp.tid;
+    record->time_ns = stamp.time_ns;
+    record->cpu = stamp.cpu;
+    if (header.type == PERF_RECORD_SAMPLE)
         read_sample(record, attr, &bytes);
-        return !bytes.failed;
-    }
-    if (attr->sample_id_all) {
-        struct cursor trailer = bytes;
-        cursor_take(&trailer, trailer.left - size_of(attr->sample_type, TRAILER_FIELDS));
-        read_sample_id(record, attr->sample_type & TRAILER_FIELDS, &trailer);
-    }
-    read_fields(record, &bytes);
+    else
+        read_fields(record, &bytes);
     return !bytes.failed;
 }
 
@@ -197,16 +220,4 @@ uint64_t perf_record_event_id(const struct perf_event_attr *attr, struct cursor 
         return 0;
     }
     return cursor_u64(&bytes);
-}
-
-bool perf_record_next(struct cursor *stream, struct perf_event_header *header,
-                      struct cursor *record)
-{
-    struct cursor peek = *stream;
-
-    if (!cursor_read(&peek, header, sizeof(*header)) || header->size < sizeof(*header) ||
-        header->size > stream->left)
-        return false;
-    *record = cursor_split(stream, header->size);
-    return true;
 }

@@ -40,6 +40,17 @@ struct perf_record {
     };
 };
 
+/* What a record of any type says of when and where it was made, as in struct perf_record. */
+struct perf_stamp {
+    int32_t pid, tid;
+    int64_t time_ns;
+    uint32_t cpu;
+};
+
+/* Reads only that of one whole record, which is enough to sort it or to pass it over. */
+void perf_record_stamp(struct perf_stamp *stamp, const struct perf_event_attr *attr,
+                       const void *bytes, size_t size);
+
 /* `bytes` is one whole record. Returns false if it is shorter than its fields. */
 bool perf_record_decode(struct perf_record *record, const struct perf_event_attr *attr,
                         struct cursor bytes);
@@ -49,8 +60,17 @@ bool perf_record_decode(struct perf_record *record, const struct perf_event_attr
 uint64_t perf_record_event_id(const struct perf_event_attr *attr, struct cursor bytes);
 
 /* Steps over the next record and returns it. False, with no step, unless all of it is there. */
-bool perf_record_next(struct cursor *stream, struct perf_event_header *header,
-                      struct cursor *record);
+static inline bool perf_record_next(struct cursor *stream, struct perf_event_header *header,
+                                    struct cursor *record)
+{
+    struct cursor peek = *stream;
+
+    if (!cursor_read(&peek, header, sizeof(*header)) || header->size < sizeof(*header) ||
+        header->size > stream->left)
+        return false;
+    *record = cursor_split(stream, header->size);
+    return true;
+}
 
 static inline bool perf_record_in_kernel(const struct perf_record *record)
 {

@@ -4,16 +4,26 @@
 #include "link/providers/calls.h"
 #include "link/providers/coarse_log.h"
 #include "link/providers/inference.h"
+#include "util/task.h"
 
 #define NO_EDGE ((struct wait_edge){.probability = 1})
 
 struct edge_finder {
+    const struct schedule *schedule;
     struct functions functions;
     struct wineserver server;
     struct inference inference;
     VEC(struct wait_edge) edges;
     uint32_t *sleep_edges, *poll_edges; /* by state and by poll: an index in those, plus one */
 };
+
+static void *index_runs(void *argument)
+{
+    struct wait_graph *graph = argument;
+
+    cpu_runs_init(&graph->runs, graph->finder->schedule);
+    return NULL;
+}
 
 void wait_graph_init(struct wait_graph *graph, const struct timeline *timeline)
 {
@@ -22,8 +32,11 @@ void wait_graph_init(struct wait_graph *graph, const struct timeline *timeline)
 
     *graph = (struct wait_graph){.finder = finder};
     *functions = (struct functions){.strings = &timeline->strings, .stacks = &timeline->profile};
+    finder->schedule = &timeline->schedule;
+
+    /* This takes as long as all the rest, which does not read the runs. */
+    struct task runs = task_start(index_runs, graph);
     lookup_init(&graph->lookup, timeline);
-    cpu_runs_init(&graph->runs, &timeline->schedule);
     pools_init(&graph->pools, timeline, functions);
     software_gpu_init(&graph->software_gpu, timeline, &graph->pools);
     polls_find(&graph->polls, &graph->lookup, functions);
@@ -33,6 +46,7 @@ void wait_graph_init(struct wait_graph *graph, const struct timeline *timeline)
                                          &finder->server});
     finder->sleep_edges = xcalloc(timeline->schedule.states.count, sizeof(*finder->sleep_edges));
     finder->poll_edges = xcalloc(graph->polls.count, sizeof(*finder->poll_edges));
+    task_wait(&runs);
 }
 
 void wait_graph_finish(struct wait_graph *graph)

@@ -161,8 +161,9 @@ static size_t first_sample_from(const struct profile *profile, thread_id thread,
 {
     size_t index;
 
-    vec_partition(index, &profile->samples, sample,
-                  sample->thread != thread ? sample->thread < thread : sample->time_ns < time_ns);
+    vec_partition_keyed(index, &profile->samples, thread, sample,
+                        sample->thread != thread ? sample->thread < thread
+                                                 : sample->time_ns < time_ns);
     return index;
 }
 

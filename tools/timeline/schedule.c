@@ -14,18 +14,11 @@ const char *sleep_cause_name(enum sleep_cause cause)
     return names[cause];
 }
 
-static uint64_t thread_of(const void *event)
-{
-    return ((const struct schedule_event *)event)->thread;
-}
-
 static inline bool is_event_before(const void *a, const void *b, const void *unused)
 {
     const struct schedule_event *left = a, *right = b;
 
     (void)unused;
-    if (left->thread != right->thread)
-        return left->thread < right->thread;
     return left->time_ns != right->time_ns ? left->time_ns < right->time_ns
                                            : left->kind < right->kind;
 }
@@ -47,27 +40,26 @@ static void sort_gaps(struct schedule *schedule)
     }
 }
 
-/* Adds a state, as far as no missing event could have ended it. If the event that does end it makes
- * no sense, and no gap explains that, none of it is known. */
-static void add_state(struct schedule *schedule, struct thread_state state, bool ends_well)
+/* Cuts the last state to the part that no missing event could have ended, and makes the rest a
+ * state of its own. Returns whether there was such a gap. */
+static bool split_at_gap(struct schedule *schedule)
 {
+    struct thread_state *last = vec_last(&schedule->states);
     size_t index;
 
-    vec_partition(index, &schedule->gaps, gap, gap->end_ns <= state.begin_ns);
-    if (index < schedule->gaps.count && schedule->gaps.items[index].begin_ns < state.end_ns) {
-        struct thread_state known = state;
-        known.end_ns = schedule->gaps.items[index].begin_ns;
-        known.waker = 0;
-        known.exits = false;
-        if (known.end_ns > known.begin_ns)
-            vec_push(&schedule->states, known);
-        state.begin_ns = MAX(state.begin_ns, known.end_ns);
-        ends_well = false;
+    vec_partition(index, &schedule->gaps, gap, gap->end_ns <= last->begin_ns);
+    if (index == schedule->gaps.count || schedule->gaps.items[index].begin_ns >= last->end_ns)
+        return false;
+
+    struct thread_state rest = *last;
+    rest.begin_ns = schedule->gaps.items[index].begin_ns;
+    if (rest.begin_ns > last->begin_ns) {
+        last->end_ns = rest.begin_ns;
+        last->waker = 0;
+        last->exits = false;
+        vec_push(&schedule->states, rest);
     }
-    if (!ends_well)
-        state.kind = THREAD_UNKNOWN;
-    if (state.end_ns > state.begin_ns)
-        vec_push(&schedule->states, state);
+    return true;
 }
 
 /* A thread leaves a CPU only while it is on one, and enters one only while it is not. */
@@ -78,55 +70,56 @@ static bool can_follow(enum thread_state_kind before, enum thread_state_kind aft
     return (before == THREAD_RUNNING) != (after == THREAD_RUNNING);
 }
 
-static void end_state(struct schedule *schedule, struct thread_state state,
-                      const struct schedule_event *event)
+/* Adds the state from `event` up to `next`. If that makes no sense as its end, and no gap explains
+ * why, none of the state is known. */
+static void add_state(struct schedule *schedule, const struct schedule_event *event,
+                      const struct schedule_event *next)
 {
-    if (state.kind == THREAD_EXITED)
+    if (event->kind == THREAD_EXITED || next->time_ns <= event->time_ns)
         return;
-    state.end_ns = event->time_ns;
-    state.exits = event->kind == THREAD_EXITED;
-    if (event->kind == THREAD_WOKEN)
-        state.waker = event->waker;
-    add_state(schedule, state, can_follow(state.kind, event->kind));
+    vec_push(&schedule->states,
+             (struct thread_state){
+                 .begin_ns = event->time_ns,
+                 .end_ns = next->time_ns,
+                 .thread = event->thread,
+                 .waker = next->kind == THREAD_WOKEN ? next->waker : event->waker,
+                 .cpu = event->cpu,
+                 .kind = event->kind,
+                 .exits = next->kind == THREAD_EXITED,
+             });
+    if (split_at_gap(schedule) || !can_follow(event->kind, next->kind))
+        vec_last(&schedule->states)->kind = THREAD_UNKNOWN;
 }
 
-/* Builds the states of the thread whose events start at `event`, and returns where they end. */
-static const struct schedule_event *build_thread(struct schedule *schedule,
-                                                 const struct schedule_event *event)
+static void build_thread(struct schedule *schedule, schedule_event_list *events)
 {
-    const struct schedule_event *first = event;
-    const struct schedule_event *end = schedule->events.items + schedule->events.count;
-    struct thread_state state = {.thread = event->thread, .kind = THREAD_EXITED};
+    if (!events->count)
+        return;
+    /* They came nearly in order. */
+    vec_merge_sort(events, is_event_before, NULL);
 
-    for (; event < end && event->thread == state.thread; event++) {
+    const struct schedule_event *last = events->items;
+    for (const struct schedule_event *event = last + 1; event <= vec_last(events); event++) {
         /* The kernel also wakes threads that were only about to sleep. */
-        if (event->kind == THREAD_WOKEN && state.kind != THREAD_ASLEEP &&
-            state.kind != THREAD_UNKNOWN && state.kind != THREAD_EXITED)
+        if (event->kind == THREAD_WOKEN && last->kind != THREAD_ASLEEP &&
+            last->kind != THREAD_UNKNOWN && last->kind != THREAD_EXITED)
             continue;
         /* A recording of the whole system sees a thread's last switch after its exit. */
-        if (state.kind == THREAD_EXITED && event != first && event->kind != THREAD_WOKEN)
+        if (last->kind == THREAD_EXITED && event->kind != THREAD_WOKEN)
             continue;
-        end_state(schedule, state, event);
-        state = (struct thread_state){
-            .begin_ns = event->time_ns,
-            .thread = event->thread,
-            .waker = event->waker,
-            .cpu = event->cpu,
-            .kind = event->kind,
-        };
+        add_state(schedule, last, event);
+        last = event;
     }
-    state.end_ns = schedule->end_ns;
-    if (state.kind != THREAD_EXITED)
-        add_state(schedule, state, true);
-    return event;
+    add_state(schedule, last, &(struct schedule_event){schedule->end_ns, .kind = THREAD_UNKNOWN});
 }
 
 static size_t first_state_after(const struct schedule *schedule, thread_id thread, int64_t time_ns)
 {
     size_t index;
 
-    vec_partition(index, &schedule->states, state,
-                  state->thread != thread ? state->thread < thread : state->end_ns <= time_ns);
+    vec_partition_keyed(index, &schedule->states, thread, state,
+                        state->thread != thread ? state->thread < thread
+                                                : state->end_ns <= time_ns);
     return index;
 }
 
@@ -148,6 +141,8 @@ static void attach_stack(struct schedule *schedule, const struct sleep_stack *sl
 
 static void drop_events(struct schedule *schedule)
 {
+    vec_foreach (events, &schedule->events)
+        vec_finish(events);
     vec_finish(&schedule->events);
     vec_finish(&schedule->sleep_stacks);
     vec_finish(&schedule->gaps);
@@ -155,13 +150,11 @@ static void drop_events(struct schedule *schedule)
 
 void schedule_build(struct schedule *schedule)
 {
-    /* A thread's events came nearly in order. */
-    vec_sort_by(&schedule->events, thread_of);
-    vec_merge_sort(&schedule->events, is_event_before, NULL);
     sort_gaps(schedule);
-    for (const struct schedule_event *event = schedule->events.items;
-         event && event < schedule->events.items + schedule->events.count;)
-        event = build_thread(schedule, event);
+    vec_foreach (events, &schedule->events) {
+        build_thread(schedule, events);
+        vec_finish(events);
+    }
     vec_foreach (sleep, &schedule->sleep_stacks)
         attach_stack(schedule, sleep);
     drop_events(schedule);

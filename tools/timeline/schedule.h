@@ -68,6 +68,8 @@ struct schedule_event {
     uint8_t kind;
 };
 
+typedef VEC(struct schedule_event) schedule_event_list;
+
 /* The stack of the sleep that is going on at `time_ns`, or that ends the run going on then. */
 struct sleep_stack {
     int64_t time_ns;
@@ -91,13 +93,27 @@ struct schedule {
     bool has_wakers;                 /* wake-ups were recorded */
 
     /* What readers add, and schedule_build() uses up. */
-    VEC(struct schedule_event) events;
+    VEC(schedule_event_list) events; /* by thread */
     VEC(struct sleep_stack) sleep_stacks;
     VEC(struct schedule_gap) gaps;
     int64_t end_ns; /* of the recording */
 };
 
 const char *sleep_cause_name(enum sleep_cause cause);
+
+static inline schedule_event_list *schedule_events_of(struct schedule *schedule, thread_id thread)
+{
+    while (schedule->events.count <= thread)
+        vec_push(&schedule->events, (schedule_event_list){0});
+    return &schedule->events.items[thread];
+}
+
+static inline void schedule_add_event(struct schedule *schedule, struct schedule_event event)
+{
+    schedule_event_list *events = schedule_events_of(schedule, event.thread);
+
+    vec_push(events, event);
+}
 
 void schedule_build(struct schedule *schedule);
 void schedule_finish(struct schedule *schedule);

@@ -37,8 +37,15 @@ MERGE_INLINE void merge_runs(char *items, size_t left, size_t right, size_t size
 MERGE_INLINE void merge_sort(void *items, size_t count, size_t size, is_before_function *is_before,
                              const void *context)
 {
-    char *spare = xreallocarray(NULL, count / 2, size);
+    size_t sorted = 1;
 
+    while (sorted < count &&
+           !is_before((char *)items + sorted * size, (char *)items + (sorted - 1) * size, context))
+        sorted++;
+    if (sorted >= count)
+        return;
+
+    char *spare = xreallocarray(NULL, count / 2, size);
     /* Two runs are merged as soon as both are there, while they are still in the cache. */
     for (size_t end = 2; end <= count + 1; end += 2) {
         for (size_t run = 1; run < count && (end >= count || !(end & (2 * run - 1))); run *= 2) {

@@ -2,6 +2,7 @@
  * pointers. The macros evaluate `vec` more than once. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -71,6 +72,35 @@
         }                                                                                          \
         (index) = search_low;                                                                      \
     } while (0)
+
+/* SEARCH_FIRST() outwards from `near`, a variable that it then sets to the result. Any value will
+ * do, and the time grows with the logarithm of its distance from the result. */
+#define SEARCH_FIRST_NEAR(index, count, near, condition)                                           \
+    do {                                                                                           \
+        size_t search_low = 0, search_high = (count);                                              \
+        size_t search_at = (near) - ((near) == search_high);                                       \
+        for (size_t search_step = 1; search_low < search_high; search_step *= 2) {                 \
+            bool search_is_near = search_at - search_low < search_high - search_low;               \
+            (index) = search_is_near ? search_at : search_low + (search_high - search_low) / 2;    \
+            if (condition)                                                                         \
+                search_high = (index), search_at = (index)-search_step;                            \
+            else                                                                                   \
+                search_low = (index) + 1, search_at = (index) + search_step;                       \
+        }                                                                                          \
+        (index) = (near) = search_low;                                                             \
+    } while (0)
+
+/* vec_partition() for a large array of several keys, such as threads, in which each search for a
+ * key mostly lands near the last one. */
+#define vec_partition_keyed(index, vec, key, item, is_before)                                      \
+    do {                                                                                           \
+        static _Thread_local size_t search_last[SEARCH_KEYS];                                      \
+        SEARCH_FIRST_NEAR(index, (vec)->count, search_last[(key) % SEARCH_KEYS], __extension__({   \
+                              const __typeof__(*(vec)->items) *(item) = &(vec)->items[index];      \
+                              !(is_before);                                                        \
+                          }));                                                                     \
+    } while (0)
+#define SEARCH_KEYS 256
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     __attribute__((returns_nonnull));

@@ -1,4 +1,5 @@
 qprof_test_program(fsync_log)
+qprof_sketch_program(handoffs)
 qprof_sketch_program(job_system)
 
 add_library(VkLayer_stopwatch MODULE stopwatch_layer.c present_layer.c)

@@ -283,7 +283,7 @@ static void read_wake(struct notes *notes, struct cursor *fields)
     event.waker = read_thread(notes, fields);
     if (event.thread && !fields->failed &&
         timeline_wants(notes->timeline, event.time_ns, event.time_ns))
-        vec_push(&schedule->events, event);
+        schedule_add_event(schedule, event);
     schedule->has_wakers = true;
 }
 

@@ -26,10 +26,16 @@ void perf_clock_begin(struct perf_clock *clock, struct timeline *timeline)
         .timeline = timeline,
         .first_sample = timeline->profile.samples.count,
         .first_other_sample = timeline->profile.other_samples.count,
-        .first_event = timeline->schedule.events.count,
         .first_sleep = timeline->schedule.sleep_stacks.count,
         .first_gap = timeline->schedule.gaps.count,
     };
+    vec_foreach (events, &timeline->schedule.events)
+        vec_push(&clock->first_events, events->count);
+}
+
+void perf_clock_finish(struct perf_clock *clock)
+{
+    vec_finish(&clock->first_events);
 }
 
 int64_t perf_clock_convert(const struct perf_clock *clock, int64_t time_ns)
@@ -215,10 +221,25 @@ static void mark_inferred(const struct perf_clock *clock, int64_t end_ns, const 
     for (size_t i = (first); i < (vec)->count; i++)                                                \
     (vec)->items[i].field = perf_clock_convert(clock, (vec)->items[i].field)
 
+static void convert_all(const struct perf_clock *clock)
+{
+    struct profile *profile = &clock->timeline->profile;
+    struct schedule *schedule = &clock->timeline->schedule;
+
+    CONVERT_FROM(clock, &profile->samples, clock->first_sample, time_ns);
+    CONVERT_FROM(clock, &profile->other_samples, clock->first_other_sample, time_ns);
+    for (thread_id thread = 0; thread < schedule->events.count; thread++) {
+        size_t first = thread < clock->first_events.count ? clock->first_events.items[thread] : 0;
+        CONVERT_FROM(clock, &schedule->events.items[thread], first, time_ns);
+    }
+    CONVERT_FROM(clock, &schedule->sleep_stacks, clock->first_sleep, time_ns);
+    CONVERT_FROM(clock, &schedule->gaps, clock->first_gap, begin_ns);
+    CONVERT_FROM(clock, &schedule->gaps, clock->first_gap, end_ns);
+}
+
 void perf_clock_align(struct perf_clock *clock, int id, int64_t end_ns, const char *path,
                       const char *remedy)
 {
-    struct profile *profile = &clock->timeline->profile;
     struct schedule *schedule = &clock->timeline->schedule;
 
     clocks_sort(&clock->timeline->clocks);
@@ -228,12 +249,8 @@ void perf_clock_align(struct perf_clock *clock, int id, int64_t end_ns, const ch
     if (clock->clock == PERF_CLOCK_UNSTATED)
         clock->offset_ns = infer_offset_ns(clock);
 
-    CONVERT_FROM(clock, &profile->samples, clock->first_sample, time_ns);
-    CONVERT_FROM(clock, &profile->other_samples, clock->first_other_sample, time_ns);
-    CONVERT_FROM(clock, &schedule->events, clock->first_event, time_ns);
-    CONVERT_FROM(clock, &schedule->sleep_stacks, clock->first_sleep, time_ns);
-    CONVERT_FROM(clock, &schedule->gaps, clock->first_gap, begin_ns);
-    CONVERT_FROM(clock, &schedule->gaps, clock->first_gap, end_ns);
+    if (clock->clock != HOST_MONOTONIC)
+        convert_all(clock);
     end_ns = perf_clock_convert(clock, end_ns);
     schedule->end_ns = MAX(schedule->end_ns, end_ns);
 

@@ -8,16 +8,18 @@
 
 struct perf_clock {
     struct timeline *timeline;
-    size_t first_sample, first_other_sample, first_event, first_sleep, first_gap;
-    int clock;         /* enum host_clock, or PERF_CLOCK_UNSTATED */
-    int64_t offset_ns; /* of a clock that was not stated */
-    int64_t guess_ns;  /* a reader may set it, to what other evidence makes of that offset */
+    size_t first_sample, first_other_sample, first_sleep, first_gap;
+    VEC(size_t) first_events; /* by thread */
+    int clock;                /* enum host_clock, or PERF_CLOCK_UNSTATED */
+    int64_t offset_ns;        /* of a clock that was not stated */
+    int64_t guess_ns;         /* a reader may set it, to what other evidence makes of that offset */
 };
 
 /* The enum host_clock for a clockid_t, or PERF_CLOCK_UNSTATED. */
 int perf_host_clock(int id);
 
 void perf_clock_begin(struct perf_clock *clock, struct timeline *timeline);
+void perf_clock_finish(struct perf_clock *clock);
 
 /* `id` is a clockid_t, or PERF_CLOCK_UNSTATED. The recording runs up to `end_ns`. A clock that can
  * only be guessed is marked in the timeline, and reported under the name `path`, with the

@@ -325,6 +325,7 @@ static void read_records(struct importer *importer, const struct input_file *fil
         align_times(importer, file->path);
 
     vec_finish(&importer->losses);
+    perf_clock_finish(&importer->clock);
     perf_stacks_finish(&importer->stacks);
     perf_threads_finish(&importer->threads);
     perf_jit_finish(&importer->jit);

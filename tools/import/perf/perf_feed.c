@@ -2,25 +2,31 @@
 
 #include "util/alloc.h"
 
-#define BATCH_RECORDS 2048
+#define BATCH_RECORDS 8192
 #define BATCH_BYTES (4u << 20)
 
 struct perf_item {
     const struct perf_event *event;
-    struct perf_record record;
-    void *allocation;
+    const void *bytes;
+    uint16_t size;
+    bool is_copy;
 };
 
 static void handle_batch(void *user, size_t slot)
 {
-    const struct perf_feed *feed = user;
+    struct perf_feed *feed = user;
     /* Copied, since the other thread writes beside them. */
     const struct perf_batch batch = feed->batches[slot];
     perf_record_handler *handle = feed->handle;
     void *handler_user = feed->user;
 
-    vec_foreach (item, &batch.items)
-        handle(handler_user, item->event, &item->record);
+    vec_foreach (item, &batch.items) {
+        struct perf_record record;
+        if (perf_record_decode(&record, &item->event->attr, cursor_over(item->bytes, item->size)))
+            handle(handler_user, item->event, &record);
+        else
+            feed->skipped++;
+    }
 }
 
 static struct perf_batch *filling(struct perf_feed *feed)
@@ -30,8 +36,10 @@ static struct perf_batch *filling(struct perf_feed *feed)
 
 static void empty(struct perf_batch *batch)
 {
-    vec_foreach (item, &batch->items)
-        free(item->allocation);
+    vec_foreach (item, &batch->items) {
+        if (item->is_copy)
+            free((void *)item->bytes);
+    }
     batch->items.count = batch->size = 0;
 }
 
@@ -51,14 +59,13 @@ void perf_feed_finish(struct perf_feed *feed)
     }
 }
 
-void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struct cursor bytes,
-                   void *allocation)
+void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, const void *bytes,
+                   uint16_t size, bool is_copy)
 {
     struct perf_batch *batch = filling(feed);
 
-    vec_push(&batch->items, (struct perf_item){.event = event, .allocation = allocation});
-    perf_record_decode(&vec_last(&batch->items)->record, &event->attr, bytes);
-    batch->size += bytes.left;
+    vec_push(&batch->items, (struct perf_item){event, bytes, size, is_copy});
+    batch->size += size;
     if (batch->items.count == BATCH_RECORDS || batch->size >= BATCH_BYTES) {
         work_queue_send(&feed->work_queue);
         empty(filling(feed));

@@ -1,4 +1,4 @@
-/* Hands records to a handler on a second thread, in order, so that reading goes on meanwhile. */
+/* Decodes and handles records on a second thread, in order, so that reading goes on meanwhile. */
 #pragma once
 
 #include "import/perf/perf_header.h"
@@ -17,6 +17,7 @@ struct perf_feed {
     perf_record_handler *handle;
     void *user;
     struct perf_batch batches[WORK_QUEUE_SLOTS];
+    uint64_t skipped; /* records that made no sense; to be read once it is finished */
 };
 
 /* It must not move until it is finished. */
@@ -24,9 +25,9 @@ void perf_feed_init(struct perf_feed *feed, perf_record_handler *handle, void *u
 /* Handles what is left. */
 void perf_feed_finish(struct perf_feed *feed);
 
-/* Borrows the event and the bytes until they are handled. Then frees `allocation`, or NULL. */
-void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, struct cursor bytes,
-                   void *allocation);
+/* Borrows the event and the bytes until they are handled. Then frees a copy. */
+void perf_feed_add(struct perf_feed *feed, const struct perf_event *event, const void *bytes,
+                   uint16_t size, bool is_copy);
 /* Returns once all are handled. Call before changing what the handler reads. */
 void perf_feed_drain(struct perf_feed *feed);
 /* How many bytes of records may still be in use. */

@@ -239,7 +239,7 @@ static void add_switch(struct script *script, const struct script_sample *parsed
                 : strstr(parsed->rest, " OUT")       ? THREAD_ASLEEP
                                                      : THREAD_RUNNING,
     };
-    vec_push(&script->timeline->schedule.events, event);
+    schedule_add_event(&script->timeline->schedule, event);
     script->last_ns = MAX(script->last_ns, parsed->time_ns);
 }
 
@@ -306,6 +306,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     if (script.skipped_lines)
         message("%s: skipped %s lines that are neither samples nor frames", file->path,
                 text_count(script.skipped_lines).text);
+    perf_clock_finish(&clock);
     vec_finish(&script.frames);
     map_finish(&script.pids);
     map_finish(&script.functions);

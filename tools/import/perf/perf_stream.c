@@ -50,9 +50,8 @@ static inline bool is_earlier(const void *a, const void *b, const void *unused)
 
 static void deliver(struct stream *stream, const struct queued *queued)
 {
-    perf_feed_add(&stream->feed, &stream->header->events.items[queued->event],
-                  cursor_over(queued->bytes, queued->size),
-                  queued->is_copy ? (void *)queued->bytes : NULL);
+    perf_feed_add(&stream->feed, &stream->header->events.items[queued->event], queued->bytes,
+                  queued->size, queued->is_copy);
     stream->copied_bytes -= queued->is_copy ? queued->size : 0;
 }
 
@@ -70,22 +69,23 @@ static void flush(struct stream *stream, int64_t until_ns)
     stream->queue.count = kept;
 }
 
-static void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
+static inline void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
 {
     const struct perf_event *event = perf_header_event(stream->header, bytes);
-    struct perf_record record;
+    struct perf_stamp stamp;
 
-    if (!event || !perf_record_decode(&record, &event->attr, bytes)) {
+    if (!event) {
         stream->end.skipped++;
         return;
     }
+    perf_record_stamp(&stamp, &event->attr, bytes.at, bytes.left);
     /* Where only samples have times, other records keep their place in the file. */
-    if (!record.time_ns && !event->attr.sample_id_all)
-        record.time_ns = stream->latest_ns;
-    stream->latest_ns = MAX(stream->latest_ns, record.time_ns);
+    if (!stamp.time_ns && !event->attr.sample_id_all)
+        stamp.time_ns = stream->latest_ns;
+    stream->latest_ns = MAX(stream->latest_ns, stamp.time_ns);
 
     struct queued queued = {
-        .time_ns = record.time_ns,
+        .time_ns = stamp.time_ns,
         .bytes =
             must_copy ? memcpy(xreallocarray(NULL, bytes.left, 1), bytes.at, bytes.left) : bytes.at,
         .event = (uint32_t)(event - stream->header->events.items),
@@ -279,6 +279,7 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
     flush(&stream, INT64_MAX);
 
     perf_feed_finish(&stream.feed);
+    stream.end.skipped += stream.feed.skipped;
     ZSTD_freeDStream(stream.zstd);
     vec_finish(&stream.unpacked);
     vec_finish(&stream.queue);

@@ -5,7 +5,7 @@
 #define KERNEL_NAME_LENGTH 15
 
 struct last_event {
-    size_t number; /* an index, plus one */
+    size_t number; /* an index in the thread's events, plus one */
     bool follows_skip;
 };
 
@@ -62,13 +62,13 @@ thread_id perf_threads_get(struct perf_threads *threads, const struct perf_recor
 /* The states that an excerpt leaves out become one that is unknown. */
 static void keep_event(struct perf_threads *threads, struct schedule_event event)
 {
-    struct schedule *schedule = &threads->timeline->schedule;
+    schedule_event_list *events = schedule_events_of(&threads->timeline->schedule, event.thread);
 
     while (threads->last_events.count <= event.thread)
         vec_push(&threads->last_events, (struct last_event){0});
 
     struct last_event *last = &threads->last_events.items[event.thread];
-    struct schedule_event *before = last->number ? &schedule->events.items[last->number - 1] : NULL;
+    struct schedule_event *before = last->number ? &events->items[last->number - 1] : NULL;
     bool skips = before && before->kind != THREAD_EXITED &&
                  !perf_threads_want(threads, before->time_ns, event.time_ns);
 
@@ -78,8 +78,8 @@ static void keep_event(struct perf_threads *threads, struct schedule_event event
     }
     if (skips)
         before->kind = THREAD_UNKNOWN;
-    vec_push(&schedule->events, event);
-    *last = (struct last_event){schedule->events.count, skips};
+    vec_push(events, event);
+    *last = (struct last_event){events->count, skips};
 }
 
 static void add_event(struct perf_threads *threads, const struct perf_record *record,
@@ -95,8 +95,15 @@ static void add_event(struct perf_threads *threads, const struct perf_record *re
         .cpu = perf_cpu_number(record->cpu),
         .kind = (uint8_t)kind,
     };
-    keep_event(threads, event);
-    map_put(&threads->living, (uint32_t)record->tid, 0, kind == THREAD_EXITED ? 0 : event.thread);
+    if (threads->timeline->is_excerpt)
+        keep_event(threads, event);
+    else
+        schedule_add_event(&threads->timeline->schedule, event);
+
+    thread_id living = kind == THREAD_EXITED ? 0 : event.thread;
+    if (living && map_get(&threads->living, (uint32_t)record->tid, 0) == living)
+        return;
+    map_put(&threads->living, (uint32_t)record->tid, 0, living);
     map_put(&threads->scheduled, (uint32_t)record->tid, 0, true);
 }
 
@@ -168,6 +175,6 @@ void perf_threads_wake(struct perf_threads *threads, const struct perf_record *r
         return;
     if (!waking->by_interrupt && record->tid > 0)
         event.waker = perf_threads_get(threads, record);
-    vec_push(&threads->timeline->schedule.events, event);
+    schedule_add_event(&threads->timeline->schedule, event);
     threads->timeline->schedule.has_wakers = true;
 }

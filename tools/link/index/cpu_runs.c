@@ -42,12 +42,13 @@ void cpu_runs_finish(struct cpu_runs *runs)
 static void add_lane(const struct cpu_runs *runs, size_t index, int64_t begin_ns, int64_t end_ns,
                      size_t most, state_list *found)
 {
-    const struct thread_state *const *lane = &runs->runs.items[runs->lane_starts.items[index]];
-    size_t count = runs->lane_starts.items[index + 1] - runs->lane_starts.items[index], after;
+    const size_t *starts = &runs->lane_starts.items[index];
+    state_list lane = {&runs->runs.items[starts[0]], .count = starts[1] - starts[0]};
+    size_t after;
 
-    SEARCH_FIRST(after, count, lane[after]->begin_ns >= end_ns);
-    while (most-- && after-- && lane[after]->end_ns > begin_ns)
-        vec_push(found, lane[after]);
+    vec_partition_keyed(after, &lane, index, run, (*run)->begin_ns < end_ns);
+    while (most-- && after-- && lane.items[after]->end_ns > begin_ns)
+        vec_push(found, lane.items[after]);
 }
 
 void cpu_runs_find_last(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, size_t most,

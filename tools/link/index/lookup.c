@@ -146,8 +146,9 @@ static void index_stops(struct lookup *lookup)
 {
     size_t count = 0;
 
-    vec_foreach (state, &lookup->timeline->schedule.states) {
-        if (state->kind == THREAD_ASLEEP && state->sleep.cause == SLEEP_STOPPED)
+    vec_foreach (read, &lookup->read_sleeps) {
+        const struct thread_state *state = *read;
+        if (state->sleep.cause == SLEEP_STOPPED)
             vec_push(&lookup->stops,
                      (struct stop){state->begin_ns, state->end_ns,
                                    lookup_process_of(lookup, state->thread), state->thread});
@@ -193,6 +194,10 @@ void lookup_init(struct lookup *lookup, const struct timeline *timeline)
         vec_push(&lookup->compiles, *compile);
     vec_sort(&lookup->compiles, compare_compiles);
     index_presents(lookup);
+    vec_foreach (state, &timeline->schedule.states) {
+        if (state->kind == THREAD_ASLEEP && sleep_was_read(state))
+            vec_push(&lookup->read_sleeps, state);
+    }
     index_stops(lookup);
 }
 
@@ -207,6 +212,7 @@ void lookup_finish(struct lookup *lookup)
     vec_finish(&lookup->drops);
     vec_finish(&lookup->omissions);
     vec_finish(&lookup->stops);
+    vec_finish(&lookup->read_sleeps);
     vec_finish(&lookup->edges);
     vec_finish(&lookup->presented);
     vec_finish(&lookup->compiles);

@@ -27,6 +27,7 @@ struct lookup {
     slice_index drops;        /* by process: the losses that are no omissions */
     slice_index omissions;    /* by process */
     VEC(struct stop) stops;   /* by process and time, and apart */
+    VEC(const struct thread_state *) read_sleeps; /* in the order of the states */
     VEC(struct edge) edges;
     VEC(struct presented_batch) presented;
     VEC(struct compile) compiles;
@@ -64,6 +65,11 @@ int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int6
 /* Whether the process's events were left out on purpose, in any of the span. */
 bool lookup_has_omission(const struct lookup *lookup, process_id process, int64_t begin_ns,
                          int64_t end_ns);
+
+static inline bool sleep_was_read(const struct thread_state *sleep)
+{
+    return sleep->stack || sleep->sleep.cause;
+}
 
 static inline const struct slice *lookup_slice(const struct lookup *lookup, slice_id slice)
 {

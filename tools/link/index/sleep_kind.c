@@ -26,26 +26,28 @@ static bool is_alike(const struct thread_state *a, const struct thread_state *b)
     return a_ns < 4 * b_ns + NS_PER_MS && b_ns < 4 * a_ns + NS_PER_MS;
 }
 
-/* The nearest in one direction that was read. */
-static const struct thread_state *search(struct thread_state_range near,
-                                         const struct thread_state *sleep, int direction)
+/* `other` is the nearest sleep in one direction that was read, or NULL. */
+static bool may_stand_for(const struct thread_state *other, const struct thread_state *sleep)
 {
-    size_t room = direction < 0 ? (size_t)(sleep - near.items)
-                                : (size_t)(near.items + near.count - 1 - sleep);
-    const struct thread_state *other = sleep;
-
-    for (size_t i = 0; i < MIN(room, REACH_STATES); i++) {
-        other += direction;
-        if (other->kind == THREAD_ASLEEP && sleep_was_read(other))
-            return other;
-    }
-    return NULL;
+    return other && other->thread == sleep->thread && llabs(other - sleep) <= REACH_STATES &&
+           other->end_ns > sleep->begin_ns - REACH_NS && is_alike(other, sleep);
 }
 
 const struct thread_state *sleep_example(const struct lookup *lookup,
                                          const struct thread_state *sleep)
 {
-    if (sleep_was_read(sleep))
+    if (sleep_was_read(sleep) || sleep->begin_ns == sleep->end_ns)
+        return sleep;
+
+    size_t next;
+    vec_partition_keyed(next, &lookup->read_sleeps, sleep->thread, read, *read < sleep);
+
+    const struct thread_state *before = next ? lookup->read_sleeps.items[next - 1] : NULL;
+    const struct thread_state *after =
+        next < lookup->read_sleeps.count ? lookup->read_sleeps.items[next] : NULL;
+    before = may_stand_for(before, sleep) ? before : NULL;
+    after = may_stand_for(after, sleep) ? after : NULL;
+    if (!before && !after)
         return sleep;
 
     /* Where a Vulkan call begins or ends, the thread turns to something else. */
@@ -55,16 +57,8 @@ const struct thread_state *sleep_example(const struct lookup *lookup,
     struct slice_range later =
         slice_index_range(&lookup->calls, sleep->thread, sleep->end_ns, end_ns);
     end_ns = call ? call->end_ns : later.count ? later.items->begin_ns : end_ns;
-    begin_ns = MIN(MAX(begin_ns, sleep->begin_ns - REACH_NS), sleep->begin_ns);
-
-    struct thread_state_range near = schedule_states(&lookup->timeline->schedule, sleep->thread,
-                                                     begin_ns, MAX(end_ns, sleep->end_ns));
-    if (sleep->begin_ns == sleep->end_ns)
-        return sleep;
-
-    const struct thread_state *before = search(near, sleep, -1), *after = search(near, sleep, +1);
-    before = before && is_alike(before, sleep) ? before : NULL;
-    after = after && is_alike(after, sleep) ? after : NULL;
+    before = before && before->end_ns > MIN(begin_ns, sleep->begin_ns) ? before : NULL;
+    after = after && after->begin_ns < end_ns ? after : NULL;
     if (before && (!after || sleep - before <= after - sleep))
         return before;
     return after ? after : sleep;

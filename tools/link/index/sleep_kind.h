@@ -34,11 +34,6 @@ static inline const struct thread_state *schedule_previous(const struct schedule
 /* Whether it was in a GPU's kernel driver. */
 bool sleep_is_on_gpu(const struct lookup *lookup, const struct thread_state *sleep);
 
-static inline bool sleep_was_read(const struct thread_state *sleep)
-{
-    return sleep->stack || sleep->sleep.cause;
-}
-
 static inline bool sleep_can_have_waker(const struct thread_state *sleep)
 {
     enum sleep_cause cause = sleep->sleep.cause;

@@ -36,8 +36,8 @@ static size_t first_from(const slice_index *index, uint32_t key, int64_t time_ns
 {
     size_t at;
 
-    vec_partition(at, index, slice,
-                  slice->key != key ? slice->key < key : slice->begin_ns < time_ns);
+    vec_partition_keyed(at, index, key, slice,
+                        slice->key != key ? slice->key < key : slice->begin_ns < time_ns);
     return at;
 }
 

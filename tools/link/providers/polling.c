@@ -183,7 +183,7 @@ const struct wait *polls_before(const poll_list *polls, thread_id thread, int64_
 {
     size_t after;
 
-    vec_partition(after, polls, poll,
-                  poll->thread != thread ? poll->thread < thread : poll->begin_ns < time_ns);
+    vec_partition_keyed(after, polls, thread, poll,
+                        poll->thread != thread ? poll->thread < thread : poll->begin_ns < time_ns);
     return after && polls->items[after - 1].thread == thread ? &polls->items[after - 1] : NULL;
 }
