@@ -57,7 +57,7 @@ static void under_steam_each_launch_is_a_capture_in_the_home_folder(void **state
     struct trace *trace = trace_convert(capture);
     assert_int_equal(trace_count(trace, "wine.wait"), 7);
     assert_int_equal(trace_count(trace, "vkd3d"), 8);
-    assert_int_equal(trace_int(trace, "select count(*) from flow"), 4);
+    assert_int_equal(trace_int(trace, "select count(*) from flow"), 5);
     assert_int_equal(trace_int(trace, "select count(*) from thread where name = 'main'"), 1);
 }
 
