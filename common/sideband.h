@@ -399,6 +399,7 @@ enum sb_mark_kind {
         9, /* an sb_run_mark; it also begins the next run, as a pass's beginning does */
     SB_MARK_FIRST_USE = 10, /* an sb_run_mark, of a pipeline that no buffer has used before */
     SB_MARK_WORK = 11,      /* its text is an sb_work */
+    SB_MARK_COUNT = 12,     /* an sb_run_mark, whose text is an sb_count */
 };
 
 /* A run is commands of one kind in a row. */
@@ -417,9 +418,17 @@ enum sb_run_kind {
 struct sb_run_mark {
     uint8_t kind;
     uint8_t timed;
-    uint16_t text_size; /* 0 */
-    uint32_t run;       /* sb_run_kind */
-    uint64_t pipeline;  /* 0 if it had none, or several */
+    uint16_t text_size;
+    uint32_t run;      /* sb_run_kind */
+    uint64_t pipeline; /* or shader object; 0 if it had none, or several */
+};
+
+/* The commands with one label, or with no label and one pipeline, since the last boundary of a
+ * command buffer, a render pass or a label that is not left out. A label's first 63 bytes follow. A
+ * mark with neither has all that no other mark has, which may include more of theirs. */
+struct sb_count {
+    uint64_t commands;
+    uint64_t size; /* in vertices, workgroups or rays */
 };
 
 /* name, key. An indirect command counts as one, of no size. */
@@ -430,8 +439,9 @@ struct sb_run_mark {
     X(WORKGROUPS, "workgroups")                                                                    \
     X(RAYS, "rays")                                                                                \
     X(BYTES_COPIED, "bytes_copied")                                                                \
-    X(TEXELS_UPLOADED, "texels_uploaded")                                                          \
-    X(TEXELS_COPIED, "texels_copied")
+    X(BYTES_UPLOADED, "bytes_uploaded")                                                            \
+    X(TEXELS_COPIED, "texels_copied")                                                              \
+    X(RAY_COMMANDS, "ray_commands")
 
 enum sb_amount {
 #define X(name, key) SB_##name,

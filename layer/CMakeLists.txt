@@ -11,6 +11,7 @@ set(recorder_sources
   recorder/ring.c
   recorder/worker.c
   recorder/writer.c
+  util/format.c
   util/handle_map.c
 )
 
@@ -34,6 +35,7 @@ set(layer_sources
   display/x11.c
   gpu_timing/budget.c
   gpu_timing/command_buffer.c
+  gpu_timing/command_counts.c
   gpu_timing/completion.c
   gpu_timing/gpu_timing.c
   gpu_timing/mark.c

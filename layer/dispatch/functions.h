@@ -87,6 +87,8 @@
 #define COMMAND_HOOKS(X)                                                                           \
     ACTION_HOOKS(X)                                                                                \
     DRAW_HOOKS(X)                                                                                  \
+    X(CreateImage)                                                                                 \
+    X(DestroyImage)                                                                                \
     X(CreateImageView)                                                                             \
     X(DestroyImageView)                                                                            \
     X(EndCommandBuffer)                                                                            \

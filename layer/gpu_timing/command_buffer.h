@@ -10,6 +10,7 @@
  *   the queries that it reset beforehand. */
 #pragma once
 
+#include "gpu_timing/command_counts.h"
 #include "gpu_timing/device_timing.h"
 #include "util/array.h"
 
@@ -27,13 +28,19 @@ struct regions {
 
 /* See run.c. */
 struct runs {
-    uint64_t bound[SB_RUN_RAYS + 1]; /* the pipeline, by the kind of run that uses it */
-    enum sb_run_kind kind;           /* of the latest command, or 0 */
-    uint64_t pipeline;               /* of the same */
-    bool is_open;                    /* a timestamp has begun a run, which must be ended */
-    bool is_mixed;                   /* it has more than one pipeline */
-    uint32_t splits;                 /* in this pass */
+    uint64_t bound[SB_RUN_RAYS + 1];         /* the pipeline, by the kind of run that uses it */
+    uint64_t vertex_shader, fragment_shader; /* the shader objects that are bound */
+    enum sb_run_kind kind;                   /* of the latest command, or 0 */
+    uint64_t pipeline;                       /* of the same */
+    bool is_open;                            /* a timestamp has begun a run, which must be ended */
+    bool is_mixed;                           /* it has more than one pipeline */
+    uint32_t splits;                         /* in this pass */
     struct sb_work work;
+    struct sb_count uncounted; /* of the commands since `counts` was last added to */
+    enum sb_run_kind uncounted_kind;
+    struct short_label labels[BUDGET_DEPTHS]; /* the outermost of those that are open */
+    uint32_t label_count;
+    struct command_counts counts;
 };
 
 struct command_buffer {
@@ -63,7 +70,7 @@ struct command_buffer {
     bool may_resume;      /* nothing so far rules out that it resumes a suspended render pass */
     size_t waiting_marks; /* while it may, the offset of the marks that wait for a timestamp */
     bool resumes;         /* it turned out to */
-    bool has_passes;      /* it has begun or continues a render pass */
+    bool has_passes;      /* it has begun a render pass, or a part of one */
     bool suspended;       /* the latest one is suspended when it ends */
     bool in_pass;
     bool only_secondaries; /* the subpass takes no other command */

@@ -25,6 +25,7 @@ struct device_timing {
     struct handle_map multiview_passes; /* to the most views of a subpass */
     struct handle_map pass_formats;     /* to the text of a pass's mark */
     struct handle_map view_formats;     /* the same, for an image view that can be an attachment */
+    struct handle_map image_formats;    /* the VkFormat of an image that can be uploaded to */
     _Atomic uint64_t unused_pipelines[1 << UNUSED_PIPELINE_BITS]; /* see run.c */
     struct mark_queries mark_queries;
     struct budget budget;

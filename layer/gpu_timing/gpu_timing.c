@@ -64,5 +64,6 @@ void gpu_timing_free(struct device *device)
     handle_map_finish(&device->timing->multiview_passes);
     handle_map_finish(&device->timing->pass_formats);
     handle_map_finish(&device->timing->view_formats);
+    handle_map_finish(&device->timing->image_formats);
     free(device->timing);
 }

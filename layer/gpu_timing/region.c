@@ -132,23 +132,35 @@ bool region_begin_run(struct device *device, struct command_buffer *buffer)
            region_mark_run(device, buffer, (struct sb_mark){.kind = SB_MARK_BEGIN_RUN});
 }
 
-bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end)
+/* `mark_count` is how many marks it pays for. */
+static bool mark_inner_run(struct device *device, struct command_buffer *buffer,
+                           struct sb_mark mark, uint32_t mark_count)
 {
-    if (!marks_allow_timestamp(buffer) || find_obstacle(device, buffer))
+    if (!buffer->timed || !marks_allow_timestamp(buffer) || find_obstacle(device, buffer))
         return false;
 
     int64_t cost_ns =
         budget_take(&device->timing->budget, &buffer->account, buffer->regions.depth + 1,
-                    scope_of(buffer), timestamps_for_run_mark(device));
+                    scope_of(buffer), mark_count * timestamps_for_run_mark(device));
     size_t size = buffer->marks.size;
 
-    if (!cost_ns || !region_mark_run(device, buffer, end)) {
+    if (!cost_ns || !region_mark_run(device, buffer, mark)) {
         buffer->marks.size = size;
         return false;
     }
     buffer->regions.cost_ns += cost_ns;
     probe(device, buffer);
     return true;
+}
+
+bool region_begin_draws(struct device *device, struct command_buffer *buffer)
+{
+    return mark_inner_run(device, buffer, (struct sb_mark){.kind = SB_MARK_BEGIN_RUN}, 2);
+}
+
+bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end)
+{
+    return mark_inner_run(device, buffer, end, 1);
 }
 
 void region_end_pass(struct device *device, struct command_buffer *buffer)
@@ -166,9 +178,15 @@ static void add_label(struct device *device, struct command_buffer *buffer, enum
              may_time && marks_allow_timestamp(buffer) && !find_obstacle(device, buffer));
 }
 
-void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text)
+bool region_admit_label(struct device *device, struct command_buffer *buffer)
 {
-    if (admit(device, buffer, SB_MARK_BEGIN_LABEL))
+    return admit(device, buffer, SB_MARK_BEGIN_LABEL);
+}
+
+void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text,
+                        bool is_admitted)
+{
+    if (is_admitted)
         add_label(device, buffer, SB_MARK_BEGIN_LABEL, text, true);
     else
         buffer->regions.open_left_out++;

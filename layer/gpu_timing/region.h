@@ -7,7 +7,10 @@
 
 void regions_begin_buffer(struct device *device, struct command_buffer *buffer);
 
-void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text);
+/* Call both. Marks may come between them if the label is admitted. */
+bool region_admit_label(struct device *device, struct command_buffer *buffer);
+void region_begin_label(struct device *device, struct command_buffer *buffer, const char *text,
+                        bool is_admitted);
 void region_end_label(struct device *device, struct command_buffer *buffer);
 void region_insert_label(struct device *device, struct command_buffer *buffer, const char *text);
 
@@ -20,6 +23,8 @@ void region_end_pass(struct device *device, struct command_buffer *buffer);
  * its end too. A split ranks one depth further in, so whole passes and runs are served first. */
 bool region_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
 bool region_begin_run(struct device *device, struct command_buffer *buffer);
+/* In a secondary that continues a pass. It ranks with the splits. */
+bool region_begin_draws(struct device *device, struct command_buffer *buffer);
 bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end);
 
 /* Call before the secondary's marks are added to the buffer's. */

@@ -1,6 +1,7 @@
 #include "gpu_timing/run.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "dispatch/instance.h"
 #include "gpu_timing/mark.h"
@@ -43,11 +44,65 @@ static struct sb_mark end_mark(const struct runs *runs)
     return run_mark(SB_MARK_END_RUN, runs->kind, runs->is_mixed ? 0 : runs->pipeline);
 }
 
+static void count_latest(struct runs *runs)
+{
+    static const struct {
+        enum sb_amount commands, size;
+    } amounts[] = {
+        [SB_RUN_DRAWS] = {SB_DRAWS, SB_VERTICES},
+        [SB_RUN_DISPATCHES] = {SB_DISPATCHES, SB_WORKGROUPS},
+        [SB_RUN_RAYS] = {SB_RAY_COMMANDS, SB_RAYS},
+    };
+    struct command_count latest;
+
+    if (!runs->uncounted.commands || !runs->uncounted_kind)
+        return;
+    latest = (struct command_count){.kind = runs->uncounted_kind, .work = runs->uncounted};
+    if (runs->label_count)
+        latest.label = runs->labels[MIN(runs->label_count, BUDGET_DEPTHS) - 1];
+    else
+        latest.pipeline = runs->pipeline;
+    runs->work.amounts[amounts[latest.kind].commands] += latest.work.commands;
+    runs->work.amounts[amounts[latest.kind].size] += latest.work.size;
+    command_counts_add(&runs->counts, &latest);
+    runs->uncounted = (struct sb_count){0};
+}
+
+static void mark_count(struct device *device, struct command_buffer *buffer,
+                       const struct command_count *count)
+{
+    const struct {
+        struct sb_count work;
+        struct short_label label;
+    } text = {count->work, count->label};
+
+    mark_add_sized(device, buffer, run_mark(SB_MARK_COUNT, count->kind, count->pipeline), &text,
+                   sizeof(text.work) + strlen(text.label.text), false);
+}
+
+static void mark_counts(struct device *device, struct command_buffer *buffer)
+{
+    struct command_counts *counts = &buffer->runs.counts;
+
+    count_latest(&buffer->runs);
+    for (uint32_t i = 0; i < counts->count; i++)
+        mark_count(device, buffer, &counts->largest[i]);
+    if (counts->rest.work.commands)
+        mark_count(device, buffer, &counts->rest);
+    command_counts_clear(counts);
+}
+
+/* Such a buffer's runs cannot begin and end with the timestamps of their pass. */
+static bool continues_pass(const struct command_buffer *buffer)
+{
+    return buffer->in_pass && !buffer->has_passes;
+}
+
 void runs_break(struct device *device, struct command_buffer *buffer)
 {
     struct runs *runs = &buffer->runs;
 
-    if (runs->is_open && !buffer->in_pass)
+    if (runs->is_open && (!buffer->in_pass || continues_pass(buffer)))
         region_mark_run(device, buffer, end_mark(runs));
     runs->is_open = runs->is_mixed = false;
     runs->kind = 0;
@@ -60,6 +115,17 @@ static void split(struct device *device, struct command_buffer *buffer)
     if (runs->is_open && !runs->is_mixed)
         runs->is_mixed = (buffer->in_pass && runs->splits++ == MAX_SPLITS_IN_PASS) ||
                          !region_split_run(device, buffer, end_mark(runs));
+}
+
+/* lavapipe takes the batch's first timestamp when it next flushes, which a dispatch does not make
+ * it do. The batch would seem to begin after that dispatch. */
+static void flush_batch_timestamp(struct device *device, const struct command_buffer *buffer,
+                                  enum sb_run_kind kind)
+{
+    if (device->is_cpu && !buffer->secondary && (kind == SB_RUN_DISPATCHES || kind == SB_RUN_RAYS))
+        device->vk.CmdPipelineBarrier(buffer->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                      VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0,
+                                      NULL);
 }
 
 void runs_change(struct device *device, struct command_buffer *buffer, enum sb_run_kind kind,
@@ -75,13 +141,51 @@ void runs_change(struct device *device, struct command_buffer *buffer, enum sb_r
         runs_break(device, buffer);
         runs->is_open =
             !buffer->regions.depth && kind != SB_RUN_DRAWS && region_begin_run(device, buffer);
+        if (!runs->is_open && !runs->uncounted_kind && !buffer->has_passes)
+            flush_batch_timestamp(device, buffer, kind);
     } else if (kind != SB_RUN_DRAWS) {
         runs_break(device, buffer);
+    } else if (continues_pass(buffer) && !runs->uncounted_kind) {
+        runs->is_open = !buffer->regions.depth && region_begin_draws(device, buffer);
     }
-    runs->kind = kind;
+    count_latest(runs);
+    runs->uncounted_kind = runs->kind = kind;
     runs->pipeline = pipeline;
     if (is_first_use(device, pipeline))
         mark_add(device, buffer, run_mark(SB_MARK_FIRST_USE, kind, pipeline), NULL, false);
+}
+
+/* Counts are marked where a region that is shown begins or ends, so each lies in one. */
+void runs_begin_label(struct device *device, struct command_buffer *buffer, const char *text)
+{
+    struct runs *runs = &buffer->runs;
+    bool is_admitted = region_admit_label(device, buffer);
+
+    count_latest(runs);
+    if (is_admitted)
+        mark_counts(device, buffer);
+    region_begin_label(device, buffer, text, is_admitted);
+    if (runs->label_count < BUDGET_DEPTHS)
+        strncpy(runs->labels[runs->label_count].text, text ? text : "",
+                sizeof(runs->labels->text) - 1);
+    runs->label_count++;
+}
+
+void runs_end_label(struct device *device, struct command_buffer *buffer)
+{
+    struct runs *runs = &buffer->runs;
+
+    count_latest(runs);
+    if (!buffer->regions.open_left_out)
+        mark_counts(device, buffer);
+    region_end_label(device, buffer);
+    runs->label_count -= runs->label_count > 0;
+}
+
+void runs_before_pass(struct device *device, struct command_buffer *buffer)
+{
+    runs_break(device, buffer);
+    mark_counts(device, buffer);
 }
 
 void runs_begin_pass(struct command_buffer *buffer)
@@ -92,6 +196,7 @@ void runs_begin_pass(struct command_buffer *buffer)
 
 void runs_end_pass(struct device *device, struct command_buffer *buffer)
 {
+    mark_counts(device, buffer);
     if (buffer->runs.is_open && buffer->runs.kind && !buffer->runs.is_mixed)
         mark_add(device, buffer, end_mark(&buffer->runs), NULL, false);
     runs_break(device, buffer);
@@ -102,6 +207,7 @@ void runs_end_buffer(struct device *device, struct command_buffer *buffer)
     const struct sb_work *work = &buffer->runs.work;
 
     runs_break(device, buffer);
+    mark_counts(device, buffer);
     if (device->instance->settings.render_passes &&
         memcmp(work, &(struct sb_work){0}, sizeof(*work)) != 0)
         mark_add_sized(device, buffer, (struct sb_mark){.kind = SB_MARK_WORK}, work, sizeof(*work),

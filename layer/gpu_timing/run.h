@@ -21,9 +21,23 @@ static inline void runs_add(struct device *device, struct command_buffer *buffer
         runs_change(device, buffer, kind, pipeline);
 }
 
+/* The same, for draws, dispatches and ray tracing. */
+static inline void runs_count(struct device *device, struct command_buffer *buffer,
+                              enum sb_run_kind kind, struct sb_count work)
+{
+    runs_add(device, buffer, kind);
+    buffer->runs.uncounted.commands += work.commands;
+    buffer->runs.uncounted.size += work.size;
+}
+
 /* Call before anything that belongs to no run. In a pass, the rest of its draws then have none. */
 void runs_break(struct device *device, struct command_buffer *buffer);
 
+void runs_begin_label(struct device *device, struct command_buffer *buffer, const char *text);
+void runs_end_label(struct device *device, struct command_buffer *buffer);
+
+/* Call before any pass begins. */
+void runs_before_pass(struct device *device, struct command_buffer *buffer);
 /* For a pass that is timed and in one part. Its own timestamps begin its first run and end its
  * last. */
 void runs_begin_pass(struct command_buffer *buffer);

@@ -2,6 +2,7 @@
  * suspended pass, which is when the labels before it can have their timestamps. */
 #include "gpu_timing/mark.h"
 #include "gpu_timing/run.h"
+#include "util/format.h"
 
 /* Smaller copies are only counted. */
 #define LARGE_BYTES (1 << 20)
@@ -51,11 +52,11 @@ static void add_copy(struct device *device, struct command_buffer *buffer, enum 
                      uint64_t size)
 {
     enum sb_amount amount = kind == SB_RUN_BUFFER_COPIES ? SB_BYTES_COPIED
-                            : kind == SB_RUN_UPLOADS     ? SB_TEXELS_UPLOADED
+                            : kind == SB_RUN_UPLOADS     ? SB_BYTES_UPLOADED
                                                          : SB_TEXELS_COPIED;
 
     buffer->runs.work.amounts[amount] += size;
-    if (size >= (amount == SB_BYTES_COPIED ? LARGE_BYTES : LARGE_TEXELS))
+    if (size >= (amount == SB_TEXELS_COPIED ? LARGE_TEXELS : LARGE_BYTES))
         runs_add(device, buffer, kind);
     else if (buffer->runs.kind != kind)
         runs_break(device, buffer);
@@ -63,17 +64,44 @@ static void add_copy(struct device *device, struct command_buffer *buffer, enum 
 
 static void add_dispatch(struct device *device, struct command_buffer *buffer, VkExtent3D groups)
 {
-    runs_add(device, buffer, SB_RUN_DISPATCHES);
-    buffer->runs.work.amounts[SB_DISPATCHES]++;
-    buffer->runs.work.amounts[SB_WORKGROUPS] += volume(groups);
+    runs_count(device, buffer, SB_RUN_DISPATCHES, (struct sb_count){1, volume(groups)});
 }
 
 static void add_rays(struct device *device, struct command_buffer *buffer, VkExtent3D rays)
 {
-    runs_add(device, buffer, SB_RUN_RAYS);
-    buffer->runs.work.amounts[SB_RAYS] += volume(rays);
+    runs_count(device, buffer, SB_RUN_RAYS, (struct sb_count){1, volume(rays)});
 }
 
+/* An upload tells its format only through its image. */
+VkResult qprof_CreateImage(VkDevice handle, const VkImageCreateInfo *info,
+                           const VkAllocationCallbacks *allocator, VkImage *image)
+{
+    struct device *device = device_from(handle);
+    VkResult result = device->vk.CreateImage(handle, info, allocator, image);
+
+    if (result == VK_SUCCESS && info->usage & VK_IMAGE_USAGE_TRANSFER_DST_BIT)
+        handle_map_set(&device->timing->image_formats, HANDLE_BITS(*image), info->format);
+    return result;
+}
+
+void qprof_DestroyImage(VkDevice handle, VkImage image, const VkAllocationCallbacks *allocator)
+{
+    struct device *device = device_from(handle);
+
+    handle_map_remove(&device->timing->image_formats, HANDLE_BITS(image));
+    device->vk.DestroyImage(handle, image, allocator);
+}
+
+static VkFormat format_of(struct device *device, VkImage image)
+{
+    _Atomic uint64_t *format = handle_map_find(&device->timing->image_formats, HANDLE_BITS(image));
+
+    return format ? (VkFormat)*format : VK_FORMAT_UNDEFINED;
+}
+
+#define UPLOAD_SIZE(region)                                                                        \
+    (format_copy_bytes(format, (region).imageSubresource.aspectMask, (region).imageExtent) *       \
+     layers((region).imageSubresource))
 #define BUFFER_SIZE(region) (region).size
 #define BUFFER_IMAGE_SIZE(region) (volume((region).imageExtent) * layers((region).imageSubresource))
 #define IMAGE_SIZE(region) (volume((region).extent) * layers((region).dstSubresource))
@@ -85,12 +113,16 @@ static void add_rays(struct device *device, struct command_buffer *buffer, VkExt
         total += size_of((regions)[i]);                                                            \
     add_copy(device, commands, kind, total)
 #define COPY_2(kind, size_of) COPY(kind, size_of, info->regionCount, info->pRegions)
+#define UPLOAD(image, count, regions)                                                              \
+    VkFormat format = format_of(device, image);                                                    \
+    COPY(SB_RUN_UPLOADS, UPLOAD_SIZE, count, regions)
 #define BREAK_RUN runs_break(device, commands)
 #define STAY_IN_RUN (void)0
 
 ACTION_2(CmdBlitImage, VkBlitImageInfo2, COPY_2(SB_RUN_IMAGE_COPIES, BLIT_SIZE))
 ACTION_2(CmdCopyBuffer, VkCopyBufferInfo2, COPY_2(SB_RUN_BUFFER_COPIES, BUFFER_SIZE))
-ACTION_2(CmdCopyBufferToImage, VkCopyBufferToImageInfo2, COPY_2(SB_RUN_UPLOADS, BUFFER_IMAGE_SIZE))
+ACTION_2(CmdCopyBufferToImage, VkCopyBufferToImageInfo2,
+         UPLOAD(info->dstImage, info->regionCount, info->pRegions))
 ACTION_2(CmdCopyImage, VkCopyImageInfo2, COPY_2(SB_RUN_IMAGE_COPIES, IMAGE_SIZE))
 ACTION_2(CmdCopyImageToBuffer, VkCopyImageToBufferInfo2,
          COPY_2(SB_RUN_READBACKS, BUFFER_IMAGE_SIZE))
@@ -109,8 +141,7 @@ ACTION(CmdCopyBuffer,
 ACTION(CmdCopyBufferToImage,
        (VkCommandBuffer handle, VkBuffer from, VkImage to, VkImageLayout layout, uint32_t count,
         const VkBufferImageCopy *regions),
-       (handle, from, to, layout, count, regions),
-       COPY(SB_RUN_UPLOADS, BUFFER_IMAGE_SIZE, count, regions))
+       (handle, from, to, layout, count, regions), UPLOAD(to, count, regions))
 ACTION(CmdCopyImage,
        (VkCommandBuffer handle, VkImage from, VkImageLayout from_layout, VkImage to,
         VkImageLayout to_layout, uint32_t count, const VkImageCopy *regions),

@@ -101,7 +101,7 @@ void qprof_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtils
     struct command_buffer *buffer = labelled_buffer(device, handle);
 
     if (buffer)
-        region_begin_label(device, buffer, label->pLabelName);
+        runs_begin_label(device, buffer, label->pLabelName);
     if (device->vk.CmdBeginDebugUtilsLabelEXT)
         device->vk.CmdBeginDebugUtilsLabelEXT(handle, label);
 }
@@ -112,7 +112,7 @@ void qprof_CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle)
     struct command_buffer *buffer = labelled_buffer(device, handle);
 
     if (buffer)
-        region_end_label(device, buffer);
+        runs_end_label(device, buffer);
     if (device->vk.CmdEndDebugUtilsLabelEXT)
         device->vk.CmdEndDebugUtilsLabelEXT(handle);
 }

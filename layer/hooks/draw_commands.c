@@ -15,7 +15,20 @@ void qprof_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, Vk
     device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
-/* Shader objects take the pipeline's place. */
+/* Draws go by their fragment shader, or without one by their vertex or mesh shader. */
+static void bind_shader(struct runs *runs, VkShaderStageFlagBits stage, uint64_t shader)
+{
+    if (stage == VK_SHADER_STAGE_COMPUTE_BIT) {
+        runs->bound[SB_RUN_DISPATCHES] = shader;
+        return;
+    }
+    if (stage == VK_SHADER_STAGE_FRAGMENT_BIT)
+        runs->fragment_shader = shader;
+    else if (shader && stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_MESH_BIT_EXT))
+        runs->vertex_shader = shader;
+    runs->bound[SB_RUN_DRAWS] = runs->fragment_shader ? runs->fragment_shader : runs->vertex_shader;
+}
+
 void qprof_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
                              const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
 {
@@ -23,8 +36,7 @@ void qprof_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
     for (uint32_t i = 0; buffer && i < count; i++)
-        buffer->runs
-            .bound[stages[i] == VK_SHADER_STAGE_COMPUTE_BIT ? SB_RUN_DISPATCHES : SB_RUN_DRAWS] = 0;
+        bind_shader(&buffer->runs, stages[i], shaders ? HANDLE_BITS(shaders[i]) : 0);
     device->vk.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
@@ -34,11 +46,8 @@ void qprof_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
         struct device *device = device_from(handle);                                               \
         struct command_buffer *commands = command_buffer_from(device, handle);                     \
                                                                                                    \
-        if (commands) {                                                                            \
-            runs_add(device, commands, SB_RUN_DRAWS);                                              \
-            commands->runs.work.amounts[SB_DRAWS] += (draws);                                      \
-            commands->runs.work.amounts[SB_VERTICES] += (vertices);                                \
-        }                                                                                          \
+        if (commands)                                                                              \
+            runs_count(device, commands, SB_RUN_DRAWS, (struct sb_count){draws, vertices});        \
         device->vk.name arguments;                                                                 \
     }
 

@@ -172,7 +172,7 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
     if (!buffer)
         return;
     memcpy(formats, &pass.formats, sizeof(pass.formats));
-    runs_break(device, buffer);
+    runs_before_pass(device, buffer);
     if (pass.resumes)
         marks_before_resume(buffer);
     else

@@ -5,6 +5,7 @@
 #include "calls/call.h"
 #include "calls/object.h"
 #include "common/clock.h"
+#include "gpu_timing/run.h"
 #include "hooks/spirv.h"
 #include "recorder/recorder.h"
 
@@ -90,6 +91,8 @@ VkResult qprof_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderC
         uint64_t made = HANDLE_BITS(shaders[i]);
 
         object_created(device, VK_OBJECT_TYPE_SHADER_EXT, made, (struct sb_object){0});
+        if (infos[i].stage & (VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT))
+            runs_note_pipeline(device, made);
         operands[2 * i] = (struct sb_operand){SB_OP_PIPELINE, spirv ? 0 : SB_PIPELINE_FROM_BINARY,
                                               VK_OBJECT_TYPE_SHADER_EXT, made, 0};
         operands[2 * i + 1] = stage_operand(infos[i].stage, spirv ? SB_CODE_SPIRV : SB_CODE_BINARY,

@@ -31,13 +31,20 @@ qprof_test_program(sync)
 qprof_test_program(unpresented LIBS new_vulkan_headers)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
-foreach(shader busy.comp empty.comp point.vert)
+foreach(shader busy.comp empty.comp empty.rgen point.vert)
+  if(shader MATCHES rgen)
+    set(target --target-env vulkan1.2)
+  else()
+    set(target)
+  endif()
   add_custom_command(OUTPUT ${shader}.inc
-    COMMAND ${GLSLANG} --quiet -V -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${shader}
+    COMMAND ${GLSLANG} --quiet -V ${target} -x -o ${shader}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${shader}
     DEPENDS ${shader} VERBATIM)
 endforeach()
 qprof_test_program(pipelines SOURCES empty.comp.inc point.vert.inc)
 target_include_directories(program_pipelines PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+qprof_test_program(runs SOURCES empty.comp.inc empty.rgen.inc LIBS new_vulkan_headers)
+target_include_directories(program_runs PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(QPROF_BUILD_TOOLS)
   qprof_sketch_program(unlabelled)

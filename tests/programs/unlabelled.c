@@ -1,6 +1,8 @@
-/* unlabelled compute|passes|draws HITCHES: each frame has one batch with four pipelines that have
- * no names and the same shaders. In every 20th frame from the 30th on, the next of them has 200
- * times the work. */
+/* unlabelled compute|passes|draws HITCHES [reused|secondaries]: each frame has one batch with four
+ * pipelines that have no names and the same shaders. In every 20th frame from the 30th on, the next
+ * of them has 200 times the work, or $UNLABELLED_GROWTH times. With `reused`, a batch of compute is
+ * one of five that are recorded once. With `secondaries`, each pipeline's draws are in a secondary
+ * buffer. */
 #include <string.h>
 #include <unistd.h>
 
@@ -9,7 +11,6 @@
 #include "sprite.h"
 
 #define PIPELINES 4
-#define GROWTH 200
 #define CPU_WORK_US 14000
 #define SIZE 128
 
@@ -25,8 +26,11 @@ static VkDescriptorSetLayout set_layout;
 static VkDescriptorPool set_pool;
 static VkDescriptorSet set;
 static VkPipelineLayout layout;
-static bool is_compute, is_one_pass;
+static VkCommandPool pool;
+static VkCommandBuffer buffers[PIPELINES + 1];
+static bool is_compute, is_one_pass, is_reused, has_secondaries;
 static int grown;
+static uint32_t growth = 200;
 
 static void make_compute_pipelines(void)
 {
@@ -101,21 +105,46 @@ static void dispatch(VkCommandBuffer commands, int i)
 {
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipelines[i]);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
-    vkCmdDispatch(commands, 2, i == grown ? GROWTH : 1, 1);
+    vkCmdDispatch(commands, 2, i == grown ? growth : 1, 1);
     barrier(commands);
+}
+
+static void record_draws(VkCommandBuffer commands, int i)
+{
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelines[i]);
+    vkCmdBindVertexBuffers(commands, 0, 1, &sprites.handle, &(VkDeviceSize){0});
+    vkCmdSetViewport(commands, 0, 1, &(VkViewport){.width = SIZE, .height = SIZE, .maxDepth = 1});
+    vkCmdSetScissor(commands, 0, 1, &(VkRect2D){.extent = {SIZE, SIZE}});
+    for (uint32_t draws = i == grown ? 3 * growth : 3; draws--;)
+        vkCmdDraw(commands, 4, 1, 0, 0);
+}
+
+static void begin(VkCommandBuffer commands, VkCommandBufferUsageFlags flags)
+{
+    const VkCommandBufferInheritanceInfo inheritance = {
+        VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO, .renderPass = sketch.pass};
+
+    CHECK(vkBeginCommandBuffer(
+        commands, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
+                                              flags, &inheritance}));
 }
 
 static void draw(VkCommandBuffer commands, VkRenderPassBeginInfo pass, int i)
 {
     pass.renderArea.extent = (VkExtent2D){SIZE, SIZE};
     if (!is_one_pass || i == 0)
-        vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelines[i]);
-    vkCmdBindVertexBuffers(commands, 0, 1, &sprites.handle, &(VkDeviceSize){0});
-    vkCmdSetViewport(commands, 0, 1, &(VkViewport){.width = SIZE, .height = SIZE, .maxDepth = 1});
-    vkCmdSetScissor(commands, 0, 1, &pass.renderArea);
-    for (int draws = i == grown ? 3 * GROWTH : 3; draws--;)
-        vkCmdDraw(commands, 4, 1, 0, 0);
+        vkCmdBeginRenderPass(commands, &pass,
+                             has_secondaries ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
+                                             : VK_SUBPASS_CONTENTS_INLINE);
+    if (has_secondaries) {
+        begin(buffers[i], VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT |
+                              VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+        record_draws(buffers[i], i);
+        CHECK(vkEndCommandBuffer(buffers[i]));
+        vkCmdExecuteCommands(commands, 1, &buffers[i]);
+    } else {
+        record_draws(commands, i);
+    }
     if (!is_one_pass || i == PIPELINES - 1) {
         vkCmdEndRenderPass(commands);
         barrier(commands);
@@ -133,16 +162,44 @@ static void record(VkCommandBuffer commands, const VkRenderPassBeginInfo *pass)
     }
 }
 
+static void make_buffers(void)
+{
+    CHECK(vkCreateCommandPool(
+        device,
+        &(VkCommandPoolCreateInfo){VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+                                   VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                   sketch.device.family},
+        NULL, &pool));
+    CHECK(vkAllocateCommandBuffers(
+        device,
+        &(VkCommandBufferAllocateInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, pool,
+                                       is_reused ? VK_COMMAND_BUFFER_LEVEL_PRIMARY
+                                                 : VK_COMMAND_BUFFER_LEVEL_SECONDARY,
+                                       PIPELINES + 1},
+        buffers));
+    for (grown = -1; is_reused && grown < PIPELINES; grown++) {
+        begin(buffers[grown + 1], 0);
+        for (int i = 0; i < PIPELINES; i++)
+            dispatch(buffers[grown + 1], i);
+        CHECK(vkEndCommandBuffer(buffers[grown + 1]));
+    }
+}
+
 int main(int argc, char **argv)
 {
-    long hitches = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+    long hitches = argc >= 3 ? strtol(argv[2], NULL, 10) : 0;
+    const char *factor = getenv("UNLABELLED_GROWTH");
 
     if (hitches <= 0)
-        die("usage: unlabelled compute|passes|draws HITCHES");
+        die("usage: unlabelled compute|passes|draws HITCHES [reused|secondaries]");
+    if (factor)
+        growth = (uint32_t)strtoul(factor, NULL, 10);
     is_compute = !strcmp(argv[1], "compute");
     is_one_pass = !strcmp(argv[1], "draws");
+    is_reused = is_compute && argc > 3 && !strcmp(argv[3], "reused");
+    has_secondaries = argc > 3 && !strcmp(argv[3], "secondaries");
     sketch_init(&sketch);
-    sketch.before_passes = record;
+    sketch.before_passes = is_reused ? NULL : record;
     device = sketch.device.handle;
     buffer_init(&sprites, &sketch.device, sizeof(struct sprite),
                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
@@ -151,13 +208,21 @@ int main(int argc, char **argv)
         make_compute_pipelines();
     else
         make_graphics_pipelines();
+    make_buffers();
 
     for (long frame = 0; frame < 30 + 20 * hitches; frame++) {
         grown = frame >= 30 && frame % 20 == 10 ? (int)((frame - 30) / 20 % PIPELINES) : -1;
+        if (is_reused)
+            CHECK(vkQueueSubmit(sketch.device.queue, 1,
+                                &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                                .commandBufferCount = 1,
+                                                .pCommandBuffers = &buffers[grown + 1]},
+                                VK_NULL_HANDLE));
         sketch_draw(&sketch);
         usleep(CPU_WORK_US);
     }
 
+    vkDestroyCommandPool(device, pool, NULL);
     for (int i = 0; i < PIPELINES; i++)
         vkDestroyPipeline(device, pipelines[i], NULL);
     vkDestroyPipelineLayout(device, layout, NULL);

@@ -11,6 +11,7 @@ qprof_module(analysis
   attribution/difference.c
   attribution/gpu_work.c
   attribution/groups.c
+  attribution/grown_work.c
   attribution/hitch_context.c
   attribution/hitches.c
   attribution/jit_blame.c

@@ -56,7 +56,7 @@ struct work_change {
     double amount, usual;
 };
 
-#define MAX_WORK_CHANGES 9
+#define MAX_WORK_CHANGES 10
 
 struct hitch {
     const struct series *series;

@@ -60,9 +60,19 @@ struct untimed_regions {
     uint64_t over_budget, in_tiled_passes, beside_counters;
 };
 
+/* The commands of one label or pipeline in a region, which were counted and not timed. */
+struct counted_work {
+    slice_id batch;
+    string_id name;   /* 0 for commands that may be any label's or pipeline's */
+    string_id within; /* the innermost label or pass, or a run of several pipelines; or 0 */
+    bool is_label;
+    uint64_t amounts[2]; /* commands, and their vertices, workgroups or rays */
+};
+
 struct graphics {
     struct untimed_regions untimed_regions;
     VEC(struct frame) frames;
     VEC(struct gpu_queue) queues;
     VEC(struct heap_reading) heap_readings;
+    VEC(struct counted_work) counted_work; /* in the order of the batches' slices */
 };

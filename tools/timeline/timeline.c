@@ -32,6 +32,7 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->graphics.frames);
     vec_finish(&timeline->graphics.queues);
     vec_finish(&timeline->graphics.heap_readings);
+    vec_finish(&timeline->graphics.counted_work);
     profile_finish(&timeline->profile);
     schedule_finish(&timeline->schedule);
     clocks_finish(&timeline->clocks);

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/attribution/grown_work.h"
 #include "common/sideband.h"
-
-/* Of the usual amount. It must also be more than in any usual frame. */
-#define LEAST_GROWTH 1.5
 
 enum {
     BYTES_ALLOCATED = SB_AMOUNT_COUNT,
@@ -21,6 +19,7 @@ static const char *const keys[] = {SB_AMOUNTS(X) "bytes_allocated"};
 struct work {
     double amounts[AMOUNT_COUNT];
     string_id first_use;
+    batch_list batches;
 };
 
 static uint64_t arg_of(const struct lookup *lookup, slice_id slice, const char *key)
@@ -47,6 +46,7 @@ static void add_batch(struct work *work, const struct lookup *lookup, const stru
     struct slice_range inside =
         slice_index_range(&lookup->gpu, queue->labels, batch->begin_ns, batch->end_ns);
 
+    vec_push(&work->batches, batch->slice);
     for (size_t i = 0; i < SB_AMOUNT_COUNT; i++)
         work->amounts[i] += (double)arg_of(lookup, batch->slice, keys[i]);
     for (size_t i = 0; i < inside.count && !work->first_use; i++)
@@ -111,13 +111,14 @@ static const struct frame_row *submitting_frame(const struct lookup *lookup,
     return row;
 }
 
-void gpu_work_compare(struct hitch *hitch, const struct analysis *analysis,
+void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
                       const struct difference *difference)
 {
     const struct lookup *lookup = analysis->lookup;
     const frame_set *slow = difference->slow;
     process_id process = difference->series->process;
-    double sums[AMOUNT_COUNT] = {0}, most[AMOUNT_COUNT] = {0}, count = 0;
+    double sums[AMOUNT_COUNT] = {0}, most[AMOUNT_COUNT] = {0};
+    batch_lists usual_batches = {0};
 
     if (hitch->cause != CAUSE_GPU)
         return;
@@ -137,12 +138,20 @@ void gpu_work_compare(struct hitch *hitch, const struct analysis *analysis,
             sums[i] += other.amounts[i];
             most[i] = MAX(most[i], other.amounts[i]);
         }
-        count++;
+        vec_push(&usual_batches, other.batches);
     }
+
+    double count = (double)usual_batches.count;
     for (size_t i = 0; count > 0 && i < AMOUNT_COUNT; i++) {
-        if (work.amounts[i] > most[i] && work.amounts[i] >= LEAST_GROWTH * sums[i] / count)
+        if (has_grown(work.amounts[i], sums[i] / count, most[i]))
             hitch->work_changes[hitch->work_change_count++] =
                 (struct work_change){keys[i], work.amounts[i], sums[i] / count};
     }
     hitch->first_use = work.first_use ? lookup_text(lookup, work.first_use) : NULL;
+    grown_work_blame(hitch, analysis, difference, &work.batches, &usual_batches);
+
+    vec_foreach (batches, &usual_batches)
+        vec_finish(batches);
+    vec_finish(&usual_batches);
+    vec_finish(&work.batches);
 }

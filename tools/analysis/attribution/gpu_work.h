@@ -3,6 +3,6 @@
 
 #include "analysis/attribution/difference.h"
 
-/* Does nothing unless the hitch's cause is the GPU. */
-void gpu_work_compare(struct hitch *hitch, const struct analysis *analysis,
+/* Call once the hitch has its confidence. Does nothing unless its cause is the GPU. */
+void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
                       const struct difference *difference);

@@ -24,6 +24,7 @@ void recording_finish(struct recording *recording)
     vec_finish(&recording->queues);
     vec_finish(&recording->identifiers);
     map_finish(&recording->shader_sources);
+    map_finish(&recording->pipeline_names);
     vec_finish(&recording->calls);
     vec_finish(&recording->open_calls);
     vec_finish(&recording->parts);

@@ -131,6 +131,7 @@ struct recording {
     VEC(struct queue) queues;
     struct map device_ids, queue_ids;
     VEC(struct sb_shader_identifier) identifiers;
+    struct map pipeline_names; /* from a pipeline's object to the name that its compile has */
     struct map shader_sources; /* from the hash of the SPIR-V to a string */
 
     VEC(struct call) calls; /* by begin time */

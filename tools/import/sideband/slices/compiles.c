@@ -28,7 +28,6 @@ void compiles_init(struct compiles *compiles, struct recording *recording)
 void compiles_finish(struct compiles *compiles)
 {
     map_finish(&compiles->identifiers);
-    map_finish(&compiles->names);
 }
 
 /* Takes `part`. */
@@ -92,7 +91,8 @@ static void add_library(const struct compiles *compiles, const struct call *call
     const struct object *library =
         recording_object(recording, call, VK_OBJECT_TYPE_PIPELINE, handle);
     string_id name =
-        library ? map_get(&compiles->names, object_index(&recording->objects, library), 0) : 0;
+        library ? map_get(&recording->pipeline_names, object_index(&recording->objects, library), 0)
+                : 0;
 
     /* Libraries of libraries could double a name's length at each step. */
     if (name)
@@ -147,7 +147,7 @@ static string_id describe_one(struct compiles *compiles, const struct call *call
     if (!name && parts.names)
         name = strtab_add(&recording->timeline->strings, parts.names);
     if (object)
-        map_put(&compiles->names, object_index(&recording->objects, object), 0, name);
+        map_put(&recording->pipeline_names, object_index(&recording->objects, object), 0, name);
 
     describe_text(recording, "name", ordinal, recording_text(recording, name));
     describe_text(recording, "kind", ordinal, kind_of(made, &parts));

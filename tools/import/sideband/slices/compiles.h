@@ -6,7 +6,6 @@
 struct compiles {
     struct recording *recording;
     struct map identifiers; /* from an identifier's hash to its record, plus one */
-    struct map names;       /* from a pipeline's object to its name */
 };
 
 void compiles_init(struct compiles *compiles, struct recording *recording);

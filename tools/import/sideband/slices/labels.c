@@ -19,6 +19,7 @@ struct region {
 struct mark {
     struct sb_mark record;
     string_id name;
+    struct counted_work work;
     bool timed;
     int64_t earliest_ns, latest_ns;
 };
@@ -32,6 +33,9 @@ struct labeller {
     struct pass_namer *namer;
     region_stack labels, passes;
     struct moment run_begin;
+    /* Of the open pass. */
+    string_id only_pipeline;
+    bool is_divided; /* it has runs, labels or several pipelines */
     VEC(struct mark) marks;
 };
 
@@ -107,6 +111,8 @@ static void read_marks(struct labeller *labeller, const struct batch *batch)
             mark.name = run_name(labeller->namer, batch, &mark.record);
         else if (mark.record.kind == SB_MARK_FIRST_USE)
             mark.name = first_use_name(labeller->namer, batch, &mark.record);
+        else if (mark.record.kind == SB_MARK_COUNT)
+            mark.work = counted_work_of(labeller->namer, batch, &mark.record, text);
         else if (mark.record.kind != SB_MARK_WORK)
             mark.name =
                 strtab_add_sized(&recording->timeline->strings, text, mark.record.text_size);
@@ -172,9 +178,37 @@ static void end_run(struct labeller *labeller, const struct mark *mark)
     struct moment end = {mark->latest_ns, !is_timed};
     struct region run = {labeller->run_begin, mark->name, CATEGORY_GPU_PASS, NULL, 0};
 
-    if (mark->name && is_timed && !run.begin.inferred)
+    if (mark->name && is_timed && !run.begin.inferred) {
         show(labeller, &run, end, 0);
+        labeller->is_divided = true;
+    }
     labeller->run_begin = end;
+}
+
+static void add_counted_work(struct labeller *labeller, struct counted_work work)
+{
+    if (labeller->passes.count)
+        work.within = vec_last(&labeller->passes)->name;
+    vec_foreach (label, &labeller->labels)
+        work.within = label->left_out ? work.within : label->name;
+    labeller->is_divided |=
+        work.is_label || (labeller->only_pipeline && labeller->only_pipeline != work.name);
+    labeller->only_pipeline = work.name;
+    if (work.batch)
+        vec_push(&labeller->recording->timeline->graphics.counted_work, work);
+}
+
+/* Only now is it known that all of a pass's secondaries, or parts, drew with the same pipeline. */
+static void end_pass(struct labeller *labeller, struct moment end)
+{
+    if (labeller->passes.count && labeller->only_pipeline && !labeller->is_divided) {
+        struct region run = *vec_last(&labeller->passes);
+
+        run.name = labeller->only_pipeline;
+        if (!run.begin.inferred && !end.inferred)
+            show(labeller, &run, end, 0);
+    }
+    end_region(labeller, &labeller->passes, end);
 }
 
 static void show_first_use(struct labeller *labeller, const struct mark *mark)
@@ -198,6 +232,7 @@ static void follow_mark(struct labeller *labeller, const struct mark *mark)
     switch (mark->record.kind) {
     case SB_MARK_BEGIN_LABEL:
         vec_push(&labeller->labels, region);
+        labeller->is_divided = true;
         break;
     case SB_MARK_END_LABEL:
         end_region(labeller, &labeller->labels, end);
@@ -209,6 +244,8 @@ static void follow_mark(struct labeller *labeller, const struct mark *mark)
         region.category = CATEGORY_GPU_PASS;
         vec_push(&labeller->passes, region);
         labeller->run_begin = begin;
+        labeller->only_pipeline = 0;
+        labeller->is_divided = labeller->labels.count;
         break;
     case SB_MARK_BEGIN_RUN:
         labeller->run_begin = begin;
@@ -219,8 +256,11 @@ static void follow_mark(struct labeller *labeller, const struct mark *mark)
     case SB_MARK_FIRST_USE:
         show_first_use(labeller, mark);
         break;
+    case SB_MARK_COUNT:
+        add_counted_work(labeller, mark->work);
+        break;
     case SB_MARK_END_PASS:
-        end_region(labeller, &labeller->passes, end);
+        end_pass(labeller, end);
         break;
     case SB_MARK_LEFT_OUT:
         leave_out(labeller, as_left_out(&mark->record));
@@ -325,6 +365,11 @@ static void show_queue_labels(struct labeller *labeller)
     vec_finish(&open);
 }
 
+static uint64_t batch_key(const void *work)
+{
+    return ((const struct counted_work *)work)->batch;
+}
+
 void recording_show_labels(struct recording *recording)
 {
     struct pass_namer namer;
@@ -344,5 +389,6 @@ void recording_show_labels(struct recording *recording)
         vec_finish(&labeller.passes);
         vec_finish(&labeller.marks);
     }
+    vec_sort_by(&recording->timeline->graphics.counted_work, batch_key);
     pass_namer_finish(&namer);
 }

@@ -4,6 +4,9 @@
 
 #include "import/sideband/slices/describe.h"
 
+/* VK_OBJECT_TYPE_SHADER_EXT, which older headers lack. */
+#define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
+
 #define FORMAT(name) [VK_FORMAT_##name] = #name
 
 /* Those that are commonly rendered to. */
@@ -64,40 +67,13 @@ const char *next_mark(struct cursor *marks, struct sb_mark *mark)
                : NULL;
 }
 
-static void note_pipelines(struct pass_namer *namer, const struct call *call)
-{
-    const struct recording *recording = namer->recording;
-    struct sb_operand operand;
-    unsigned ordinal = 0;
-
-    for (struct cursor operands = call->operands; next_operand(&operands, &operand);) {
-        char key[32] = "name";
-        if (operand.role != SB_OP_PIPELINE)
-            continue;
-        if (ordinal++)
-            snprintf(key, sizeof(key), "name_%u", ordinal - 1);
-
-        const struct arg *name = timeline_find_arg(recording->timeline, call->slice, key);
-        const struct object *made =
-            objects_find(&recording->objects,
-                         (struct object_key){operand.handle, call->record.device, operand.index},
-                         call->record.end_ns);
-        if (name && made)
-            map_put(&namer->pipelines, object_index(&recording->objects, made), 0,
-                    (uint32_t)name->value);
-    }
-}
-
 void pass_namer_init(struct pass_namer *namer, struct recording *recording)
 {
     *namer = (struct pass_namer){.recording = recording};
-    vec_foreach (call, &recording->calls)
-        note_pipelines(namer, call);
 }
 
 void pass_namer_finish(struct pass_namer *namer)
 {
-    map_finish(&namer->pipelines);
     map_finish(&namer->variants);
     map_finish(&namer->holders);
     map_finish(&namer->used);
@@ -155,7 +131,7 @@ static string_id variant_name(struct pass_namer *namer, const struct object *pip
     struct strtab *strings = &namer->recording->timeline->strings;
     uint32_t index = (uint32_t)object_index(objects, pipeline), number = 1;
     string_id name = map_get(&namer->variants, index, 0),
-              shaders = map_get(&namer->pipelines, index, 0);
+              shaders = map_get(&namer->recording->pipeline_names, index, 0);
 
     if (name || !shaders)
         return name;
@@ -169,6 +145,23 @@ static string_id variant_name(struct pass_namer *namer, const struct object *pip
     return name;
 }
 
+static const struct object *pipeline_of(const struct recording *recording,
+                                        const struct batch *batch, const struct sb_mark *mark)
+{
+    const struct call *call = &recording->calls.items[batch->call];
+    uint64_t handle = as_run(mark).pipeline;
+    const struct object *shader = recording_object(recording, call, OBJECT_TYPE_SHADER, handle);
+
+    return shader ? shader : recording_object(recording, call, VK_OBJECT_TYPE_PIPELINE, handle);
+}
+
+static string_id kind_name(const struct pass_namer *namer, uint32_t kind)
+{
+    return kind < ARRAY_SIZE(run_names) && run_names[kind]
+               ? strtab_add(&namer->recording->timeline->strings, run_names[kind])
+               : 0;
+}
+
 string_id run_name(struct pass_namer *namer, const struct batch *batch, const struct sb_mark *mark)
 {
     struct recording *recording = namer->recording;
@@ -176,12 +169,9 @@ string_id run_name(struct pass_namer *namer, const struct batch *batch, const st
     struct sb_run_mark run = as_run(mark);
 
     if (!run.pipeline)
-        return run.run < ARRAY_SIZE(run_names) && run_names[run.run]
-                   ? strtab_add(&recording->timeline->strings, run_names[run.run])
-                   : 0;
+        return kind_name(namer, run.run);
 
-    const struct object *pipeline =
-        recording_object(recording, call, VK_OBJECT_TYPE_PIPELINE, run.pipeline);
+    const struct object *pipeline = pipeline_of(recording, batch, mark);
     string_id name = object_name(&recording->objects, pipeline, call->record.begin_ns);
 
     if (!name && pipeline)
@@ -194,14 +184,31 @@ string_id first_use_name(struct pass_namer *namer, const struct batch *batch,
                          const struct sb_mark *mark)
 {
     const struct recording *recording = namer->recording;
-    const struct object *pipeline =
-        recording_object(recording, &recording->calls.items[batch->call], VK_OBJECT_TYPE_PIPELINE,
-                         as_run(mark).pipeline);
+    const struct object *pipeline = pipeline_of(recording, batch, mark);
 
     if (!pipeline || map_get(&namer->used, object_index(&recording->objects, pipeline), 0))
         return 0;
     map_put(&namer->used, object_index(&recording->objects, pipeline), 0, 1);
     return run_name(namer, batch, mark);
+}
+
+struct counted_work counted_work_of(struct pass_namer *namer, const struct batch *batch,
+                                    const struct sb_mark *mark, const char *text)
+{
+    struct sb_run_mark run = as_run(mark);
+    struct sb_count work = {0};
+    size_t size = MIN(sizeof(work), (size_t)mark->text_size);
+
+    memcpy(&work, text, size);
+    return (struct counted_work){
+        .batch = batch->slice,
+        .name = run.pipeline ? run_name(namer, batch, mark)
+                             : strtab_add_sized(&namer->recording->timeline->strings, text + size,
+                                                mark->text_size - size),
+        .is_label = !run.pipeline,
+        .within = kind_name(namer, run.run),
+        .amounts = {work.commands, work.size},
+    };
 }
 
 void describe_work(struct recording *recording, const struct batch *batch)
