@@ -44,6 +44,7 @@ static void only_loops_that_wait_are_spins(void **state)
     int seen[ARRAY_SIZE(functions)] = {0}, spinning[ARRAY_SIZE(functions)] = {0};
     struct names names = {0};
     struct module *module = modules_get(&names.modules, &(struct module_key){.path = *state});
+    struct spin_finder finder = {0};
     csh capstone;
 
     module->same_kernel = true; /* so the file at its path is trusted */
@@ -58,11 +59,12 @@ static void only_loops_that_wait_are_spins(void **state)
             if (strcmp(functions[i], strtab_get(&names.strings, name)) != 0)
                 continue;
             seen[i]++;
-            spinning[i] += spin_is_in_module(&names.modules, module, instruction->address);
+            spinning[i] += spin_is_in_module(&finder, &names.modules, module, instruction->address);
         }
     }
     cs_free(instruction, 1);
     cs_close(&capstone);
+    spin_finder_finish(&finder);
     names_finish(&names);
 
     /* A spin's function also has instructions outside the loop. */

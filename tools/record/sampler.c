@@ -96,13 +96,9 @@ static void handle_record(struct sampler *sampler, struct perf_record *record, s
         sampler->lost += record->lost;
 }
 
-static bool decode(const struct sampler *sampler, const struct ordered *item,
-                   struct perf_record *record)
+static const struct perf_event_attr *attr_of(const struct sampler *sampler, bool is_wake)
 {
-    const struct events *events = &sampler->events;
-
-    return perf_record_decode(record, item->is_wake ? &events->wake_attr : &events->attr,
-                              item->bytes);
+    return is_wake ? &sampler->events.wake_attr : &sampler->events.attr;
 }
 
 static void list_records(struct sampler *sampler, const byte_buffer *records, bool is_wake)
@@ -110,9 +106,11 @@ static void list_records(struct sampler *sampler, const byte_buffer *records, bo
     struct cursor rest = bytes_cursor(records);
     struct ordered item = {.is_wake = is_wake};
     struct perf_event_header header;
+    struct perf_stamp stamp;
 
     while (perf_record_next(&rest, &header, &item.bytes)) {
-        item.time_ns = events_record_time(header.type, item.bytes, is_wake);
+        perf_record_stamp(&stamp, attr_of(sampler, is_wake), item.bytes.at, item.bytes.left);
+        item.time_ns = stamp.time_ns;
         vec_push(&sampler->order, item);
     }
 }
@@ -141,7 +139,7 @@ static void handle_batch(struct sampler *sampler, const struct batch *batch, int
         if (item->time_ns > until_ns)
             bytes_put(item->is_wake ? &later.wakes : &later.samples, item->bytes.at,
                       item->bytes.left);
-        else if (!decode(sampler, item, &record))
+        else if (!perf_record_decode(&record, attr_of(sampler, item->is_wake), item->bytes))
             continue;
         else if (item->is_wake)
             handle_wake(sampler, &record);

@@ -117,6 +117,11 @@ void jit_rules_apply(struct jit_rules *rules, const struct perf_record *record)
     jit_fork(&rules->jit, record->pid, record->parent.pid, record->time_ns);
 }
 
+bool jit_rules_have_source(const struct jit_rules *rules)
+{
+    return rules->dumps.count || rules->itt_users.count;
+}
+
 bool jit_rules_may_come(const struct jit_rules *rules, int32_t pid)
 {
     vec_foreach (dump, &rules->dumps) {

@@ -28,3 +28,6 @@ void jit_rules_apply(struct jit_rules *rules, const struct perf_record *record);
 bool jit_rules_may_come(const struct jit_rules *rules, int32_t pid);
 /* Reads the rest of each dump, and the modules that the ITT collector saw. */
 void jit_rules_end(struct jit_rules *rules);
+
+/* Whether any process has a jitdump or the ITT collector. Other JIT code never gets tables. */
+bool jit_rules_have_source(const struct jit_rules *rules);

@@ -1,7 +1,6 @@
 #include "record/notes/notes_writer.h"
 
 #include "record/capture/rewrites.h"
-#include "record/notes/spins.h"
 #include "util/progress.h"
 #include "util/time.h"
 
@@ -80,7 +79,8 @@ void notes_need_leaf(struct notes_writer *notes, struct code_address address)
 
     if (!noted->was_leaf) {
         noted->was_leaf = true;
-        noted->is_spin = spin_is_in_module(&notes->names.modules, address.module, address.offset);
+        noted->is_spin =
+            spin_is_in_module(&notes->spins, &notes->names.modules, address.module, address.offset);
     }
 }
 
@@ -165,6 +165,7 @@ void notes_writer_finish(struct notes_writer *notes)
     map_finish(&notes->address_numbers);
     map_finish(&notes->module_numbers);
     map_finish(&notes->caller_numbers);
+    spin_finder_finish(&notes->spins);
     names_finish(&notes->names);
 }
 

@@ -4,6 +4,7 @@
 
 #include "formats/notes_format.h"
 #include "record/capture/folder_file.h"
+#include "record/notes/spins.h"
 #include "record/proc/live_stack.h"
 #include "record/proc/thread_table.h"
 #include "symbols/modules/perf_tasks.h"
@@ -22,6 +23,7 @@ struct notes_writer {
     uint64_t size;
     byte_buffer fields; /* of the next note */
     struct names names;
+    struct spin_finder spins;
     VEC(struct noted_address) addresses;
     struct map address_numbers, module_numbers, caller_numbers;
     uint32_t strings_written;

@@ -304,35 +304,55 @@ static bool is_spin(const struct step *steps, int last)
     return !flow.does_work && !flow.has_fixed_branch;
 }
 
-static bool is_in_code(uint16_t machine, struct cursor code, size_t at)
+void spin_finder_finish(struct spin_finder *finder)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(finder->decoders); i++) {
+        if (finder->decoders[i])
+            cs_close(&finder->decoders[i]);
+    }
+}
+
+/* 0 for any machine but x86. */
+static csh decoder_for(struct spin_finder *finder, uint16_t machine)
+{
+    csh *capstone = &finder->decoders[machine == EM_X86_64];
+
+    if (machine != EM_X86_64 && machine != EM_386)
+        return 0;
+    if (!*capstone &&
+        cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, capstone) == CS_ERR_OK)
+        cs_option(*capstone, CS_OPT_DETAIL, CS_OPT_ON);
+    return *capstone;
+}
+
+static bool is_in_code(csh capstone, struct cursor code, size_t at)
 {
     struct step steps[MAX_SEARCHED];
-    csh capstone;
 
-    if ((machine != EM_X86_64 && machine != EM_386) ||
-        cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &capstone) != CS_ERR_OK)
+    if (!capstone)
         return false;
-    cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     steps[0] = (struct step){.at = at};
 
     cs_insn *instruction = cs_malloc(capstone);
     int last = instruction ? find_loop(capstone, instruction, code, steps) : -1;
     if (instruction)
         cs_free(instruction, 1);
-    cs_close(&capstone);
     return last >= 0 && is_spin(steps, last);
 }
 
-bool spin_is_in_module(struct modules *modules, struct module *module, uint64_t offset)
+bool spin_is_in_module(struct spin_finder *finder, struct modules *modules, struct module *module,
+                       uint64_t offset)
 {
     if (module->image_size) {
         const struct pe_file *image = module_image(modules, module);
         const struct pe_section *section = image ? pe_file_section_at(image, offset) : NULL;
-        return section && is_in_code(image->machine, section->bytes, offset - section->address);
+        return section && is_in_code(decoder_for(finder, image->machine), section->bytes,
+                                     offset - section->address);
     }
 
     const struct elf_file *binary = module_binary(modules, module);
     size_t size = 0;
     const char *bytes = binary ? elf_rawfile(binary->elf, &size) : NULL;
-    return bytes && is_in_code(binary->header.e_machine, cursor_over(bytes, size), offset);
+    return bytes && is_in_code(decoder_for(finder, binary->header.e_machine),
+                               cursor_over(bytes, size), offset);
 }

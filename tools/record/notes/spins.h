@@ -4,5 +4,13 @@
 
 #include "symbols/modules/module.h"
 
+/* A zeroed one is ready. */
+struct spin_finder {
+    size_t decoders[2]; /* capstone's, which build large tables, for 32 and 64 bits; or 0 */
+};
+
+void spin_finder_finish(struct spin_finder *finder);
+
 /* `offset` is where an instruction starts, in an ELF or Windows module. */
-bool spin_is_in_module(struct modules *modules, struct module *module, uint64_t offset);
+bool spin_is_in_module(struct spin_finder *finder, struct modules *modules, struct module *module,
+                       uint64_t offset);

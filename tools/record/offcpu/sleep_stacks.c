@@ -34,7 +34,7 @@ void sleep_stacks_init(struct sleep_stacks *stacks, const struct unwinder *unwin
 {
     *stacks = (struct sleep_stacks){
         .history = history,
-        .worker_readings = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 2),
+        .worker_readings = (size_t)(sysconf(_SC_NPROCESSORS_ONLN) + 1) / 2,
     };
     live_stack_init(&stacks->reader, unwinder, tasks);
 }

@@ -53,12 +53,3 @@ void events_sample_fast(const struct events *events, bool on);
 
 /* Also samples one running thread that the program did not start. Returns 0 or an errno. */
 int events_add_thread(struct events *events, pid_t tid);
-
-/* A record's time, without decoding it. A sample has it after its address and its thread, or a
- * wake-up after its thread alone. Any other record ends in its time and its CPU. */
-static inline int64_t events_record_time(uint32_t type, struct cursor record, bool is_wake)
-{
-    cursor_take(&record, type != PERF_RECORD_SAMPLE ? record.left - 2 * sizeof(uint64_t)
-                                                    : (is_wake ? 2 : 3) * sizeof(uint64_t));
-    return (int64_t)cursor_u64(&record);
-}

@@ -61,7 +61,9 @@ static bool may_unwind_better(const struct record_stacks *stacks, int32_t pid)
 
     if (unwound->complete)
         return stacks->jit->missed_code;
-    return unwound->lacked_rules || (!unwound->past_copy && jit_rules_may_come(stacks->jit, pid));
+    return unwound->lacked_elf_rules ||
+           (unwound->lacked_rules && jit_rules_have_source(stacks->jit)) ||
+           (!unwound->past_copy && jit_rules_may_come(stacks->jit, pid));
 }
 
 struct cursor record_stacks_unwind(struct record_stacks *stacks, const struct perf_record *record,

@@ -153,7 +153,7 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
     };
 
     result->count = 0;
-    result->complete = result->past_copy = result->lacked_rules = false;
+    result->complete = result->past_copy = result->lacked_rules = result->lacked_elf_rules = false;
     do {
         const struct unwind_rule *rule =
             find_rule_or_trampoline(unwinder, &frame, walk.registers.pc);
@@ -161,6 +161,7 @@ void unwind(const struct unwinder *unwinder, const struct unwind_input *input,
         result->addresses[result->count++] =
             rule && rule->is_signal ? walk.registers.pc : frame.address;
         result->lacked_rules |= !rule;
+        result->lacked_elf_rules |= !rule && frame.mapping && frame.mapping->module->binary;
         result->complete = rule && rule->is_outermost;
         if (result->complete)
             return;

@@ -28,9 +28,10 @@ struct unwound {
      */
     uint64_t addresses[UNWIND_MAX_FRAMES];
     size_t count;
-    bool complete;     /* it reached the thread's entry */
-    bool past_copy;    /* it would have gone on with more of the stack */
-    bool lacked_rules; /* it met code that no source knows */
+    bool complete;         /* it reached the thread's entry */
+    bool past_copy;        /* it would have gone on with more of the stack */
+    bool lacked_rules;     /* it met code that no source knows */
+    bool lacked_elf_rules; /* in an ELF file, which may have another table */
 };
 
 void unwinder_finish(struct unwinder *unwinder);
