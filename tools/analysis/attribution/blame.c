@@ -347,7 +347,7 @@ void blame_difference(struct blamer *blamer, struct hitch *hitch,
         hitch->owner = owner_by_path(analysis, hitch);
     if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)
         hitch->confidence = confidence_of(&attribution.evidence);
-    gpu_work_compare(hitch, analysis, &attribution.difference);
+    gpu_work_compare(hitch, analysis, attribution.difference);
 
     vec_finish(&attribution.parts);
 }
