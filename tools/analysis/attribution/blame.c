@@ -342,12 +342,11 @@ void blame_difference(struct blamer *blamer, struct hitch *hitch,
         attribution.evidence.is_guessed = true;
         hitch->note = "other programs kept the CPUs busy";
     }
-    gpu_work_compare(hitch, analysis, difference);
     if (!hitch->owner)
         hitch->owner = owner_by_path(analysis, hitch);
     if (hitch->condition || strcmp(hitch->culprit, "unknown") != 0)
         hitch->confidence = confidence_of(&attribution.evidence);
-    gpu_work_compare(hitch, analysis, attribution.difference);
+    gpu_work_compare(hitch, analysis, difference);
 
     vec_finish(&attribution.parts);
 }
