@@ -5,6 +5,10 @@
 /* The rest of the share is for probes, for reading the results, and for error in the cost. */
 #define SPENT_PART 0.8
 
+/* Of the allowance, this is in no quota. Otherwise inner regions would leave nothing for an outer one that is new, or
+ * that has become a little dearer. */
+#define RESERVE_PART 0.2
+
 /* Until they are measured. A buffer that is recorded once, at the start, keeps what it was given,
  * so these take frames to be short and timestamps to be dear. */
 #define FIRST_FRAME_NS (8 * NS_PER_MS)
@@ -44,13 +48,16 @@ static int64_t most(int64_t a, int64_t b)
 
 static void divide(struct budget *budget, int64_t allowance_ns)
 {
+    int64_t reserve_ns = (int64_t)((double)allowance_ns * RESERVE_PART);
+
     budget->allowance_ns = allowance_ns;
+    allowance_ns -= reserve_ns;
     for (struct budget_depth *level = budget->depths; level < budget->depths + BUDGET_DEPTHS;
          level++) {
         level->quota_ns = least(level->usual_ns, allowance_ns);
         allowance_ns -= level->quota_ns;
     }
-    budget->spare_ns = allowance_ns;
+    budget->spare_ns = allowance_ns + reserve_ns;
     budget->spare_used_ns = 0;
 }
 
@@ -151,7 +158,7 @@ bool budget_wants_probe(struct budget *budget, enum budget_scope scope, int64_t 
                                           now_ns + least(interval_ns, NS_PER_S));
 }
 
-/* The median of the last few, since the GPU may have been taken away between two timestamps. */
+/* The lower quartile of the last few, since the GPU may be taken away between two timestamps. */
 void budget_measured(struct budget *budget, enum budget_scope scope, double cost_ns)
 {
     struct budget_cost *cost = &budget->costs[scope];
@@ -165,7 +172,7 @@ void budget_measured(struct budget *budget, enum budget_scope scope, double cost
             sorted[at] = sorted[at - 1];
         sorted[at] = sample;
     }
-    cost->ns = (uint32_t)most(sorted[(count - 1) / 2], MIN_COST_NS);
+    cost->ns = (uint32_t)most(sorted[(count - 1) / 4], MIN_COST_NS);
 }
 
 void budget_measured_first(struct budget *budget, double cost_ns)

@@ -92,6 +92,23 @@ static void a_sudden_flood_of_regions_stays_within_the_share(void **state)
     assert_true(added_ns(&game) <= SHARE * game.frame_ns);
 }
 
+static void a_new_or_dearer_outer_region_is_timed_though_inner_ones_want_all(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 5000);
+    play(&game, 100);
+    game.passes += 2;
+    play(&game, 1);
+    assert_int_equal(game.timed[1], game.passes);
+    for (int i = 0; i < 20; i++) {
+        game.cost_ns += 100;
+        play(&game, 1);
+        assert_int_equal(game.timed[1], game.passes);
+        assert_true(added_ns(&game) <= SHARE * game.frame_ns);
+    }
+}
+
 static void one_slow_probe_or_one_hitch_changes_little(void **state)
 {
     struct game game;
@@ -197,6 +214,7 @@ int main(int argc, char **argv)
         TEST(outer_regions_come_first_and_all_stay_within_the_share),
         TEST(the_first_frame_leaves_room_for_its_later_outer_regions),
         TEST(a_sudden_flood_of_regions_stays_within_the_share),
+        TEST(a_new_or_dearer_outer_region_is_timed_though_inner_ones_want_all),
         TEST(one_slow_probe_or_one_hitch_changes_little),
         TEST(buffers_that_are_submitted_again_count),
         TEST(a_program_that_never_presents_has_a_budget_too),
