@@ -192,7 +192,7 @@ static void a_few_frames_prove_nothing(void **state)
 
 static void start_up(struct game *game)
 {
-    if (game->story->frame_count == 1)
+    if (game->story->frame_count == 5)
         act_run(game->main, 700, "main;load");
 }
 

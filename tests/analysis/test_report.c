@@ -30,7 +30,7 @@ static int record_demo(void **state)
 static void record_ends_with_the_verdict_on_standard_error(void **state)
 {
     assert_contains(recording->err, "qprof-demo (pid ");
-    assert_contains(recording->err, "qprof: 90 frames in ");
+    assert_contains(recording->err, "qprof: 90 frames");
     assert_contains(recording->err, "next: qprof report ");
     assert_lacks(recording->out, "qprof");
     assert_lacks(run_ok(QPROF_WITH("record", "--no-verdict", "--", QPROF_DEMO, "--frames=3"))->err,

@@ -68,15 +68,20 @@ static void the_text_is_one_screen_with_the_verdict_first(void **state)
     report_text_write(out, report_of("game", stutter), false);
     const char *text = end_output(out);
     assert_ptr_equal(strstr(text, "game (pid 100): bound by the CPU, on thread \"main\"\n"), text);
-    assert_contains(text, "frame 30      96 ms (usual 6.1 ms)    cpu       90 ms in inflate_fast "
-                          "on \"loader\"; \"main\" waited for it\n");
+    assert_contains(text, "1. A hitch of 96 ms at frame 30 (usual 6.1 ms) [the game, sure]\n"
+                          "   90 ms in inflate_fast on thread \"loader\".\n");
     assert_contains(text, "█");
     assert_contains(text, "Display times are unknown");
     assert_contains(text, "\\x1b[2J\\xff");
     assert_lacks(text, "\033");
     for (const char *at = text; *at; at++)
         lines += *at == '\n';
-    assert_between(lines, 15, 24);
+    assert_between(lines, 15, 28);
+
+    report_text_write(out = begin_output(), report_of("game", stutter), true);
+    assert_contains(end_output(out),
+                    "frame 30      96 ms (usual 6.1 ms)    cpu       90 ms in inflate_fast "
+                    "on \"loader\"; \"main\" waited for it\n");
 }
 
 static const char *text_on_terminal(const struct report *report)
@@ -213,9 +218,10 @@ static void owners_advice_and_setup_are_in_every_output(void **state)
 
     report_text_write(out, report, false);
     const char *text = end_output(out);
-    assert_contains(text, "\nTime lost   200 ms to the game\nSetup       The overlay "
-                          "libMangoHud.so takes 1.00 ms of a frame (14%). Turn off");
-    assert_contains(text, "\nAdvice      game+0x1a2b. Player: Send");
+    assert_contains(text, "\nTime lost   200 ms to the game\n");
+    assert_contains(text, "\n2. The overlay libMangoHud.so takes 1.00 ms of a frame (14%) "
+                          "[an overlay, sure]\n   Turn off");
+    assert_contains(text, "--symbols DIR.\n   Player: Send");
     assert_lacks(strstr(text, "Player: ") + 1, "Player: ");
     assert_contains(text, "game has no symbols: whoever built it");
 

@@ -70,7 +70,7 @@ static void a_freeze_is_as_long_as_it_was_though_only_its_beginning_is_kept(void
     const char *text = report(capture);
 
     assert_between(number_after(text, "no frame in its last "), 13, 30);
-    assert_between(number_after(text, " s, of which the first "), 9, 12);
+    assert_between(number_after(text, "; only the first "), 9, 12);
 }
 
 /* A stop takes a moment, and a frame within that would end the freeze. */

@@ -33,6 +33,8 @@ qprof_module(analysis
   frames/excerpt.c
   frames/last_frame.c
   frames/levels.c
+  frames/loading.c
+  frames/scenes.c
   frames/series.c
   jit/listing.c
   jit/summary.c
@@ -48,6 +50,7 @@ qprof_module(analysis
   summary/overheads.c
   summary/pacing.c
   summary/setup.c
+  summary/startup.c
   summary/unnamed_code.c
   summary/verdict.c
 )

@@ -13,6 +13,7 @@
 #include "analysis/summary/lost_time.h"
 #include "analysis/summary/pacing.h"
 #include "analysis/summary/setup.h"
+#include "analysis/summary/startup.h"
 #include "analysis/summary/unnamed_code.h"
 #include "analysis/summary/verdict.h"
 #include "util/alloc.h"
@@ -25,23 +26,23 @@ static void advise(struct hitch *hitch, struct analysis *analysis)
 }
 
 /* `costs` are those of `count` ordinary frames. */
-static struct hitch find_limit(struct analysis *analysis, const struct series *series,
-                               const struct costs *costs, size_t count)
+static void find_limit(struct process_report *process, struct analysis *analysis,
+                       const struct costs *costs, size_t count)
 {
-    struct ranking ranking = {0};
-    struct hitch limit = {0};
+    struct hitch *limit = &process->limit;
+    double ms = 0;
 
-    ranking_of_costs(&ranking, analysis, costs);
-    if (ranking.items.count) {
-        limit = cost_blame(analysis, costs, ranking.items.items);
-        limit.series = series;
-        limit.culprit_ms /= (double)count;
-        vec_foreach (item, &ranking.items)
-            limit.ms += item->ms / (double)count;
-        advise(&limit, analysis);
+    ranking_of_costs(&process->usual_path, analysis, costs);
+    vec_foreach (item, &process->usual_path.items) {
+        item->ms /= (double)count;
+        ms += item->ms;
     }
-    ranking_finish(&ranking);
-    return limit;
+    if (!process->usual_path.items.count)
+        return;
+    *limit = cost_blame(analysis, costs, process->usual_path.items.items);
+    limit->series = process->series.items;
+    limit->ms = ms;
+    advise(limit, analysis);
 }
 
 static void walk_frames(struct process_report *process, struct analysis *analysis,
@@ -68,8 +69,8 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
             path_sums_add(&sums, step, sign);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             row->cause_ms[cause] = (float)(sums.cause_ns[cause] / NS_PER_MS);
-        if (has_sampled &&
-            !schedule_covers(schedule, row->frame->thread, row->begin_ns, row->end_ns))
+        if (row->is_loading || (has_sampled && !schedule_covers(schedule, row->frame->thread,
+                                                                row->begin_ns, row->end_ns)))
             continue;
         if (frame_is_ordinary(row)) {
             ordinary_count++;
@@ -86,7 +87,7 @@ static void walk_frames(struct process_report *process, struct analysis *analysi
     for (size_t i = 0; is_main && i < bound_tally.costs.items.count; i++)
         costs_add(&process->path_costs, bound_tally.costs.items.items[i], 1);
     if (is_main)
-        process->limit = find_limit(analysis, series, &bound_tally.costs, ordinary_count);
+        find_limit(process, analysis, &bound_tally.costs, ordinary_count);
 
     struct verdict verdict = bound_tally_finish(&bound_tally, analysis);
     pacing_conclude(&pacing, analysis, series, &verdict);
@@ -168,8 +169,10 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
     if (!process.series.count)
         walk_run(&process, analysis);
     hitches_find(&process.hitches, blamer, &process.series);
-    if (process.series.count)
+    if (process.series.count) {
         slowdowns_find(&process.slowdowns, blamer, process.series.items);
+        startup_find(&process.loads, analysis, process.series.items);
+    }
     groups_build(&process.groups, &process.hitches, &analysis->report->strings);
     vec_foreach (hitch, &process.hitches)
         advise(hitch, analysis);

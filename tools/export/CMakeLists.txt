@@ -17,12 +17,15 @@ qprof_module(export
   report/diff_json.c
   report/diff_text.c
   report/finding_json.c
+  report/finding_text.c
   report/finding_words.c
   report/frame_plot.c
   report/frame_text.c
+  report/hitch_words.c
   report/html.c
   report/json.c
   report/json_parts.c
+  report/list_text.c
   report/terminal.c
   report/text.c
   report/words.c

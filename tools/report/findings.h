@@ -103,6 +103,12 @@ static inline double hitch_extra_ms(const struct hitch *hitch)
     return hitch->ms - hitch->usual_ms;
 }
 
+/* Whether it is so long that a player would not call it a hitch. */
+static inline bool hitch_is_freeze(const struct hitch *hitch)
+{
+    return hitch->measure != MEASURE_LATENCY && hitch_extra_ms(hitch) >= 250;
+}
+
 /* A stretch of frames that are slower than those before it. */
 struct slowdown {
     const struct frame_row *first_row, *last_row;

@@ -47,7 +47,16 @@ bool frame_has_path(const struct frame_row *row)
 
 bool frame_is_ordinary(const struct frame_row *row)
 {
-    return frame_has_path(row) && !row->slow;
+    return frame_has_path(row) && !row->slow && !row->is_loading;
+}
+
+size_t rows_stretch_end(const row_list *rows, size_t first)
+{
+    size_t end = first;
+
+    while (end < rows->count && rows->items[end].is_loading == rows->items[first].is_loading)
+        end++;
+    return end;
 }
 
 static void detail_destroy(struct frame_detail *detail)

@@ -77,7 +77,8 @@ struct series {
     track_id track;
     row_list all;
     row_list rows; /* the part of `all` that is in scope, and never empty; all else is of these */
-    struct distribution measures[MEASURE_COUNT];
+    size_t loading_count;
+    struct distribution measures[MEASURE_COUNT]; /* these and all below are of play */
     double low_1_fps, low_01_fps; /* the rate of the slowest 1% and 0.1% of the frames */
     double jitter_ms;             /* the median difference between two frames in a row */
     bool is_uneven, is_paced;
@@ -93,6 +94,9 @@ typedef VEC(struct series) series_list;
 
 void series_list_finish(series_list *list);
 
+/* Where the stretch of loading, or of play, that holds row `first` ends. */
+size_t rows_stretch_end(const row_list *rows, size_t first);
+
 /* Such as "cpu_busy_ms". Users' scripts rely on these names. */
 const char *split_part_name(enum split_part part);
 /* NULL for none. */
@@ -105,5 +109,5 @@ bool frame_is_in_play(const struct frame_row *row);
 bool frame_is_off_beat(const struct frame_row *row, enum measure measure);
 /* Timed, and either slow or not omitted. */
 bool frame_has_path(const struct frame_row *row);
-/* Timed, and neither slow nor omitted. */
+/* In play, and neither slow nor omitted. */
 bool frame_is_ordinary(const struct frame_row *row);

@@ -26,6 +26,7 @@ enum finding_kind {
 /* Something that the capture cannot tell, and how to get it next time. */
 struct caveat {
     const char *id, *what, *remedy;
+    bool bears_on_verdict;
 };
 
 /* Something that was wrong for the whole run. */
@@ -34,6 +35,7 @@ struct setup_fault {
     const struct advice *advice;
     enum owner owner;
     double frame_ms; /* what it was measured to add to an ordinary frame, or NAN */
+    bool slows_gpu;  /* it is why GPU work takes so long */
 };
 
 typedef VEC(struct setup_fault) setup_list;

@@ -48,6 +48,7 @@ void process_report_finish(struct process_report *process)
     ranking_finish(&process->gpu.idle);
     costs_finish(&process->path_costs);
     ranking_finish(&process->freeze.costs);
+    ranking_finish(&process->usual_path);
     ranking_finish(&process->path);
     ranking_finish(&process->pipelines);
     ranking_finish(&process->labels);
@@ -87,14 +88,23 @@ stack_id report_culprit_stack(const struct report *report, const struct hitch *h
     return stack;
 }
 
+const struct gain *report_function_gain(const struct process_report *process, const char *name)
+{
+    vec_foreach (gain, &process->gains) {
+        if (!gain->blame && !strcmp(gain->culprit, name))
+            return gain;
+    }
+    return NULL;
+}
+
 const struct gain *report_finding_gain(const struct process_report *process,
                                        const struct finding *finding)
 {
+    if (finding->kind == FINDING_LIMIT)
+        return report_function_gain(process, finding->blame.culprit);
     vec_foreach (gain, &process->gains) {
-        if (finding->group      ? gain->blame == finding->group->worst
-            : finding->slowdown ? gain->blame == &finding->slowdown->blame
-                                : finding->kind == FINDING_LIMIT && !gain->blame &&
-                                      !strcmp(gain->culprit, finding->blame.culprit))
+        if ((finding->group && gain->blame == finding->group->worst) ||
+            (finding->slowdown && gain->blame == &finding->slowdown->blame))
             return gain;
     }
     return NULL;

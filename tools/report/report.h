@@ -21,7 +21,8 @@ struct process_report {
     struct verdict verdict;
     struct hitch limit; /* what an ordinary frame spends most on; zeroed if it is paced */
     struct gpu_use gpu;
-    struct costs path_costs; /* of all the main series' frames, or else of the whole run */
+    struct costs path_costs;   /* of all the main series' frames, or else of the whole run */
+    struct ranking usual_path; /* the mean of the main series' ordinary frames */
     struct ranking path, pipelines, labels, waits;
 };
 
@@ -64,6 +65,7 @@ struct found_frame report_find_frame(const struct report *report, uint64_t numbe
 stack_id report_culprit_stack(const struct report *report, const struct hitch *hitch);
 
 /* What mending it would gain, or NULL. */
+const struct gain *report_function_gain(const struct process_report *process, const char *name);
 const struct gain *report_finding_gain(const struct process_report *process,
                                        const struct finding *finding);
 

@@ -18,6 +18,7 @@ enum owner {
 #define X(id, name) OWNER_##id,
     OWNERS(X)
 #undef X
+    OWNER_COUNT
 };
 
 static inline const char *owner_name(enum owner owner)

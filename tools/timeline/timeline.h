@@ -39,6 +39,7 @@ struct last_watch {
 struct process {
     int32_t pid;
     string_id name;
+    int64_t started_ns; /* 0 unless the capture holds its fork or an exec */
     int64_t cut_off_ns; /* where its events end, if they end abruptly */
     int64_t stopped_ns; /* when recording was stopped for good, if before the process ended */
     struct last_watch last_watch;

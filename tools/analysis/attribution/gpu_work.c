@@ -29,17 +29,6 @@ static uint64_t arg_of(const struct lookup *lookup, slice_id slice, const char *
     return arg ? arg->value : 0;
 }
 
-static int64_t submitted_ns(const struct lookup *lookup, slice_id batch)
-{
-    struct edge_range edges = lookup_edges_to(lookup, batch);
-
-    for (size_t i = 0; i < edges.count; i++) {
-        if (edges.items[i].kind == EDGE_SUBMIT)
-            return lookup_slice(lookup, edges.items[i].from)->begin_ns;
-    }
-    return lookup_slice(lookup, batch)->begin_ns;
-}
-
 static void add_batch(struct work *work, const struct lookup *lookup, const struct gpu_queue *queue,
                       const struct indexed_slice *batch)
 {
@@ -78,7 +67,7 @@ static struct work work_of(const struct lookup *lookup, process_id process,
             slice_index_range(&lookup->gpu, queue->batches, row->begin_ns, INT64_MAX);
 
         for (size_t i = 0; queue->process == process && i < batches.count; i++) {
-            int64_t time_ns = submitted_ns(lookup, batches.items[i].slice);
+            int64_t time_ns = lookup_submitted_ns(lookup, batches.items[i].slice);
             if (time_ns >= row->end_ns)
                 break;
             if (time_ns >= row->begin_ns)
@@ -105,7 +94,7 @@ static const struct frame_row *submitting_frame(const struct lookup *lookup,
             longest = step;
     }
 
-    int64_t time_ns = longest ? submitted_ns(lookup, longest->slice) : row->begin_ns;
+    int64_t time_ns = longest ? lookup_submitted_ns(lookup, longest->slice) : row->begin_ns;
     while (row > difference->series->all.items && row->begin_ns > time_ns)
         row--;
     return row;

@@ -12,7 +12,7 @@
 
 static bool is_calm(const struct series *series, size_t index, size_t margin)
 {
-    if (index >= series->all.count || !frame_has_path(&series->all.items[index]))
+    if (index >= series->all.count || !frame_is_ordinary(&series->all.items[index]))
         return false;
     for (size_t i = index - MIN(index, margin); i < MIN(index + margin + 1, series->all.count);
          i++) {

@@ -57,7 +57,7 @@ static double measure(number_list *times, const struct side *side, size_t first,
     times->count = 0;
     for (size_t i = first; i < end; i++) {
         const struct frame_row *row = &side->series->rows.items[i];
-        if (frame_is_timed(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms)
+        if (frame_is_in_play(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms)
             vec_push(times, (double)row->ms[MEASURE_FRAME]);
     }
     numbers_sort(times);

@@ -27,7 +27,7 @@ static double counted_frames(const struct series *series)
     size_t count = 0;
 
     vec_foreach (row, &series->rows)
-        count += frame_has_path(row);
+        count += frame_has_path(row) && !row->is_loading;
     return (double)MAX(count, 1);
 }
 
@@ -64,9 +64,16 @@ static void add_work(const struct table *table, struct costs *costs, int side,
     const struct series *series = table->sides[side].series;
     struct executor pool = analysis_pool_of(table->analyses[side], executor);
 
-    if (process == series->process && map_get(&table->chosen[side], pool.thread, pool.queue))
-        costs_add_work(costs, table->analyses[side], executor, series->rows.items->end_ns,
-                       vec_last(&series->rows)->end_ns, 1);
+    if (process != series->process || !map_get(&table->chosen[side], pool.thread, pool.queue))
+        return;
+    for (size_t first = 0, end; first < series->rows.count; first = end) {
+        const struct frame_row *rows = series->rows.items;
+
+        end = rows_stretch_end(&series->rows, first);
+        if (!rows[first].is_loading)
+            costs_add_work(costs, table->analyses[side], executor,
+                           rows[first ? first - 1 : 0].end_ns, rows[end - 1].end_ns, 1);
+    }
 }
 
 static void gather(const struct table *table, struct costs *costs, int side)

@@ -105,7 +105,7 @@ static void find_slow_frames(slow_frame_list *slow, const struct timeline *timel
         series_list all = {0};
         if (!scope_has_process(scope, timeline, id))
             continue;
-        add_freeze(slow, freeze_span(&lookup, scope, id));
+        add_freeze(slow, frozen_find(&lookup, scope, id).span);
         series_list_build(&all, &lookup, scope, id);
         vec_foreach (series, &all)
             add_slow_frames(slow, series);

@@ -1,7 +1,13 @@
 #include "analysis/frames/last_frame.h"
 
-/* As everywhere in the report, ITT frames count only where nothing was presented. */
-const struct frame *last_frame(const struct lookup *lookup, process_id process)
+struct last_calls {
+    int64_t end_ns;         /* when a Vulkan call last began or returned */
+    thread_id stuck_thread; /* the last to go into one that never returned, or 0 */
+};
+
+/* As everywhere in the report, ITT frames count only where nothing was presented. Inferred frames
+ * do not count, since a loop may simply be done. */
+static const struct frame *last_frame(const struct lookup *lookup, process_id process)
 {
     const struct frame *last = NULL;
 
@@ -18,7 +24,7 @@ const struct frame *last_frame(const struct lookup *lookup, process_id process)
     return last;
 }
 
-slice_id hung_batch(const struct lookup *lookup, process_id process)
+static slice_id hung_batch(const struct lookup *lookup, process_id process)
 {
     vec_foreach (batch, &lookup->gpu) {
         const struct slice *slice = lookup_slice(lookup, batch->slice);
@@ -30,7 +36,7 @@ slice_id hung_batch(const struct lookup *lookup, process_id process)
     return 0;
 }
 
-struct last_calls last_calls(const struct lookup *lookup, process_id process)
+static struct last_calls last_calls(const struct lookup *lookup, process_id process)
 {
     struct last_calls last = {0};
     int64_t stuck_ns = 0;
@@ -51,7 +57,8 @@ struct last_calls last_calls(const struct lookup *lookup, process_id process)
 }
 
 /* A program with no frames may well be idle. It hangs if it waits for something with no limit. */
-static bool hangs(const struct lookup *lookup, process_id process, struct last_calls calls)
+static bool hangs(const struct lookup *lookup, process_id process, struct last_calls calls,
+                  slice_id batch)
 {
     const struct timeline *timeline = lookup->timeline;
     const struct process *about = &timeline->processes.items[process];
@@ -59,29 +66,33 @@ static bool hangs(const struct lookup *lookup, process_id process, struct last_c
         &timeline->schedule, timeline_find_thread(timeline, about->pid, about->pid),
         about->last_watch.events_end_ns - LEAST_FREEZE_NS);
 
-    return calls.stuck_thread || hung_batch(lookup, process) ||
+    return calls.stuck_thread || batch ||
            (calls.end_ns && state && state->kind == THREAD_ASLEEP && state->sleep.is_untimed &&
             state->sleep.cause == SLEEP_FUTEX);
 }
 
-struct span freeze_span(const struct lookup *lookup, struct scope scope, process_id process)
+struct frozen frozen_find(const struct lookup *lookup, struct scope scope, process_id process)
 {
     const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
-    struct span span = watch->span;
 
-    if (!span.end_ns)
-        return span;
+    if (!watch->span.end_ns)
+        return (struct frozen){0};
 
-    const struct frame *last = last_frame(lookup, process);
-    if (last) {
-        span.begin_ns = MAX(span.begin_ns, lookup_slice(lookup, last->slice)->end_ns);
+    struct frozen frozen = {watch->span, last_frame(lookup, process),
+                            .hung_batch = hung_batch(lookup, process)};
+    struct span *span = &frozen.span;
+    if (frozen.last_frame) {
+        span->begin_ns =
+            MAX(span->begin_ns, lookup_slice(lookup, frozen.last_frame->slice)->end_ns);
     } else if (!watch->has_swapchain) {
         struct last_calls calls = last_calls(lookup, process);
-        span.begin_ns =
-            hangs(lookup, process, calls) ? MAX(span.begin_ns, calls.end_ns) : span.end_ns;
+        frozen.stuck_thread = calls.stuck_thread;
+        span->begin_ns = hangs(lookup, process, calls, frozen.hung_batch)
+                             ? MAX(span->begin_ns, calls.end_ns)
+                             : span->end_ns;
     }
-    if (watch->events_end_ns - span.begin_ns < LEAST_FREEZE_NS ||
-        span.begin_ns >= scope.window.end_ns || span.end_ns <= scope.window.begin_ns)
-        return (struct span){0};
-    return span;
+    if (watch->events_end_ns - span->begin_ns < LEAST_FREEZE_NS ||
+        !scope_overlaps(scope, span->begin_ns, span->end_ns))
+        return (struct frozen){0};
+    return frozen;
 }

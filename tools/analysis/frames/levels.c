@@ -56,15 +56,15 @@ static void smooth(struct signal *signal, const number_list *raw)
     vec_finish(&near);
 }
 
-static bool signal_init(struct signal *signal, const struct series *series)
+static bool signal_init(struct signal *signal, const row_list *rows, size_t first, size_t end)
 {
     number_list raw = {0}, steps = {0};
 
     *signal = (struct signal){0};
-    vec_foreach (row, &series->all) {
-        if (row->ms[MEASURE_FRAME] > 0) {
-            vec_push(&signal->rows, (size_t)(row - series->all.items));
-            vec_push(&raw, log((double)row->ms[MEASURE_FRAME]));
+    for (size_t i = first; i < end; i++) {
+        if (rows->items[i].ms[MEASURE_FRAME] > 0) {
+            vec_push(&signal->rows, i);
+            vec_push(&raw, log((double)rows->items[i].ms[MEASURE_FRAME]));
         }
     }
 
@@ -267,15 +267,25 @@ static void find_rises(rise_list *rises, const struct signal *signal, const leve
     }
 }
 
-void levels_find_rises(rise_list *rises, const struct series *series)
+static void search_stretch(rise_list *rises, const row_list *rows, size_t first, size_t end)
 {
     level_list levels = {0};
     struct signal signal;
 
-    if (signal_init(&signal, series))
+    if (signal_init(&signal, rows, first, end))
         find_levels(&levels, &signal);
     if (levels.count)
         find_rises(rises, &signal, &levels);
     vec_finish(&levels);
     signal_finish(&signal);
+}
+
+/* What follows a loading screen is another scene, and is not compared with the one before. */
+void levels_find_rises(rise_list *rises, const struct series *series)
+{
+    for (size_t first = 0, end; first < series->all.count; first = end) {
+        end = rows_stretch_end(&series->all, first);
+        if (!series->all.items[first].is_loading)
+            search_stretch(rises, &series->all, first, end);
+    }
 }

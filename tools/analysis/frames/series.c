@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/base/statistics.h"
+#include "analysis/frames/loading.h"
 #include "common/hitch_rule.h"
 #include "util/alloc.h"
 #include "util/time.h"
@@ -65,7 +66,7 @@ static void measure_row(const struct lookup *lookup, struct frame_row *row,
         row->ms[MEASURE_LATENCY] = span_ms(submit_ns(lookup, frame), frame->displayed_ns);
 }
 
-/* Sorts into `numbers` the known values within `reach` rows, or how far they are from the usual. */
+/* Sorts into `numbers` play's values within `reach` rows, or how far they are from the usual. */
 static void gather(number_list *numbers, const row_list *rows, enum measure measure, size_t index,
                    size_t reach, bool less_usual)
 {
@@ -75,7 +76,7 @@ static void gather(number_list *numbers, const row_list *rows, enum measure meas
     numbers->count = 0;
     for (size_t i = first; i < first + width; i++) {
         const struct frame_row *row = &rows->items[i];
-        if (!isnan(row->ms[measure]))
+        if (!isnan(row->ms[measure]) && !row->is_loading)
             vec_push(numbers,
                      (double)(row->ms[measure] - (less_usual ? row->usual_ms[measure] : 0)));
     }
@@ -88,7 +89,7 @@ static void find_slow(row_list *rows, enum measure measure)
 
     for (size_t i = 0; i < rows->count; i++) {
         struct frame_row *row = &rows->items[i];
-        if (isnan(row->ms[measure]))
+        if (isnan(row->ms[measure]) || row->is_loading)
             continue;
         gather(&near, rows, measure, i, HITCH_USUAL_REACH, false);
         row->usual_ms[measure] = (float)numbers_quantile(&near, 0.5);
@@ -134,7 +135,7 @@ static double spread_ms(const struct series *series, size_t length, number_list 
 
     numbers->count = 0;
     vec_foreach (row, &series->rows) {
-        calm = frame_is_timed(row) && !row->slow ? calm + 1 : 0;
+        calm = frame_is_in_play(row) && !row->slow ? calm + 1 : 0;
         if (calm >= length)
             vec_push(numbers, (double)span_ms((row + 1 - length)->begin_ns, row->end_ns));
     }
@@ -158,7 +159,7 @@ static void summarise(struct series *series)
     numbers.count = 0;
     for (size_t i = 1; i < series->rows.count; i++) {
         const struct frame_row *row = &series->rows.items[i];
-        if (frame_is_timed(row) && frame_is_timed(row - 1))
+        if (frame_is_in_play(row) && frame_is_in_play(row - 1))
             vec_push(&numbers, fabs((double)(row->ms[MEASURE_FRAME] - row[-1].ms[MEASURE_FRAME])));
     }
     numbers_sort(&numbers);
@@ -219,12 +220,23 @@ static void measure_rows(struct series *series, const struct lookup *lookup, str
     vec_sort(all, compare_rows);
     vec_foreach (row, all)
         measure_row(lookup, row, row == all->items ? NULL : row - 1);
-    find_slow(all, MEASURE_FRAME);
-    find_slow_on_display(all);
 
     vec_partition(first, all, row, row->end_ns <= scope.window.begin_ns);
     vec_partition(end, all, row, row->begin_ns < scope.window.end_ns);
     series->rows = (row_list){.items = all->items + first, .count = end - MIN(first, end)};
+}
+
+/* Someone who asks about loading alone gets its frames judged like any others. */
+static void set_loading_aside(struct series *series, const struct lookup *lookup)
+{
+    loading_mark(series, lookup);
+    vec_foreach (row, &series->rows)
+        series->loading_count += row->is_loading;
+    if (series->loading_count < series->rows.count)
+        return;
+    series->loading_count = 0;
+    vec_foreach (row, &series->all)
+        row->is_loading = false;
 }
 
 void series_list_build(series_list *list, const struct lookup *lookup, struct scope scope,
@@ -237,13 +249,18 @@ void series_list_build(series_list *list, const struct lookup *lookup, struct sc
         add_frames(list, lookup, process, false);
     vec_foreach (series, list) {
         measure_rows(series, lookup, scope);
-        if (series->rows.count) {
-            summarise(series);
+        if (series->rows.count)
             list->items[count++] = *series;
-        } else {
+        else
             vec_finish(&series->all);
-        }
     }
     list->count = count;
     vec_sort(list, compare_series);
+    vec_foreach (series, list) {
+        if (series == list->items)
+            set_loading_aside(series, lookup);
+        find_slow(&series->all, MEASURE_FRAME);
+        find_slow_on_display(&series->all);
+        summarise(series);
+    }
 }

@@ -1,5 +1,6 @@
 #include "analysis/summary/caveats.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "timeline/facts.h"
@@ -8,6 +9,7 @@
 /* Of the critical path's CPU time. */
 #define MAX_UNNAMED_SHARE 0.25
 #define LONGEST_BATCH_NS 250000000
+#define VERDICT_CAVEATS "@(vulkan|size_cap|samples|inferred_frames|frames_in_part)"
 
 static void add(struct analysis *analysis, const char *id, const char *what, const char *remedy)
 {
@@ -15,7 +17,8 @@ static void add(struct analysis *analysis, const char *id, const char *what, con
         if (!strcmp(caveat->id, id))
             return;
     }
-    vec_push(&analysis->report->caveats, (struct caveat){id, what, remedy});
+    vec_push(&analysis->report->caveats,
+             (struct caveat){id, what, remedy, !fnmatch(VERDICT_CAVEATS, id, FNM_EXTMATCH)});
 }
 
 static void check_sampling(struct analysis *analysis, const struct timeline *timeline)
@@ -136,7 +139,7 @@ static struct caveat about_symbols(struct report *report, const struct unnamed_c
 {
     string_id what = strtab_printf(&report->strings, "%s has no symbols", code->module);
 
-    return (struct caveat){"culprit_symbols", report_text(report, what), code->remedy};
+    return (struct caveat){"culprit_symbols", report_text(report, what), code->remedy, false};
 }
 
 /* The first counts, which is of the costliest hitches. */
@@ -210,6 +213,47 @@ static void check_process(struct analysis *analysis, const struct process_report
             "leave QPROF_RENDER_PASSES on, or under Proton record with --labels");
 }
 
+static bool has_module(const struct timeline *timeline, const char *pattern)
+{
+    vec_foreach (binary, &timeline->profile.binaries) {
+        if (!fnmatch(pattern, basename(strtab_get(&timeline->strings, binary->path)), FNM_EXTMATCH))
+            return true;
+    }
+    return false;
+}
+
+static void explain_emptiness(struct analysis *analysis)
+{
+    const struct timeline *timeline = analysis->timeline;
+    const char *why, *remedy = "run a Vulkan program under `qprof record` or QPROF=1, past "
+                               "any --delay or pause";
+    bool has_calls = false;
+
+    for (slice_id id = 1; id < timeline->slices.count; id++)
+        has_calls |= timeline->slices.items[id].category == CATEGORY_VULKAN;
+    if (has_calls) {
+        why = ", since the program set Vulkan up and submitted nothing";
+        remedy = "see whether it failed at its start, or was stopped too soon";
+    } else if (has_module(timeline, "libVkLayer_qprof*")) {
+        why = ", though qprof's layer was loaded";
+        remedy = "let the program make a device and draw, past any --delay or pause";
+    } else if (has_module(timeline, "libvulkan.so*")) {
+        why = ", since the program loaded Vulkan without qprof's layer";
+        remedy = "`qprof doctor` checks that the layer can be found";
+    } else if (has_module(timeline, "lib@(GL|GLX|EGL|OpenGL|GLESv2).so*")) {
+        why = ", since the program loaded OpenGL and not Vulkan";
+        remedy = "choose its Vulkan renderer, or set MESA_LOADER_DRIVER_OVERRIDE=zink";
+    } else if (timeline->profile.samples.count) {
+        why = ", and the program shows no use of Vulkan";
+    } else {
+        why = " in these inputs";
+    }
+
+    string_id what =
+        strtab_printf(&analysis->report->strings, "No Vulkan work was recorded%s", why);
+    add(analysis, "vulkan", report_text(analysis->report, what), remedy);
+}
+
 void caveats_find(struct analysis *analysis)
 {
     const struct timeline *timeline = analysis->timeline;
@@ -217,8 +261,7 @@ void caveats_find(struct analysis *analysis)
     if (!timeline->graphics.queues.count && !timeline->graphics.frames.count &&
         !(analysis->report->processes.count &&
           process_report_has_graphics(analysis->report->processes.items)))
-        add(analysis, "vulkan", "No Vulkan work was recorded",
-            "run a Vulkan program under `qprof record` or QPROF=1, past any --delay or pause");
+        explain_emptiness(analysis);
     if (timeline->reached_cap)
         add(analysis, "size_cap", "Recording stopped early, at the cap on the capture's size",
             "raise --max-size or QPROF_MAX_SIZE, or use --keep-hitches");
@@ -266,7 +309,6 @@ static bool could_change(const struct caveat *caveat, const struct finding *find
         {"gpu_times", blame->executor.queue && !is_sure},
         {"labels", is_on_gpu},
         {"xwayland", blame->measure != MEASURE_FRAME},
-        {"frames_in_part", finding->kind == FINDING_LIMIT},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {

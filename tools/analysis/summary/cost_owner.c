@@ -13,7 +13,11 @@ enum owner cost_owner(struct analysis *analysis, const struct cost *cost)
     case CAUSE_UNKNOWN:
         return OWNER_UNKNOWN;
     default:
-        return cost->stack ? functions_owner(&analysis->functions, cost->stack) : OWNER_UNKNOWN;
+        if (cost->stack)
+            return functions_owner(&analysis->functions, cost->stack);
+        /* A thread that runs and gives no samples is where an ordinary user may not look. */
+        return cost->cause == CAUSE_CPU && analysis->timeline->profile.user_only ? OWNER_KERNEL
+                                                                                 : OWNER_UNKNOWN;
     }
 }
 

@@ -94,6 +94,8 @@ void display_summarise(struct series *series, const struct lookup *lookup)
 
     vec_foreach (row, &series->rows) {
         const struct frame *frame = row->frame;
+        if (row->is_loading)
+            continue;
 
         summary->source = MAX(summary->source, frame->display_source);
         summary->discarded_count += frame->is_discarded;
@@ -111,6 +113,8 @@ void display_summarise(struct series *series, const struct lookup *lookup)
     summary->start_latency = numbers_distribution(&latencies);
 
     vec_foreach (row, &series->rows) {
+        if (row->is_loading)
+            continue;
         if (!isnan(row->ms[MEASURE_DISPLAY]))
             judge_interval(summary, lookup, row, numbers_quantile(&waits, 0.5));
         if (!isnan(row->ms[MEASURE_LATENCY]))

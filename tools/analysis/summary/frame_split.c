@@ -72,7 +72,7 @@ void frame_split_add(struct series *series, const struct lookup *lookup, const s
     size_t count = 0;
 
     vec_foreach (row, &series->rows)
-        count += frame_is_timed(row) && !row->is_omitted;
+        count += frame_is_in_play(row) && !row->is_omitted;
     series->split_thread = find_thread(series, lookup, path_costs);
     for (int part = 0; part < SPLIT_COUNT; part++)
         series->split_ms[part] = count ? 0 : (double)NAN;
@@ -90,7 +90,7 @@ void frame_split_add(struct series *series, const struct lookup *lookup, const s
             row->split_ms[SPLIT_GPU_BUSY] = to_ms(busy_ns);
             row->split_ms[SPLIT_GPU_WAIT] = to_ms(length_ns - busy_ns);
         }
-        for (int part = 0; part < SPLIT_COUNT; part++)
+        for (int part = 0; part < SPLIT_COUNT && !row->is_loading; part++)
             series->split_ms[part] += (double)row->split_ms[part] / (double)count;
     }
 }

@@ -10,7 +10,8 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
 {
     const struct lookup *lookup = analysis->lookup;
     const struct last_watch *watch = &lookup->timeline->processes.items[process].last_watch;
-    struct span span = freeze_span(lookup, analysis->scope, process);
+    struct frozen frozen = frozen_find(lookup, analysis->scope, process);
+    struct span span = frozen.span;
 
     if (!span.end_ns)
         return;
@@ -19,17 +20,17 @@ void freeze_find(struct freeze *freeze, struct analysis *analysis, process_id pr
     freeze->may_be_longer = watch->was_stopped || span.begin_ns == watch->span.begin_ns;
     freeze->ended_unseen = watch->was_stopped;
 
-    const struct frame *last = last_frame(lookup, process);
+    const struct frame *last = frozen.last_frame;
     int32_t pid = lookup->timeline->processes.items[process].pid;
     struct point end = {
         .time_ns = lookup_whole_until(lookup, process, span.begin_ns, watch->events_end_ns),
         .thread = last ? last->thread : timeline_find_thread(lookup->timeline, pid, pid),
     };
-    slice_id batch = hung_batch(lookup, process);
+    slice_id batch = frozen.hung_batch;
 
     freeze->has_no_frames = !last && !watch->has_swapchain;
-    if (freeze->has_no_frames && last_calls(lookup, process).stuck_thread)
-        end.thread = last_calls(lookup, process).stuck_thread;
+    if (frozen.stuck_thread)
+        end.thread = frozen.stuck_thread;
     /* Whatever the program waits in, and however it polls, it is the hung GPU that holds it. */
     if (batch && lookup_slice(lookup, batch)->end_ns > span.begin_ns / 2 + end.time_ns / 2)
         end = (struct point){MIN(end.time_ns, lookup_slice(lookup, batch)->end_ns), .batch = batch};

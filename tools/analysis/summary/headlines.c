@@ -25,6 +25,11 @@ static void add_row(struct finding *finding, const struct frame_row *row, enum m
 {
     size_t at = finding->rows.count;
 
+    /* Slowdowns can overlap. */
+    vec_foreach (kept, &finding->rows) {
+        if (*kept == row)
+            return;
+    }
     vec_push(&finding->rows, row);
     for (; at && finding->rows.items[at - 1]->ms[measure] < row->ms[measure]; at--)
         finding->rows.items[at] = finding->rows.items[at - 1];
@@ -160,6 +165,19 @@ static void add_steady_cost(struct finding *finding, const struct process_report
     }
 }
 
+/* It counts as far as it keeps the frames from the display's rate. What a slowdown added is that
+ * slowdown's. */
+static void add_limit_cost(struct finding *finding, const struct process_report *process)
+{
+    double refresh_ms = process->series.items->display.refresh_ms;
+    double level_ms = (double)INFINITY;
+
+    vec_foreach (slowdown, &process->slowdowns)
+        level_ms = fmin(level_ms, slowdown->blame.usual_ms);
+    refresh_ms = isnan(refresh_ms) ? USUAL_REFRESH_MS : refresh_ms;
+    add_steady_cost(finding, process, level_ms - refresh_ms, refresh_ms);
+}
+
 static void add_setup(struct process_report *process, const struct setup_fault *fault)
 {
     struct finding finding = {
@@ -175,22 +193,19 @@ static void add_setup(struct process_report *process, const struct setup_fault *
     /* A paced frame only has less to spare. */
     if (fault->frame_ms > 0 && !process->verdict.pacer)
         add_steady_cost(&finding, process, fault->frame_ms, 0);
+    else if (fault->slows_gpu && process->limit.cause == CAUSE_GPU)
+        add_limit_cost(&finding, process);
     vec_push(&process->findings, finding);
 }
 
-/* It counts as far as it keeps the frames from the display's rate. What a slowdown added is that
- * slowdown's. */
 static void add_limit(struct process_report *process)
 {
-    const struct series *series = process->series.items;
     struct finding finding = {FINDING_LIMIT, .blame = process->limit};
-    double refresh_ms = series->display.refresh_ms;
-    double level_ms = (double)INFINITY;
 
-    vec_foreach (slowdown, &process->slowdowns)
-        level_ms = fmin(level_ms, slowdown->blame.usual_ms);
-    refresh_ms = isnan(refresh_ms) ? USUAL_REFRESH_MS : refresh_ms;
-    add_steady_cost(&finding, process, level_ms - refresh_ms, refresh_ms);
+    add_limit_cost(&finding, process);
+    /* Frames that outrun the display need no mending. */
+    if (finding.impact_ms <= 0)
+        finding.blame.advice = NULL;
     vec_push(&process->findings, finding);
 }
 

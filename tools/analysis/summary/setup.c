@@ -46,8 +46,9 @@ add(struct checker *checker, enum setup_id id, const char *format, ...)
     va_start(args, format);
     const char *text = strtab_get(checker->strings, strtab_vprintf(checker->strings, format, args));
     va_end(args);
-    vec_push(checker->faults, (struct setup_fault){names[id], text, advice_for_setup(id, ""),
-                                                   owners[id], (double)NAN});
+    vec_push(checker->faults,
+             (struct setup_fault){names[id], text, advice_for_setup(id, ""), owners[id],
+                                  (double)NAN, id == SETUP_SOFTWARE_GPU});
     return vec_last(checker->faults);
 }
 

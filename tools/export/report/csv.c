@@ -44,7 +44,7 @@ static void write_header(FILE *out)
         fprintf(out, ",%s", split_part_name(part));
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         fprintf(out, ",path_%s_ms", cause_name(cause));
-    fputs(",hitch,cause,thread,culprit\n", out);
+    fputs(",hitch,cause,thread,culprit,loading\n", out);
 }
 
 static void write_row(FILE *out, const struct report *report, struct found_frame frame)
@@ -70,7 +70,7 @@ static void write_row(FILE *out, const struct report *report, struct found_frame
         add_text(out, report_executor_name(report, frame.hitch->executor));
         add_text(out, frame.hitch->culprit);
     }
-    fputs(frame.hitch ? "\n" : ",0,,,\n", out);
+    fprintf(out, "%s,%d\n", frame.hitch ? "" : ",0,,,", row->is_loading);
 }
 
 void report_csv_write(FILE *out, const struct report *report)

@@ -6,10 +6,67 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-/* From this length on, a player would not call it a hitch. */
-#define LEAST_FREEZE_MS 250
 #define LISTED_OWNERS 3
 #define LEAST_OWNER_SHARE 0.1
+
+const char *words_title(struct words *words, const struct process_report *process)
+{
+    if (!process)
+        return "No frames, GPU work or samples to explain";
+
+    const struct process *about = report_process(words->report, process);
+    return words_printf(words, "%s (pid %d): %s",
+                        about->name ? report_text(words->report, about->name) : "process",
+                        (int)about->pid, words_verdict(words, process));
+}
+
+const char *words_counts(struct words *words, const struct process_report *process)
+{
+    const struct series *series = process->series.items;
+    const struct distribution *times = &series->measures[MEASURE_FRAME];
+    size_t count = series->rows.count;
+    size_t hitches = process->hitches.count, slowdowns = process->slowdowns.count;
+    double extra_ms = 0;
+
+    if (!times->count)
+        return series->rows.count == 1 ? "1 frame" : "no two frames in a row";
+    vec_foreach (group, &process->groups)
+        extra_ms += group->extra_ms;
+
+    const char *text =
+        words_printf(words, "%s frame%s", text_count(count).text, count == 1 ? "" : "s");
+    if (series->loading_count)
+        text = words_printf(words, "%s: %s of loading, and %s of play", text,
+                            text_count(series->loading_count).text,
+                            text_count(count - series->loading_count).text);
+    text = words_printf(words, "%s in %s, %.*f fps", text,
+                        words_ms(times->mean * (double)times->count).text, times->mean > 100,
+                        1000 / times->mean);
+    text = hitches ? words_printf(words, "%s; %s hitch%s cost %s", text, text_count(hitches).text,
+                                  hitches == 1 ? "" : "es", words_ms(extra_ms).text)
+                   : words_printf(words, "%s; no hitches", text);
+    return slowdowns ? words_printf(words, "%s; %s slowdown%s", text, text_count(slowdowns).text,
+                                    slowdowns == 1 ? "" : "s")
+                     : text;
+}
+
+const char *words_caveat(struct words *words, const struct caveat *caveat)
+{
+    return words_printf(words, "%s: %s", caveat->what, caveat->remedy);
+}
+
+const char *words_empty_reason(struct words *words)
+{
+    const struct report *report = words->report;
+
+    if (report->processes.count && report->processes.items->series.count)
+        return NULL;
+    vec_foreach (caveat, &report->caveats) {
+        if (!strcmp(caveat->id, "vulkan") || !strcmp(caveat->id, "frames"))
+            return words_caveat(words, caveat);
+    }
+    return NULL;
+}
 
 static const char *hitches_title(struct words *words, const struct finding *finding)
 {
@@ -20,7 +77,7 @@ static const char *hitches_title(struct words *words, const struct finding *find
     };
     const struct hitch *worst = &finding->blame;
     const char *period = words_period(words, finding->group);
-    bool froze = worst->measure != MEASURE_LATENCY && hitch_extra_ms(worst) >= LEAST_FREEZE_MS;
+    bool froze = hitch_is_freeze(worst);
 
     if (finding->count == 1)
         return words_printf(words, "A %s of %s%s at frame %" PRIu64 " (usual %s)",
@@ -82,9 +139,16 @@ const char *words_finding_cause(struct words *words, const struct process_report
     }
 }
 
-const char *words_gain(struct words *words, const struct gain *gain)
+const char *words_finding_owner(struct words *words, const struct finding *finding)
 {
-    const char *culprit = words_name(words, gain->culprit);
+    const struct hitch *blame = &finding->blame;
+
+    return words_printf(words, "%s, %s", blame->owner ? words_owner(blame->owner) : "owner unknown",
+                        words_confidence(blame->confidence));
+}
+
+const char *words_gain_effect(struct words *words, const struct gain *gain)
+{
     const char *limit = words_executor(words, gain->then_executor);
     struct words_ms before = words_ms(gain->before_ms), after = words_ms(gain->after_ms);
 
@@ -93,12 +157,27 @@ const char *words_gain(struct words *words, const struct gain *gain)
     else if (gain->then_executor.thread)
         limit = words_printf(words, "thread %s", limit);
 
-    const char *text =
-        strcmp(before.text, after.text) == 0
-            ? words_printf(words, "without %s, %s stays %s", culprit, before.text, after.text)
-            : words_printf(words, "without %s, %s becomes %s%s", culprit, before.text,
-                           gain->inferred ? "about " : "", after.text);
+    const char *text = strcmp(before.text, after.text) == 0
+                           ? words_printf(words, "frames stay at %s", before.text)
+                           : words_printf(words, "%s becomes %s%s", before.text,
+                                          gain->inferred ? "about " : "", after.text);
     return *limit ? words_printf(words, "%s, and %s is then the limit", text, limit) : text;
+}
+
+const char *words_gain(struct words *words, const struct gain *gain)
+{
+    return words_printf(words, "without %s, %s", words_name(words, gain->culprit),
+                        words_gain_effect(words, gain));
+}
+
+/* What limits one frame that is no longer slow is of no interest. */
+const char *words_finding_gain(struct words *words, const struct finding *finding,
+                               const struct gain *gain)
+{
+    if (finding->kind != FINDING_HITCHES)
+        return words_printf(words, "Without it, %s", words_gain_effect(words, gain));
+    return words_printf(words, "Without it, the frame takes %s%s", gain->inferred ? "about " : "",
+                        words_ms(gain->after_ms).text);
 }
 
 const char *words_confidence(double confidence)
@@ -113,9 +192,9 @@ const char *words_load_title(struct words *words, const struct load *load)
     if (!load->first_row)
         return words_printf(words, "%s from launch to the first frame",
                             words_ms(load_ms(load)).text);
-    if (load->first_row == load->last_row)
+    if (load->last_row - load->first_row <= !frame_is_timed(load->first_row))
         return words_printf(words, "%s in frame %" PRIu64, words_ms(load_ms(load)).text,
-                            load->first_row->frame->number);
+                            load->last_row->frame->number);
     return words_printf(words, "%s in frames %" PRIu64 " to %" PRIu64 ", the longest %s",
                         words_ms(load_ms(load)).text, load->first_row->frame->number,
                         load->last_row->frame->number, words_ms(load->longest_ms).text);
@@ -130,9 +209,10 @@ const char *words_load_cause(struct words *words, const struct load *load)
         if (i && part->ms < LEAST_OWNER_SHARE * load_ms(load))
             break;
 
-        text = words_printf(words, "%s%s%s to %s (most: %s)", i ? text : "", i ? ", " : "",
+        text = words_printf(words, "%s%s%s to %s (%s: %s)", i ? text : "", i ? ", " : "",
                             words_ms(part->ms).text, words_owner(part->owner),
-                            words_ranked_name(words, part->functions.items.items));
+                            words_ranked_name(words, part->functions.items.items),
+                            words_ms(part->functions.items.items->ms).text);
     }
     return text ? text : "the capture does not show why";
 }

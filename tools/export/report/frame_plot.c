@@ -48,6 +48,8 @@ void frame_plot_write(struct terminal *terminal, const struct series *series)
         return;
     for (size_t i = 0; i < series->rows.count; i++) {
         struct column *column = &columns[i * count / series->rows.count];
+        if (series->rows.items[i].is_loading)
+            continue;
         column->ms = fmax(column->ms, (double)series->rows.items[i].ms[MEASURE_FRAME]);
         column->is_slow |= series->rows.items[i].slow;
     }

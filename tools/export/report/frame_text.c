@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "export/report/text.h"
+#include "export/report/list_text.h"
 #include "export/report/words.h"
 #include "report/report.h"
 #include "util/time.h"
@@ -67,8 +67,11 @@ void frame_text_write(FILE *out, const struct report *report, struct found_frame
     const struct frame_row *row = frame.row;
 
     if (frame.hitch) {
-        report_text_write_hitch(&terminal, &words, frame.hitch);
+        list_write_hitch(&terminal, &words, frame.hitch);
         write_next_steps(&terminal, &words, frame.hitch);
+    } else if (frame_is_timed(row) && row->is_loading) {
+        fprintf(out, "frame %" PRIu64 " took %s, and is part of a loading screen\n",
+                row->frame->number, words_ms((double)row->ms[MEASURE_FRAME]).text);
     } else if (frame_is_timed(row)) {
         fprintf(out, "frame %" PRIu64 " took %s (usual %s), and is no hitch\n", row->frame->number,
                 words_ms((double)row->ms[MEASURE_FRAME]).text,

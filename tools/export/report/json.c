@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "export/report/finding_json.h"
+#include "export/report/finding_words.h"
 #include "export/report/json_parts.h"
 #include "report/report.h"
 #include "util/alloc.h"
@@ -89,6 +90,7 @@ static void add_series(struct json_writer *json, const char *key, struct words *
 {
     json_begin_object(json, key);
     json_uint(json, "count", series->rows.count);
+    json_uint(json, "loading_count", series->loading_count);
     json_string(json, "name", words_series(words, series));
     add_percentiles(json, &series->measures[MEASURE_FRAME]);
     json_real(json, "low_1_fps", series->low_1_fps);
@@ -420,6 +422,7 @@ void report_json_add(struct json_writer *json, const char *key, struct words *wo
 {
     json_begin_object(json, key);
     json_uint(json, "schema", SCHEMA);
+    json_string(json, "empty_reason", words_empty_reason(words));
     add_setup(json, words);
     json_begin_array(json, "processes");
     vec_foreach (process, &words->report->processes)

@@ -34,7 +34,7 @@ const char *words_verdict(struct words *words, const struct process_report *proc
 const char *words_device(struct words *words, const struct device_names *device);
 /* "88 ms in inflate_fast on "loader"; "main" waited for it" */
 const char *words_hitch(struct words *words, const struct hitch *hitch);
-/* The same with only the culprit, and no word on how sure that is. */
+/* The same without the other threads and causes, or a word on how sure it is. */
 const char *words_hitch_briefly(struct words *words, const struct hitch *hitch);
 /* "the driver" */
 const char *words_owner(enum owner owner);

@@ -123,6 +123,16 @@ static enum thread_state_kind state_after_switch(const struct perf_threads *thre
     return threads->tells_preemption ? THREAD_ASLEEP : THREAD_UNKNOWN;
 }
 
+static void note_start(struct perf_threads *threads, const struct perf_record *record)
+{
+    thread_id thread = perf_threads_get(threads, record);
+    struct timeline *timeline = threads->timeline;
+    struct process *process = &timeline->processes.items[timeline->threads.items[thread].process];
+
+    if (!process->started_ns)
+        process->started_ns = record->time_ns;
+}
+
 static void apply_fork(struct perf_threads *threads, const struct perf_record *record)
 {
     string_id name =
@@ -130,6 +140,8 @@ static void apply_fork(struct perf_threads *threads, const struct perf_record *r
 
     if (name)
         map_put(&threads->names, (uint32_t)record->tid, (uint32_t)record->pid, name);
+    if (record->pid != record->parent.pid && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+        note_start(threads, record);
     add_event(threads, record, THREAD_WOKEN,
               map_get(&threads->living, (uint32_t)record->parent.tid, 0));
 }
@@ -140,8 +152,10 @@ void perf_threads_apply(struct perf_threads *threads, const struct perf_record *
     case PERF_RECORD_COMM:
         map_put(&threads->names, (uint32_t)record->tid, (uint32_t)record->pid,
                 strtab_add(&threads->timeline->strings, record->name));
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
             note_running(threads, record);
+            note_start(threads, record);
+        }
         break;
     case PERF_RECORD_SAMPLE:
         note_running(threads, record);

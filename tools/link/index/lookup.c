@@ -321,3 +321,14 @@ int64_t lookup_whole_until(const struct lookup *lookup, process_id process, int6
     }
     return end_ns;
 }
+
+int64_t lookup_submitted_ns(const struct lookup *lookup, slice_id batch)
+{
+    struct edge_range edges = lookup_edges_to(lookup, batch);
+
+    for (size_t i = 0; i < edges.count; i++) {
+        if (edges.items[i].kind == EDGE_SUBMIT)
+            return lookup_slice(lookup, edges.items[i].from)->begin_ns;
+    }
+    return lookup_slice(lookup, batch)->begin_ns;
+}

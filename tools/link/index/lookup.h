@@ -42,6 +42,8 @@ struct edge_range lookup_edges_to(const struct lookup *lookup, slice_id slice);
 
 /* 0 unless the slice is on a queue's track of batches. */
 queue_id lookup_queue_of(const struct lookup *lookup, slice_id slice);
+/* When a batch was submitted, or where that is not known, when it began. */
+int64_t lookup_submitted_ns(const struct lookup *lookup, slice_id batch);
 /* The last batch that a present waits for, or 0. */
 slice_id lookup_last_batch(const struct lookup *lookup, slice_id present);
 /* Of the batches that finish a frame of this process, the last to end in (begin_ns, end_ns]. */

@@ -1,0 +1,2 @@
+qprof_unit_test(findings SOURCES ../analysis/readers.c LIBS test_story util)
+qprof_unit_test(loading SOURCES ../analysis/readers.c LIBS test_story)

@@ -1,0 +1,85 @@
+#include "analysis/summary/startup.h"
+
+#include <math.h>
+
+#include "analysis/critical_path/rankings.h"
+#include "analysis/summary/cost_owner.h"
+
+static int compare_parts(const void *a, const void *b)
+{
+    const struct owner_part *left = a, *right = b;
+
+    return left->ms != right->ms ? COMPARE(right->ms, left->ms)
+                                 : COMPARE(left->owner, right->owner);
+}
+
+static void split_by_owner(struct load *load, struct analysis *analysis, const struct costs *costs)
+{
+    struct costs owned[OWNER_COUNT] = {0};
+
+    vec_foreach (cost, &costs->items)
+        costs_add(&owned[cost_owner(analysis, cost)], *cost, 1);
+    for (enum owner owner = 0; owner < OWNER_COUNT; owner++) {
+        struct owner_part part = {.owner = owner};
+
+        ranking_of_costs(&part.functions, analysis, &owned[owner]);
+        costs_finish(&owned[owner]);
+        vec_foreach (function, &part.functions.items)
+            part.ms += function->ms;
+        if (part.functions.items.count)
+            vec_push(&load->owners, part);
+        else
+            ranking_finish(&part.functions);
+    }
+    vec_sort(&load->owners, compare_parts);
+}
+
+static void add_load(load_list *loads, struct analysis *analysis, struct load load,
+                     const struct frame_row *last)
+{
+    struct costs costs = {0};
+    struct path path = {0};
+
+    load.end_ns = last->end_ns;
+    if (!lookup_has_omission(analysis->lookup,
+                             lookup_process_of(analysis->lookup, last->frame->thread),
+                             load.begin_ns, load.end_ns))
+        path_since(&path, analysis, load.begin_ns,
+                   (struct point){.time_ns = load.end_ns, .thread = last->frame->thread});
+    costs_add_path(&costs, analysis, &path, 1);
+    split_by_owner(&load, analysis, &costs);
+    vec_push(loads, load);
+    path_finish(&path);
+    costs_finish(&costs);
+}
+
+static void add_screen(load_list *loads, struct analysis *analysis, const struct series *series,
+                       const struct frame_row *first, const struct frame_row *last)
+{
+    struct load load = {LOAD_MIDDLE, first, last,
+                        .begin_ns = frame_is_timed(first) ? first->begin_ns : first->end_ns};
+
+    if (first == series->all.items)
+        load.place = LOAD_START;
+    else if (last == vec_last(&series->all))
+        load.place = LOAD_END;
+    for (const struct frame_row *row = first; row <= last; row++)
+        load.longest_ms = fmax(load.longest_ms, (double)row->ms[MEASURE_FRAME]);
+    if (scope_overlaps(analysis->scope, load.begin_ns, last->end_ns))
+        add_load(loads, analysis, load, last);
+}
+
+void startup_find(load_list *loads, struct analysis *analysis, const struct series *series)
+{
+    const struct frame_row *rows = series->all.items;
+    int64_t started_ns = analysis->timeline->processes.items[series->process].started_ns;
+
+    if (started_ns && started_ns < rows->end_ns && !rows->frame->number &&
+        !rows->frame->inferred_submits && series->rows.items == rows)
+        add_load(loads, analysis, (struct load){LOAD_LAUNCH, .begin_ns = started_ns}, rows);
+    for (size_t first = 0, end; first < series->all.count; first = end) {
+        end = rows_stretch_end(&series->all, first);
+        if (rows[first].is_loading)
+            add_screen(loads, analysis, series, &rows[first], &rows[end - 1]);
+    }
+}
