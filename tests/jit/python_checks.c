@@ -62,3 +62,42 @@ void python_traces_have_names_lines_and_micro_ops(void **state)
     assert_contains(dump->out, "  _JUMP_TO_TOP\n");
     assert_string_equal(dump->err, "");
 }
+
+static size_t count_with(json_object *array, const char *key, const char *name)
+{
+    json_object *item;
+    size_t count = 0;
+
+    json_foreach (item, array)
+        count += !strcmp(text_member(item, key), name);
+    return count;
+}
+
+void each_side_trace_has_its_own_name_and_an_exit_that_leads_to_it(void **state)
+{
+    struct recorded python = record_jit(LIST(*state, "-m", "qprof_jit", SCRIPT("exits.py")), NULL);
+    json_object *codes = member(jit_process(LIST(python.capture)), "code"), *side, *code, *exit;
+    size_t numbered = 0, branches = 0;
+
+    json_foreach (side, codes) {
+        const char *name = text_member(side, "name");
+        size_t ways_in = 0;
+        if (!strstr(name, "py::side-trace::sort_out"))
+            continue;
+
+        json_foreach (code, codes)
+            ways_in += count_with(member(code, "exits"), "to", name);
+        assert_int_equal(ways_in, 1);
+        assert_int_equal(count_with(codes, "name", name), 1);
+        assert_between(int_member(side, "line"), 6, 10);
+        numbered += strstr(name, "#2") != NULL;
+    }
+    json_foreach (
+        exit,
+        member(hottest_code(jit_process(LIST(python.capture)), "py::trace::sort_out:*"), "exits"))
+        branches += int_member(exit, "line") == 8 && strstr(text_member(exit, "guard"), "_GUARD_");
+    assert_int_not_equal(numbered, 0);
+    assert_int_not_equal(branches, 0);
+    assert_contains(run_jit(LIST(python.capture))->out,
+                    " at exits.py:8 -> py::side-trace::sort_out:");
+}

@@ -93,6 +93,8 @@ static void names_tell_tier_function_and_source(void **state)
         {"py::f:/a.py", "interpreter|py::f:/a.py|/a.py:0|1"},
         {"py::trace::f:/a.py:4:66", "trace|py::trace::f:/a.py:4:66|/a.py:4|0"},
         {"py::side-trace::?:", "side trace|py::side-trace::?:|:0|0"},
+        {"py::side-trace::f:/a#1.py:4:66#2",
+         "side trace|py::side-trace::f:/a#1.py:4:66#2|/a#1.py:4|0"},
         {"void [G] W::T()[QuickJitted]", "QuickJitted|void [G] W::T()|:0|0"},
         {"[JIT] f@a.rb:8", "YJIT|[JIT] f@a.rb:8|a.rb:8|0"},
         {"zjit::f@a.rb:8", "ZJIT|zjit::f@a.rb:8|a.rb:8|0"},

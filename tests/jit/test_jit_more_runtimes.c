@@ -157,6 +157,8 @@ int main(int argc, char **argv)
         TEST(numba_is_blamed),
         TEST(a_java_thread_that_waits_for_the_compiler_blames_it),
         TEST_WITH(python_functions_appear_among_native_frames, "3.15", next_python),
+        TEST_WITH(each_side_trace_has_its_own_name_and_an_exit_that_leads_to_it, "3.15",
+                  next_python),
         TEST_WITH(python_traces_have_names_lines_and_micro_ops, "3.15", next_python),
     };
     return RUN_TESTS(tests, NULL);

@@ -81,6 +81,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST_WITH(python_functions_appear_among_native_frames, "3.14", PYTHON),
+        TEST_WITH(each_side_trace_has_its_own_name_and_an_exit_that_leads_to_it, "3.14", PYTHON),
         TEST_WITH(python_traces_have_names_lines_and_micro_ops, "3.14", PYTHON),
         TEST(short_lived_traces_have_the_right_names),
         TEST(the_script_runs_as_it_would_alone_but_with_the_jit_on),

@@ -4,6 +4,7 @@ qprof_module(export
   archive_writer.c
   chrome/chrome_json.c
   jit/dump_text.c
+  jit/exits_text.c
   jit/json.c
   jit/text.c
   perfetto/packer.c

@@ -190,6 +190,22 @@ static bool read_unload(struct jitdump *dump, struct cursor fields, int64_t time
     return !fields.failed;
 }
 
+static bool read_exit(struct jitdump *dump, struct cursor fields)
+{
+    jit_code_id from = map_get(&dump->code_ids, cursor_u64(&fields), 0);
+    struct jit_exit exit = {.target = map_get(&dump->code_ids, cursor_u64(&fields), 0)};
+
+    exit.number = cursor_u32(&fields);
+    exit.offset = cursor_u32(&fields);
+
+    const char *guard = cursor_string(&fields);
+    if (!fields.failed && from && exit.target) {
+        exit.guard = strtab_add(&dump->jit->strings, guard);
+        vec_push(&jit_code(dump->jit, from)->exits, exit);
+    }
+    return !fields.failed;
+}
+
 static bool read_record(struct jitdump *dump, const struct jitdump_record *record)
 {
     int64_t time_ns = jitdump_time_ns(dump, record->header.time);
@@ -201,6 +217,8 @@ static bool read_record(struct jitdump *dump, const struct jitdump_record *recor
         return read_move(dump, record->fields, time_ns);
     case JITDUMP_UNLOAD:
         return read_unload(dump, record->fields, time_ns);
+    case JITDUMP_EXIT:
+        return read_exit(dump, record->fields);
     case JITDUMP_UNWIND:
         return read_unwind(dump, record->fields);
     case JITDUMP_LINES:

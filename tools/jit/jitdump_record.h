@@ -26,6 +26,9 @@ enum jitdump_type {
     JITDUMP_NOTES = 0x71700001,
     /* qprof's own too: u64 index of a load whose code is gone. */
     JITDUMP_UNLOAD = 0x71700002,
+    /* And this, when an exit of one load is linked to another: their u64 indexes, the exit's u32
+     * number and u32 offset or JIT_NOTE_UNPLACED, and a string that names its guards. */
+    JITDUMP_EXIT = 0x71700003,
 };
 
 struct jitdump_record_header {

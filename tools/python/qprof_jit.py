@@ -14,6 +14,7 @@ import _opcode  # type: ignore[import-not-found]
 import argparse
 import atexit
 import builtins
+import collections
 import gc
 import itertools
 import mmap
@@ -36,6 +37,7 @@ POLL_INTERVAL_S = 0.005
 LARGEST_POLL_SHARE = 0.02
 WORD = 8
 CODE_UNIT = 2
+SIDE_TRACE = "py::side-trace::"
 
 
 class Executor(Protocol):
@@ -67,6 +69,13 @@ class Trace(NamedTuple):
     code: bytes
     entry: int  # the offset of the first micro-op
     ops: list[MicroOp]
+
+
+class Exit(NamedTuple):
+    number: int
+    address: int  # of its _PyExitData
+    offset: int | None
+    guards: str
 
 
 def warn(text: str) -> None:
@@ -111,6 +120,23 @@ def read_trace(executor: Executor) -> Trace | None:
             offset = entry - address if address <= entry < address + size else 0
             return Trace(address, code, offset, read_ops(executor, fields))
     return None
+
+
+def find_exits(ops: list[MicroOp], offsets: list[int] | None) -> list[Exit]:
+    """CPython numbers them in the order of their micro-ops, whose operand is the exit's data."""
+    guards: dict[int, dict[str, None]] = {}
+    for op in ops:
+        if op.jumps:
+            guards.setdefault(op.target & 0xFFFF, {})[op.name] = None
+    indexes = [
+        i for i, op in enumerate(ops) if op.name.startswith(("_EXIT_TRACE", "_DYNAMIC_EXIT"))
+    ]
+    return [
+        Exit(
+            number, ops[i].operand, offsets[i] if offsets else None, " or ".join(guards.get(i, ()))
+        )
+        for number, i in enumerate(indexes)
+    ]
 
 
 class Stencils(NamedTuple):
@@ -249,22 +275,22 @@ def bytecode_index(op: MicroOp, ops: list[MicroOp]) -> int | None:
 def trace_name(executor: Executor, start: Source | None) -> str:
     """qprof takes these apart again. A side trace is entered only from another trace."""
     if not start:
-        return "py::side-trace::?:"
+        return f"{SIDE_TRACE}?:"
     code = start.code
     nearby = range(max(start.offset - CODE_UNIT, 0), start.offset + 2 * CODE_UNIT, CODE_UNIT)
     is_root = any(executor_at(code, at) is executor for at in nearby)
     if not executor.is_valid():  # and so no longer in the bytecode
         names = {opcode.opname[byte] for byte in code.co_code[nearby.start : nearby.stop : 2]}
         is_root = "JUMP_BACKWARD" in names
-    kind = "trace" if is_root else "side-trace"
-    return f"py::{kind}::{code.co_qualname}:{code.co_filename}:{start.line()}:{start.offset}"
+    kind = "py::trace::" if is_root else SIDE_TRACE
+    return f"{kind}{code.co_qualname}:{code.co_filename}:{start.line()}:{start.offset}"
 
 
 class Jitdump:
-    """See Linux's tools/perf/Documentation/jitdump-specification.txt. The last two kinds of record
-    are qprof's own, and perf skips them."""
+    """See Linux's tools/perf/Documentation/jitdump-specification.txt. The last three kinds of
+    record are qprof's own, and perf skips them."""
 
-    LOAD, LINES, NOTES, UNLOAD = 0, 2, 0x71700001, 0x71700002
+    LOAD, LINES, NOTES, UNLOAD, EXIT = 0, 2, 0x71700001, 0x71700002, 0x71700003
     UNPLACED = 0xFFFFFFFF
 
     def __init__(self, folder: str) -> None:
@@ -330,6 +356,20 @@ class Jitdump:
     def unload(self, index: int) -> None:
         os.write(self._fd, self._record(self.UNLOAD, time.monotonic_ns(), struct.pack("<Q", index)))
 
+    def link(self, index: int, way_out: Exit, target_index: int) -> None:
+        offset = self.UNPLACED if way_out.offset is None else way_out.offset
+        fields = struct.pack("<2Q2I", index, target_index, way_out.number, offset)
+        record = self._record(self.EXIT, time.monotonic_ns(), fields + self._text(way_out.guards))
+        os.write(self._fd, record)
+
+
+class Held(NamedTuple):
+    executor: Executor
+    load: int  # its index in the dump, or 0
+    exits: list[Exit]
+    links: dict[int, int]  # by exit: the load that the dump says it leads to
+    referents: list[int]  # the ids of the executors that it led to, when its exits were last read
+
 
 class Watcher:
     """Holds each executor until it is invalid, so that no other gets its address unnoticed."""
@@ -343,7 +383,8 @@ class Watcher:
         self._sources = Sources()
         self._folder = folder
         self._dump = Jitdump(folder)
-        self._held: dict[int, tuple[Executor, int]] = {}  # by id, with its index in the dump or 0
+        self._held: dict[int, Held] = {}  # by id
+        self._side_names: collections.Counter[str] = collections.Counter()
         self._waiting: list[tuple[Executor, int]] = []  # with a time before it was made
         self._released: set[int] = set()  # the ids of invalid ones that others may still hold
         self._looked_ns = time.monotonic_ns()
@@ -365,13 +406,37 @@ class Watcher:
         if phase == "start" and self._thread:
             self._look()
 
-    def _write(self, executor: Executor, time_ns: int) -> int:
+    def _name(self, executor: Executor, start: Source | None) -> str:
+        """Several exits can lead to one bytecode, and each gets a side trace of its own."""
+        name = trace_name(executor, start)
+        if name.startswith(SIDE_TRACE):
+            self._side_names[name] += 1
+        return f"{name}#{self._side_names[name]}" if self._side_names[name] > 1 else name
+
+    def _write(self, executor: Executor, time_ns: int) -> Held:
         trace = read_trace(executor)
         sources = self._sources.of(trace.ops) if trace else []
         if not trace or (sources[0] and sources[0].code.co_filename == __file__):
-            return 0
+            return Held(executor, 0, [], {}, [])
         offsets = self._stencils.place(trace) if self._stencils else None
-        return self._dump.load(trace_name(executor, sources[0]), time_ns, trace, offsets, sources)
+        load = self._dump.load(self._name(executor, sources[0]), time_ns, trace, offsets, sources)
+        return Held(executor, load, find_exits(trace.ops, offsets), {}, [])
+
+    def _write_links(self) -> None:
+        """The collector tells which executors one leads to, and its memory by which exit."""
+        for held in self._held.values():
+            referents = [
+                key for key in map(id, gc.get_referents(held.executor)) if key in self._held
+            ]
+            if referents == held.referents:
+                continue
+            held.referents[:] = referents
+            for way_out in held.exits:
+                for key in peek_words(way_out.address + WORD, WORD):
+                    target = self._held[key].load if key in referents else 0
+                    if target and held.links.get(way_out.number) != target:
+                        held.links[way_out.number] = target
+                        self._dump.link(held.load, way_out, target)
 
     def _write_waiting(self) -> None:
         released, self._released = self._released, set()
@@ -380,18 +445,18 @@ class Watcher:
             if id(executor) in released and not executor.is_valid():
                 self._released.add(id(executor))
             elif id(executor) not in self._held:
-                self._held[id(executor)] = (executor, self._write(executor, time_ns))
+                self._held[id(executor)] = self._write(executor, time_ns)
 
     def _release(self) -> None:
-        for key, (executor, index) in list(self._held.items()):
-            if not executor.is_valid():
+        for key, held in list(self._held.items()):
+            if not held.executor.is_valid():
                 del self._held[key]
                 self._released.add(key)
-                if index:
-                    self._dump.unload(index)
+                if held.load:
+                    self._dump.unload(held.load)
 
     def _run(self) -> None:
-        cost_s, is_last = 0.0, False
+        cost_s, links_due_s, is_last = 0.0, 0.0, False
         try:
             while not is_last:
                 is_last = self._stopping.wait(max(POLL_INTERVAL_S, cost_s / LARGEST_POLL_SHARE))
@@ -399,6 +464,11 @@ class Watcher:
                 self._look()
                 cost_s = time.thread_time() - start_s
                 self._write_waiting()
+                if is_last or time.monotonic() >= links_due_s:
+                    start_s = time.thread_time()
+                    self._write_links()
+                    pause_s = (time.thread_time() - start_s) / LARGEST_POLL_SHARE
+                    links_due_s = time.monotonic() + pause_s
                 self._release()
         except OSError as error:
             self._thread = None
@@ -421,7 +491,8 @@ class Watcher:
         """The child's own dump starts with the traces that it inherits."""
         self._dump.close()
         self._dump = Jitdump(self._folder)
-        self._waiting = [(executor, self._looked_ns) for executor, _ in self._held.values()]
+        self._waiting = [(held.executor, self._looked_ns) for held in self._held.values()]
+        self._side_names.clear()
         self._held.clear()
         self.start()
 

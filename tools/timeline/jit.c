@@ -11,6 +11,7 @@ void jit_finish(struct jit *jit)
         free(code->bytes);
         vec_finish(&code->lines);
         vec_finish(&code->notes);
+        vec_finish(&code->exits);
     }
     vec_foreach (table, &jit->unwind_tables)
         free(table->bytes);

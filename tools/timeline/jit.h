@@ -56,6 +56,14 @@ struct jit_note {
 };
 #define JIT_NOTE_UNPLACED UINT32_MAX
 
+/* A way out of a trace that was linked to other code. */
+struct jit_exit {
+    uint32_t number; /* as the runtime counts them */
+    uint32_t offset; /* or JIT_NOTE_UNPLACED */
+    string_id guard; /* the micro-ops that can take it; 0 for the trace's end */
+    jit_code_id target;
+};
+
 /* One load. Its strings are in the `strings` of the struct jit. */
 struct jit_code {
     enum jit_origin origin;
@@ -70,9 +78,10 @@ struct jit_code {
     uint16_t machine;
     VEC(struct jit_line) lines; /* in order of offset, as are the notes */
     VEC(struct jit_note) notes;
-    uint32_t unwind_table; /* in `unwind_tables`, counting from 1; 0 if it has none */
-    uint32_t range;        /* its latest */
-    bool is_spare;         /* a map's entry that an intact dump does not have */
+    VEC(struct jit_exit) exits; /* in the order in which they were linked */
+    uint32_t unwind_table;      /* in `unwind_tables`, counting from 1; 0 if it has none */
+    uint32_t range;             /* its latest */
+    bool is_spare;              /* a map's entry that an intact dump does not have */
 
     uint64_t samples;       /* of CPU time, in the code itself */
     uint64_t total_samples; /* in it, or in what it called */
@@ -144,6 +153,12 @@ struct jit_found jit_find(struct jit *jit, int32_t pid, uint64_t address, int64_
 
 /* From the code's lines, or else from its name. Its `file` is 0 if neither tells. */
 struct jit_line jit_line_at(const struct jit_code *code, uint32_t offset);
+
+static inline struct jit_line jit_exit_line(const struct jit_code *code,
+                                            const struct jit_exit *exit)
+{
+    return exit->offset < code->size ? jit_line_at(code, exit->offset) : (struct jit_line){0};
+}
 
 /* Samples of CPU time at one byte of the code, or with `is_inner` those in what it called there. */
 uint32_t jit_samples_at(const struct jit *jit, jit_code_id id, uint32_t offset, bool is_inner);

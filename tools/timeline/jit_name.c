@@ -52,9 +52,9 @@ static const char *number_before(const char *start, const char *end)
 }
 
 /* Takes "file:12" or "file:12:3". */
-static void set_source(struct name *name, const char *start)
+static void set_source(struct name *name, const char *start, const char *end)
 {
-    const char *last = number_before(start, start + strlen(start));
+    const char *last = number_before(start, end);
     const char *before_last = last ? number_before(start, last) : NULL;
     const char *line = before_last ? before_last : last;
 
@@ -82,7 +82,7 @@ static bool read_v8(struct name *name)
 
     const char *space = strchr(after(rest, "get ") || after(rest, "set ") ? rest + 4 : rest, ' ');
     if (space)
-        set_source(name, space + 1);
+        set_source(name, space + 1, strchr(name->text, '\0'));
     name->facts.function = strtab_add(name->strings, rest);
     return set_tier(name, tiers[mark - marks], mark == marks);
 }
@@ -100,7 +100,8 @@ static bool read_v8_wasm(struct name *name)
 }
 
 /* "py::draw:/game/main.py" is a trampoline into the interpreter. qprof_jit.py adds
- * "py::trace::draw:/game/main.py:12:40", and "py::side-trace::" likewise. */
+ * "py::trace::draw:/game/main.py:12:40", and "py::side-trace::" likewise, with "#2" after
+ * the second that starts there. */
 static bool read_cpython(struct name *name)
 {
     const char *side = after(name->text, "py::side-trace::");
@@ -114,7 +115,10 @@ static bool read_cpython(struct name *name)
         name->facts.file = strtab_add(name->strings, colon + 1);
         return set_tier(name, "interpreter", true);
     }
-    set_source(name, colon + 1);
+
+    const char *number = side ? strrchr(colon, '#') : NULL;
+    set_source(name, colon + 1,
+               number && number > strrchr(colon, ':') ? number : strchr(colon, '\0'));
     name->facts.is_fragment = side;
     return set_tier(name, side ? "side trace" : "trace", false);
 }
@@ -140,7 +144,7 @@ static bool read_yjit(struct name *name)
 
     if (!at)
         return false;
-    set_source(name, at + 1);
+    set_source(name, at + 1, strchr(name->text, '\0'));
     name->facts.is_fragment = true;
     return set_tier(name, "YJIT", false);
 }
@@ -153,7 +157,7 @@ static bool read_zjit(struct name *name)
     if (!after(name->text, "zjit::"))
         return false;
     if (at)
-        set_source(name, at + 1);
+        set_source(name, at + 1, strchr(name->text, '\0'));
     return set_tier(name, at ? "ZJIT" : "stub", !at);
 }
 

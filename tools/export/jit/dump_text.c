@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "export/jit/exits_text.h"
 #include "report/jit.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -132,6 +133,7 @@ void jit_dump_text_write(FILE *out, const struct jit *jit, const struct jit_summ
     const struct jit_listing *listing = entry->listing;
 
     print_heading(&printer, summary, entry);
+    jit_exits_text_write(out, jit, entry->code);
     if (listing->problem)
         fprintf(out, "  Not disassembled: %s.\n", listing->problem);
     if (listing->instructions.count)

@@ -24,6 +24,14 @@ static void write_known(struct json_writer *json, const char *key, int64_t value
         json_null(json, key);
 }
 
+static void write_offset(struct json_writer *json, uint32_t offset)
+{
+    if (offset == JIT_NOTE_UNPLACED)
+        json_null(json, "offset");
+    else
+        json_uint(json, "offset", offset);
+}
+
 static void write_instructions(struct json_writer *json, const struct jit *jit,
                                const struct jit_entry *entry)
 {
@@ -47,11 +55,37 @@ static void write_instructions(struct json_writer *json, const struct jit *jit,
     json_begin_array(json, "notes");
     vec_foreach (note, &code->notes) {
         json_begin_object(json, NULL);
-        if (note->offset == JIT_NOTE_UNPLACED)
-            json_null(json, "offset");
-        else
-            json_uint(json, "offset", note->offset);
+        write_offset(json, note->offset);
         write_name(json, "text", jit, note->text);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+/* As a number it would lose bits in most readers. */
+static void write_address(struct json_writer *json, const char *key, uint64_t address)
+{
+    char text[sizeof("0x") + 16];
+
+    snprintf(text, sizeof(text), "0x%" PRIx64, address);
+    json_string(json, key, text);
+}
+
+static void write_exits(struct json_writer *json, const struct jit *jit,
+                        const struct jit_code *code)
+{
+    json_begin_array(json, "exits");
+    vec_foreach (exit, &code->exits) {
+        struct jit_line line = jit_exit_line(code, exit);
+
+        json_begin_object(json, NULL);
+        json_uint(json, "exit", exit->number);
+        write_offset(json, exit->offset);
+        write_name(json, "guard", jit, exit->guard);
+        write_name(json, "file", jit, line.file);
+        write_known(json, "line", line.line);
+        write_name(json, "to", jit, jit_code(jit, exit->target)->name);
+        write_address(json, "to_address", jit_code(jit, exit->target)->address);
         json_end_object(json);
     }
     json_end_array(json);
@@ -62,10 +96,7 @@ static void write_entry(struct json_writer *json, const struct jit *jit,
 {
     const struct jit_code *code = entry->code;
     struct jit_line start = jit_line_at(code, 0);
-    char address[sizeof("0x") + 16];
 
-    /* As a number it would lose bits in most readers. */
-    snprintf(address, sizeof(address), "0x%" PRIx64, code->address);
     write_name(json, "name", jit, code->name);
     json_uint(json, "size", code->size);
     write_known(json, "loaded_ns", code->loaded_ns);
@@ -73,7 +104,7 @@ static void write_entry(struct json_writer *json, const struct jit *jit,
     json_uint(json, "total_samples", code->total_samples);
     write_known(json, "first_seen_ns", code->first_seen_ns);
     write_known(json, "unloaded_ns", code->unloaded_ns);
-    json_string(json, "address", address);
+    write_address(json, "address", code->address);
     write_known(json, "tid", code->tid);
     json_bool(json, "compiled", !code->facts.is_support);
     write_name(json, "function", jit, code->facts.function);
@@ -83,6 +114,7 @@ static void write_entry(struct json_writer *json, const struct jit *jit,
     write_name(json, "file", jit, start.file);
     write_known(json, "line", start.line);
     json_bool(json, "uncertain", code->is_uncertain);
+    write_exits(json, jit, code);
 }
 
 static void write_usage(struct json_writer *json, const struct jit_usage *usage)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "export/jit/exits_text.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/time.h"
@@ -181,6 +182,20 @@ static void write_list(struct table *table, const char *title, entry_filter *fil
                 text_count(count - table->options->most_rows).text);
 }
 
+static void write_exits(const struct table *table)
+{
+    uint64_t written = 0;
+
+    vec_foreach (entry, &table->summary->entries) {
+        if (!entry->code->exits.count || written == table->options->most_rows)
+            continue;
+        fputs(written++ ? "  " : "\nExits that lead to another trace\n  ", table->out);
+        text_print_terminal(table->out, strtab_get(&table->jit->strings, entry->code->name));
+        putc('\n', table->out);
+        jit_exits_text_write(table->out, table->jit, entry->code);
+    }
+}
+
 void jit_text_write(FILE *out, const struct jit *jit, const struct jit_summary *summary,
                     const struct jit_text_options *options)
 {
@@ -193,6 +208,7 @@ void jit_text_write(FILE *out, const struct jit *jit, const struct jit_summary *
     write_list(&table, summary->total.samples ? "Seen running" : "Code", is_in_main_list);
     write_list(&table, "Perhaps running: a later entry at its address has the samples", is_hidden);
     write_list(&table, "Compiled, and never seen running", is_unseen);
+    write_exits(&table);
     if (left_out)
         fprintf(out, "\n--all adds %s %s of the interpreter and stubs with no samples.\n",
                 text_count(left_out).text, left_out == 1 ? "piece" : "pieces");
