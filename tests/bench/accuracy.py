@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from faults import RUNS
+from gains import SHAPES as GAIN_SHAPES
+from gains import run_gains
 from harness import TOP, Bench, BenchError
 from planting import PROGRAMS, WITH_TRACEFS, record_set
 from rivals import SMALL_PROGRAMS, run_rivals
@@ -182,6 +184,11 @@ def run_beside_rivals(bench: Bench, arguments: argparse.Namespace) -> bool:
     return run_rivals(bench, arguments.seed, arguments.programs, arguments.keep)
 
 
+def run_without_work(bench: Bench, arguments: argparse.Namespace) -> bool:
+    bench.drop_root()
+    return run_gains(bench, arguments.shapes)
+
+
 def run_score(bench: Bench, arguments: argparse.Namespace) -> bool:
     return score_set(bench, arguments.folders, arguments.verbose)
 
@@ -215,6 +222,10 @@ def parse_arguments() -> argparse.Namespace:
     )
     rivals.add_argument("--programs", nargs="+", choices=PROGRAMS, default=SMALL_PROGRAMS)
     rivals.set_defaults(run=run_beside_rivals)
+
+    gains = commands.add_parser("gains", help="check predicted gains by leaving the work out")
+    gains.add_argument("--shapes", nargs="+", choices=GAIN_SHAPES, default=GAIN_SHAPES)
+    gains.set_defaults(run=run_without_work)
 
     for name, run, purpose in (
         ("score", run_score, "compare the reports of those captures with what was planted"),

@@ -246,8 +246,9 @@ struct game *game_create(struct game_options options)
         .sample_period_ns = NS_PER_S / engine->sample_hz,
         .losses_per_s = engine->loses_events ? 1 : 0,
     };
-    game->machine = (struct machine){&game->recorder, dice, engine->cpus, engine->wake_latency_ms,
-                                     MACHINE_START_NS};
+    game->machine =
+        (struct machine){&game->recorder,  dice,           engine->cpus, engine->wake_latency_ms,
+                         MACHINE_START_NS, options.without};
     machine_spawn(&game->machine, NULL, GAME_NAME, (struct op){start, .object = game});
     machine_play(&game->machine);
     gpu_stop(&game->gpu);

@@ -13,9 +13,10 @@
 
 struct game_options {
     uint64_t seed;
-    bool has_wakers;  /* as for root */
-    unsigned workers; /* 0 to draw it */
-    unsigned frames;  /* 0 for as many as the faults need */
+    bool has_wakers;     /* as for root */
+    unsigned workers;    /* 0 to draw it */
+    unsigned frames;     /* 0 for as many as the faults need */
+    const char *without; /* a function or a label that takes no time, or NULL */
 };
 
 struct game {

@@ -146,6 +146,9 @@ static void end_submit(struct actor *actor, const struct op *op)
 
     gpu->free_ns = begin_ns;
     for (unsigned i = 0; i < work->label_count; i++) {
+        if (gpu->machine->without && !strcmp(work->labels[i].name, gpu->machine->without))
+            continue;
+
         struct slice label = {gpu->free_ns, gpu->free_ns + ms_to_ns(work->labels[i].ms),
                               gpu->queue.labels, .category = CATEGORY_GPU_LABEL};
         add_slice(gpu, label, work->labels[i].name);

@@ -77,6 +77,7 @@ struct machine {
     double wake_latency_ms; /* of an idle CPU, typically */
 
     int64_t now_ns;
+    const char *without; /* as in struct game_options */
     bool is_stopped;
     struct events events;
     VEC(struct actor *) actors;

@@ -40,9 +40,22 @@ struct sleep_site actor_sleep_site(struct actor *actor, stack_id stack, enum wai
     };
 }
 
+static bool is_left_out(const struct machine *machine, stack_id stack)
+{
+    const struct timeline *timeline = machine->recorder->timeline;
+
+    for (; machine->without && stack; stack = profile_caller(&timeline->profile, stack)) {
+        string_id name = profile_frame(&timeline->profile, stack)->name;
+        if (!strcmp(strtab_get(&timeline->strings, name), machine->without))
+            return true;
+    }
+    return false;
+}
+
 static void run(struct actor *actor, const struct op *op)
 {
-    actor_run(actor, ms_to_ns(op->ms), (struct code){op->stack, (enum leaves)op->value});
+    actor_run(actor, is_left_out(actor->machine, op->stack) ? 1 : ms_to_ns(op->ms),
+              (struct code){op->stack, (enum leaves)op->value});
 }
 
 void then_run(struct actor *actor, double ms, stack_id stack, enum leaves leaves)

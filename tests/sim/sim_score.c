@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include "export/perfetto/perfetto.h"
+#include "gain_score.h"
 #include "score.h"
 #include "timeline/stack_slices.h"
 #include "util/alloc.h"
@@ -11,18 +12,20 @@
 
 static const char usage[] =
     "usage: sim_score [--seeds A[-B]] [--only KIND] [--wakers] [--verbose] [--trace FILE]\n"
+    "       sim_score --gains [--seeds A[-B]] [--only KIND] [--wakers] [--verbose]\n"
     "       sim_score --threads N\n"
     "  --seeds    the games to play; seeds take the kinds in turn (default: 0-209)\n"
     "  --only     of those, only the games of this row of the table, or `steady`\n"
     "  --wakers   record who ended each sleep, as for root\n"
     "  --verbose  describe each miss\n"
     "  --trace    write the first game as a Perfetto trace\n"
+    "  --gains    check each predicted gain by playing the game again without that work\n"
     "  --threads  time the analysis with 16 workers, and with twice as many up to N (2000)\n";
 
 struct options {
     uint64_t first_seed, last_seed;
     enum kind only; /* KIND_COUNT for all */
-    bool has_wakers, is_verbose;
+    bool has_wakers, is_verbose, scores_gains;
     const char *trace;
     uint64_t threads;
 };
@@ -65,6 +68,9 @@ static bool parse_option(int option, const char *text, struct options *options)
     case 'v':
         options->is_verbose = true;
         return true;
+    case 'g':
+        options->scores_gains = true;
+        return true;
     case 't':
         options->trace = text;
         return true;
@@ -79,13 +85,10 @@ static bool parse_option(int option, const char *text, struct options *options)
 static bool parse_options(int argc, char **argv, struct options *options)
 {
     static const struct option known[] = {
-        {"seeds", required_argument, NULL, 's'},
-        {"only", required_argument, NULL, 'o'},
-        {"wakers", no_argument, NULL, 'w'},
-        {"verbose", no_argument, NULL, 'v'},
-        {"trace", required_argument, NULL, 't'},
-        {"threads", required_argument, NULL, 'n'},
-        {0},
+        {"seeds", required_argument, NULL, 's'},   {"only", required_argument, NULL, 'o'},
+        {"wakers", no_argument, NULL, 'w'},        {"verbose", no_argument, NULL, 'v'},
+        {"gains", no_argument, NULL, 'g'},         {"trace", required_argument, NULL, 't'},
+        {"threads", required_argument, NULL, 'n'}, {0},
     };
 
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -113,12 +116,18 @@ static bool write_trace(struct timeline *timeline, const char *path)
 
 static bool score_games(struct options options)
 {
+    struct gain_score gains = {0};
     struct score score = {0};
     bool ok = true;
 
     for (uint64_t seed = options.first_seed; ok && seed <= options.last_seed; seed++) {
         if (options.only != KIND_COUNT && game_kind(seed) != options.only)
             continue;
+        if (options.scores_gains) {
+            gain_score_add_game(&gains, (struct game_options){seed, options.has_wakers},
+                                options.is_verbose ? stdout : NULL);
+            continue;
+        }
 
         struct game *game = game_create((struct game_options){seed, options.has_wakers});
         score_add_game(&score, game, options.is_verbose ? stdout : NULL);
@@ -126,7 +135,12 @@ static bool score_games(struct options options)
             ok = write_trace(&game->timeline, options.trace);
         game_destroy(game);
     }
-    score_print(&score, stdout);
+    if (options.scores_gains)
+        printf("%u gains: %.1f%% within a tenth of the true median, and by subtraction %.1f%%\n",
+               gains.count, percent(gains.close, gains.count),
+               percent(gains.subtraction_close, gains.count));
+    else
+        score_print(&score, stdout);
     return ok;
 }
 

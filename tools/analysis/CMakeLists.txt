@@ -36,6 +36,13 @@ qprof_module(analysis
   frames/loading.c
   frames/scenes.c
   frames/series.c
+  gains/gains.c
+  gains/needs.c
+  gains/pace.c
+  gains/removals.c
+  gains/replay.c
+  gains/stretch.c
+  gains/tasks.c
   jit/listing.c
   jit/summary.c
   summary/advice.c

@@ -1,4 +1,5 @@
 #include "analysis/details.h"
+#include "analysis/gains/gains.h"
 #include "cli/inputs.h"
 #include "export/report/csv.h"
 #include "export/report/frame_text.h"
@@ -43,6 +44,8 @@ static bool answer(struct pipeline *pipeline, const struct arguments *arguments,
 
     if (arguments_get(arguments, OPTION_FRAME) && !inputs_find_frame(pipeline, number, &frame))
         return false;
+    if (page || !(frame.row || arguments_get(arguments, OPTION_CSV)))
+        gains_find(&pipeline->analysis);
     if (page)
         details_add_slowest(&pipeline->analysis);
     if (page && !write_page(&pipeline->report, page))

@@ -1,6 +1,7 @@
 qprof_test_program(fsync_log)
 qprof_sketch_program(handoffs)
 qprof_sketch_program(job_system)
+qprof_sketch_program(stages)
 
 add_library(VkLayer_stopwatch MODULE stopwatch_layer.c present_layer.c)
 target_link_libraries(VkLayer_stopwatch PRIVATE Vulkan::Headers)

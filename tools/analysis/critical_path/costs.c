@@ -34,11 +34,11 @@ void costs_add(struct costs *costs, struct cost cost, double factor)
 }
 
 struct adder {
-    struct costs *costs;
+    cost_visitor *visit;
+    void *context;
     struct analysis *analysis;
     struct profile *profile;
     const struct step *step;
-    double factor;
 };
 
 static void add(const struct adder *adder, enum cause cause, stack_id stack, int64_t ns)
@@ -53,7 +53,7 @@ static void add(const struct adder *adder, enum cause cause, stack_id stack, int
         .cause = cause,
     };
 
-    costs_add(adder->costs, cost, adder->factor);
+    adder->visit(adder->context, &cost);
 }
 
 static stack_id push_slice(const struct adder *adder, stack_id caller, slice_id slice)
@@ -204,10 +204,10 @@ static void add_batch(const struct adder *adder)
     }
 }
 
-void costs_add_step(struct costs *costs, struct analysis *analysis, const struct step *step,
-                    double factor)
+void costs_visit_step(struct analysis *analysis, const struct step *step, cost_visitor *visit,
+                      void *context)
 {
-    struct adder adder = {costs, analysis, &analysis->report->stacks, step, factor};
+    struct adder adder = {visit, context, analysis, &analysis->report->stacks, step};
 
     if (step->kind == STEP_BATCH)
         add_batch(&adder);
@@ -221,6 +221,24 @@ void costs_add_step(struct costs *costs, struct analysis *analysis, const struct
     else
         add(&adder, step->cause, show_call(&adder, step->state ? step->state->stack : 0),
             step->end_ns - step->begin_ns);
+}
+
+struct weighted_sum {
+    struct costs *costs;
+    double factor;
+};
+
+static void add_to_sum(void *context, const struct cost *cost)
+{
+    const struct weighted_sum *sum = context;
+
+    costs_add(sum->costs, *cost, sum->factor);
+}
+
+void costs_add_step(struct costs *costs, struct analysis *analysis, const struct step *step,
+                    double factor)
+{
+    costs_visit_step(analysis, step, add_to_sum, &(struct weighted_sum){costs, factor});
 }
 
 void costs_add_path(struct costs *costs, struct analysis *analysis, const struct path *path,

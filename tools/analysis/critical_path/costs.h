@@ -10,6 +10,12 @@
 /* The sum of that cause, executor and stack, or NULL. */
 const struct cost *costs_find(const struct costs *costs, struct cost key);
 
+typedef void cost_visitor(void *context, const struct cost *cost);
+
+/* Visits the parts of a step, which add up to its length. */
+void costs_visit_step(struct analysis *analysis, const struct step *step, cost_visitor *visit,
+                      void *context);
+
 /* These add `factor` times the amount. */
 void costs_add(struct costs *costs, struct cost cost, double factor);
 void costs_add_step(struct costs *costs, struct analysis *analysis, const struct step *step,

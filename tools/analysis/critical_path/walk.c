@@ -16,6 +16,7 @@ struct move {
     const struct lookup *lookup;
     struct point *at;
     struct step step;
+    int64_t wait_begin_ns; /* of the link that it followed, if that ended a wait */
 };
 
 static bool take_step(struct move *move, int64_t since_ns, enum step_kind kind, enum cause cause)
@@ -44,6 +45,7 @@ static bool follow(struct move *move, struct wait_edge edge, int64_t wait_begin_
         at->links[at->link_count++] = (struct open_link){
             wait_begin_ns, is_guess && !edge.is_habitual ? at->thread : 0, edge.probability};
     }
+    move->wait_begin_ns = wait_begin_ns;
     follow_to_thread(move, edge.thread);
     at->batch = edge.thread ? 0 : edge.slice;
     at->inferred |= edge.inferred;
@@ -373,6 +375,11 @@ static void allow_for_drops(const struct lookup *lookup, struct step *step)
         step->cause = CAUSE_UNKNOWN;
 }
 
+static bool try_step(struct move *move)
+{
+    return walk_stop(move) || (move->at->batch ? walk_batch(move) : walk_thread(move));
+}
+
 struct step walk_back(struct analysis *analysis, struct point *at, int64_t floor_ns)
 {
     struct move move = {
@@ -389,12 +396,33 @@ struct step walk_back(struct analysis *analysis, struct point *at, int64_t floor
             take_step(&move, floor_ns, STEP_UNSEEN, CAUSE_UNKNOWN);
             break;
         }
-        if (walk_stop(&move) || (at->batch ? walk_batch(&move) : walk_thread(&move)))
+        if (try_step(&move))
             break;
     }
     allow_for_drops(move.lookup, &move.step);
     move.step.probability *= path_probability(at, &move.step);
     at->time_ns = move.step.begin_ns;
+    return move.step;
+}
+
+struct step walk_in_place(struct analysis *analysis, struct point at, int64_t floor_ns,
+                          struct executor *awaited)
+{
+    struct move move = {.analysis = analysis,
+                        .graph = analysis->graph,
+                        .lookup = analysis->lookup,
+                        .at = &at,
+                        .step = {.begin_ns = floor_ns, .end_ns = at.time_ns, .probability = 1}};
+    struct executor waiter = {at.thread, lookup_queue_of(move.lookup, at.batch)};
+
+    *awaited = (struct executor){0};
+    if (!try_step(&move)) {
+        *awaited = (struct executor){at.thread, lookup_queue_of(move.lookup, at.batch)};
+        move.step.begin_ns = waiter.queue ? floor_ns : MAX(floor_ns, move.wait_begin_ns);
+        move.step.kind = STEP_ASLEEP;
+        move.step.cause = CAUSE_BLOCKED;
+    }
+    move.step.executor = waiter;
     return move.step;
 }
 

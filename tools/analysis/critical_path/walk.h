@@ -57,5 +57,10 @@ typedef VEC(struct step) step_list;
  * `floor_ns`. That must lie before `at`. */
 struct step walk_back(struct analysis *analysis, struct point *at, int64_t floor_ns);
 
+/* Gives the step that ends at `at`, and follows no link. A wait that another ended is one step, and
+ * `awaited` gets that other. It is zeroed for all else. */
+struct step walk_in_place(struct analysis *analysis, struct point at, int64_t floor_ns,
+                          struct executor *awaited);
+
 /* What took place in a step, such as "asleep" or "vkQueueSubmit". */
 const char *step_activity(const struct analysis *analysis, const struct step *step);

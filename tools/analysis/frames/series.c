@@ -145,7 +145,7 @@ static double spread_ms(const struct series *series, size_t length, number_list 
                : numbers_quantile(numbers, 0.75) - numbers_quantile(numbers, 0.25);
 }
 
-static void summarise(struct series *series)
+void series_summarise(struct series *series)
 {
     number_list numbers = {0};
 
@@ -261,6 +261,6 @@ void series_list_build(series_list *list, const struct lookup *lookup, struct sc
             set_loading_aside(series, lookup);
         find_slow(&series->all, MEASURE_FRAME);
         find_slow_on_display(&series->all);
-        summarise(series);
+        series_summarise(series);
     }
 }

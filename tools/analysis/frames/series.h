@@ -8,3 +8,5 @@
 /* Adds a process's series, the longest first. ITT's frames count only where nothing presents. */
 void series_list_build(series_list *list, const struct lookup *lookup, struct scope scope,
                        process_id process);
+/* Works out the statistics of its `rows` anew. */
+void series_summarise(struct series *series);

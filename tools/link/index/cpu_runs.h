@@ -13,6 +13,12 @@ struct cpu_runs {
 void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule);
 void cpu_runs_finish(struct cpu_runs *runs);
 
+/* How many CPUs ran any thread. */
+static inline unsigned cpu_runs_cpu_count(const struct cpu_runs *runs)
+{
+    return (unsigned)runs->lane_starts.count - 1;
+}
+
 /* Replaces the contents of `found` with the last runs of each CPU to overlap [begin_ns, end_ns).
  * They are about `most` in all, and at least two for each CPU. */
 void cpu_runs_find_last(const struct cpu_runs *runs, int64_t begin_ns, int64_t end_ns, size_t most,

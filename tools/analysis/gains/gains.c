@@ -1,0 +1,212 @@
+#include "analysis/gains/gains.h"
+
+#include <math.h>
+
+#include "analysis/base/statistics.h"
+#include "analysis/critical_path/costs.h"
+#include "analysis/gains/pace.h"
+#include "analysis/gains/replay.h"
+#include "util/time.h"
+
+/* A stretch is long enough to show what is regular, and begins early, for its queues to fill. */
+#define STRETCH_FRAMES 48
+#define LEAD_FRAMES 4
+/* Of a long capture, only so much is replayed. */
+#define MOST_STRETCHES 32
+#define MOST_STEPS 100000
+#define LEAST_STRETCHES 3
+
+struct prediction {
+    number_list all_ms;  /* of the frames that stand for all */
+    number_list own_ms;  /* of the removal's own frames */
+    struct costs limits; /* of those, by pool; `inferred_ns` is what was assumed */
+    size_t paced_count;
+};
+
+struct predictor {
+    struct analysis *analysis;
+    const struct series *series;
+    struct removals removals;
+    struct pace pace;
+    struct prediction predictions[MAX_REMOVALS];
+    number_list recorded_ms; /* of the frames that stand for all */
+    size_t step_count;
+};
+
+static void add_limits(struct prediction *prediction, const struct stretch *stretch,
+                       const struct replay *replay, size_t row)
+{
+    const uint32_t *ends = replay->graph->frame_ends.items;
+    double begin_ns = replay->tasks[ends[row - 1]].end_ns;
+    bool is_assumed = false;
+
+    for (uint32_t at = ends[row] + 1; at && replay->tasks[at - 1].end_ns > begin_ns;) {
+        const struct played_task *played = &replay->tasks[at - 1];
+        struct executor executor = replay->graph->tasks.items[at - 1].executor;
+        double ns = played->end_ns - fmax(played->begin_ns, begin_ns);
+
+        costs_add(&prediction->limits,
+                  (struct cost){.ns = ns,
+                                .inferred_ns = is_assumed ? ns : 0,
+                                .executor = analysis_pool_of(stretch->analysis, executor)},
+                  1);
+        is_assumed |= played->is_assumed;
+        at = played->held_by;
+    }
+}
+
+static void predict(struct predictor *predictor, const struct stretch *stretch,
+                    const struct replay *replay, unsigned index, bool stands_for_all)
+{
+    const struct removal *removal = &predictor->removals.items[index];
+    struct prediction *prediction = &predictor->predictions[index];
+
+    for (size_t i = LEAD_FRAMES; i < stretch->row_count; i++) {
+        const struct frame_row *row = &stretch->rows[i];
+        double recorded_ms = (double)row->ms[MEASURE_FRAME], work_ms = replay_frame_ms(replay, i);
+        double ms = pace_apply(predictor->pace, recorded_ms, work_ms);
+
+        if (stands_for_all)
+            vec_push(&prediction->all_ms, ms);
+        if (row < removal->first_row || row > removal->last_row ||
+            !(stands_for_all || removal->gain.blame))
+            continue;
+        vec_push(&prediction->own_ms, ms);
+        prediction->paced_count += pace_holds(predictor->pace, ms);
+        add_limits(prediction, stretch, replay, i);
+    }
+}
+
+/* Replays the frames from `first` on, as far as they follow each other. */
+static void replay_frames(struct predictor *predictor, const struct frame_row *first,
+                          bool stands_for_all)
+{
+    const struct series *series = predictor->series;
+    const struct frame_row *last = MIN(first + STRETCH_FRAMES - 1, vec_last(&series->rows));
+    const struct frame_row *begin = first - MIN(first - series->rows.items, LEAD_FRAMES), *end;
+    struct task_graph graph;
+    struct stretch stretch;
+    struct replay replay;
+
+    while (begin <= last && (!frame_has_path(begin) || begin->is_left_out))
+        begin++;
+    for (end = begin; end <= last && frame_has_path(end) && !end->is_left_out;)
+        end++;
+    if (end - begin <= LEAD_FRAMES)
+        return;
+
+    stretch_init(&stretch, predictor->analysis, series->process, begin, (size_t)(end - begin));
+    predictor->step_count += stretch.steps.count;
+    if (task_graph_init(&graph, &stretch, &predictor->removals)) {
+        bool ok = true;
+
+        replay_init(&replay, &graph, cpu_runs_cpu_count(&predictor->analysis->graph->runs),
+                    predictor->pace.pacer == PACER_DISPLAY);
+        for (unsigned i = 0; ok && i < predictor->removals.count; i++) {
+            if ((ok = replay_run(&replay, i)))
+                predict(predictor, &stretch, &replay, i, stands_for_all);
+        }
+        for (const struct frame_row *row = begin + LEAD_FRAMES; ok && stands_for_all && row < end;
+             row++)
+            vec_push(&predictor->recorded_ms, (double)row->ms[MEASURE_FRAME]);
+        replay_finish(&replay);
+    }
+    task_graph_finish(&graph);
+    stretch_finish(&stretch);
+}
+
+/* Each next stretch is far from those before it, so that any number of them covers the run. */
+static void replay_evenly(struct predictor *predictor)
+{
+    const row_list *rows = &predictor->series->rows;
+    size_t count = (rows->count + STRETCH_FRAMES - 1) / STRETCH_FRAMES;
+    bool *is_done = xcalloc(count, sizeof(*is_done));
+
+    for (size_t done = 0; done < MIN(count, MOST_STRETCHES) &&
+                          (done < LEAST_STRETCHES || predictor->step_count < MOST_STEPS);
+         done++) {
+        const double golden_ratio = 0.6180339887;
+        size_t index = (size_t)(fmod(0.5 + (double)done * golden_ratio, 1) * (double)count);
+
+        while (is_done[index])
+            index = (index + 1) % count;
+        is_done[index] = true;
+        replay_frames(predictor, &rows->items[index * STRETCH_FRAMES], true);
+    }
+    free(is_done);
+}
+
+/* What the replayed frames gained, applied to a figure of all that they stand for. */
+static double scale(double ms, number_list *recorded, number_list *predicted, double quantile)
+{
+    numbers_sort(recorded);
+    numbers_sort(predicted);
+    return ms *
+           fmin(numbers_quantile(predicted, quantile) / numbers_quantile(recorded, quantile), 1);
+}
+
+static struct gain conclude(struct predictor *predictor, unsigned index)
+{
+    const struct distribution *all = &predictor->series->measures[MEASURE_FRAME];
+    struct prediction *prediction = &predictor->predictions[index];
+    struct gain gain = predictor->removals.items[index].gain;
+    double assumed_ns = 0, path_ns = 0, most_ns = 0;
+
+    gain.p50_ms = scale(all->p50, &predictor->recorded_ms, &prediction->all_ms, 0.5);
+    gain.after_ms = gain.blame ? fmin(numbers_distribution(&prediction->own_ms).p50, gain.before_ms)
+                               : gain.p50_ms;
+    gain.p99_ms = scale(all->p99, &predictor->recorded_ms, &prediction->all_ms, 0.99);
+    if (2 * prediction->paced_count > prediction->own_ms.count) {
+        gain.then_pacer = predictor->pace.pacer;
+        return gain;
+    }
+    vec_foreach (limit, &prediction->limits.items) {
+        if (limit->ns > most_ns)
+            gain.then_executor = limit->executor;
+        most_ns = fmax(most_ns, limit->ns);
+        assumed_ns += limit->inferred_ns;
+        path_ns += limit->ns;
+    }
+    gain.inferred = assumed_ns > path_ns / 2;
+    return gain;
+}
+
+static void add_gains(struct process_report *process, struct analysis *analysis)
+{
+    struct predictor predictor = {.analysis = analysis, .series = process->series.items};
+
+    removals_init(&predictor.removals, analysis, process);
+    if (predictor.removals.count) {
+        predictor.pace = pace_find(analysis, process);
+        replay_evenly(&predictor);
+    }
+    for (unsigned i = 0; i < predictor.removals.count; i++) {
+        const struct removal *removal = &predictor.removals.items[i];
+        const struct frame_row *middle =
+            removal->first_row + (removal->last_row - removal->first_row) / 2;
+
+        if (removal->gain.blame && !predictor.predictions[i].own_ms.count)
+            replay_frames(&predictor,
+                          middle - MIN(middle - predictor.series->rows.items, STRETCH_FRAMES / 2),
+                          false);
+    }
+    for (unsigned i = 0; i < predictor.removals.count; i++) {
+        struct prediction *prediction = &predictor.predictions[i];
+
+        if (prediction->own_ms.count && prediction->all_ms.count)
+            vec_push(&process->gains, conclude(&predictor, i));
+        vec_finish(&prediction->all_ms);
+        vec_finish(&prediction->own_ms);
+        costs_finish(&prediction->limits);
+    }
+    vec_finish(&predictor.recorded_ms);
+    removals_finish(&predictor.removals);
+}
+
+void gains_find(struct analysis *analysis)
+{
+    vec_foreach (process, &analysis->report->processes) {
+        if (process->series.count)
+            add_gains(process, analysis);
+    }
+}
