@@ -52,6 +52,7 @@ test_packages=(
     libdnnl-dev
     libgl1-mesa-dri
     librenderdoc
+    libwayland-dev
     libxcb-present-dev
     linux-perf
     lld

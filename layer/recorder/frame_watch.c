@@ -12,6 +12,7 @@
 #define HITCH_WAIT_FRAMES 4
 #define HITCH_WAIT_NS (80 * NS_PER_MS)
 #define FREEZE_NS NS_PER_S
+#define ASSUMED_REFRESH_NS (NS_PER_S / 60)
 /* A window that is minimized for an hour looks like a freeze too. */
 #define KEEP_OF_FREEZE_NS (10 * NS_PER_S)
 
@@ -62,6 +63,16 @@ static void keep_hitch(struct gate *gate, struct frame_source *source)
     gate_keep_hitch(gate, MIN(hitch.begin_ns - KEEP_BEFORE_NS, before_rise_ns),
                     hitch.end_ns + KEEP_AFTER_NS);
     source->hitch = (struct gate_span){0};
+    source->kept_until_ns = hitch.end_ns;
+}
+
+static void add_hitch(struct frame_source *source, int64_t begin_ns, int64_t end_ns)
+{
+    if (!source->hitch.end_ns) {
+        source->hitch.begin_ns = begin_ns;
+        source->frames_since_hitch = 0;
+    }
+    source->hitch.end_ns = MAX(source->hitch.end_ns, end_ns);
 }
 
 static void judge_frame(struct gate *gate, struct frame_source *source, int64_t end_ns)
@@ -72,12 +83,8 @@ static void judge_frame(struct gate *gate, struct frame_source *source, int64_t 
     frame_history_add(&source->history, length_ns);
     level_watch_add(&source->level, &source->history, gate, source->begin_ns, end_ns);
     source->frames_since_hitch++;
-    if (is_hitch && !source->hitch.end_ns) {
-        source->hitch.begin_ns = source->begin_ns;
-        source->frames_since_hitch = 0;
-    }
     if (is_hitch)
-        source->hitch.end_ns = end_ns;
+        add_hitch(source, source->begin_ns, end_ns);
     if (source->hitch.end_ns &&
         (source->frames_since_hitch >= HITCH_WAIT_FRAMES || length_ns >= FREEZE_NS))
         keep_hitch(gate, source);
@@ -113,6 +120,30 @@ static void add_present(struct frame_watch *watch, struct gate *gate,
     }
 }
 
+/* A frame may stay on the display for long, though the presents are even. One refresh more than
+ * frames take is only judder. */
+static void add_display(struct frame_watch *watch, struct gate *gate, const struct sb_display *report)
+{
+    struct frame_source *source = find_source(watch, report->swapchain, report->time_ns);
+    int64_t age_ns = (int64_t)(report->clock_ns - report->displayed_ns);
+    int64_t begin_ns = source->displayed_ns;
+
+    if (report->flags & SB_DISPLAY_DISCARDED || age_ns < -FREEZE_NS || age_ns > KEEP_OF_FREEZE_NS ||
+        report->time_ns - age_ns <= begin_ns)
+        return;
+
+    int64_t end_ns = source->displayed_ns = report->time_ns - age_ns;
+    int64_t refresh_ns = report->refresh_ns ? report->refresh_ns : ASSUMED_REFRESH_NS;
+    int64_t length_ns = end_ns - begin_ns - refresh_ns;
+
+    if (!begin_ns || begin_ns < source->kept_until_ns || length_ns < refresh_ns / 2)
+        return;
+    if (watch->hitch_ns && length_ns > watch->hitch_ns)
+        gate_keep_hitch(gate, begin_ns - KEEP_BEFORE_NS, end_ns + KEEP_AFTER_NS);
+    else if (!watch->hitch_ns && stands_out(&source->history, length_ns))
+        add_hitch(source, begin_ns, end_ns);
+}
+
 static void add_itt(struct frame_watch *watch, struct gate *gate, const struct sb_itt *event)
 {
     struct frame_source *source = find_source(watch, event->domain, event->time_ns);
@@ -143,7 +174,7 @@ bool frame_watch_wants(const struct sb_record *record)
 
     if (record->type == SB_CALL)
         return call->call == SB_CALL_QueuePresentKHR;
-    if (record->type == SB_FRAME_BOUNDARY)
+    if (record->type == SB_FRAME_BOUNDARY || record->type == SB_DISPLAY)
         return true;
     return record->type == SB_ITT &&
            (event->kind == SB_ITT_SPAN_BEGIN || event->kind == SB_ITT_SPAN_END) &&
@@ -154,6 +185,8 @@ void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct 
 {
     if (record->type == SB_CALL)
         add_present(watch, gate, record);
+    else if (record->type == SB_DISPLAY)
+        add_display(watch, gate, (const struct sb_display *)(record + 1));
     else if (record->type == SB_FRAME_BOUNDARY)
         add_boundary(watch, gate, (const struct sb_frame_boundary *)(record + 1));
     else

@@ -19,6 +19,8 @@ struct frame_source {
     /* A hitch that waits for the frames after it, or zeros. */
     struct gate_span hitch;
     uint64_t frames_since_hitch;
+    int64_t kept_until_ns; /* the end of the latest hitch that was kept */
+    int64_t displayed_ns;  /* of the latest frame that is known to have been shown, or 0 */
 };
 
 /* Zeroed, but for `hitch_ns`, which is that of the settings. */
@@ -29,7 +31,7 @@ struct frame_watch {
     struct frame_source sources[FRAME_WATCH_SOURCES];
 };
 
-/* Whether it is a present, a frame boundary, or an end of an ITT frame. */
+/* Whether it is a present, a display time, a frame boundary, or an end of an ITT frame. */
 bool frame_watch_wants(const struct sb_record *record);
 /* Takes the records that it wants, in order. */
 void frame_watch_add(struct frame_watch *watch, struct gate *gate, const struct sb_record *record);

@@ -159,6 +159,40 @@ static void begin_frames(void)
     present(500, 10 * MS);
 }
 
+/* Presents come every 10 ms, to a display of 100 Hz that shows one frame in `step`. */
+static int64_t display(int count, int step)
+{
+    int64_t begin_ns = frame_ns;
+
+    while (count--) {
+        present(step, 10 * MS);
+        struct {
+            struct sb_record header;
+            struct sb_display report;
+        } record = {{sizeof(record), SB_DISPLAY, sizeof(record.report)},
+                    {base_ns + frame_ns, 9 * MS, 7 * MS, .swapchain = 7, .refresh_ns = 10 * MS}};
+        assert_true(frame_watch_wants(&record.header));
+        frame_watch_add(&watch, &gate, &record.header);
+    }
+    return begin_ns;
+}
+
+static void a_frame_that_stays_on_the_display_is_kept_and_judder_is_not(void **state)
+{
+    begin_frames();
+    display(300, 1);
+    int64_t judder_ns = display(1, 2);
+    display(300, 1);
+    int64_t late_ns = display(1, 3);
+    display(300, 1);
+
+    assert_int_equal(judge(judder_ns), GATE_NO_HITCH);
+    assert_int_equal(judge(late_ns - 900 * MS), GATE_KEEP);
+    assert_int_equal(judge(late_ns + 400 * MS), GATE_KEEP);
+    assert_int_equal(judge(late_ns + 600 * MS), GATE_NO_HITCH);
+    assert_int_equal(late_request_ns, 0);
+}
+
 static void a_hitch_is_a_frame_that_stands_out_from_those_before(void **state)
 {
     begin_frames();
@@ -316,6 +350,7 @@ int main(int argc, char **argv)
         TEST(it_remembers_the_latest_of_any_number_of_spans),
         TEST(gates_on_one_folder_share_hitches_and_the_cap),
         TEST(a_link_in_the_journals_place_is_not_followed),
+        TEST(a_frame_that_stays_on_the_display_is_kept_and_judder_is_not),
         TEST(a_hitch_is_a_frame_that_stands_out_from_those_before),
         TEST(frames_that_always_vary_are_no_hitches),
         TEST(of_a_long_freeze_the_beginning_and_the_end_are_kept),

@@ -1,5 +1,6 @@
 /* A D3D11 game on real DXVK and Wine, recorded by an ordinary user. */
 #include <json.h>
+#include <stdio.h>
 
 #include "wine/wine.h"
 
@@ -156,6 +157,27 @@ static void dxvk_gives_its_version_its_shaders_names_and_the_games_markers(void 
                      FRAMES);
 }
 
+static void without_labels_draws_go_by_the_shaders_that_dxvk_dumps(void **state)
+{
+    const char *folder = scratch_path("shaders");
+
+    run_ok(&(struct command){.argv = LIST("mkdir", "-m777", folder)});
+
+    struct wine_run run = wine_record(&(struct wine_command){
+        .argv = LIST(TEST_PROGRAM("game.exe"), "frames=10"),
+        .env = LIST(scratch_printf("DXVK_SHADER_DUMP_PATH=%s", folder)),
+    });
+    const char *dumped = run_ok(&(struct command){.argv = LIST("ls", folder)})->out;
+    const char *name = trace_text(trace_convert(run.capture),
+                                  "select distinct name from slice where category = 'gpu.pass' "
+                                  "and name glob 'VS_*'");
+    char vertex[64], fragment[64];
+
+    assert_int_equal(sscanf(name, "%63s + %63s", vertex, fragment), 2);
+    assert_contains(dumped, scratch_printf("%s.spv", vertex));
+    assert_contains(dumped, scratch_printf("%s.spv", fragment));
+}
+
 static void the_log_is_read_whole_and_keeps_the_environment_out(void **state)
 {
     const char *log = scratch_read(scratch_printf("%s/wine.log", game.capture), NULL);
@@ -219,6 +241,7 @@ int main(int argc, char **argv)
         TEST(a_stall_beside_an_unawaited_compile_is_not_misjudged),
         TEST(every_present_is_a_frame_with_gpu_work),
         TEST(dxvk_gives_its_version_its_shaders_names_and_the_games_markers),
+        TEST(without_labels_draws_go_by_the_shaders_that_dxvk_dumps),
         TEST(the_log_is_read_whole_and_keeps_the_environment_out),
         TEST(the_workers_signal_has_a_flow_to_the_main_threads_wait),
         TEST(helper_processes_have_no_slices),

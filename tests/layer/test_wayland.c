@@ -123,6 +123,21 @@ static void a_compositor_that_stops_is_blamed(void **state)
         "True");
 }
 
+/* The driver leaks a swapchain that is never destroyed. */
+static void a_window_may_go_before_its_swapchain(void **state)
+{
+    start_weston();
+
+    struct trace *trace = trace_command(&(struct command){
+        .argv = LIST(TEST_PROGRAM("wayland"), *state),
+        .env = LIST(scratch_printf("WAYLAND_DISPLAY=%s", scratch_path("weston")),
+                    "WAYLAND_DEBUG=client", "ASAN_OPTIONS=detect_leaks=0"),
+    });
+
+    assert_contains(trace->program->err, ".feedback(");
+    assert_int_equal(trace_count(trace, "frame"), 3);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +145,8 @@ int main(int argc, char **argv)
         TEST(frames_that_outrun_the_display_are_discarded),
         TEST(the_setting_turns_the_feedback_off),
         TEST(a_compositor_that_stops_is_blamed),
+        TEST_WITH(a_window_may_go_before_its_swapchain, "the surface", "window-first"),
+        TEST_WITH(a_window_may_go_before_its_swapchain, "the connection too", "connection-first"),
     };
 
     return RUN_TESTS(tests, NULL);

@@ -27,6 +27,8 @@ qprof_test_program(labels)
 qprof_test_program(resets SOURCES common/starve.c)
 pkg_check_modules(XCB_PRESENT REQUIRED IMPORTED_TARGET xcb xcb-present)
 qprof_test_program(present LIBS new_vulkan_headers PkgConfig::XCB_PRESENT)
+pkg_check_modules(WAYLAND_CLIENT REQUIRED IMPORTED_TARGET wayland-client)
+qprof_test_program(wayland LIBS PkgConfig::WAYLAND_CLIENT)
 qprof_test_program(sync)
 qprof_test_program(unpresented LIBS new_vulkan_headers)
 
