@@ -122,7 +122,8 @@ static void add_present(struct frame_watch *watch, struct gate *gate,
 
 /* A frame may stay on the display for long, though the presents are even. One refresh more than
  * frames take is only judder. */
-static void add_display(struct frame_watch *watch, struct gate *gate, const struct sb_display *report)
+static void add_display(struct frame_watch *watch, struct gate *gate,
+                        const struct sb_display *report)
 {
     struct frame_source *source = find_source(watch, report->swapchain, report->time_ns);
     int64_t age_ns = (int64_t)(report->clock_ns - report->displayed_ns);

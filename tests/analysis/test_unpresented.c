@@ -56,7 +56,8 @@ static void a_loop_gets_inferred_frames_in_every_output(void **state)
     assert_string_equal(json_eval(json, STALLS), "[39]");
     assert_string_equal(json_eval(report(capture, "--json", "--around-hitches"), STALLS), "[39]");
     assert_contains(report(capture, NULL, NULL), "Frames are inferred");
-    assert_contains(report(capture, "--read-limit=16K", "--all"), "inferred only from a whole capture");
+    assert_contains(report(capture, "--read-limit=16K", "--all"),
+                    "inferred only from a whole capture");
     assert_contains(report(capture, "--frame=39", NULL), "39");
     assert_string_equal(csv_eval(report(capture, "--csv", NULL), "len(rows)"), "59");
     assert_string_equal(trace_text(trace_convert(capture),

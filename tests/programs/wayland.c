@@ -62,9 +62,9 @@ static void make_swapchain(void)
 /* The surface has no role, so the last frame's feedback stays pending. */
 static void start_and_present(void)
 {
-    gpu_init(&gpu, &(struct gpu_options){
-                       .instance_extensions = NAMES("VK_KHR_surface", "VK_KHR_wayland_surface"),
-                       .device_extensions = NAMES("VK_KHR_swapchain")});
+    gpu_init(&gpu, &(struct gpu_options){.instance_extensions =
+                                             NAMES("VK_KHR_surface", "VK_KHR_wayland_surface"),
+                                         .device_extensions = NAMES("VK_KHR_swapchain")});
     open_window();
     make_swapchain();
 
@@ -73,7 +73,8 @@ static void start_and_present(void)
         uint32_t index;
 
         REQUIRE(wl_display_roundtrip(display) >= 0);
-        CHECK(vkAcquireNextImageKHR(gpu.device, swapchain, UINT64_MAX, VK_NULL_HANDLE, fence, &index));
+        CHECK(vkAcquireNextImageKHR(gpu.device, swapchain, UINT64_MAX, VK_NULL_HANDLE, fence,
+                                    &index));
         gpu_wait(&gpu, fence);
         CHECK(vkQueuePresentKHR(gpu.queues[0].handle,
                                 &(VkPresentInfoKHR){VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
