@@ -1,4 +1,5 @@
 /* Samples in code that was announced through ITT, under `qprof record`. */
+#include "analysis/readers.h"
 #include "itt.h"
 #include "record/sampling.h"
 
@@ -59,6 +60,13 @@ static void onednn_gives_its_tasks_and_its_kernels(void **state)
                                "select count(*) from slice s join slice p on p.id = s.parent_id "
                                "where s.name = 'matmul' and p.name = 'infer'"),
                      40);
+
+    const char *json =
+        run_ok(&(struct command){.argv = LIST(QPROF, "report", "--json", capture)})->out;
+    assert_string_equal(
+        json_eval(json,
+                  "[t['count'] for t in j['processes'][0]['tasks'] if t['name'] == 'matmul']"),
+        "[40]");
     assert_true(trace_count(trace, "jit") > 0);
     assert_true(samples_in(trace, "*;jit_*;") > 10);
     assert_int_equal(samples_in(trace, "*;[[]anon]*;"), 0);

@@ -58,6 +58,7 @@ qprof_module(analysis
   summary/pacing.c
   summary/setup.c
   summary/startup.c
+  summary/task_totals.c
   summary/unnamed_code.c
   summary/verdict.c
 )

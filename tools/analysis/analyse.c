@@ -14,6 +14,7 @@
 #include "analysis/summary/pacing.h"
 #include "analysis/summary/setup.h"
 #include "analysis/summary/startup.h"
+#include "analysis/summary/task_totals.h"
 #include "analysis/summary/unnamed_code.h"
 #include "analysis/summary/verdict.h"
 #include "util/alloc.h"
@@ -139,6 +140,7 @@ static void rank(struct process_report *process, struct analysis *analysis)
     ranking_of_pipelines(&process->pipelines, analysis, process->process);
     ranking_of_labels(&process->labels, analysis, process->process);
     ranking_of_waits(&process->waits, analysis, process->process);
+    task_totals_find(&process->tasks, analysis, process->process);
 }
 
 /* `main_overheads` are those of the process with the most frames so far. */
@@ -184,22 +186,11 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
 }
 
 /* With neither frames nor GPU work there is no path, and all that ran counts. */
-static void add_busiest_process(struct analysis *analysis)
+static void add_plain_process(struct analysis *analysis, process_id id)
 {
     const struct lookup *lookup = analysis->lookup;
     const sample_list *samples = &lookup->timeline->profile.samples;
-    size_t *counts = xcalloc(lookup->timeline->processes.count, sizeof(*counts));
-    struct process_report process = {0};
-
-    vec_foreach (sample, samples) {
-        process_id id = lookup_process_of(lookup, sample->thread);
-        if (scope_has_process(analysis->scope, analysis->timeline, id) &&
-            ++counts[id] > counts[process.process])
-            process.process = id;
-    }
-    free(counts);
-    if (!process.process)
-        return;
+    struct process_report process = {.process = id};
 
     vec_foreach (sample, samples) {
         struct cost cost = {.ns = sample->weight_ns,
@@ -212,6 +203,31 @@ static void add_busiest_process(struct analysis *analysis)
     }
     rank(&process, analysis);
     vec_push(&analysis->report->processes, process);
+}
+
+/* The busiest, and then each that has ITT tasks. */
+static void add_plain_processes(struct analysis *analysis)
+{
+    const struct timeline *timeline = analysis->timeline;
+    size_t *counts = xcalloc(timeline->processes.count, sizeof(*counts));
+    bool *has_tasks = xcalloc(timeline->processes.count, sizeof(*has_tasks));
+    process_id busiest = 0;
+
+    vec_foreach (sample, &timeline->profile.samples) {
+        process_id id = lookup_process_of(analysis->lookup, sample->thread);
+        if (scope_has_process(analysis->scope, timeline, id) && ++counts[id] > counts[busiest])
+            busiest = id;
+    }
+    vec_foreach (task, &analysis->lookup->tasks)
+        has_tasks[timeline->tracks.items[timeline->slices.items[task->slice].track].process] = true;
+    if (busiest)
+        add_plain_process(analysis, busiest);
+    for (process_id id = 1; id < timeline->processes.count; id++) {
+        if (has_tasks[id] && id != busiest && scope_has_process(analysis->scope, timeline, id))
+            add_plain_process(analysis, id);
+    }
+    free(counts);
+    free(has_tasks);
 }
 
 static size_t frame_count(const struct process_report *process)
@@ -270,9 +286,9 @@ void analysis_run(struct analysis *analysis)
     blamer_finish(&blamer);
     free(has_graphics);
 
-    if (!analysis->report->processes.count)
-        add_busiest_process(analysis);
     vec_sort(&analysis->report->processes, compare_processes);
+    if (!analysis->report->processes.count)
+        add_plain_processes(analysis);
     setup_find(analysis, &overheads);
     overheads_finish(&overheads);
     caveats_find(analysis);

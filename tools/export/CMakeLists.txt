@@ -27,6 +27,7 @@ qprof_module(export
   report/json.c
   report/json_parts.c
   report/list_text.c
+  report/tasks.c
   report/terminal.c
   report/text.c
   report/words.c

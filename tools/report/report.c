@@ -53,6 +53,7 @@ void process_report_finish(struct process_report *process)
     ranking_finish(&process->pipelines);
     ranking_finish(&process->labels);
     ranking_finish(&process->waits);
+    task_list_finish(&process->tasks);
 }
 
 void report_finish(struct report *report)

@@ -5,6 +5,7 @@
 #include "report/gains.h"
 #include "report/headlines.h"
 #include "report/startup.h"
+#include "report/tasks.h"
 
 struct process_report {
     process_id process;
@@ -24,6 +25,7 @@ struct process_report {
     struct costs path_costs;   /* of all the main series' frames, or else of the whole run */
     struct ranking usual_path; /* the mean of the main series' ordinary frames */
     struct ranking path, pipelines, labels, waits;
+    task_list tasks;
 };
 
 /* It borrows the timeline. Its texts and stacks are the timeline's, under the same ids, and then
@@ -34,7 +36,8 @@ struct report {
     struct profile stacks;       /* has no samples */
     VEC(string_id) thread_names; /* by thread; none is empty */
 
-    /* Those with graphics, the one with the most frames first. Without any, the busiest. */
+    /* Those with graphics, the one with the most frames first. Without any, the busiest and
+     * those with ITT tasks. */
     VEC(struct process_report) processes;
     setup_list setup;
     VEC(struct caveat) caveats;

@@ -5,6 +5,7 @@
 #include "export/report/finding_json.h"
 #include "export/report/finding_words.h"
 #include "export/report/json_parts.h"
+#include "export/report/tasks.h"
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/time.h"
@@ -413,6 +414,7 @@ static void add_process(struct json_writer *json, struct words *words,
     json_add_ranking(json, "pipelines", words, &process->pipelines);
     json_add_ranking(json, "labels", words, &process->labels);
     json_add_ranking(json, "waits", words, &process->waits);
+    tasks_add_json(json, words, &process->tasks);
     add_counters(json, words, process->process);
     json_end_object(json);
 }

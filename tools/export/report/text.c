@@ -5,6 +5,7 @@
 #include "export/report/finding_words.h"
 #include "export/report/frame_plot.h"
 #include "export/report/list_text.h"
+#include "export/report/tasks.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -122,6 +123,7 @@ static void write_process(struct screen *screen)
     write_frames(screen);
     if (screen->all)
         list_write_slow_frames(screen);
+    tasks_write_text(screen->terminal, screen->words, screen->process, screen->all);
     list_write_costs(screen);
 }
 
@@ -136,6 +138,7 @@ static void write_other_process(const struct screen *screen, const struct proces
     } else {
         screen_write_verdict(&other);
         screen_write_findings(&other, 1);
+        tasks_write_text(other.terminal, other.words, process, false);
     }
     screen_finish(&other);
 }
