@@ -52,6 +52,18 @@ static void the_seeded_hitches_are_explained(void **state)
     assert_contains(scratch_read(scratch_path("page.html"), NULL), "wait_for_server");
 }
 
+static void the_time_to_the_first_frame_is_known_where_the_launch_was_recorded(void **state)
+{
+    static const char launch[] =
+        "(s := j['processes'][0]['startup'])['launch'] and "
+        "0.9 < sum(o['total_ms'] for o in s['launch']['owners']) / s['first_frame_ms'] < 1.1";
+
+    assert_string_equal(json_eval(run_ok(QPROF_WITH("report", "--json", capture))->out, launch),
+                        "True");
+    assert_string_equal(json_eval(run_ok(QPROF_WITH("report", "--json", steady))->out, launch),
+                        "None");
+}
+
 static void a_capture_of_the_layer_alone_says_what_it_lacks(void **state)
 {
     assert_contains(run_ok(QPROF_WITH("report", steady))->out, "No CPU samples");
@@ -205,6 +217,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(record_ends_with_the_verdict_on_standard_error),
         TEST(the_seeded_hitches_are_explained),
+        TEST(the_time_to_the_first_frame_is_known_where_the_launch_was_recorded),
         TEST(a_capture_of_the_layer_alone_says_what_it_lacks),
         TEST(the_trace_has_each_frames_path_and_each_hitch),
         TEST(diff_fails_only_past_its_threshold),

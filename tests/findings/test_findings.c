@@ -139,6 +139,23 @@ static void uneven_frames_are_a_finding(void **state)
     assert_between(process->findings.items->impact_ms, 0.9, 1.1);
 }
 
+static void a_last_frame_that_never_ended_comes_first(void **state)
+{
+    struct story *story =
+        game_play((struct game){SAW_WAKERS, .cpu_ms = 8, .gpu_ms = 1, .stutter = alternate});
+
+    act_sleep(story->main, 3000, "main;wait_for_server;poll@libc.so.6", SLEEP_POLL, "");
+    story->timeline.processes.items[1].last_watch =
+        (struct last_watch){FRAMES_FROM_SWAPCHAIN,
+                            {STORY_START_NS, story->main->now_ns},
+                            story->main->now_ns,
+                            .has_swapchain = true};
+    story_tell(story);
+    assert_contains(text_at(story->analysis->report, 200),
+                    "1. It froze, with no frame in its last 3.00 s [the game, sure]\r\n"
+                    "   3.00 s blocked in wait_for_server on \"main\".\r\n   Player: Send");
+}
+
 static void many_faults(struct game *game)
 {
     static const char *const stacks[] = {
@@ -231,6 +248,7 @@ int main(int argc, char **argv)
         TEST(a_slowdown_ranks_by_how_long_it_lasts),
         TEST(the_steady_limit_comes_first_only_if_it_is_under_the_displays_rate),
         TEST(uneven_frames_are_a_finding),
+        TEST(a_last_frame_that_never_ended_comes_first),
         TEST(the_first_screen_has_five_findings_and_says_nothing_twice),
         TEST(a_gain_stands_beside_its_finding),
         TEST(an_empty_capture_says_why),

@@ -211,6 +211,18 @@ const struct advice *advice_for_hitch(struct analysis *analysis, const struct hi
     return NULL;
 }
 
+const struct advice *advice_for_freeze(const struct freeze *freeze)
+{
+    static const struct advice on_gpu = {
+        "Look for a GPU reset in `dmesg`, and try a newer graphics driver.",
+        "Look in that GPU work for an endless loop, or a semaphore that is never signalled."};
+    static const struct advice on_thread = {
+        "Send the game's developer this capture (`qprof pack`).",
+        "`qprof open` shows what each thread was doing when the frames stopped."};
+
+    return freeze->blame.executor.queue ? &on_gpu : &on_thread;
+}
+
 const struct advice *advice_for_setup(enum setup_id id, const char *module)
 {
     for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {

@@ -22,5 +22,6 @@ enum setup_id {
 
 /* NULL where the capture does not show the cause, or the answer is less than likely. */
 const struct advice *advice_for_hitch(struct analysis *analysis, const struct hitch *hitch);
+const struct advice *advice_for_freeze(const struct freeze *freeze);
 /* `module` is an overlay's file, or else empty. */
 const struct advice *advice_for_setup(enum setup_id id, const char *module);

@@ -41,6 +41,7 @@ static void add_freeze(struct process_report *process)
 {
     struct finding finding = {FINDING_FREEZE, .count = 1, .blame = process->freeze.blame};
 
+    finding.blame.advice = advice_for_freeze(&process->freeze);
     add_frame(&finding, process->freeze.ms, process->freeze.ms);
     vec_push(&process->findings, finding);
 }
