@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Sequence
 
 from harness import (
     PERF_RECORD,
@@ -16,7 +15,7 @@ from harness import (
     ratio,
 )
 from planting import WITH_TRACEFS
-from turns import TURN_S, Player, Turned, Turns, stopwatch
+from turns import PATIENCE_S, TURN_S, Player, Turned, Turns, stopwatch
 
 FRAME, CPU = "ms per frame", "% of a core"
 LAYER = {"QPROF": "1", "QPROF_DIR": "capture"}
@@ -51,15 +50,8 @@ def slower(name: str, figures: Round) -> float:
     return 100 * (figures[name][FRAME] / figures["bare"][FRAME] - 1)
 
 
-def beside_perf(
-    bench: Bench,
-    game: Command,
-    frames: int,
-    most_points: float = 0,
-    turn_s: float = TURN_S,
-    more: Sequence[Target] = (),
-) -> Comparison:
-    """Both sample at 1 kHz. `most_points` is by how much qprof may be slower than the pair."""
+def recorders(bench: Bench, game: Command, frames: int) -> dict[str, Player]:
+    """Both sample at 1 kHz."""
     if not bench.stays_root:
         bench.drop_root()
     game, env = [*UNSTOPPED_PARENT, *game], stopwatch(frames)
@@ -67,11 +59,20 @@ def beside_perf(
     record: Command = [bench.qprof, "record", "-F", "1000", "--no-verdict", "-o", "capture"]
     if bench.stays_root:
         record = [*WITH_TRACEFS, *record]
-    players = {
-        "bare": Player(game, timed, env),
-        "layer": Player(game, timed, {**env, **LAYER}),
+    return {
         "pair": Player([*perf, "-o", "capture/perf.data", "--", *game], metered, {**env, **LAYER}),
         "qprof": Player([*record, "--", *game], metered, env),
+    }
+
+
+def beside_perf(
+    bench: Bench, game: Command, frames: int, most_points: float = 0, turn_s: float = TURN_S
+) -> Comparison:
+    """`most_points` is by how much qprof may be slower than the pair."""
+    players = {
+        "bare": Player(game, timed, stopwatch(frames)),
+        "layer": Player(game, timed, {**stopwatch(frames), **LAYER}),
+        **recorders(bench, game, frames),
     }
     return Comparison(
         Turns(bench, players, turn_s),
@@ -84,7 +85,6 @@ def beside_perf(
                 lambda figures: slower("qprof", figures) - slower("pair", figures),
                 at_most=most_points,
             ),
-            *more,
             Target("events lost", lambda figures: figures["qprof"]["losses"], at_most=0),
         ],
     )
@@ -95,33 +95,42 @@ def job_system(bench: Bench, workers: int) -> Command:
 
 
 @benchmark
-def record_jobs_12(bench: Bench) -> Comparison:
-    """frame time of a game with 12 busy workers, and the recorder's own CPU time"""
+def record_cpu(bench: Bench) -> Comparison:
+    """the recorder's own CPU time, in a game with 12 busy workers"""
     own = Target(
         "CPU, less watching / perf's",
         lambda figures: (figures["qprof"][CPU] - WATCHING_PERCENT) / figures["pair"][CPU],
         at_most=2,
     )
-    return beside_perf(bench, job_system(bench, 12), 150, more=[own])
+    # In one turn each, since a recorder has work to do about every stop.
+    return Comparison(
+        Turns(bench, recorders(bench, job_system(bench, 12), 400), PATIENCE_S), [own], rounds=5
+    )
+
+
+@benchmark
+def record_jobs_12(bench: Bench) -> Comparison:
+    """frame time of that game"""
+    return beside_perf(bench, job_system(bench, 12), 200, turn_s=0.2)
 
 
 # Stopping a program wakes all of its threads, so the more it has, the longer are its turns.
 @benchmark
 def record_jobs_64(bench: Bench) -> Comparison:
-    """frame time of that game with 64 workers"""
-    return beside_perf(bench, job_system(bench, 64), 150, most_points=3, turn_s=0.1)
+    """the same with 64 workers"""
+    return beside_perf(bench, job_system(bench, 64), 200, most_points=3, turn_s=0.2)
 
 
 @benchmark
 def record_jobs_300(bench: Bench) -> Comparison:
     """the same with 300"""
-    return beside_perf(bench, job_system(bench, 300), 150, most_points=3, turn_s=0.2)
+    return beside_perf(bench, job_system(bench, 300), 200, most_points=3, turn_s=0.25)
 
 
 @benchmark
 def record_jobs_2000(bench: Bench) -> Comparison:
     """the same with 2,000"""
-    return beside_perf(bench, job_system(bench, 2000), 50, most_points=3, turn_s=0.5)
+    return beside_perf(bench, job_system(bench, 2000), 40, most_points=3, turn_s=1)
 
 
 @benchmark

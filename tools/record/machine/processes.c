@@ -70,7 +70,7 @@ static bool descends_from_own(const struct processes *processes,
 {
     for (int i = 0; process && i < MAX_ANCESTORS; i++, process = find(processes, process->parent)) {
         if (process->is_own || process->thread.pid == processes->game ||
-            process->thread.pid == getpid())
+            process->thread.pid == processes->recorder)
             return true;
     }
     return false;
@@ -132,6 +132,7 @@ void processes_init(struct processes *processes, const char *root, pid_t game, i
     *processes = (struct processes){
         .root = root,
         .game = game,
+        .recorder = getpid(),
         .loadavg = kernel_file_open("%s/proc/loadavg", root),
         .started_ns = now_ns,
         .shares.counter = NOTED_CPU_TIME_OF,
@@ -260,7 +261,8 @@ static int64_t read_listed(struct processes *processes, int64_t now_ns)
             continue;
 
         int64_t growth_ns = read_process(processes, process, 0, now_ns);
-        if (process->is_own && growth_ns > busiest_ns && process->thread.pid != getpid()) {
+        if (process->is_own && growth_ns > busiest_ns &&
+            process->thread.pid != processes->recorder) {
             busiest_ns = growth_ns;
             processes->busiest_own = process->thread.pid;
         }
@@ -325,12 +327,10 @@ int64_t processes_read_all(struct processes *processes, int64_t since_ns, int64_
 
 void processes_list_active(const struct processes *processes, active_list *list)
 {
-    pid_t recorder = getpid();
-
     list->count = 0;
     vec_foreach (pid, &processes->active) {
         const struct watched_process *process = find(processes, *pid);
-        if (process && *pid != recorder)
+        if (process && *pid != processes->recorder)
             vec_push(list, (struct active_process){*pid, process->is_own, process->name});
     }
 }

@@ -24,7 +24,7 @@ struct watched_process {
 
 struct processes {
     const char *root;
-    pid_t game;
+    pid_t game, recorder;
     THREAD_TABLE(struct watched_process) table;
     tid_list active;
     int loadavg;

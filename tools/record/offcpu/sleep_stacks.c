@@ -12,6 +12,10 @@
 #define RESTLESS_SLEEPS 2
 /* Between readings of such a thread, unless it was last seen to wait for a file. */
 #define RESTLESS_INTERVAL_NS (16 * NS_PER_MS)
+#define LONGEST_USUAL_NS (100 * NS_PER_MS)
+#define MEMORY_NS (200 * NS_PER_MS)
+/* In a hitch all workers are overdue. So many take about a millisecond to read. */
+#define MOST_OVERDUE 256
 #define MANY_THREADS INT32_MAX
 
 struct sleeper {
@@ -97,13 +101,16 @@ static struct sleeper *find_or_add(struct sleep_stacks *stacks, const struct per
                             (struct sleeper){.thread = {record->pid, record->tid}});
 }
 
-/* It rises in steps, so that one hitch does not make the next look usual. */
+/* It rises in steps, so that one hitch does not make the next look usual. It falls with the time
+ * slept, so that a burst of short sleeps in each frame does not make the long one look odd. */
 static void learn_length(struct sleeper *sleeper, int64_t length_ns)
 {
     int64_t usual_ns = sleeper->usual_ns;
 
-    sleeper->usual_ns = length_ns > usual_ns ? MIN(length_ns, usual_ns * 3 / 2 + MIN_SLEEP_NS)
-                                             : usual_ns - usual_ns / 32;
+    if (length_ns > usual_ns)
+        sleeper->usual_ns = MIN(length_ns, MIN(usual_ns * 3 / 2 + MIN_SLEEP_NS, LONGEST_USUAL_NS));
+    else
+        sleeper->usual_ns -= (usual_ns - length_ns) * length_ns / MEMORY_NS;
 }
 
 static void apply_switch(struct sleep_stacks *stacks, const struct perf_record *record)
@@ -150,21 +157,17 @@ pid_t sleep_stacks_process_of(const struct sleep_stacks *stacks, pid_t tid)
     return sleeper ? sleeper->thread.pid : 0;
 }
 
-static bool is_routine(const struct sleeper *sleeper, int64_t now_ns)
-{
-    return sleeper->is_worker &&
-           (!sleeper->since_ns || now_ns - sleeper->since_ns < sleeper->usual_ns * 5 / 4);
-}
-
 static void read_sleeper(struct sleep_stacks *stacks, struct sleeper *sleeper)
 {
     int64_t begin_ns = time_now_ns(CLOCK_MONOTONIC);
 
+    /* One that has slept for so long and cannot be read is not tried again. */
+    sleeper->was_read |= begin_ns - sleeper->since_ns >= MIN_SLEEP_NS;
     if (sleeper->is_ours)
         return;
     if (!sleeper->live)
         sleeper->live = live_thread_create(sleeper->thread.pid, sleeper->thread.tid);
-    if (!live_stack_read(&stacks->reader, sleeper->live, begin_ns, is_routine(sleeper, begin_ns)))
+    if (!live_stack_read(&stacks->reader, sleeper->live, begin_ns, sleeper->is_worker))
         return;
     sleeper->read_begin_ns = begin_ns;
     sleeper->read_end_ns = time_now_ns(CLOCK_MONOTONIC);
@@ -174,14 +177,19 @@ static void read_sleeper(struct sleep_stacks *stacks, struct sleeper *sleeper)
  * the threads that do that is read on the chance that it is asleep. */
 static bool is_restless(const struct sleeper *sleeper, int64_t now_ns)
 {
-    return sleeper->recent_sleeps >= RESTLESS_SLEEPS && !sleeper->read_begin_ns &&
-           now_ns >= sleeper->next_chance_ns;
+    return sleeper->recent_sleeps >= RESTLESS_SLEEPS && sleeper->since_ns &&
+           !sleeper->read_begin_ns && now_ns >= sleeper->next_chance_ns;
 }
 
 static bool is_due(const struct sleeper *sleeper, int64_t now_ns)
 {
     return sleeper->since_ns && now_ns - sleeper->since_ns >= MIN_SLEEP_NS && !sleeper->was_read &&
            !sleeper->read_begin_ns;
+}
+
+static bool is_overdue(const struct sleeper *sleeper, int64_t now_ns)
+{
+    return is_due(sleeper, now_ns) && now_ns - sleeper->since_ns >= sleeper->usual_ns * 5 / 4;
 }
 
 /* Reads up to `count` of the wanted threads, from after the one that was read last. */
@@ -204,12 +212,11 @@ void sleep_stacks_read(struct sleep_stacks *stacks, int64_t seen_ns)
 
     vec_foreach (sleeper, &stacks->threads) {
         settle(stacks, sleeper, seen_ns);
-        if (is_due(sleeper, now_ns) && !is_routine(sleeper, now_ns)) {
-            sleeper->was_read = true;
+        if (is_due(sleeper, now_ns) && !sleeper->is_worker)
             read_sleeper(stacks, sleeper);
-        }
     }
     read_in_turn(stacks, &stacks->restless_turn, 1, is_restless, now_ns);
+    read_in_turn(stacks, &stacks->overdue_turn, MOST_OVERDUE, is_overdue, now_ns);
     read_in_turn(stacks, &stacks->worker_turn, stacks->worker_readings, is_due, now_ns);
     vec_foreach (sleeper, &stacks->threads)
         sleeper->recent_sleeps = 0;

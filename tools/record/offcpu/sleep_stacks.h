@@ -15,7 +15,7 @@ struct sleep_stacks {
     struct history *history;
     THREAD_TABLE(struct sleeper) threads;
     struct map stack_threads; /* by stack and pid: the one tid that had it, or MANY_THREADS */
-    size_t restless_turn, worker_turn;
+    size_t restless_turn, overdue_turn, worker_turn;
     size_t worker_readings; /* in each call */
 };
 

@@ -8,10 +8,13 @@
 /* So many samples must be missing, and so much time at any rate of sampling. */
 #define MISSING_SAMPLES 2
 #define MIN_UNSAMPLED_NS (2 * NS_PER_MS)
+/* A thread that runs in brief spells misses samples by chance, so its sleeps make up for some. */
+#define SLEEP_SHARE 8
 
 struct runner {
     struct noted_thread thread;
     int64_t running_since_ns; /* 0 while it is off the CPU */
+    int64_t asleep_since_ns;  /* 0 unless it is asleep */
     int64_t unsampled_ns;     /* since the last reading */
     int64_t read_ns;
     bool needs_last_reading; /* the kernel counts a call's bytes only when it returns */
@@ -35,6 +38,11 @@ static void count_run(struct runner *runner, int64_t until_ns)
     }
 }
 
+static void excuse(struct runner *runner, int64_t length_ns)
+{
+    runner->unsampled_ns = MAX(runner->unsampled_ns - length_ns, 0);
+}
+
 void kernel_time_apply(struct kernel_time *time, const struct perf_record *record)
 {
     /* A thread's switch away from its CPU may be among what was lost. */
@@ -49,10 +57,14 @@ void kernel_time_apply(struct kernel_time *time, const struct perf_record *recor
     bool leaves = record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 
     count_run(runner, record->time_ns);
+    if (runner->asleep_since_ns)
+        excuse(runner, (record->time_ns - runner->asleep_since_ns) / SLEEP_SHARE);
+    runner->asleep_since_ns =
+        leaves && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) ? record->time_ns : 0;
     runner->running_since_ns = leaves ? 0 : record->time_ns;
     /* A sample makes up for more than its period, so ordinary system calls never add up. */
     if (record->type == PERF_RECORD_SAMPLE)
-        runner->unsampled_ns = MAX(runner->unsampled_ns - time->period_ns * 3 / 2, 0);
+        excuse(runner, time->period_ns * 3 / 2);
     if (record->type == PERF_RECORD_EXIT)
         thread_table_remove(&time->threads, runner);
 }
