@@ -30,7 +30,7 @@ static struct {
     struct progress_label label;
     uint64_t total;
     _Atomic uint64_t done;
-    bool is_drawn; /* under the lock of stderr */
+    atomic_bool is_drawn; /* under the lock of stderr, which ThreadSanitizer does not see */
 } bar = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
 static _Thread_local bool has_left;
