@@ -1,4 +1,4 @@
-/* The names of the counters that tell of the machine, for the analysis to find them by. They belong
+/* The names of the counters that tell of the machine, for the analysis to find them by. Most belong
  * to no process. Any of them may be missing. Times are totals in nanoseconds. */
 #pragma once
 
@@ -6,6 +6,11 @@
 #define MACHINE_CPU_TIME_OF "CPU time of "
 #define MACHINE_GPU_TIME_OF "GPU time of "
 #define MACHINE_OTHERS "other programs"
+
+/* These belong to a thread, and tell what it did in the kernel. */
+#define THREAD_PAGE_FAULTS "page faults"
+#define THREAD_BYTES_READ "bytes read"
+#define THREAD_BYTES_WRITTEN "bytes written"
 
 /* In which some thread of the machine waited for that. */
 #define MACHINE_CPU_PRESSURE "CPU pressure"

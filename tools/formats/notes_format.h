@@ -80,9 +80,9 @@ enum note_type {
 /* Id, name, unit and the timeline's counter_kind. Files have the number of the row, so add rows at
  * the end. Readers skip those that they don't know. */
 #define NOTED_COUNTERS(X)                                                                          \
-    X(PAGE_FAULTS, "page faults", "", TOTAL)                                                       \
-    X(BYTES_READ, "bytes read", "bytes", TOTAL)                                                    \
-    X(BYTES_WRITTEN, "bytes written", "bytes", TOTAL)                                              \
+    X(PAGE_FAULTS, THREAD_PAGE_FAULTS, "", TOTAL)                                                  \
+    X(BYTES_READ, THREAD_BYTES_READ, "bytes", TOTAL)                                               \
+    X(BYTES_WRITTEN, THREAD_BYTES_WRITTEN, "bytes", TOTAL)                                         \
     X(CPU_TIME_OF, MACHINE_CPU_TIME_OF, "ns", TOTAL)                                               \
     X(GPU_TIME_OF, MACHINE_GPU_TIME_OF, "ns", TOTAL)                                               \
     X(CPU_PRESSURE, MACHINE_CPU_PRESSURE, "ns", TOTAL)                                             \

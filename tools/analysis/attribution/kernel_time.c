@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/machine.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/time.h"
@@ -17,9 +18,9 @@ static const struct {
     const char *name, *verb, *noun;
     double least_per_ms;
 } telling_counters[] = {
-    {"bytes read", "read", "bytes", 1e5},
-    {"bytes written", "wrote", "bytes", 1e5},
-    {"page faults", "had", "page faults", 10},
+    {THREAD_BYTES_READ, "read", "bytes", 1e5},
+    {THREAD_BYTES_WRITTEN, "wrote", "bytes", 1e5},
+    {THREAD_PAGE_FAULTS, "had", "page faults", 10},
 };
 
 struct gaps {
