@@ -62,7 +62,7 @@ static bool check_hitch(const struct game *game, const struct gain *gain)
 
 static void a_hitch_goes_with_its_culprit_on_another_thread(void **state)
 {
-    assert_in_range(check_gains(KIND_LOCK_WORK, check_hitch), 4, 18);
+    assert_in_range(check_gains(KIND_LOCK_WORK, check_hitch), 20, 30);
 }
 
 int main(int argc, char **argv)

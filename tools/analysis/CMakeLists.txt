@@ -22,6 +22,7 @@ qprof_module(analysis
   base/statistics.c
   base/tally.c
   critical_path/costs.c
+  critical_path/helpers.c
   critical_path/path.c
   critical_path/rankings.c
   critical_path/segments.c

@@ -2,6 +2,7 @@
 
 #include "analysis/attribution/groups.h"
 #include "analysis/attribution/slowdowns.h"
+#include "analysis/critical_path/helpers.h"
 #include "analysis/frames/series.h"
 #include "analysis/summary/advice.h"
 #include "analysis/summary/caveats.h"
@@ -31,19 +32,22 @@ static void find_limit(struct process_report *process, struct analysis *analysis
                        const struct costs *costs, size_t count)
 {
     struct hitch *limit = &process->limit;
+    struct costs folded = {0};
     double ms = 0;
 
-    ranking_of_costs(&process->usual_path, analysis, costs);
+    helpers_fold(&folded, analysis, costs);
+    ranking_of_costs(&process->usual_path, analysis, &folded);
     vec_foreach (item, &process->usual_path.items) {
         item->ms /= (double)count;
         ms += item->ms;
     }
-    if (!process->usual_path.items.count)
-        return;
-    *limit = cost_blame(analysis, costs, process->usual_path.items.items);
-    limit->series = process->series.items;
-    limit->ms = ms;
-    advise(limit, analysis);
+    if (process->usual_path.items.count) {
+        *limit = cost_blame(analysis, &folded, process->usual_path.items.items);
+        limit->series = process->series.items;
+        limit->ms = ms;
+        advise(limit, analysis);
+    }
+    costs_finish(&folded);
 }
 
 static void walk_frames(struct process_report *process, struct analysis *analysis,

@@ -104,9 +104,10 @@ const struct gain *report_finding_gain(const struct process_report *process,
     if (finding->kind == FINDING_LIMIT)
         return report_function_gain(process, finding->blame.culprit);
     vec_foreach (gain, &process->gains) {
+        /* Where usual frames need the culprit too, to do without it is more than a mend. */
         if ((finding->group && gain->blame == finding->group->worst) ||
             (finding->slowdown && gain->blame == &finding->slowdown->blame))
-            return gain;
+            return gain->after_ms > gain->blame->usual_ms / 2 ? gain : NULL;
     }
     return NULL;
 }

@@ -77,6 +77,11 @@ static void predict(struct predictor *predictor, const struct stretch *stretch,
     }
 }
 
+static bool can_be_replayed(const struct frame_row *row)
+{
+    return frame_has_path(row) && !row->is_left_out && !row->is_loading;
+}
+
 /* Replays the frames from `first` on, as far as they follow each other. */
 static void replay_frames(struct predictor *predictor, const struct frame_row *first,
                           bool stands_for_all)
@@ -88,9 +93,9 @@ static void replay_frames(struct predictor *predictor, const struct frame_row *f
     struct stretch stretch;
     struct replay replay;
 
-    while (begin <= last && (!frame_has_path(begin) || begin->is_left_out))
+    while (begin <= last && !can_be_replayed(begin))
         begin++;
-    for (end = begin; end <= last && frame_has_path(end) && !end->is_left_out;)
+    for (end = begin; end <= last && can_be_replayed(end);)
         end++;
     if (end - begin <= LEAD_FRAMES)
         return;

@@ -8,7 +8,7 @@
 struct removal {
     struct gain gain;
     /* All time under this function or label goes. Without one, all of the cause in the pool. */
-    uint64_t function;
+    string_id function;
     struct executor pool;
     const struct frame_row *first_row, *last_row; /* that `before_ms` is about */
 };
