@@ -13,7 +13,6 @@ build_packages=(
     libelf-dev
     libiberty-dev
     libisal-dev
-    libjs-dygraphs
     libjson-c-dev
     liblzma-dev
     libvulkan-dev
@@ -21,6 +20,7 @@ build_packages=(
     libxcb1-dev
     libzstd-dev
     ninja-build
+    node-d3
     pkgconf
 )
 
@@ -39,10 +39,12 @@ test_packages=(
     bubblewrap
     ca-certificates
     chromium
+    chromium-driver
     clang
     debuginfod
     dpkg-dev
     file
+    firefox-esr
     fish
     gcc-mingw-w64-x86-64-win32
     gfxreconstruct

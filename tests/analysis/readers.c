@@ -2,8 +2,6 @@
 
 #include "support/test.h"
 
-#define MOST_STEPS 16
-
 static const char *python(const char *text, const char *program)
 {
     const char *path = scratch_write("output", text, strlen(text));
@@ -36,13 +34,4 @@ const char *csv_eval(const char *text, const char *expression)
     return python(text, scratch_printf("rows = list(csv.DictReader(file, strict=True))\n"
                                        "print(%s, end='')",
                                        expression));
-}
-
-const char *page_steps(const char *path, const char *const *steps)
-{
-    const char *argv[MOST_STEPS + 4] = {SOURCE_DIR "/tests/tools/pageshot", path, "page.png"};
-
-    for (size_t i = 0; i < MOST_STEPS && steps[i]; i++)
-        argv[i + 3] = steps[i];
-    return run_ok(&(struct command){.argv = argv})->out;
 }

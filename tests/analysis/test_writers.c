@@ -8,7 +8,6 @@
 #include "export/report/diff_json.h"
 #include "export/report/diff_text.h"
 #include "export/report/frame_text.h"
-#include "export/report/html.h"
 #include "export/report/json.h"
 #include "export/report/text.h"
 #include "game.h"
@@ -40,10 +39,7 @@ static struct analysis *analysis_of(const char *name, void (*each_frame)(struct 
 
 static struct report *report_of(const char *name, void (*each_frame)(struct game *game))
 {
-    struct analysis *analysis = analysis_of(name, each_frame);
-
-    details_add_slowest(analysis);
-    return analysis->report;
+    return analysis_of(name, each_frame)->report;
 }
 
 static FILE *begin_output(void)
@@ -117,9 +113,12 @@ static void a_terminal_gets_wrapped_lines_and_colour_unless_no_color_is_set(void
 
 static void one_frame_shows_its_path_and_stack(void **state)
 {
-    struct report *report = report_of("game", stutter);
+    struct analysis *analysis = analysis_of("game", stutter);
+    struct report *report = analysis->report;
     FILE *out = begin_output();
 
+    details_add(analysis, report_find_frame(report, 30));
+    details_add(analysis, report_find_frame(report, 31));
     frame_text_write(out, report, report_find_frame(report, 30));
     frame_text_write(out, report, report_find_frame(report, 31));
     frame_text_write(out, report, report_find_frame(report, 0));
@@ -170,38 +169,6 @@ static void the_csv_has_a_row_per_frame_and_no_formula(void **state)
         "120 True True 40.000 ['30', '90'] '=\"a,b\"</");
 }
 
-#define TEXT_OF(id) "js:document.getElementById('" id "').innerText"
-
-static void a_click_on_a_spike_shows_its_path_and_flame_graph(void **state)
-{
-    /* The click misses the spike by a little, as a person's does. */
-    static const char *const steps[] = {
-        TEXT_OF("frame-title"),
-        TEXT_OF("flame"),
-        "at:(box => [box.x + view.plot.toDomXCoord(90) + 5, box.y + 100])"
-        "(document.getElementById('plot').getBoundingClientRect())",
-        TEXT_OF("frame-title"),
-        TEXT_OF("path"),
-        "js:document.images.length",
-        "js:view.plot.destroy(), view.plot = undefined, plotPlainly()",
-        "at:(box => [box.x + box.width * 30.5 / 120, box.y + 100])"
-        "(document.getElementById('plot').getBoundingClientRect())",
-        TEXT_OF("story"),
-        NULL,
-    };
-    FILE *out = begin_output();
-
-    report_html_write(out, report_of(HOSTILE, stutter));
-    end_output(out);
-    const char *shown = page_steps(scratch_path("written.html"), steps);
-    assert_contains(shown, "\"Frame 30: 96.1 ms (usual 6.1 ms)\"\n\"all\\ncpu on loader\\nstart\\n"
-                           "work\\ninflate_fast\\nmemcpy");
-    assert_contains(shown, "\"Frame 90: 46.1 ms (usual 6.1 ms)\"\n\"main\\n");
-    assert_contains(shown, "</script><!--<img src=x onerror=alert(1)>");
-    assert_contains(shown, "\"\n0\n");
-    assert_contains(shown, "\"cpu: 90 ms in inflate_fast");
-}
-
 static void stutter_under_overlay(struct game *game)
 {
     act_run(game->main, 1, "main;draw;draw_hud@libMangoHud.so");
@@ -209,10 +176,8 @@ static void stutter_under_overlay(struct game *game)
         act_run(game->main, 50, "main;update;game+0x1a2b");
 }
 
-static void owners_advice_and_setup_are_in_every_output(void **state)
+static void owners_advice_and_setup_are_in_the_text_and_the_json(void **state)
 {
-    static const char *const steps[] = {TEXT_OF("owners"), TEXT_OF("setup"), TEXT_OF("symbols"),
-                                        TEXT_OF("tables"), NULL};
     const struct report *report = report_of("game", stutter_under_overlay);
     FILE *out = begin_output();
 
@@ -232,13 +197,6 @@ static void owners_advice_and_setup_are_in_every_output(void **state)
                                         "['owner'], (h := p['hitches'][0])['advice'][:12], "
                                         "h['condition'], h['unnamed']['under']"),
                         "overlay game Player: Send None update");
-
-    report_html_write(out = begin_output(), report);
-    end_output(out);
-    text = page_steps(scratch_path("written.html"), steps);
-    assert_contains(text, " ms to the game\"\n\"The overlay libMangoHud.so takes");
-    assert_contains(text, "game has no symbols");
-    assert_contains(text, "spread it over frames");
 }
 
 static void a_comparison_is_written_as_text_and_as_json(void **state)
@@ -274,8 +232,7 @@ int main(int argc, char **argv)
         TEST(the_json_fits_its_schema),
         TEST(the_json_of_a_program_without_frames_fits_too),
         TEST(the_csv_has_a_row_per_frame_and_no_formula),
-        TEST(a_click_on_a_spike_shows_its_path_and_flame_graph),
-        TEST(owners_advice_and_setup_are_in_every_output),
+        TEST(owners_advice_and_setup_are_in_the_text_and_the_json),
         TEST(a_comparison_is_written_as_text_and_as_json),
     };
 

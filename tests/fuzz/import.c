@@ -3,6 +3,7 @@
 #include "analysis/analyse.h"
 #include "analysis/details.h"
 #include "analysis/jit/summary.h"
+#include "analysis/overview/overview.h"
 #include "export/chrome/chrome_json.h"
 #include "export/jit/json.h"
 #include "export/jit/text.h"
@@ -87,11 +88,11 @@ static void write_report(struct analysis *analysis)
 {
     const struct report *report = analysis->report;
     struct found_frame frame = report_find_frame(report, 1);
+    struct overview overview;
     struct output out;
 
     if (frame.row)
         details_add(analysis, frame);
-    details_add_slowest(analysis);
     report_text_write(begin(&out), report, true);
     if (frame.row)
         frame_text_write(out.stream, report, frame);
@@ -99,7 +100,9 @@ static void write_report(struct analysis *analysis)
     report_json_write(begin(&out), report);
     end(&out, check_json);
     report_csv_write(begin(&out), report);
-    report_html_write(out.stream, report);
+    overview_init(&overview, analysis, frame);
+    report_html_write(out.stream, &overview, (struct page_inputs){"cap", 1});
+    overview_finish(&overview);
     end(&out, NULL);
 }
 

@@ -46,6 +46,11 @@ qprof_module(analysis
   gains/tasks.c
   jit/listing.c
   jit/summary.c
+  overview/buckets.c
+  overview/call_tree.c
+  overview/counter_means.c
+  overview/lanes.c
+  overview/overview.c
   summary/advice.c
   summary/caveats.c
   summary/cost_owner.c

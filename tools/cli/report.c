@@ -1,5 +1,6 @@
 #include "analysis/details.h"
 #include "analysis/gains/gains.h"
+#include "analysis/overview/overview.h"
 #include "cli/inputs.h"
 #include "export/report/csv.h"
 #include "export/report/frame_text.h"
@@ -7,6 +8,7 @@
 #include "export/report/json.h"
 #include "export/report/text.h"
 #include "import/import.h"
+#include "privacy/shell_paths.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -27,13 +29,22 @@ static const struct command_option options[] = {
     [OPTION_HTML] = {"html", 0, "FILE", "also write one page that works offline"},
 };
 
-static bool write_page(const struct report *report, const char *path)
+static bool write_page(struct analysis *analysis, const struct arguments *arguments,
+                       struct found_frame opening)
 {
     struct output_file file;
+    struct overview overview;
 
-    if (!output_file_init(&file, path))
+    if (!output_file_init(&file, arguments_get(arguments, OPTION_HTML)))
         return false;
-    report_html_write(file.stream, report);
+
+    char *capture = shell_paths_without_users((const char *const *)arguments->operands,
+                                              arguments->operand_count);
+    overview_init(&overview, analysis, opening);
+    report_html_write(file.stream, &overview,
+                      (struct page_inputs){capture, arguments->operand_count});
+    overview_finish(&overview);
+    free(capture);
     return output_file_finish(&file, true);
 }
 
@@ -46,9 +57,7 @@ static bool answer(struct pipeline *pipeline, const struct arguments *arguments,
         return false;
     if (page || !(frame.row || arguments_get(arguments, OPTION_CSV)))
         gains_find(&pipeline->analysis);
-    if (page)
-        details_add_slowest(&pipeline->analysis);
-    if (page && !write_page(&pipeline->report, page))
+    if (page && !write_page(&pipeline->analysis, arguments, frame))
         return false;
 
     if (frame.row)

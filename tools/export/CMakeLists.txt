@@ -24,6 +24,7 @@ qprof_module(export
   report/frame_text.c
   report/hitch_words.c
   report/html.c
+  report/html_data.c
   report/json.c
   report/json_parts.c
   report/list_text.c

@@ -7,6 +7,7 @@ qprof_module(privacy
   copy_notes.c
   copy_perf.c
   copy_text.c
+  shell_paths.c
   timeline_mask.c
   user_names.c
 )

@@ -64,7 +64,6 @@ static void detail_destroy(struct frame_detail *detail)
     if (!detail)
         return;
     vec_finish(&detail->path);
-    costs_finish(&detail->costs);
     free(detail);
 }
 

@@ -27,7 +27,6 @@ enum split_part {
 /* Only for the frames that the report was asked about. */
 struct frame_detail {
     segment_list path;
-    struct costs costs; /* of the path, for a flame graph */
 };
 
 /* What is not known is NAN. */
@@ -96,6 +95,12 @@ void series_list_finish(series_list *list);
 
 /* Where the stretch of loading, or of play, that holds row `first` ends. */
 size_t rows_stretch_end(const row_list *rows, size_t first);
+
+/* Whether `row`, which may be NULL, is one of those in scope. */
+static inline bool series_has_row(const struct series *series, const struct frame_row *row)
+{
+    return (uintptr_t)row - (uintptr_t)series->rows.items < series->rows.count * sizeof(*row);
+}
 
 /* Such as "cpu_busy_ms". Users' scripts rely on these names. */
 const char *split_part_name(enum split_part part);

@@ -60,4 +60,10 @@ struct finding {
 
 typedef VEC(struct finding) finding_list;
 
+/* One that is not known to cost anything cannot be ranked, and stands beside the verdict. */
+static inline bool finding_is_ranked(const struct finding *finding)
+{
+    return !finding->fault || finding->impact_ms > 0;
+}
+
 const char *finding_kind_name(enum finding_kind kind);

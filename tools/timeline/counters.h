@@ -2,6 +2,7 @@
  * timeline. Writers show every counter, and need not know what it counts. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "timeline/ids.h"
@@ -29,6 +30,13 @@ struct counter {
     track_id track;
     VEC(struct counter_reading) values; /* in order of time, once counter_sort() has seen to it */
 };
+
+/* Whether it has readings, and is of that whole process or of the machine. */
+static inline bool counter_tells_of(const struct counter *counter, process_id process)
+{
+    return counter->values.count && !counter->thread &&
+           (!counter->process || counter->process == process);
+}
 
 void counter_add(struct counter *counter, int64_t time_ns, double value);
 /* Needed only if values were added out of order. */

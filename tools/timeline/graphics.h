@@ -11,6 +11,8 @@
 
 /* The name of a batch none of whose command buffers has one. */
 #define UNNAMED_BATCH "batch"
+/* The name of the counter that repeats the lengths of a track's frames. */
+#define FRAME_TIME_COUNTER "frame time"
 
 /* What told when a frame was displayed. Users' scripts rely on these names. */
 #define DISPLAY_SOURCES(X)                                                                         \

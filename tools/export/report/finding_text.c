@@ -38,12 +38,6 @@ static bool is_first_process(const struct screen *screen)
     return !screen->process || screen->process == screen->words->report->processes.items;
 }
 
-/* One that is not known to cost anything cannot be ranked, and stands beside the verdict. */
-static bool is_ranked(const struct finding *finding)
-{
-    return !finding->fault || finding->impact_ms > 0;
-}
-
 static const char *advice_words(const struct screen *screen, const struct finding *finding)
 {
     const struct advice *advice = finding->blame.advice;
@@ -77,7 +71,7 @@ void screen_write_verdict(struct screen *screen)
         }
     }
     for (size_t i = 0; process && i < process->findings.count; i++) {
-        if (!is_ranked(&process->findings.items[i]))
+        if (!finding_is_ranked(&process->findings.items[i]))
             write_fault(screen, &process->findings.items[i]);
     }
     for (size_t i = 0; !process && i < report->setup.count; i++) {
@@ -152,7 +146,7 @@ void screen_write_findings(struct screen *screen, size_t most)
     vec_foreach (finding, &screen->process->findings) {
         bool is_told = finding->kind == FINDING_LIMIT && !screen->all &&
                        screen_has_culprit(screen, finding->blame.culprit);
-        if (!is_ranked(finding) || is_told)
+        if (!finding_is_ranked(finding) || is_told)
             continue;
         if (screen->findings.count >= most) {
             /* The limit is then among the functions on the path. */

@@ -1,9 +1,8 @@
-/* Writes the report as one page that needs no network. Its code is in page/. Frames that
- * have their detail get a path and a flame graph. */
+/* Writes the report as one page that needs no network. Its code is in page/. */
 #pragma once
 
 #include <stdio.h>
 
-#include "report/report.h"
+#include "export/report/html_data.h"
 
-void report_html_write(FILE *out, const struct report *report);
+void report_html_write(FILE *out, const struct overview *overview, struct page_inputs inputs);

@@ -124,8 +124,8 @@ static void add_frames(struct json_writer *json, struct words *words, const seri
     json_end_array(json);
 }
 
-void report_json_add_path(struct json_writer *json, struct words *words,
-                          const struct frame_row *row, const segment_list *path)
+static void add_path(struct json_writer *json, struct words *words, const struct frame_row *row,
+                     const segment_list *path)
 {
     json_begin_array(json, "critical_path");
     vec_foreach (segment, path) {
@@ -225,8 +225,7 @@ void report_json_add_blame(struct json_writer *json, struct words *words, const 
     add_stack(json, words, hitch->stack);
 }
 
-static void add_hitch(struct json_writer *json, struct words *words, const struct hitch *hitch,
-                      bool with_path)
+static void add_hitch(struct json_writer *json, struct words *words, const struct hitch *hitch)
 {
     static const char *const measures[] = {
         [MEASURE_FRAME] = "frame", [MEASURE_DISPLAY] = "display", [MEASURE_LATENCY] = "latency"};
@@ -239,8 +238,7 @@ static void add_hitch(struct json_writer *json, struct words *words, const struc
     json_string(json, "series", words_series(words, hitch->series));
     json_string(json, "found_in", measures[hitch->measure]);
     report_json_add_blame(json, words, hitch);
-    if (with_path)
-        report_json_add_path(json, words, hitch->row, &hitch->path);
+    add_path(json, words, hitch->row, &hitch->path);
     json_end_object(json);
 }
 
@@ -265,8 +263,7 @@ static void add_counters(struct json_writer *json, struct words *words, process_
 {
     json_begin_array(json, "counters");
     vec_foreach (counter, &words->report->timeline->counters) {
-        if (counter->thread || (counter->process && counter->process != process) ||
-            !counter->values.count)
+        if (!counter_tells_of(counter, process))
             continue;
 
         double least = counter->values.items->value, most = least;
@@ -385,7 +382,7 @@ static void add_setup(struct json_writer *json, struct words *words)
 }
 
 static void add_process(struct json_writer *json, struct words *words,
-                        const struct process_report *process, bool with_paths)
+                        const struct process_report *process, bool with_hitches)
 {
     json_begin_object(json, NULL);
     json_int(json, "pid", report_process(words->report, process)->pid);
@@ -397,8 +394,8 @@ static void add_process(struct json_writer *json, struct words *words,
     add_next_steps(json, process);
     add_frames(json, words, &process->series);
     json_begin_array(json, "hitches");
-    vec_foreach (hitch, &process->hitches)
-        add_hitch(json, words, hitch, with_paths);
+    for (size_t i = 0; with_hitches && i < process->hitches.count; i++)
+        add_hitch(json, words, &process->hitches.items[i]);
     json_end_array(json);
     json_begin_array(json, "slowdowns");
     vec_foreach (slowdown, &process->slowdowns)
@@ -420,7 +417,7 @@ static void add_process(struct json_writer *json, struct words *words,
 }
 
 void report_json_add(struct json_writer *json, const char *key, struct words *words,
-                     bool with_paths)
+                     bool with_hitches)
 {
     json_begin_object(json, key);
     json_uint(json, "schema", SCHEMA);
@@ -428,7 +425,7 @@ void report_json_add(struct json_writer *json, const char *key, struct words *wo
     add_setup(json, words);
     json_begin_array(json, "processes");
     vec_foreach (process, &words->report->processes)
-        add_process(json, words, process, with_paths);
+        add_process(json, words, process, with_hitches);
     json_end_array(json);
     json_begin_array(json, "lacks");
     vec_foreach (caveat, &words->report->caveats)

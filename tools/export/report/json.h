@@ -6,11 +6,9 @@
 
 void report_json_write(FILE *out, const struct report *report);
 
-/* Parts that other writers share. */
+/* The same as a member of other JSON. */
 void report_json_add(struct json_writer *json, const char *key, struct words *words,
-                     bool with_paths);
+                     bool with_hitches);
 /* Adds the fields that a hitch and a slowdown have in common to the object that is open. */
 void report_json_add_blame(struct json_writer *json, struct words *words,
                            const struct hitch *hitch);
-void report_json_add_path(struct json_writer *json, struct words *words,
-                          const struct frame_row *row, const segment_list *path);

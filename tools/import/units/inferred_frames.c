@@ -161,7 +161,7 @@ static void show_loop(struct timeline *timeline, process_id process, const struc
 
         timeline_add_frame(timeline, slice, frame);
         timeline_add_arg(timeline, "submits", ARG_UINT, count_submits(loop, unit));
-        counter_add(timeline_counter(timeline, times, "frame time", "ms", COUNTER_LEVEL),
+        counter_add(timeline_counter(timeline, times, FRAME_TIME_COUNTER, "ms", COUNTER_LEVEL),
                     slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / NS_PER_MS);
     }
     free(name);

@@ -1,6 +1,6 @@
 # Writes the page's parts as C arrays, in html_assets.inc.
-find_path(DYGRAPHS_DIR dygraph.min.js PATH_SUFFIXES share/javascript/dygraphs share/dygraphs
-  DOC "The folder with dygraph.min.js and dygraph.min.css" NO_CMAKE_FIND_ROOT_PATH)
+find_file(D3_SCRIPT d3.min.js PATH_SUFFIXES share/nodejs/d3/dist
+  DOC "d3.min.js of D3 5" NO_CMAKE_FIND_ROOT_PATH)
 
 set(assets "")
 function(embed name)
@@ -16,13 +16,16 @@ function(embed name)
 endfunction()
 
 embed(page_body page.html)
-if(DYGRAPHS_DIR)
-  embed(page_style ${DYGRAPHS_DIR}/dygraph.min.css page.css)
-  embed(page_library ${DYGRAPHS_DIR}/dygraph.min.js)
+embed(page_style page.css)
+if(D3_SCRIPT)
+  embed(page_library ${D3_SCRIPT})
+  install(FILES /usr/share/doc/node-d3/copyright TYPE DOC RENAME LICENSE.d3 OPTIONAL)
 else()
-  message(STATUS "No dygraphs (on Debian: libjs-dygraphs): the HTML report's plot will not zoom")
-  embed(page_style page.css)
+  message(WARNING "No D3 5 (on Debian: node-d3), so the HTML report will have no plots. "
+    "Give the path of its d3.min.js as D3_SCRIPT.")
   embed(page_library)
 endif()
-embed(page_script page.js)
+# They make one script, in which each uses only those before it.
+embed(page_script dom.js data.js links.js findings.js tables.js flame.js lanes.js frame.js
+  differences.js range.js strips.js timeline.js main.js)
 file(GENERATE OUTPUT html_assets.inc CONTENT "${assets}")

@@ -63,7 +63,7 @@ void recording_show_boundaries(struct recording *recording)
         };
         timeline_add_frame(timeline, slice, frame);
         describe_value(recording, "frame_id", 0, ARG_UINT, end->frame_id);
-        counter_add(timeline_counter(timeline, times, "frame time", "ms", COUNTER_LEVEL),
+        counter_add(timeline_counter(timeline, times, FRAME_TIME_COUNTER, "ms", COUNTER_LEVEL),
                     slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / NS_PER_MS);
     }
 }

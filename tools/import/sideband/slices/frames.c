@@ -261,8 +261,9 @@ static void show_frame(struct recording *recording, struct window *window,
     if (present->swapchain)
         describe_text(recording, "present_mode", 0, present_mode_name(present->swapchain));
     if (frame.follows)
-        counter_add(timeline_counter(timeline, window->times, "frame time", "ms", COUNTER_LEVEL),
-                    slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);
+        counter_add(
+            timeline_counter(timeline, window->times, FRAME_TIME_COUNTER, "ms", COUNTER_LEVEL),
+            slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);
     renumber_call(timeline, present, frame.number);
     window->last = present;
     window->last_frame = frame.number;

@@ -213,8 +213,9 @@ static void show_frame(struct reader_state *state, struct open *span, const stru
 
     timeline_add_frame(state->timeline, slice, frame);
     describe(state, span);
-    counter_add(timeline_counter(state->timeline, row->times, "frame time", "ms", COUNTER_LEVEL),
-                slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);
+    counter_add(
+        timeline_counter(state->timeline, row->times, FRAME_TIME_COUNTER, "ms", COUNTER_LEVEL),
+        slice.begin_ns, (double)(slice.end_ns - slice.begin_ns) / 1e6);
     row->count++;
     row->end_ns = slice.end_ns;
 }
