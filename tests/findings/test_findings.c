@@ -176,7 +176,7 @@ static void the_first_screen_has_five_findings_and_says_nothing_twice(void **sta
         "save_game", "spawn_crowd", "water", "Make it faster", "game has no symbols", "physics",
     };
     const struct report *report = play(240, 8, many_faults)->analysis->report;
-    const char *text = text_at(report, 80), *end = strstr(text, "and 2 smaller, which --all lists");
+    const char *text = text_at(report, 80), *end = strstr(text, "and 2 more, which --all lists");
 
     assert_non_null(end);
     assert_between(occurrences(text, "\n") - occurrences(end, "\n"), 15, 23);
@@ -189,6 +189,16 @@ static void the_first_screen_has_five_findings_and_says_nothing_twice(void **sta
 
     const char *caveat = strstr(text, "game has no symbols");
     assert_true(strstr(text, "\n3. ") < caveat && caveat < strstr(text, "\n4. "));
+}
+
+static void findings_that_would_not_fit_the_first_screen_are_cut_short(void **state)
+{
+    const char *text = text_at(play(240, 8, many_faults)->analysis->report, 60);
+    const char *rest = strstr(text, "\r\n\r\nSmaller     A hitch of ");
+
+    assert_non_null(rest);
+    assert_between(occurrences(text, "\n") - occurrences(rest, "\n") + 1, 20, 24);
+    assert_contains(rest, "collect_items");
 }
 
 static void a_gain_stands_beside_its_finding(void **state)
@@ -250,6 +260,7 @@ int main(int argc, char **argv)
         TEST(uneven_frames_are_a_finding),
         TEST(a_last_frame_that_never_ended_comes_first),
         TEST(the_first_screen_has_five_findings_and_says_nothing_twice),
+        TEST(findings_that_would_not_fit_the_first_screen_are_cut_short),
         TEST(a_gain_stands_beside_its_finding),
         TEST(an_empty_capture_says_why),
     };

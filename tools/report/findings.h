@@ -106,7 +106,8 @@ static inline double hitch_extra_ms(const struct hitch *hitch)
 /* Whether it is so long that a player would not call it a hitch. */
 static inline bool hitch_is_freeze(const struct hitch *hitch)
 {
-    return hitch->measure != MEASURE_LATENCY && hitch_extra_ms(hitch) >= 250;
+    return hitch->measure != MEASURE_LATENCY && hitch_extra_ms(hitch) >= 250 &&
+           hitch->ms >= 2 * hitch->usual_ms;
 }
 
 /* A stretch of frames that are slower than those before it. */

@@ -122,7 +122,7 @@ static void find_slow_on_display(row_list *rows)
     find_slow(&shown, MEASURE_DISPLAY);
     find_slow(&shown, MEASURE_LATENCY);
     vec_foreach (row, rows) {
-        if (row->frame->displayed_ns)
+        if (row->frame->displayed_ns && next < shown.count)
             *row = shown.items[next++];
     }
     vec_finish(&shown);

@@ -24,8 +24,8 @@ bool screen_has_culprit(const struct screen *screen, const char *culprit)
 
 bool screen_has_caveat(const struct screen *screen, const struct caveat *caveat)
 {
-    vec_foreach (finding, &screen->findings) {
-        vec_foreach (other, &(*finding)->caveats) {
+    for (size_t i = 0; i < screen->whole_count; i++) {
+        vec_foreach (other, &screen->findings.items[i]->caveats) {
             if (!strcmp(other->what, caveat->what))
                 return true;
         }
@@ -136,7 +136,32 @@ static void write_finding(struct screen *screen, const struct finding *finding)
         terminal_print(terminal, STYLE_DIM, "%s", advice_words(screen, finding));
         terminal_end_line(terminal);
     }
-    vec_push(&screen->findings, finding);
+}
+
+static bool fits_screen(const struct screen *screen, const struct finding *finding)
+{
+    struct terminal counter = *screen->terminal;
+    struct screen trial = *screen;
+
+    if (screen->all || !screen->findings.count || !counter.height)
+        return true;
+    counter.out = NULL;
+    trial.terminal = &counter;
+    write_finding(&trial, finding);
+    return counter.line <= counter.height;
+}
+
+static void write_briefly(struct screen *screen, const struct finding *finding, bool is_first)
+{
+    const char *cause = words_finding_cause(screen->words, screen->process, finding);
+
+    if (is_first)
+        terminal_end_line(screen->terminal);
+    terminal_label(screen->terminal, is_first ? "Smaller" : "");
+    terminal_print(screen->terminal, STYLE_PLAIN, "%s%s%s [%s]",
+                   words_finding_title(screen->words, screen->process, finding), cause ? ": " : "",
+                   cause ? cause : "", words_finding_owner(screen->words, finding));
+    terminal_end_line(screen->terminal);
 }
 
 void screen_write_findings(struct screen *screen, size_t most)
@@ -155,11 +180,20 @@ void screen_write_findings(struct screen *screen, size_t most)
         }
         if (!screen->findings.count && is_first_process(screen))
             terminal_end_line(screen->terminal);
-        write_finding(screen, finding);
+        if (screen->whole_count == screen->findings.count && fits_screen(screen, finding)) {
+            write_finding(screen, finding);
+            screen->whole_count++;
+        } else {
+            write_briefly(screen, finding, screen->whole_count == screen->findings.count);
+        }
+        vec_push(&screen->findings, finding);
     }
     if (left) {
-        terminal_tab(screen->terminal, INDENT);
-        terminal_print(screen->terminal, STYLE_DIM, "and %s smaller, which --all lists",
+        if (screen->whole_count < screen->findings.count)
+            terminal_label(screen->terminal, "");
+        else
+            terminal_tab(screen->terminal, INDENT);
+        terminal_print(screen->terminal, STYLE_DIM, "and %s more, which --all lists",
                        text_count(left).text);
         terminal_end_line(screen->terminal);
     }

@@ -11,6 +11,7 @@ struct screen {
     const struct process_report *process; /* NULL for a capture that has none */
     bool all;
     VEC(const struct finding *) findings; /* that were written, in order */
+    size_t whole_count; /* the later ones did not fit, and have only their title and cause */
 };
 
 /* The verdict, with the caveats and the setup faults that qualify it. */

@@ -10,6 +10,7 @@
 
 #define LABEL_WIDTH 12
 #define NARROWEST 60
+#define LOWEST 24
 
 struct terminal terminal_for(FILE *out)
 {
@@ -20,8 +21,10 @@ struct terminal terminal_for(FILE *out)
     if (!isatty(fileno(out)))
         return terminal;
     terminal.has_colour = !(no_colour && *no_colour) && !(type && !strcmp(type, "dumb"));
-    if (!ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col >= NARROWEST)
+    if (!ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col >= NARROWEST) {
         terminal.width = size.ws_col - 1u; /* leaves room for a comma after a word */
+        terminal.height = MAX(size.ws_row, LOWEST);
+    }
     return terminal;
 }
 
@@ -37,6 +40,15 @@ static size_t width_of(const char *text)
     return width;
 }
 
+static void move_to(struct terminal *terminal, bool on_new_line, size_t column)
+{
+    terminal->line += on_new_line;
+    if (terminal->out)
+        fprintf(terminal->out, "%s%*s", on_new_line ? "\n" : "",
+                (int)(on_new_line ? column : column - terminal->column), "");
+    terminal->column = column;
+}
+
 /* A word comes with the spaces before it. */
 static void print_word(struct terminal *terminal, const char *word)
 {
@@ -44,12 +56,12 @@ static void print_word(struct terminal *terminal, const char *word)
 
     if (terminal->width && spaces && terminal->column + width > terminal->width &&
         terminal->column > terminal->indent) {
-        fprintf(terminal->out, "\n%*s", (int)terminal->indent, "");
-        terminal->column = terminal->indent;
+        move_to(terminal, true, terminal->indent);
         word += spaces;
         width -= spaces;
     }
-    text_print_terminal(terminal->out, word);
+    if (terminal->out)
+        text_print_terminal(terminal->out, word);
     terminal->column += width;
 }
 
@@ -57,7 +69,7 @@ void terminal_print(struct terminal *terminal, enum style style, const char *for
 {
     static const char *const codes[] = {
         [STYLE_BOLD] = "1", [STYLE_DIM] = "2", [STYLE_BAD] = "31", [STYLE_GOOD] = "32"};
-    bool is_styled = terminal->has_colour && style != STYLE_PLAIN;
+    bool is_styled = terminal->out && terminal->has_colour && style != STYLE_PLAIN;
     va_list args;
 
     va_start(args, format);
@@ -80,9 +92,8 @@ void terminal_print(struct terminal *terminal, enum style style, const char *for
 
 void terminal_tab(struct terminal *terminal, size_t column)
 {
-    column = MAX(column, terminal->column + (terminal->column > 0));
-    fprintf(terminal->out, "%*s", (int)(column - terminal->column), "");
-    terminal->column = terminal->indent = column;
+    terminal->indent = MAX(column, terminal->column + (terminal->column > 0));
+    move_to(terminal, false, terminal->indent);
 }
 
 void terminal_label(struct terminal *terminal, const char *label)
@@ -94,6 +105,6 @@ void terminal_label(struct terminal *terminal, const char *label)
 
 void terminal_end_line(struct terminal *terminal)
 {
-    putc('\n', terminal->out);
-    terminal->column = terminal->indent = 0;
+    terminal->indent = 0;
+    move_to(terminal, true, 0);
 }

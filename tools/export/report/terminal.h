@@ -15,10 +15,11 @@ enum style {
 };
 
 struct terminal {
-    FILE *out;
+    FILE *out; /* NULL to only count lines */
     bool has_colour;
-    size_t width; /* 0 for no limit */
-    size_t column, indent;
+    size_t width;  /* 0 for no limit */
+    size_t height; /* of the first screen; 0 for no limit */
+    size_t line, column, indent;
 };
 
 struct terminal terminal_for(FILE *out);

@@ -198,9 +198,15 @@ const char *words_ranked_name(struct words *words, const struct ranked *item)
         [CAUSE_UNKNOWN] = "unexplained",
     };
 
-    if (item->name)
-        return words_name(words, report_text(words->report, item->name));
-    return nameless[item->cause] ? nameless[item->cause] : cause_name(item->cause);
+    if (!item->name)
+        return nameless[item->cause] ? nameless[item->cause] : cause_name(item->cause);
+
+    const char *name = words_name(words, report_text(words->report, item->name));
+    if (item->cause == CAUSE_PREEMPTED)
+        return words_printf(words, "%s (waiting for a CPU)", name);
+    return item->cause == CAUSE_UNKNOWN && item->executor.queue
+               ? words_printf(words, "%s (waiting to begin)", name)
+               : name;
 }
 
 const char *words_ranked(struct words *words, const struct ranked *item)
