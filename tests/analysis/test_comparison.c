@@ -89,6 +89,25 @@ static void new_work_in_every_frame_is_named(void **state)
     assert_blames(comparison, 0, CAUSE_CPU, "cull");
 }
 
+static void cull_near_the_end(struct game *game)
+{
+    if (game->story->frame_count >= 240)
+        act_run(game->main, 40, "main;update;cull");
+}
+
+static void a_new_slowdown_is_a_change_and_no_noise(void **state)
+{
+    struct game slower = usual;
+
+    slower.stutter = cull_near_the_end;
+    slower.every = 1;
+    const struct comparison *comparison = compare(usual, slower);
+    assert_string_equal(comparison->metrics[0].name, "mean");
+    assert_int_equal(comparison->metrics[0].trend, TREND_SLOWER);
+    assert_blames(comparison, 1, CAUSE_CPU, "cull");
+    assert_int_equal(compare(slower, slower)->trend, TREND_SAME);
+}
+
 static void a_slower_label_is_named(void **state)
 {
     struct game slower = usual;
@@ -260,6 +279,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(two_noisy_runs_of_one_program_are_the_same),
         TEST(new_work_in_every_frame_is_named),
+        TEST(a_new_slowdown_is_a_change_and_no_noise),
         TEST(a_slower_label_is_named),
         TEST(a_pool_is_one_across_two_builds),
         TEST(an_address_in_another_build_is_no_sure_culprit),

@@ -50,16 +50,45 @@ static const struct {
     double quantile; /* 0 for the mean */
 } metrics[METRIC_COUNT] = {{"mean", 0}, {"p50", 0.5}, {"p99", 0.99}};
 
-/* Fills `times` with those of the rows from `first` to before `end`, and gives their metric. */
-static double measure(number_list *times, const struct side *side, size_t first, size_t end,
-                      double quantile)
+/* A slowdown that is surely the program's own, and that the other run lacks, is a change. */
+static bool is_change(const struct slowdown *slowdown, const struct side *other)
 {
-    times->count = 0;
-    for (size_t i = first; i < end; i++) {
-        const struct frame_row *row = &side->series->rows.items[i];
-        if (frame_is_in_play(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms)
-            vec_push(times, (double)row->ms[MEASURE_FRAME]);
+    const struct hitch *blame = &slowdown->blame;
+
+    vec_foreach (twin, &other->process->slowdowns) {
+        if (!strcmp(twin->blame.culprit, blame->culprit))
+            return false;
     }
+    return blame->confidence >= SURE_CONFIDENCE && !blame->condition &&
+           blame->cause != CAUSE_PREEMPTED;
+}
+
+static bool is_in_change(const struct frame_row *row, const struct side *side,
+                         const struct side *other)
+{
+    vec_foreach (slowdown, &side->process->slowdowns) {
+        if (row >= slowdown->first_row && row <= slowdown->last_row && is_change(slowdown, other))
+            return true;
+    }
+    return false;
+}
+
+/* The frame times in order. With `other`, without the slowdowns that it lacks. */
+static number_list times_of(const struct side *side, const struct side *other)
+{
+    number_list times = {0};
+
+    vec_foreach (row, &side->series->rows) {
+        if (frame_is_in_play(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms &&
+            !(other && is_in_change(row, side, other)))
+            vec_push(&times, (double)row->ms[MEASURE_FRAME]);
+    }
+    return times;
+}
+
+/* Sorts the times. */
+static double measure(number_list *times, double quantile)
+{
     numbers_sort(times);
     return quantile > 0 ? numbers_quantile(times, quantile) : numbers_top_mean(times, 1);
 }
@@ -74,23 +103,28 @@ static double reach_ms(const number_list *times, double quantile, int direction)
 }
 
 /* Of the metric over the whole run. */
-static double variance_of(const struct side *side, double quantile)
+static double variance_of(const struct side *side, const struct side *other, double quantile)
 {
-    size_t count = side->series->rows.count;
-    number_list times = {0};
+    number_list all = times_of(side, other);
     double sum = 0, squares = 0;
 
+    if (all.count < (size_t)STRETCHES * LEAST_STRETCH_FRAMES) {
+        vec_finish(&all);
+        all = times_of(side, NULL);
+    }
+    if (all.count < (size_t)STRETCHES * LEAST_STRETCH_FRAMES) {
+        vec_finish(&all);
+        return (double)INFINITY;
+    }
     for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
-        double value = measure(&times, side, stretch * count / STRETCHES,
-                               (stretch + 1) * count / STRETCHES, quantile);
+        size_t first = stretch * all.count / STRETCHES, end = (stretch + 1) * all.count / STRETCHES;
+        double value = measure(&(number_list){all.items + first, end - first, 0}, quantile);
 
-        value = times.count < LEAST_STRETCH_FRAMES ? (double)NAN : value;
         sum += value;
         squares += value * value;
     }
-    vec_finish(&times);
-    return isnan(sum) ? (double)INFINITY
-                      : fmax(squares - sum * sum / STRETCHES, 0) / (STRETCHES * (STRETCHES - 1));
+    vec_finish(&all);
+    return fmax(squares - sum * sum / STRETCHES, 0) / (STRETCHES * (STRETCHES - 1));
 }
 
 static void compare_metric(struct comparison *comparison, size_t index)
@@ -101,8 +135,9 @@ static void compare_metric(struct comparison *comparison, size_t index)
 
     for (int side = 0; side < 2; side++) {
         const struct side *run = &comparison->sides[side];
-        metric->ms[side] = measure(&times[side], run, 0, run->series->rows.count, quantile);
-        variance += variance_of(run, quantile);
+        times[side] = times_of(run, NULL);
+        metric->ms[side] = measure(&times[side], quantile);
+        variance += variance_of(run, &comparison->sides[!side], quantile);
     }
 
     int direction = metric->ms[1] > metric->ms[0] ? 1 : -1;
@@ -232,20 +267,19 @@ static double disturbed_ms(const struct side *sides, struct analysis *const *ana
 {
     double ms[2] = {0};
     bool is_foreign = false;
-    number_list times = {0};
 
     for (int i = 0; i < 2; i++) {
         const struct analysis *analysis = analyses[i];
         const struct series *series = sides[i].series;
         const double *shares = sides[i].process->verdict.shares;
+        number_list times = times_of(&sides[i], NULL);
 
         is_foreign |= load_foreign_share(&analysis->graph->runs, &analysis->timeline->schedule,
                                          series->rows.items->end_ns,
                                          vec_last(&series->rows)->end_ns) > BUSY_LOAD;
-        ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) *
-                measure(&times, &sides[i], 0, series->rows.count, 0);
+        ms[i] = (shares[CAUSE_PREEMPTED] + shares[CAUSE_PRESENT]) * measure(&times, 0);
+        vec_finish(&times);
     }
-    vec_finish(&times);
     return is_foreign ? fabs(ms[1] - ms[0]) : 0;
 }
 
@@ -253,9 +287,9 @@ static struct side side_of(const struct report *report)
 {
     struct side side = {report, report->processes.items, report->processes.items->series.items,
                         .outlier_ms = (double)INFINITY};
-    number_list times = {0};
+    number_list times = times_of(&side, NULL);
 
-    measure(&times, &side, 0, side.series->rows.count, 0);
+    numbers_sort(&times);
     if (times.count > (size_t)STRETCHES * LEAST_STRETCH_FRAMES)
         side.outlier_ms = OUTLIER_FACTOR * times.items[times.count - 1 - MOST_OUTLIERS];
     vec_foreach (ms, &times)
