@@ -107,11 +107,32 @@ static void a_thread_inside_the_driver_did_not_wake_it(void **state)
     assert_string_equal(hitch->culprit, "wait_for_lobby");
 }
 
+/* Nobody is seen to wake the server, which was idle long before the wait began. */
+static void wait_briefly_after_work(struct game *game)
+{
+    struct actor *server = story_process(game->story, "wineserver64");
+
+    server->now_ns = game->main->now_ns;
+    act_run(server, 0.02, "main_loop");
+    act_run(game->main, 100, INFLATE);
+    sleep_until(server, game->main->now_ns + 200000, "main_loop;epoll_wait@libc.so.6");
+    act_run(server, 0.02, "main_loop");
+    sleep_until(game->main, server->now_ns, "main;update;NtWaitForSingleObject@ntdll.so");
+    act_woken(game->main, server);
+    act_sleep(server, 500, "", SLEEP_TIMER, "");
+}
+
+static void its_idling_before_a_wait_delays_nobody(void **state)
+{
+    assert_between(hitch_of(SAW_WAKERS, wait_briefly_after_work)->shares[CAUSE_CPU], 0.95, 1);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_short_request_does_not_wait_for_other_clients),
         TEST(nor_does_a_long_one_in_the_middle_of_work),
+        TEST(its_idling_before_a_wait_delays_nobody),
         TEST(a_thread_inside_the_driver_did_not_wake_it),
     };
 

@@ -135,6 +135,7 @@ static struct wait_edge find_waker(const struct wait_graph *graph, const struct 
                            : coarse_log_waker(lookup, sleep);
     if (logged)
         edge = edge_from(schedule, sleep, logged, WAIT_SOURCE_COARSE_LOG);
+    edge.is_server = wineserver_is(server, edge.thread);
     edge.is_reply = wineserver_replied(server, sleep, edge.thread);
     return !edge.thread || is_worth_following(graph, sleep, edge) ? edge : NO_EDGE;
 }

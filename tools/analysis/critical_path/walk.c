@@ -195,6 +195,10 @@ static bool follow_to_waker(struct move *move, const struct thread_state *sleep,
 {
     follow(move, wake, sleep->begin_ns);
     move->at->request = wake.is_reply ? sleep : NULL;
+    if (wake.is_server) {
+        move->at->server = wake.thread;
+        move->at->client = sleep;
+    }
     return false;
 }
 
@@ -211,6 +215,12 @@ static bool walk_sleep(struct move *move, const struct thread_state *sleep)
         return follow_to_waker(move, sleep, wake);
     if (wake.source)
         return walk_waking(move, wake.time_ns);
+
+    /* A server that was idle when its client began to wait was woken by that client. */
+    const struct thread_state *client = move->at->client;
+    if (sleep->thread == move->at->server && sleep->begin_ns <= client->begin_ns)
+        return move->at->time_ns <= client->begin_ns ? follow_to_thread(move, client->thread)
+                                                     : walk_waking(move, client->begin_ns);
 
     const struct thread_state *example = sleep_example(move->lookup, sleep);
     enum sleep_cause cause = example->sleep.cause;

@@ -24,6 +24,9 @@ struct point {
     bool inferred; /* a link on the way here was */
     /* On a server: the sleep of the thread whose request it is answering, or NULL. */
     const struct thread_state *request;
+    /* The server that the walk last went to, and the sleep that led there; or 0 and NULL. */
+    thread_id server;
+    const struct thread_state *client;
     struct open_link links[MOST_OPEN_LINKS]; /* those that are not certain, the first taken first */
     unsigned link_count;
 };
