@@ -19,11 +19,12 @@ static void write_pages(void)
 {
     write_story_pages();
 
-    struct process *made =
-        shell("capture='wilhelmina/it'\\''s $(a) `cap`'; mkdir -p \"$capture\"\n"
-              "$0 \"$capture\" 12\n"
-              "qprof report \"$capture\" --frame 1300 --html asked.html\n"
-              "qprof record -o nothing -- true; qprof report nothing --html empty.html");
+    struct process *made = shell(
+        "capture='wilhelmina/it'\\''s $(a) `cap`'; mkdir -p \"$capture\"\n"
+        "$0 \"$capture\" 12\n"
+        "qprof report \"$capture\" --frame 1300 --html asked.html\n"
+        "qprof report \"$capture\" '" SOURCE_DIR "/tests/data/sideband-1.qprof' --html two.html\n"
+        "qprof record -o nothing -- true; qprof report nothing --html empty.html");
     assert_int_equal(made->status, 0);
     assert_null(strstr(scratch_read(scratch_path("asked.html"), NULL), "wilhelmina"));
 }

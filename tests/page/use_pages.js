@@ -150,6 +150,18 @@ const TESTS = {
     console.log([...new Set(commands)].filter(command => /^qprof \w+ /.test(command)).join('\n'));
   },
 
+  async 'each process has its own findings and frames'(person) {
+    await person.open('two.html');
+    await person.sees('#program', /pid 1000/);
+    await person.click('#views a:nth-child(2)');
+    await person.sees('#program', /pid (?!1000\))/);
+    await person.type(KEYS.right, KEYS.shift);
+    await person.sees('#panel .commands', /sideband-1.qprof'? --pid \d+ --frame \d/);
+    await person.send('Back');
+    await person.send('Back');
+    await person.sees('#program', /pid 1000/);
+  },
+
   // Neither browser has a window that narrow.
   async 'nothing sticks out of 360 px, and the colours are those that the browser prefers'(person) {
     for (const fragment of ['#frame=2500', '#frames=2000-4500']) {

@@ -6,10 +6,15 @@
 #include "analysis/overview/counter_means.h"
 #include "analysis/overview/lanes.h"
 
-/* These keep a page small enough to attach. An item is a segment, a span or a cost. */
+/* These keep a page small enough to attach. An item is a segment, a span or a cost, and takes about
+ * 14 bytes there. Closeups get what the rest leaves of MOST_ITEMS, within their own bounds. */
 #define MOST_BUCKETS 1600
 #define MOST_COUNTER_VALUES 50000
+#define MOST_ITEMS 240000
 #define MOST_CLOSEUP_ITEMS 100000
+#define LEAST_CLOSEUP_ITEMS 40000
+#define ITEMS_PER_HITCH 10
+#define ITEMS_PER_CLOSEUP 8 /* besides those in it */
 
 #define LINKED_FINDINGS 5
 #define LEAST_BUCKETS 8
@@ -103,17 +108,32 @@ static struct closeup make_closeup(struct call_trees *trees, const struct candid
 
 static size_t count_items(const struct closeup *closeup)
 {
-    size_t count = closeup->path.count + closeup->costs.items.count;
+    size_t count = ITEMS_PER_CLOSEUP + closeup->path.count + closeup->costs.items.count;
 
     vec_foreach (lane, &closeup->lanes)
         count += 1 + lane->spans.count;
     return count;
 }
 
+static size_t closeup_budget(const struct overview *overview)
+{
+    size_t items = 0;
+
+    vec_foreach (process, &overview->processes) {
+        items += ITEMS_PER_HITCH * process->process->hitches.count;
+        vec_foreach (series, &process->series) {
+            items += series->series->rows.count;
+            vec_foreach (bucket, &series->buckets)
+                items += 1 + bucket->costs.items.count;
+        }
+    }
+    return MIN(MOST_ITEMS - MIN(items, MOST_ITEMS - LEAST_CLOSEUP_ITEMS), MOST_CLOSEUP_ITEMS);
+}
+
 static void add_closeups(struct overview *overview, struct call_trees *trees)
 {
     closeup_candidates candidates = {0};
-    size_t items = 0;
+    size_t items = 0, budget = closeup_budget(overview);
 
     vec_foreach (process, &overview->processes) {
         vec_foreach (series, &process->series)
@@ -121,7 +141,7 @@ static void add_closeups(struct overview *overview, struct call_trees *trees)
     }
     vec_sort(&candidates, compare_candidates);
     vec_foreach (frame, &candidates) {
-        if (items >= MOST_CLOSEUP_ITEMS && frame->interest != INTEREST_LINKED)
+        if (items >= budget && frame->interest != INTEREST_LINKED)
             break;
         if (!frame_has_path(frame->row))
             continue;

@@ -1,7 +1,7 @@
 // A flame graph of a call tree, callers on top. It is as tall as it needs to be, and never scrolls.
 
 const FLAME_ROW_PX = 20;
-const NARROWEST_BAR = 0.002;
+const NARROWEST_BAR = 0.005;
 const CALLERS_SHOWN = 3; // above the culprit, when the graph opens
 const DEEPEST_UNFOLDED = 8;
 

@@ -4,6 +4,7 @@ const LANE_STATES = {
   running: 'running', runnable: 'waiting for a CPU', asleep: 'asleep in a call',
   call: 'in a call', batch: 'GPU work',
 };
+const NARROWEST_GAP = 0.003; // of the lanes' width
 
 function laneBar(x, item, className, about) {
   const width = x(item.end) - x(item.begin), length = duration(item.end - item.begin);
@@ -11,6 +12,21 @@ function laneBar(x, item, className, about) {
     width * $('panel').clientWidth > NARROWEST_TEXT_PX && item.name && `${item.name}, ${length}`);
 
   return withTip(place(bar, x(item.begin), width), `${item.name && `${item.name}: `}${about}, ${length}`);
+}
+
+// Work that keeps making short calls to another thread is one bar, which has room for its name.
+function withoutSlivers(x, segments) {
+  const bars = [];
+
+  for (const segment of segments) {
+    const before = bars.at(-1);
+    if (before?.name === segment.name && before.cause === segment.cause &&
+        x(segment.begin) - x(before.end) < NARROWEST_GAP)
+      before.end = segment.end;
+    else
+      bars.push({...segment});
+  }
+  return bars;
 }
 
 function laneRow(x, lane, segments, isNamesake) {
@@ -61,7 +77,8 @@ function laneLegend({path, lanes, lanesLeftOut}) {
 function laneChart(closeup, length) {
   const {window, lanes, path} = closeup;
   const x = d3.scaleLinear().domain([window.begin, window.end]);
-  const rows = lanes.map((lane, i) => laneRow(x, lane, path.filter(segment => segment.lane === i),
+  const rows = lanes.map((lane, i) => laneRow(x, lane,
+    withoutSlivers(x, path.filter(segment => segment.lane === i)),
     lanes.some(other => other !== lane && other.name === lane.name)));
 
   return element('div', {},

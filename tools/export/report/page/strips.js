@@ -23,9 +23,9 @@ function makeStrip(title, height, paint) {
 }
 
 // A freeze would flatten all else, so a wide spread gets a logarithmic scale.
-function timeAxis(times, range) {
+function timeAxis(times, usual, range) {
   const [least = 0, most = 1] = d3.extent(times), count = (range[0] - range[1]) / 30;
-  const floor = Math.max(least, d3.median(times) / 4);
+  const floor = Math.max(least, usual / 4);
   const label = ms => ms < 1000 ? `${ms} ms` : `${ms / 1000} s`;
 
   if (!(most > LEAST_LOG_RATIO * floor && floor > 0))
@@ -40,18 +40,21 @@ function timeAxis(times, range) {
 
 // Each frame is a step as wide as it lasted. Those within one pixel become their least and most.
 function stepsOf(x, {begins, ends}, times, {first, last}) {
-  const clamped = x.copy().clamp(true), steps = [];
+  const [begin, end] = x.domain(), width = x.range()[1], steps = [];
+  const pixelOf = ms => Math.round(width * Math.max(0, Math.min((ms - begin) / (end - begin), 1)));
 
   for (let row = first; row <= last; row++) {
-    const left = Math.round(clamped(begins[row])), right = Math.round(clamped(ends[row]));
+    const left = pixelOf(begins[row]), right = pixelOf(ends[row]);
     const ms = times[row], before = steps.at(-1);
 
     if (Number.isNaN(ms))
       continue;
-    if (before?.right >= Math.max(right, left + 1))
-      Object.assign(before, {least: Math.min(before.least, ms), most: Math.max(before.most, ms)});
-    else
+    if (before?.right >= Math.max(right, left + 1)) {
+      before.least = Math.min(before.least, ms);
+      before.most = Math.max(before.most, ms);
+    } else {
       steps.push({left: Math.max(left, before?.right ?? 0), right: Math.max(right, left + 1), least: ms, most: ms});
+    }
   }
   return steps;
 }
@@ -87,13 +90,13 @@ function paintDots(context, dots) {
 
 // Its `dots` are the hitches in sight, the worst last and so on top.
 function frameStrip(view, measure) {
-  const times = view.times[measure];
+  const times = view.times[measure], usual = d3.median(times);
   const hitches = worstFirst(view.hitches.filter(hitch => hitch.measure === measure)).reverse();
   const strip = makeStrip(STRIP_TITLES[measure], measure === 'frame' ? 190 : 84, (context, x, range) => {
     const rows = rowsIn(view, ...x.domain()), clamped = x.copy().clamp(true);
     const inSight = times.subarray(rows.first, rows.last + 1);
     const inPlay = inSight.filter((ms, i) => ms > 0 && !(view.flags[rows.first + i] & ROW_LOADING));
-    const axis = timeAxis(inPlay.length ? inPlay : inSight, range), y = axis.scale().clamp(true);
+    const axis = timeAxis(inPlay.length ? inPlay : inSight, usual, range), y = axis.scale().clamp(true);
 
     strip.dots = hitches.filter(({row}) => row >= rows.first && row <= rows.last).map(hitch => ({
       hitch, left: (clamped(view.begins[hitch.row]) + clamped(view.ends[hitch.row])) / 2,

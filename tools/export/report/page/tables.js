@@ -68,6 +68,8 @@ function timeSection({frames, other_frames}) {
 function showTables(process) {
   const {freeze, frames, gpu, slowdowns, views} = process;
   const more = findingItems(process, MOST_FINDINGS);
+  const gains = process.gains.filter(gain =>
+    !rankedFindings(process).some(finding => finding.gain && finding.culprit === gain.culprit));
   const moreList = element('ol', {className: 'findings'}, ...more);
 
   moreList.style.counterReset = `finding ${MOST_FINDINGS}`;
@@ -83,7 +85,7 @@ function showTables(process) {
     timeSection(process),
     rankingSection(frames.count || gpu.queues.length ? 'On the critical path' : 'Hottest functions',
       process.critical, {open: true}),
-    tableSection('What mending it would gain', process.gains,
+    tableSection('What mending it would gain', gains,
       {'': ['wide', gain => `${capitalised(gain.text)}.`]}, {open: true}),
     tableSection('Time lost, by owner', process.owners,
       {whose: textColumn('text'), lost: timeColumn('lost_ms')}),
