@@ -5,6 +5,8 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+#include "import/import.h"
+#include "import/sources.h"
 #include "support/analysed.h"
 
 #define STEP_NS 1000
@@ -134,9 +136,42 @@ static void a_number_finds_one_frame(void **state)
     assert_int_equal(report_find_frame(report, 4).row->end_ns, 8 * STEP_NS + 10);
 }
 
+/* The words go among the state, and then a chunk of events is sifted out. */
+static bool may_skip_presents(const char *words)
+{
+    struct script script = {sideband_file_create(), .has_surfaces = true};
+    struct sb_device device = {1, .device = 1, .timestamp_period_ns = 1};
+    struct sources sources = {0};
+    struct timeline timeline;
+
+    SIDEBAND_ADD(script.file, SB_DEVICE, device, "", 1);
+    for (; *words; words += strcspn(words, " "), words += *words == ' ')
+        play_word(&script, words);
+    sideband_add_chunk(script.file, SB_EVENTS, 0, script.now_ns);
+
+    timeline_init(&timeline);
+    timeline.is_excerpt = timeline.sieve.is_on = true;
+    assert_true(sources_add_bytes(&sources, "42.qprof", script.file->bytes, script.file->size));
+    assert_true(import_sources(&timeline, &sources, &(struct import_options){0}));
+
+    bool is_sound = !timeline.sieve.is_unsound;
+    sources_finish(&sources);
+    timeline_finish(&timeline);
+    return is_sound;
+}
+
+static void presents_are_skipped_only_where_no_number_depends_on_them(void **state)
+{
+    assert_true(may_skip_presents("+a1"));
+    assert_true(may_skip_presents("+a1 ?a +b1 -a ?b -b +c2"));
+    assert_false(may_skip_presents("+a1 ?a +b1"));
+    assert_false(may_skip_presents("+a1 ?a +b2 -a"));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(presents_are_skipped_only_where_no_number_depends_on_them),
         TEST(a_window_counts_on_however_its_swapchain_is_remade),
         TEST(each_window_has_its_own_count),
         TEST(surfaces_tell_apart_what_the_order_of_events_cannot),

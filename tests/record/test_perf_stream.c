@@ -97,7 +97,7 @@ static void check_stream(void (*put)(byte_buffer *out, uint64_t id, uint64_t fir
 
     struct input_file file = {"file", bytes.items, bytes.count};
     assert_null(perf_header_init(&header, &file));
-    struct perf_stream_end end = perf_stream_read(&file, &header, check_sample, &seen);
+    struct perf_stream_end end = perf_stream_read(&file, &header, NULL, check_sample, &seen);
     perf_header_finish(&header);
     vec_finish(&bytes);
 

@@ -37,6 +37,7 @@ qprof_module(analysis
   frames/loading.c
   frames/scenes.c
   frames/series.c
+  frames/vicinity.c
   gains/gains.c
   gains/needs.c
   gains/pace.c

@@ -9,12 +9,14 @@
 
 enum {
     OPTION_OUTPUT = INPUT_OPTION_COUNT,
+    OPTION_FRAME,
 };
 
 static const struct command_option options[] = {
     [OPTION_OUTPUT] = {"output", 'o', "FILE",
                        "the trace to write; Chrome JSON if it ends in .json"},
     INPUT_OPTIONS,
+    [OPTION_FRAME] = {"frame", 0, "N", "of a large capture, only the time around this frame"},
 };
 
 static bool write_trace(const struct input_trace *inputs, const char *path)
@@ -36,6 +38,7 @@ static int run(const struct arguments *arguments)
 {
     const char *output = arguments_get(arguments, OPTION_OUTPUT);
     static struct input_trace inputs; /* left to the exit, which frees it sooner */
+    uint32_t frame = 0;
 
     if (!arguments->operand_count)
         return command_usage_error(&convert_command, "name a capture to convert");
@@ -44,10 +47,13 @@ static int run(const struct arguments *arguments)
 
     if (strstr(output, ".json.gz") || strstr(output, ".json.zst"))
         return command_usage_error(&convert_command, "Chrome JSON is written plain; name it .json");
+    if (!arguments_number(&convert_command, arguments, OPTION_FRAME, 0, UINT32_MAX, &frame))
+        return EXIT_USAGE;
     if (!import_may_replace(output))
         return EXIT_FAILURE;
 
-    int status = inputs_make_trace(&inputs, &convert_command, arguments, NULL);
+    int status = inputs_make_trace(&inputs, &convert_command, arguments,
+                                   arguments_get(arguments, OPTION_FRAME) ? &frame : NULL);
     if (status != EXIT_SUCCESS)
         return status;
     return write_trace(&inputs, output) ? EXIT_SUCCESS : EXIT_FAILURE;

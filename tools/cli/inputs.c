@@ -1,8 +1,10 @@
 #include "cli/inputs.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/details.h"
+#include "analysis/frames/vicinity.h"
 #include "common/value.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -105,17 +107,31 @@ int inputs_import(struct pipeline *pipeline, const struct read_plan *plan,
 }
 
 static int import(struct pipeline *pipeline, struct read_plan *plan, const struct command *command,
-                  const struct arguments *arguments, char *const *paths, size_t path_count)
+                  const struct arguments *arguments, const uint32_t *frame)
 {
     if (inputs_read_options(plan, command, arguments) != EXIT_SUCCESS)
         return EXIT_USAGE;
-    return inputs_import(pipeline, plan, arguments, paths, path_count);
+    if (frame && !selection_has_window(&plan->selection)) {
+        plan->frame = *frame;
+        plan->frame_budget =
+            arguments_get(arguments, OPTION_READ_LIMIT) ? plan->budget : VICINITY_DEFAULT_BUDGET;
+    }
+
+    int status =
+        inputs_import(pipeline, plan, arguments, arguments->operands, arguments->operand_count);
+    if (status == EXIT_SUCCESS && pipeline->is_vicinity) {
+        struct span span = *pipeline->shown.items;
+        message("read only %.1f s around frame %" PRIu64
+                "; a --read-limit of the capture's size reads all of it",
+                (double)(span.end_ns - span.begin_ns) / NS_PER_S, plan->frame);
+    }
+    return status;
 }
 
 int inputs_analyse(struct pipeline *pipeline, const struct command *command,
-                   const struct arguments *arguments, char *const *paths, size_t path_count)
+                   const struct arguments *arguments, const uint32_t *frame)
 {
-    int status = import(pipeline, &(struct read_plan){0}, command, arguments, paths, path_count);
+    int status = import(pipeline, &(struct read_plan){0}, command, arguments, frame);
 
     if (status == EXIT_SUCCESS)
         pipeline_analyse(pipeline);
@@ -128,8 +144,7 @@ int inputs_make_trace(struct input_trace *trace, const struct command *command,
     struct read_plan plan = {.is_for_trace = true};
     struct found_frame found = {0};
     struct pipeline pipeline;
-    int status =
-        import(&pipeline, &plan, command, arguments, arguments->operands, arguments->operand_count);
+    int status = import(&pipeline, &plan, command, arguments, frame);
 
     if (status != EXIT_SUCCESS)
         return status;
@@ -143,7 +158,8 @@ int inputs_make_trace(struct input_trace *trace, const struct command *command,
     }
 
     *trace = (struct input_trace){.window = pipeline.scope.window,
-                                  .is_part = selection_has_window(&plan.selection)};
+                                  .is_part = selection_has_window(&plan.selection) ||
+                                             pipeline.is_vicinity};
     if (frame)
         trace->frame = (struct span){found.row->begin_ns, found.row->end_ns};
     trace_view_init(

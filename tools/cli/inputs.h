@@ -30,9 +30,10 @@ struct input_trace {
     bool is_part;              /* of the time */
 };
 
-/* These return the exit status. Only after EXIT_SUCCESS is there a pipeline or a view to finish. */
+/* These return the exit status. Only after EXIT_SUCCESS is there a pipeline or a view to finish.
+ * `frame` is NULL, or the only one that is asked about. */
 int inputs_analyse(struct pipeline *pipeline, const struct command *command,
-                   const struct arguments *arguments, char *const *paths, size_t path_count);
+                   const struct arguments *arguments, const uint32_t *frame);
 /* The first steps of that, for a command with a plan of its own. */
 int inputs_read_options(struct read_plan *plan, const struct command *command,
                         const struct arguments *arguments);
@@ -41,7 +42,6 @@ int inputs_read_range(struct selection *selection, const struct command *command
                       const char *option, const char *text);
 int inputs_import(struct pipeline *pipeline, const struct read_plan *plan,
                   const struct arguments *arguments, char *const *paths, size_t path_count);
-/* Of the operands. `frame` may be NULL. */
 int inputs_make_trace(struct input_trace *trace, const struct command *command,
                       const struct arguments *arguments, const uint32_t *frame);
 

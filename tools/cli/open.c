@@ -28,7 +28,8 @@ enum {
 
 static const struct command_option options[] = {
     INPUT_OPTIONS,
-    [OPTION_FRAME] = {"frame", 0, "N", "begin at this frame"},
+    [OPTION_FRAME] = {"frame", 0, "N",
+                      "begin at this frame; of a large capture, show only the time around it"},
     [OPTION_NO_BROWSER] = {"no-browser", 0, NULL, "only print the address to open"},
     [OPTION_UI] = {"ui", 0, "URL", "your own copy of the UI, instead of " PUBLIC_UI},
     [OPTION_PORT] = {"port", 0, "PORT", "serve on this port; the public UI fetches only from 9001"},

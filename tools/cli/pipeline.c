@@ -1,20 +1,65 @@
 #include "cli/pipeline.h"
 
+#include "analysis/frames/vicinity.h"
 #include "import/sources.h"
 #include "privacy/timeline_mask.h"
 #include "util/message.h"
 #include "util/progress.h"
+
+/* The caller finishes `frames`. */
+static void read_frames(struct timeline *frames, struct frame_sieve sieve,
+                        const struct sources *sources, const struct import_options *options)
+{
+    timeline_init(frames);
+    frames->is_excerpt = true;
+    frames->sieve = sieve;
+    import_sources(frames, sources, options);
+}
+
+/* Returns false if there is no such frame. */
+static bool survey_around(struct pipeline *pipeline, const struct read_plan *plan,
+                          struct frame_sieve sieve, const struct sources *sources,
+                          const struct import_options *options)
+{
+    struct timeline frames, *timeline = &pipeline->timeline;
+    double share = (double)plan->frame_budget / (double)sources_divisible_size(sources);
+
+    read_frames(&frames, sieve, sources, options);
+
+    process_id process = vicinity_choose(&frames, (struct scope){ALL_TIME, plan->selection.pid},
+                                         plan->frame, share, &timeline->excerpt);
+    if (process) {
+        timeline->is_excerpt = pipeline->is_vicinity = true;
+        timeline->sieve = sieve;
+        pipeline->vicinity_pid = sieve.is_on ? 0 : frames.processes.items[process].pid;
+    }
+    timeline_finish(&frames);
+    return process;
+}
+
+/* Returns false if there is no such frame. */
+static bool survey_for_frame(struct pipeline *pipeline, const struct read_plan *plan,
+                             const struct sources *sources, const struct import_options *options)
+{
+    struct frame_sieve sieve = {0};
+    struct timeline glimpses;
+
+    if (!plan->selection.pid) {
+        read_frames(&glimpses, (struct frame_sieve){true, .glimpses = VICINITY_GLIMPSES}, sources,
+                    options);
+        sieve.is_on = vicinity_narrow(&glimpses, plan->frame, &sieve.span);
+        timeline_finish(&glimpses);
+    }
+    return (sieve.is_on && survey_around(pipeline, plan, sieve, sources, options)) ||
+           survey_around(pipeline, plan, (struct frame_sieve){0}, sources, options);
+}
 
 static void survey(struct timeline *timeline, const struct read_plan *plan,
                    const struct sources *sources, const struct import_options *options)
 {
     struct timeline frames;
 
-    /* The real reading will say all that there is to say. */
-    message_mute(true);
-    timeline_init(&frames);
-    frames.is_excerpt = true;
-    import_sources(&frames, sources, options);
+    read_frames(&frames, (struct frame_sieve){0}, sources, options);
     for (timeline->is_excerpt = true; plan && timeline->is_excerpt; plan = plan->also) {
         span_list wanted = {0};
 
@@ -25,7 +70,35 @@ static void survey(struct timeline *timeline, const struct read_plan *plan,
     }
     spans_merge(&timeline->excerpt, 0);
     timeline_finish(&frames);
+}
+
+static void plan_reading(struct pipeline *pipeline, const struct read_plan *plan,
+                         const struct sources *sources, const struct import_options *options)
+{
+    uint64_t size = sources_divisible_size(sources);
+
+    /* The real reading will say all that there is to say. */
+    message_mute(true);
+    bool is_planned = plan->frame_budget && size > MIN(2 * plan->frame_budget, plan->budget) &&
+                      survey_for_frame(pipeline, plan, sources, options);
     message_mute(false);
+    if (is_planned || !excerpt_is_needed(plan, size))
+        return;
+    message_mute(true);
+    survey(&pipeline->timeline, plan, sources, options);
+    message_mute(false);
+}
+
+static bool choose_scope(struct pipeline *pipeline, const struct read_plan *plan)
+{
+    const struct timeline *timeline = &pipeline->timeline;
+
+    if (!pipeline->is_vicinity)
+        return selection_resolve(&plan->selection, timeline, &pipeline->scope) &&
+               excerpt_to_show(&plan->selection, timeline, pipeline->scope, &pipeline->shown);
+    pipeline->scope = (struct scope){ALL_TIME, pipeline->vicinity_pid};
+    vec_append(&pipeline->shown, timeline->excerpt.items, timeline->excerpt.count);
+    return true;
 }
 
 bool pipeline_import(struct pipeline *pipeline, const struct read_plan *plan,
@@ -38,13 +111,12 @@ bool pipeline_import(struct pipeline *pipeline, const struct read_plan *plan,
     *pipeline = (struct pipeline){0};
     timeline_init(timeline);
     timeline->jit.skips_listings = true;
-    if (ok && excerpt_is_needed(plan, sources_divisible_size(&sources)))
-        survey(timeline, plan, &sources, options);
+    if (ok)
+        plan_reading(pipeline, plan, &sources, options);
     ok = ok && import_sources(timeline, &sources, options);
     sources_finish(&sources);
     timeline_mask_users(timeline, options);
-    return ok && selection_resolve(&plan->selection, timeline, &pipeline->scope) &&
-           excerpt_to_show(&plan->selection, timeline, pipeline->scope, &pipeline->shown);
+    return ok && choose_scope(pipeline, plan);
 }
 
 void pipeline_analyse(struct pipeline *pipeline)

@@ -9,7 +9,9 @@
 struct pipeline {
     struct timeline timeline;
     struct scope scope;
-    span_list shown; /* what a trace is to hold */
+    span_list shown;      /* what a trace is to hold */
+    bool is_vicinity;     /* only the time around one frame was read */
+    int32_t vicinity_pid; /* that frame's, if others may have one of its number */
     struct wait_graph graph;
     struct analysis analysis;
     struct report report;

@@ -93,8 +93,9 @@ static int run(const struct arguments *arguments)
     if (page && !import_may_replace(page))
         return EXIT_FAILURE;
 
-    int status = inputs_analyse(&pipeline, &report_command, arguments, arguments->operands,
-                                arguments->operand_count);
+    bool is_one_frame = arguments_get(arguments, OPTION_FRAME) && !page;
+    int status =
+        inputs_analyse(&pipeline, &report_command, arguments, is_one_frame ? &number : NULL);
     if (status != EXIT_SUCCESS)
         return status;
     status = answer(&pipeline, arguments, number) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,5 +1,6 @@
 qprof_module(formats
   build_id.c
+  perf_index.c
   perf_record.c
   perf_waking.c
 )

@@ -22,12 +22,14 @@
 
 typedef VEC(const struct source *) source_queue;
 
-/* An empty excerpt asks for nothing but frames, and the ids of their threads. */
+/* An empty excerpt asks for nothing but frames, and the ids of their threads. One with a sieve asks
+ * only when the frames were. */
 static bool is_needed(const struct timeline *timeline, const struct source *source)
 {
+    unsigned surveyed = INPUT_CALLS | (timeline->sieve.is_on ? 0 : INPUT_CONTAINER_IDS);
+
     return !source->is_repeat &&
-           (!timeline->is_excerpt || timeline->excerpt.count ||
-            source->reader->gives & (INPUT_CALLS | INPUT_FRAMES | INPUT_CONTAINER_IDS));
+           (!timeline->is_excerpt || timeline->excerpt.count || source->reader->gives & surveyed);
 }
 
 static unsigned still_to_come(const source_queue *unread)

@@ -35,6 +35,7 @@ void profile_finish(struct profile *profile)
     vec_finish(&profile->stacks);
     vec_finish(&profile->samples);
     vec_finish(&profile->other_samples);
+    vec_finish(&profile->unread_samples);
     map_finish(&profile->binary_ids);
     map_finish(&profile->function_ids);
     map_finish(&profile->frame_ids);
@@ -149,6 +150,7 @@ void profile_sort(struct profile *profile)
 {
     sort_samples(&profile->samples);
     sort_samples(&profile->other_samples);
+    sort_samples(&profile->unread_samples);
 
     uint32_t usual_ns = median_gap_ns(&profile->samples);
     vec_foreach (sample, &profile->samples) {

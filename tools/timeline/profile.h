@@ -71,8 +71,10 @@ struct profile {
     VEC(struct stack) stacks;
     sample_list samples;       /* of CPU time; after profile_sort(), by thread and then time */
     sample_list other_samples; /* of any other event, such as page faults */
-    bool user_only;            /* time that threads ran in the kernel has no samples */
-    bool clock_inferred;       /* samples and thread states may be some milliseconds off */
+    /* A few stacks of each thread from outside an excerpt, which tell what kind of thread it is. */
+    sample_list unread_samples;
+    bool user_only;      /* time that threads ran in the kernel has no samples */
+    bool clock_inferred; /* samples and thread states may be some milliseconds off */
     struct map binary_ids, function_ids, frame_ids, stack_ids;
 };
 

@@ -167,6 +167,15 @@ struct compile {
     string_id name; /* the debug name, or else stages and hashes */
 };
 
+/* Narrows an excerpt further, for a question about one frame. A reader whose frames bear their own
+ * numbers may then skip even those, outside the excerpt and `span`. */
+struct frame_sieve {
+    bool is_on;
+    struct span span;
+    unsigned glimpses; /* how many places, spread over a file, to read frames from regardless */
+    bool is_unsound;   /* a reader sets it if the numbers depend on frames that it skipped */
+};
+
 struct timeline {
     struct strtab strings;
     VEC(struct process) processes;
@@ -190,6 +199,7 @@ struct timeline {
     /* If this is set before reading, readers may skip all but frames outside the merged spans. */
     bool is_excerpt;
     span_list excerpt;
+    struct frame_sieve sieve;
 
     bool reached_cap; /* on the size of the capture, where recording then stopped */
 };

@@ -12,6 +12,9 @@ struct read_plan {
     uint64_t budget;              /* how many bytes of input to hold the events of */
     bool is_for_trace;            /* which, unlike a report, needs all that it shows */
     const struct read_plan *also; /* a second part that is to be read with it, or NULL */
+    /* Unless this is 0, only `frame` is asked about, and this many bytes around it will do. */
+    uint64_t frame_budget;
+    uint64_t frame;
 };
 
 /* `size` is that of the inputs that can be read in part. */

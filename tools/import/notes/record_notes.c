@@ -13,6 +13,7 @@
 /* After damage, this many sound headers in a row show where to go on. */
 #define SOUND_RUN 4
 #define MAX_TYPE 63
+#define MOST_UNREAD_STACKS 8
 
 struct caller {
     uint32_t caller;
@@ -31,6 +32,13 @@ struct omitted {
     uint64_t count;
 };
 
+/* A thread's last sleep, if that began outside the excerpt. */
+struct unread_sleep {
+    int64_t time_ns;
+    struct cursor details; /* with no bytes if there is none */
+    unsigned stack_count;  /* of the thread's earlier ones, whose stacks were kept */
+};
+
 /* The arrays go by the file's own numbers, and each starts with a blank. */
 struct notes {
     struct timeline *timeline;
@@ -38,9 +46,10 @@ struct notes {
     VEC(struct module *) modules;
     VEC(string_id) strings;
     VEC(struct caller) callers;
-    VEC(struct sleep_stack) sleeps; /* `stack` is the number of a caller */
-    VEC(struct sleep_stack) unread; /* by thread: its last, if that began outside the excerpt */
-    struct map objects;             /* their numbers, by what the notes call them and by process */
+    VEC(struct sleep_stack) sleeps;  /* `stack` is the number of a caller */
+    VEC(struct unread_sleep) unread; /* by thread */
+    sample_list unread_stacks;       /* here too `stack` is the number of a caller */
+    struct map objects;              /* their numbers, by what the notes call them and by process */
     VEC(struct fact) facts;
     VEC(struct omitted) omissions;
     growth_list growths;
@@ -221,14 +230,6 @@ static uint8_t read_cause(struct cursor *fields)
     return noted < ARRAY_SIZE(causes) ? causes[noted] : SLEEP_OTHER;
 }
 
-/* A sleep that began outside the excerpt may last into it, unless the thread's next came before. */
-static void settle_unread(struct notes *notes, struct sleep_stack *sleep, int64_t next_ns)
-{
-    if (sleep->thread && timeline_wants(notes->timeline, sleep->time_ns, next_ns))
-        vec_push(&notes->sleeps, *sleep);
-    sleep->thread = 0;
-}
-
 /* What the sleep was on. */
 static void read_object(struct notes *notes, struct cursor *fields, struct sleep_stack *sleep)
 {
@@ -247,11 +248,8 @@ static void read_object(struct notes *notes, struct cursor *fields, struct sleep
             timeline_own_thread(timeline, timeline->processes.items[process].pid, owner);
 }
 
-static void read_sleep(struct notes *notes, struct cursor *fields)
+static void read_sleep_details(struct notes *notes, struct cursor *fields, struct sleep_stack sleep)
 {
-    struct sleep_stack sleep = {.time_ns = read_time(fields)};
-
-    sleep.thread = read_thread(notes, fields);
     sleep.stack = read_number(fields, notes->callers.count);
     if (fields->left) {
         sleep.sleep.cause = read_cause(fields);
@@ -261,16 +259,45 @@ static void read_sleep(struct notes *notes, struct cursor *fields)
     }
     if (fields->left)
         read_object(notes, fields, &sleep);
+    if (!fields->failed)
+        vec_push(&notes->sleeps, sleep);
+}
+
+/* A sleep that began outside the excerpt may last into it, unless the thread's next came before. */
+static void settle_unread(struct notes *notes, thread_id thread, int64_t next_ns)
+{
+    struct unread_sleep *last = &notes->unread.items[thread];
+
+    if (!last->details.at)
+        return;
+    if (timeline_wants(notes->timeline, last->time_ns, next_ns)) {
+        read_sleep_details(notes, &last->details,
+                           (struct sleep_stack){.time_ns = last->time_ns, .thread = thread});
+    } else if (last->stack_count < MOST_UNREAD_STACKS) {
+        stack_id stack = read_number(&last->details, notes->callers.count);
+        last->stack_count += stack != 0;
+        if (stack)
+            vec_push(&notes->unread_stacks, (struct sample){last->time_ns, thread, .stack = stack});
+    }
+    last->details = (struct cursor){0};
+}
+
+static void read_sleep(struct notes *notes, struct cursor *fields)
+{
+    struct sleep_stack sleep = {.time_ns = read_time(fields)};
+
+    sleep.thread = read_thread(notes, fields);
     if (fields->failed)
         return;
-
     while (notes->unread.count <= sleep.thread)
-        vec_push(&notes->unread, (struct sleep_stack){0});
-    settle_unread(notes, &notes->unread.items[sleep.thread], sleep.time_ns);
-    if (timeline_wants(notes->timeline, sleep.time_ns, sleep.time_ns))
-        vec_push(&notes->sleeps, sleep);
-    else
-        notes->unread.items[sleep.thread] = sleep;
+        vec_push(&notes->unread, (struct unread_sleep){0});
+    settle_unread(notes, sleep.thread, sleep.time_ns);
+    if (timeline_wants(notes->timeline, sleep.time_ns, sleep.time_ns)) {
+        read_sleep_details(notes, fields, sleep);
+    } else {
+        notes->unread.items[sleep.thread].time_ns = sleep.time_ns;
+        notes->unread.items[sleep.thread].details = *fields;
+    }
 }
 
 static void read_wake(struct notes *notes, struct cursor *fields)
@@ -279,12 +306,13 @@ static void read_wake(struct notes *notes, struct cursor *fields)
     struct schedule_event event = {
         .time_ns = read_time(fields), .cpu = CPU_UNKNOWN, .kind = THREAD_WOKEN};
 
+    schedule->has_wakers = true;
+    if (!timeline_wants(notes->timeline, event.time_ns, event.time_ns))
+        return;
     event.thread = read_thread(notes, fields);
     event.waker = read_thread(notes, fields);
-    if (event.thread && !fields->failed &&
-        timeline_wants(notes->timeline, event.time_ns, event.time_ns))
+    if (event.thread && !fields->failed)
         schedule_add_event(schedule, event);
-    schedule->has_wakers = true;
 }
 
 static void read_wakes_lost(struct notes *notes, struct cursor *fields)
@@ -503,8 +531,12 @@ static void add_sleeps(struct notes *notes)
     }
     stack_builder_finish(&builder);
 
-    vec_foreach (sleep, &notes->unread)
-        settle_unread(notes, sleep, INT64_MAX);
+    for (thread_id thread = 0; thread < notes->unread.count; thread++)
+        settle_unread(notes, thread, INT64_MAX);
+    vec_foreach (sample, &notes->unread_stacks) {
+        sample->stack = notes->callers.items[sample->stack].stack;
+        vec_push(&notes->timeline->profile.unread_samples, *sample);
+    }
     vec_foreach (sleep, &notes->sleeps) {
         sleep->stack = notes->callers.items[sleep->stack].stack;
         vec_push(&notes->timeline->schedule.sleep_stacks, *sleep);
@@ -617,6 +649,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
     vec_finish(&notes.callers);
     vec_finish(&notes.sleeps);
     vec_finish(&notes.unread);
+    vec_finish(&notes.unread_stacks);
     map_finish(&notes.objects);
     vec_finish(&notes.facts);
     vec_finish(&notes.omissions);

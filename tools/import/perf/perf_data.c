@@ -10,6 +10,8 @@
 #include "util/message.h"
 #include "util/text.h"
 
+#define MOST_UNREAD_SAMPLES 32
+
 struct loss {
     int64_t begin_ns, end_ns;
     uint64_t count;
@@ -36,6 +38,7 @@ struct importer {
     } times_by_cpu[CPU_UNKNOWN + 1];
     int64_t last_ns;
     uint64_t sample_count;
+    struct map unread_counts; /* by thread */
 };
 
 static bool recognises(const struct input_file *file)
@@ -160,6 +163,18 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
     vec_push(&timeline->profile.other_samples, sample);
 }
 
+static void add_unread_sample(struct importer *importer, const struct perf_event_attr *attr,
+                              const struct perf_record *record, struct sample sample)
+{
+    uint32_t count = map_get(&importer->unread_counts, sample.thread, 0);
+
+    if (count == MOST_UNREAD_SAMPLES)
+        return;
+    map_put(&importer->unread_counts, sample.thread, 0, count + 1);
+    sample.stack = perf_stacks_add(&importer->stacks, 0, attr, record, false);
+    vec_push(&importer->timeline->profile.unread_samples, sample);
+}
+
 static void add_sample(struct importer *importer, const struct perf_event *event,
                        const struct perf_record *record)
 {
@@ -170,8 +185,10 @@ static void add_sample(struct importer *importer, const struct perf_event *event
     };
 
     importer->sample_count++;
-    if (!perf_threads_want(&importer->threads, record->time_ns, record->time_ns))
+    if (!perf_threads_want(&importer->threads, record->time_ns, record->time_ns)) {
+        add_unread_sample(importer, &event->attr, record, sample);
         return;
+    }
     if (!is_time_event(importer, &event->attr)) {
         add_other_sample(importer, event, record, sample);
         return;
@@ -318,13 +335,16 @@ static void read_records(struct importer *importer, const struct input_file *fil
     perf_threads_init(&importer->threads, importer->timeline);
     perf_clock_begin(&importer->clock, importer->timeline);
 
-    struct perf_stream_end end = perf_stream_read(file, &importer->header, handle_record, importer);
+    const span_list *wanted = importer->timeline->is_excerpt ? &importer->timeline->excerpt : NULL;
+    struct perf_stream_end end =
+        perf_stream_read(file, &importer->header, wanted, handle_record, importer);
     *options->refused |= end.is_too_tight;
     report_damage(importer, file, end);
     if (importer->has_header && !end.is_too_tight)
         align_times(importer, file->path);
 
     vec_finish(&importer->losses);
+    map_finish(&importer->unread_counts);
     perf_clock_finish(&importer->clock);
     perf_stacks_finish(&importer->stacks);
     perf_threads_finish(&importer->threads);

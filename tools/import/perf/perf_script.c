@@ -353,7 +353,7 @@ static bool is_printed_from(const struct input_file *file, const struct input_fi
 
     if (!perf_header_init(&header, other)) {
         find_ends(file, ends);
-        struct perf_stream_end end = perf_stream_read(other, &header, match_ends, ends);
+        struct perf_stream_end end = perf_stream_read(other, &header, NULL, match_ends, ends);
         vec_finish(&end.holes);
     }
     perf_header_finish(&header);

@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "formats/perf_index.h"
 #include "import/io/archive_reader.h"
 #include "util/alloc.h"
 #include "util/merge_sort.h"
@@ -26,6 +27,8 @@ struct queued {
     bool is_copy;
 };
 
+typedef VEC(struct perf_index_entry) part_list;
+
 struct stream {
     const struct input_file *file;
     struct perf_header *header;
@@ -36,6 +39,10 @@ struct stream {
     uint64_t copied_bytes;
     size_t offset, released; /* in the file: up to where it is read and let go */
     int64_t latest_ns, last_round_ns;
+
+    part_list parts; /* to be read, in order */
+    size_t next_part;
+    uint64_t part_end;
 
     ZSTD_DStream *zstd;
     VEC(uint8_t) unpacked;
@@ -250,15 +257,66 @@ static bool skip_damage(struct stream *stream, struct cursor *rest)
     return true;
 }
 
+static int compare_parts(const void *a, const void *b)
+{
+    return COMPARE(((const struct perf_index_entry *)a)->offset,
+                   ((const struct perf_index_entry *)b)->offset);
+}
+
+/* Leaves the list empty if there is no index to be had. */
+static void choose_parts(struct stream *stream, const span_list *wanted)
+{
+    const struct perf_header *header = stream->header;
+    struct cursor entries =
+        perf_index_entries(cursor_over(stream->file->bytes, stream->file->size), header->records);
+    struct perf_index_entry entry;
+    byte_buffer built = {0};
+
+    if (entries.failed &&
+        perf_index_build(&built, stream->file, header->records, &header->events.items->attr))
+        entries = perf_index_entries(bytes_cursor(&built), header->records);
+    while (cursor_read(&entries, &entry, sizeof(entry))) {
+        if (spans_touch(wanted, entry.begin_ns, entry.end_ns))
+            vec_push(&stream->parts, entry);
+    }
+    vec_sort(&stream->parts, compare_parts);
+    vec_finish(&built);
+}
+
+/* Steps over what no part holds. */
+static void seek_part(struct stream *stream, struct cursor *rest)
+{
+    uint64_t offset = stream->header->records.left - rest->left;
+
+    while (stream->parts.count && rest->left && offset >= stream->part_end) {
+        if (stream->next_part == stream->parts.count) {
+            cursor_take(rest, rest->left);
+            return;
+        }
+
+        const struct perf_index_entry *part = &stream->parts.items[stream->next_part++];
+        if (part->offset > offset) {
+            cursor_take(rest, part->offset - offset);
+            offset = part->offset;
+        }
+        stream->part_end = part->offset + part->size;
+    }
+}
+
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        perf_record_handler *handle, void *user)
+                                        const span_list *wanted, perf_record_handler *handle,
+                                        void *user)
 {
     struct stream stream = {.file = file, .header = header};
     struct cursor rest = header->records, record;
     struct perf_event_header head;
 
+    if (wanted && header->events.count == 1 && header->events.items->attr.use_clockid &&
+        header->events.items->attr.clockid == CLOCK_MONOTONIC)
+        choose_parts(&stream, wanted);
     perf_feed_init(&stream.feed, handle, user);
-    while (!stream.end.problem && (stream.end.left = rest.left)) {
+    for (seek_part(&stream, &rest); !stream.end.problem && (stream.end.left = rest.left);
+         seek_part(&stream, &rest)) {
         struct cursor after = rest;
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {
             bool is_cut = rest.left < sizeof(head) || head.size > rest.left;
@@ -283,5 +341,6 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
     ZSTD_freeDStream(stream.zstd);
     vec_finish(&stream.unpacked);
     vec_finish(&stream.queue);
+    vec_finish(&stream.parts);
     return stream.end;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/perf/perf_feed.h"
+#include "timeline/spans.h"
 
 struct perf_hole {
     size_t offset;
@@ -18,6 +19,8 @@ struct perf_stream_end {
 };
 
 /* Adds to the header what a pipe says of itself on the way. The handler may run on another
- * thread, but never while the header changes. */
+ * thread, but never while the header changes. Unless `wanted` is NULL, it may leave out the samples
+ * and the switches that do not bear on those spans of the timeline. */
 struct perf_stream_end perf_stream_read(const struct input_file *file, struct perf_header *header,
-                                        perf_record_handler *handle, void *user);
+                                        const span_list *wanted, perf_record_handler *handle,
+                                        void *user);

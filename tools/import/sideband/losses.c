@@ -128,6 +128,7 @@ void recording_show_losses(struct recording *recording)
         vec_push(&recording->holes, *span);
     vec_foreach (span, &recording->unrecorded)
         vec_push(&recording->holes, *span);
+    vec_append(&recording->frame_holes, recording->sifted.items, recording->sifted.count);
     spans_merge(&recording->holes, 0);
     spans_merge(&recording->unrecorded, 0);
     spans_merge(&recording->frame_holes, 0);

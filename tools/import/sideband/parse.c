@@ -16,6 +16,8 @@ struct parser {
     size_t record_count, bad_count, first_bad_end;
     size_t released;
     bool is_skipping; /* this chunk is outside the excerpt */
+    bool is_sifted;   /* and its frames are not wanted either */
+    size_t next_glimpse;
     struct itt_excerpt itt;
 };
 
@@ -126,6 +128,29 @@ static void follow_sequence(struct parser *parser, const struct sb_chunk *chunk)
     recording->end_ns = MAX(recording->end_ns, chunk->written_ns);
 }
 
+static void extend_spans(span_list *spans, struct span span)
+{
+    if (spans->count && vec_last(spans)->end_ns == span.begin_ns)
+        vec_last(spans)->end_ns = span.end_ns;
+    else
+        vec_push(spans, span);
+}
+
+/* The ITT collector's file has no device. Its frames are numbered by counting them. */
+static bool sifts_out(struct parser *parser, struct span span, size_t offset)
+{
+    const struct recording *recording = parser->recording;
+    const struct frame_sieve *sieve = &recording->timeline->sieve;
+
+    if (!sieve->is_on || !recording->devices.count ||
+        (span.end_ns >= sieve->span.begin_ns && span.begin_ns <= sieve->span.end_ns))
+        return false;
+    if (!sieve->glimpses || offset < parser->next_glimpse)
+        return true;
+    parser->next_glimpse = offset + recording->file->size / sieve->glimpses;
+    return false;
+}
+
 static void follow_excerpt(struct parser *parser, const struct sb_chunk *chunk, const uint8_t *at)
 {
     struct recording *recording = parser->recording;
@@ -136,12 +161,12 @@ static void follow_excerpt(struct parser *parser, const struct sb_chunk *chunk, 
                           !timeline_wants(recording->timeline, span.begin_ns, span.end_ns);
     if (!parser->is_skipping && chunk->stream == SB_EVENTS)
         itt_excerpt_resume(&parser->itt, recording);
+    parser->is_sifted = parser->is_skipping && sifts_out(parser, span, offset);
     if (!parser->is_skipping)
         return;
-    if (recording->unread.count && vec_last(&recording->unread)->end_ns == span.begin_ns)
-        vec_last(&recording->unread)->end_ns = span.end_ns;
-    else
-        vec_push(&recording->unread, span);
+    extend_spans(&recording->unread, span);
+    if (parser->is_sifted)
+        extend_spans(&recording->sifted, span);
     if (offset > parser->released + RELEASE_BYTES) {
         input_file_release(recording->file, parser->released, offset);
         parser->released = offset;
@@ -163,6 +188,8 @@ static void read_chunks(struct parser *parser, struct cursor file)
             bool whole = records.left == chunk.records_size;
             follow_excerpt(parser, &chunk, file.at);
             follow_sequence(parser, &chunk);
+            if (parser->is_sifted && whole)
+                continue;
             read_records(parser, &records);
             if (whole && !records.left)
                 continue;

@@ -41,6 +41,7 @@ void recording_finish(struct recording *recording)
         free(*copy);
     vec_finish(&recording->copies);
     vec_finish(&recording->unread);
+    vec_finish(&recording->sifted);
     vec_finish(&recording->holes);
     vec_finish(&recording->unrecorded);
     vec_finish(&recording->frame_holes);

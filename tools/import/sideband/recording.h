@@ -149,6 +149,7 @@ struct recording {
     itt_code_list code;
 
     span_list unread;      /* what an excerpt leaves out */
+    span_list sifted;      /* of those, where it leaves out the frames too */
     VEC(void *) copies;    /* of the tails that are kept from there */
     span_list holes;       /* where events are missing: in order, and apart */
     span_list unrecorded;  /* of those, what the file lacks too */

@@ -18,6 +18,12 @@ static stack_id find_entry(const struct timeline *timeline, struct functions *fu
         entry = functions_entry(
             functions,
             samples.items[(samples.count - 1) * (MOST_STACKS_TRIED - i) / MOST_STACKS_TRIED].stack);
+
+    const sample_list *unread = &timeline->profile.unread_samples;
+    size_t end;
+    vec_partition(end, unread, sample, sample->thread <= thread);
+    while (!entry && end-- && unread->items[end].thread == thread)
+        entry = functions_entry(functions, unread->items[end].stack);
     for (size_t i = 0; !entry && i < MIN(states.count, MOST_STACKS_TRIED); i++)
         entry = functions_entry(functions, states.items[i].stack);
     return entry;

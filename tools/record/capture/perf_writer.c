@@ -4,12 +4,15 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "formats/perf_index.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
 
 #define ATTR_SIZE (PERF_ATTR_SIZE_VER5 + sizeof(struct perf_section))
 #define DATA_OFFSET (sizeof(struct perf_file_header) + ATTR_SIZE)
+/* A smaller file is soon read without one. */
+#define LEAST_INDEXED_SIZE (4u << 20)
 
 static struct perf_file_header make_header(uint64_t data_end, uint64_t features)
 {
@@ -159,6 +162,25 @@ static bool write_features(struct folder_file *file, uint64_t data_end)
     return update_header(file, data_end, bits);
 }
 
+/* The file is whole without it, so a failure does not matter. */
+static void append_index(const struct perf_writer *writer, struct folder_file *file,
+                         uint64_t data_end)
+{
+    struct input_file written;
+    byte_buffer index = {0};
+
+    if (data_end < LEAST_INDEXED_SIZE || input_file_init(&written, file->path))
+        return;
+
+    struct cursor records = cursor_over(written.bytes, MIN(written.size, (size_t)data_end));
+    cursor_take(&records, DATA_OFFSET);
+    if (perf_index_build(&index, &written, records, &writer->attr) &&
+        pwrite(file->fd, index.items, index.count, file->size) == (ssize_t)index.count)
+        file->size += (off_t)index.count;
+    vec_finish(&index);
+    input_file_finish(&written);
+}
+
 /* Returns where the copy's data ends. */
 static uint64_t copy_with_replacements(const struct perf_writer *writer, struct cursor old,
                                        struct folder_file *copy)
@@ -190,8 +212,11 @@ static void apply_replacements(const struct perf_writer *writer)
         return;
     if (folder_file_init(&copy, writer->folder, PERF_FILE_NAME ".new")) {
         struct cursor data = cursor_over(old.bytes, MIN(old.size, (size_t)writer->offset));
-        if (!write_features(&copy, copy_with_replacements(writer, data, &copy)) ||
-            rename(copy.path, writer->file.path))
+        uint64_t data_end = copy_with_replacements(writer, data, &copy);
+        bool is_written = write_features(&copy, data_end);
+        if (is_written)
+            append_index(writer, &copy, data_end);
+        if (!is_written || rename(copy.path, writer->file.path))
             unlink(copy.path);
     }
     folder_file_finish(&copy);
@@ -210,6 +235,8 @@ void perf_writer_finish(struct perf_writer *writer)
             message("%s: ends in a part of a record: %s", file->path, strerror(errno));
     } else if (writer->replacement_offsets.count) {
         apply_replacements(writer);
+    } else {
+        append_index(writer, file, writer->offset);
     }
     folder_file_finish(&writer->file);
     vec_finish(&writer->record);

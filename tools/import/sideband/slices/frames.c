@@ -269,6 +269,27 @@ static void show_frame(struct recording *recording, struct window *window,
     window->last_frame = frame.number;
 }
 
+/* Whether each swapchain but the last was destroyed, and so has its count of frames, and passes its
+ * window on whichever presents are known. */
+static bool numbers_need_no_presents(const struct recording *recording)
+{
+    swapchain_list all = {0};
+    bool holds = true;
+
+    vec_foreach (object, &recording->objects.lives) {
+        if (object->key.type == VK_OBJECT_TYPE_SWAPCHAIN_KHR)
+            vec_push(&all, swapchain_of(recording, object));
+    }
+    vec_sort(&all, compare_swapchains);
+    for (size_t i = 1; i < all.count; i++) {
+        const struct swapchain *old = &all.items[i - 1], *new = old + 1;
+        holds &= old->surface && old->life.end_ns != NEVER &&
+                 (old->surface == new->surface || old->life.end_ns <= new->life.begin_ns);
+    }
+    vec_finish(&all);
+    return holds && recording->state_lost_ns == NEVER;
+}
+
 void recording_show_frames(struct recording *recording)
 {
     present_list presents = list_presents(recording);
@@ -288,6 +309,8 @@ void recording_show_frames(struct recording *recording)
         for (size_t i = 0; i < swapchain->present_count; i++)
             show_frame(recording, window, &swapchain->presents[i]);
     }
+    if (recording->sifted.count && !numbers_need_no_presents(recording))
+        recording->timeline->sieve.is_unsound = true;
     vec_finish(&windows);
     vec_finish(&swapchains);
     vec_finish(&presents);
