@@ -104,6 +104,24 @@ static void without_timestamps_counts_name_the_pipeline(void **state)
     assert_contains(of_hitch(json, 50, "h['text']"), variant->growth);
 }
 
+static const char *record_untimed(const char *option)
+{
+    const char *capture = scratch_unique_path("capture");
+
+    run_ok(&(struct command){.argv = LIST(TEST_PROGRAM("unlabelled"), "draws", "1", option),
+                             .env = LIST("QPROF_TIMESTAMP_BUDGET=0.001", "UNLABELLED_GROWTH=400"),
+                             .capture = capture,
+                             .display = true});
+    return capture;
+}
+
+static void a_diff_names_the_pipeline_by_both_captures_counts(void **state)
+{
+    const char *before = record_untimed(NULL), *after = record_untimed("always");
+
+    assert_contains(run(&(struct command){.argv = LIST(QPROF, "diff", before, after)})->out, " #2");
+}
+
 static void without_timestamps_counts_name_the_label(void **state)
 {
     const char *capture = scratch_path("capture");
@@ -192,6 +210,7 @@ int main(int argc, char **argv)
         TEST(secondaries_with_one_pipeline_name_their_pass_on_a_tiler),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in one pass", &counted),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in reused buffers", &reused),
+        TEST(a_diff_names_the_pipeline_by_both_captures_counts),
         TEST(without_timestamps_counts_name_the_label),
         TEST(large_copies_are_runs_and_uploads_are_counted_in_bytes),
         TEST(ray_tracing_is_a_run_of_its_pipeline),

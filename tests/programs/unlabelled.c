@@ -1,8 +1,8 @@
-/* unlabelled compute|passes|draws HITCHES [reused|secondaries]: each frame has one batch with four
- * pipelines that have no names and the same shaders. In every 20th frame from the 30th on, the next
- * of them has 200 times the work, or $UNLABELLED_GROWTH times. With `reused`, a batch of compute is
- * one of five that are recorded once. With `secondaries`, each pipeline's draws are in a secondary
- * buffer. */
+/* unlabelled compute|passes|draws HITCHES [reused|secondaries|always]: each frame has one batch
+ * with four pipelines that have no names and the same shaders. In every 20th frame from the 30th
+ * on, the next of them has 200 times the work, or $UNLABELLED_GROWTH times. With `reused`, a batch
+ * of compute is one of five that are recorded once. With `secondaries`, each pipeline's draws are
+ * in a secondary buffer. With `always`, the second has more work in every frame. */
 #include <string.h>
 #include <unistd.h>
 
@@ -191,7 +191,7 @@ int main(int argc, char **argv)
     const char *factor = getenv("UNLABELLED_GROWTH");
 
     if (hitches <= 0)
-        die("usage: unlabelled compute|passes|draws HITCHES [reused|secondaries]");
+        die("usage: unlabelled compute|passes|draws HITCHES [reused|secondaries|always]");
     if (factor)
         growth = (uint32_t)strtoul(factor, NULL, 10);
     is_compute = !strcmp(argv[1], "compute");
@@ -212,6 +212,8 @@ int main(int argc, char **argv)
 
     for (long frame = 0; frame < 30 + 20 * hitches; frame++) {
         grown = frame >= 30 && frame % 20 == 10 ? (int)((frame - 30) / 20 % PIPELINES) : -1;
+        if (argc > 3 && !strcmp(argv[3], "always"))
+            grown = 1;
         if (is_reused)
             CHECK(vkQueueSubmit(sketch.device.queue, 1,
                                 &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO,

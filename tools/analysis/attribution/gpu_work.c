@@ -120,9 +120,8 @@ void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
         if (*usual == row || (*usual)->is_omitted)
             continue;
 
-        struct work other =
-            work_of(difference->counterparts ? difference->counterparts->other->lookup : lookup,
-                    difference_usual_series(difference)->process, *usual);
+        struct work other = work_of(difference_usual_analysis(difference, analysis)->lookup,
+                                    difference_usual_series(difference)->process, *usual);
         for (size_t i = 0; i < AMOUNT_COUNT; i++) {
             sums[i] += other.amounts[i];
             most[i] = MAX(most[i], other.amounts[i]);

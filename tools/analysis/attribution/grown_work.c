@@ -24,7 +24,8 @@ struct amounts {
 };
 
 struct comparison {
-    const struct lookup *lookup;
+    const struct lookup *lookup;  /* of the frames being read; a diff's usual ones have their own */
+    struct strtab *strings;       /* the report's, which has the slow frames' names */
     const char *region;           /* NULL for whole batches */
     VEC(struct amounts) amounts;  /* of what the slow frame has; the first has no name */
     struct map indices;           /* by name */
@@ -63,7 +64,8 @@ static void add_slow(struct comparison *comparison, const struct counted_work *w
 /* Which regions are timed varies, so work is usual wherever it lies in a usual frame. */
 static void add_usual(struct comparison *comparison, const struct counted_work *work)
 {
-    uint32_t index = map_get(&comparison->indices, work->name, 0);
+    string_id name = strtab_add(comparison->strings, lookup_text(comparison->lookup, work->name));
+    uint32_t index = map_get(&comparison->indices, name, 0);
     bool is_inside = is_in_region(comparison, work);
 
     for (size_t i = 0; i < MEASURES; i++) {
@@ -178,14 +180,16 @@ void grown_work_blame(struct hitch *hitch, struct analysis *analysis,
 {
     struct report *report = analysis->report;
     stack_id region = report_culprit_stack(report, hitch);
-    struct comparison comparison = {.lookup = analysis->lookup};
+    struct comparison comparison = {.lookup = analysis->lookup, .strings = &report->strings};
 
-    if (!region || !usual->count || !analysis->timeline->graphics.counted_work.count)
+    if (!region || !usual->count || !analysis->timeline->graphics.counted_work.count ||
+        !difference_usual_analysis(difference, analysis)->timeline->graphics.counted_work.count)
         return;
     if (profile_caller(&report->stacks, region))
         comparison.region = hitch->culprit;
     vec_push(&comparison.amounts, (struct amounts){0});
     visit_work(&comparison, slow, add_slow);
+    comparison.lookup = difference_usual_analysis(difference, analysis)->lookup;
     add_usual_frames(&comparison, usual);
 
     const struct amounts *leader = find_leader(&comparison);
