@@ -221,9 +221,8 @@ void jit_count_sample(struct jit *jit, const struct jit_found *found, bool is_in
 
     code->total_samples += !recurs;
     code->samples += is_innermost;
-    if (!jit->skips_listings)
-        map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
-                jit_samples_at(jit, found->code, found->offset, !is_innermost) + 1);
+    map_put(&jit->samples_at, (uint64_t)found->offset << 1 | !is_innermost, found->code,
+            jit_samples_at(jit, found->code, found->offset, !is_innermost) + 1);
 }
 
 static int compare_addresses(const void *a, const void *b)

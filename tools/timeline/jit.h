@@ -117,7 +117,7 @@ struct jit {
     struct map process_ids;
     struct map samples_at; /* see jit_samples_at() */
     uint64_t changes;      /* grows whenever the answer of a search may have changed */
-    bool skips_listings;   /* set it first: keeps neither bytes nor the samples at each */
+    bool skips_listings;   /* set it first: keeps neither bytes nor counts of samples */
 };
 
 void jit_finish(struct jit *jit);

@@ -71,11 +71,6 @@ void strtab_copy(struct strtab *copy, const struct strtab *table)
     vec_append(&copy->strings, table->strings.items, table->strings.count);
 }
 
-const char *strtab_get(const struct strtab *table, string_id id)
-{
-    return id ? table->strings.items[id - 1] : "";
-}
-
 void strtab_finish(struct strtab *table)
 {
     for (size_t i = table->borrowed_count; i < table->strings.count; i++)

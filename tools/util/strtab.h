@@ -28,5 +28,9 @@ string_id strtab_vprintf(struct strtab *table, const char *format, va_list args)
  */
 void strtab_copy(struct strtab *copy, const struct strtab *table);
 
-const char *strtab_get(const struct strtab *table, string_id id);
+static inline const char *strtab_get(const struct strtab *table, string_id id)
+{
+    return id ? table->strings.items[id - 1] : "";
+}
+
 void strtab_finish(struct strtab *table);

@@ -20,23 +20,6 @@
 /* The kernel makes a thread sleep for this long, and a tick or two more. */
 #define SPLIT_LOCK_NS (10 * NS_PER_MS)
 
-void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline)
-{
-    const char *mitigation = facts_find(timeline, MACHINE_FACT_SPLIT_LOCK_MITIGATE);
-
-    *machine = (struct machine_counters){
-        .timeline = timeline, .punishes_split_locks = mitigation && !strcmp(mitigation, "1")};
-    vec_foreach (counter, &timeline->counters) {
-        if (!counter->process && !counter->thread && counter->values.count > 1)
-            vec_push(&machine->counters, counter);
-    }
-}
-
-void machine_counters_finish(struct machine_counters *machine)
-{
-    vec_finish(&machine->counters);
-}
-
 static const char *name_of(const struct machine_counters *machine, const struct counter *counter)
 {
     return strtab_get(&machine->timeline->strings, counter->name);
@@ -49,6 +32,33 @@ static const struct counter *find(const struct machine_counters *machine, const 
             return *counter;
     }
     return NULL;
+}
+
+void machine_counters_init(struct machine_counters *machine, const struct timeline *timeline)
+{
+    const char *mitigation = facts_find(timeline, MACHINE_FACT_SPLIT_LOCK_MITIGATE);
+
+    *machine = (struct machine_counters){
+        .timeline = timeline, .punishes_split_locks = mitigation && !strcmp(mitigation, "1")};
+    vec_foreach (counter, &timeline->counters) {
+        if (!counter->process && !counter->thread && counter->values.count > 1)
+            vec_push(&machine->counters, counter);
+    }
+    machine->major_faults = find(machine, MACHINE_MAJOR_FAULTS);
+    machine->gpu_evicted = find(machine, MACHINE_GPU_EVICTED);
+    machine->cpu_pressure = find(machine, MACHINE_CPU_PRESSURE);
+    machine->throttled_time = find(machine, MACHINE_THROTTLED_TIME);
+    machine->steal_time = find(machine, MACHINE_STEAL_TIME);
+    machine->memory_pressure = find(machine, MACHINE_MEMORY_PRESSURE);
+    machine->cgroup_memory_pressure = find(machine, MACHINE_CGROUP_MEMORY_PRESSURE);
+    machine->cpu_clock = find(machine, MACHINE_CPU_CLOCK);
+    machine->gpu_clock = find(machine, MACHINE_GPU_CLOCK);
+    machine->swap_ins = find(machine, MACHINE_SWAP_INS);
+}
+
+void machine_counters_finish(struct machine_counters *machine)
+{
+    vec_finish(&machine->counters);
 }
 
 /* For each nanosecond of the frames. */
@@ -212,8 +222,7 @@ static double split_lock_ns(const struct machine_counters *machine,
 {
     double ns = 0;
 
-    if (!machine->punishes_split_locks ||
-        has_jumped(find(machine, MACHINE_MAJOR_FAULTS), difference))
+    if (!machine->punishes_split_locks || has_jumped(machine->major_faults, difference))
         return 0;
     vec_foreach (step, &difference->path.steps) {
         int64_t length_ns = step->end_ns - step->begin_ns;
@@ -228,25 +237,24 @@ static double split_lock_ns(const struct machine_counters *machine,
 struct conditions conditions_find(const struct machine_counters *machine,
                                   const struct difference *difference)
 {
-    const struct counter *evicted = find(machine, MACHINE_GPU_EVICTED);
+    const struct counter *evicted = machine->gpu_evicted;
 
     return (struct conditions){
         .cpu_rival = find_rival(machine, difference, MACHINE_CPU_TIME_OF),
         .gpu_rival = find_rival(machine, difference, MACHINE_GPU_TIME_OF),
-        .crowded_share = rate_in(find(machine, MACHINE_CPU_PRESSURE), difference->slow, 0),
+        .crowded_share = rate_in(machine->cpu_pressure, difference->slow, 0),
         .slow_ns = frames_ns(difference->slow, 0) * (double)difference->slow->count,
         .has_samples = machine->timeline->profile.samples.count,
-        .cpu_pressure_ns = extra_growth(find(machine, MACHINE_CPU_PRESSURE), difference),
-        .throttled_ns = extra_stall_ns(find(machine, MACHINE_THROTTLED_TIME), difference),
-        .stolen_ns = extra_growth(find(machine, MACHINE_STEAL_TIME), difference),
-        .memory_pressure_ns =
-            fmax(extra_growth(find(machine, MACHINE_MEMORY_PRESSURE), difference),
-                 extra_growth(find(machine, MACHINE_CGROUP_MEMORY_PRESSURE), difference)),
-        .cpu_clock_ratio = drop_of(find(machine, MACHINE_CPU_CLOCK), difference),
-        .gpu_clock_ratio = drop_of(find(machine, MACHINE_GPU_CLOCK), difference),
+        .cpu_pressure_ns = extra_growth(machine->cpu_pressure, difference),
+        .throttled_ns = extra_stall_ns(machine->throttled_time, difference),
+        .stolen_ns = extra_growth(machine->steal_time, difference),
+        .memory_pressure_ns = fmax(extra_growth(machine->memory_pressure, difference),
+                                   extra_growth(machine->cgroup_memory_pressure, difference)),
+        .cpu_clock_ratio = drop_of(machine->cpu_clock, difference),
+        .gpu_clock_ratio = drop_of(machine->gpu_clock, difference),
         .moved_to_slow_cores = moved_to_slow_cores(machine->timeline, difference),
         .split_lock_ns = split_lock_ns(machine, difference),
-        .has_swapped = has_jumped(find(machine, MACHINE_SWAP_INS), difference),
+        .has_swapped = has_jumped(machine->swap_ins, difference),
         .has_evicted = mean_level(evicted, difference->slow) > usual_level(evicted, difference),
     };
 }

@@ -9,6 +9,9 @@
 struct machine_counters {
     const struct timeline *timeline;
     VEC(const struct counter *) counters;
+    /* Of those, or NULL. */
+    const struct counter *major_faults, *gpu_evicted, *cpu_pressure, *throttled_time, *steal_time,
+        *memory_pressure, *cgroup_memory_pressure, *cpu_clock, *gpu_clock, *swap_ins;
     bool punishes_split_locks;
 };
 

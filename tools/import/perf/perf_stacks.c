@@ -167,16 +167,23 @@ static bool resolve_entries(struct perf_stacks *stacks, const struct perf_record
 }
 
 /* Of a recursion only the outermost call counts, and the innermost frame. */
-static void count_jit_sample(struct perf_stacks *stacks, const struct jit_found *found,
-                             bool is_innermost)
+static void count_jit_samples(struct perf_stacks *stacks)
 {
-    while (stacks->last_in_code.count <= found->code)
-        vec_push(&stacks->last_in_code, 0);
+    stacks->sample_number++;
+    vec_foreach (step, &stacks->steps) {
+        const struct jit_found *found = &step->code.jit;
+        bool is_innermost = step == vec_last(&stacks->steps);
+        if (!found->code)
+            continue;
 
-    bool recurs = stacks->last_in_code.items[found->code] == stacks->sample_number;
-    stacks->last_in_code.items[found->code] = stacks->sample_number;
-    if (is_innermost || !recurs)
-        jit_count_sample(&stacks->builder.timeline->jit, found, is_innermost, recurs);
+        while (stacks->last_in_code.count <= found->code)
+            vec_push(&stacks->last_in_code, 0);
+
+        bool recurs = stacks->last_in_code.items[found->code] == stacks->sample_number;
+        stacks->last_in_code.items[found->code] = stacks->sample_number;
+        if (is_innermost || !recurs)
+            jit_count_sample(&stacks->builder.timeline->jit, found, is_innermost, recurs);
+    }
 }
 
 stack_id perf_stacks_add(struct perf_stacks *stacks, stack_id root,
@@ -195,14 +202,13 @@ stack_id perf_stacks_add(struct perf_stacks *stacks, stack_id root,
     stacks->steps_root = stack;
     while (!resolve_entries(stacks, record))
         continue;
-    stacks->sample_number++;
     stack_builder_allow(&stacks->builder, stacks->steps.count);
     vec_foreach (step, &stacks->steps) {
         if (!step->stack)
             step->stack = stack_builder_push_frames(&stacks->builder, stack, step->code.frames);
         stack = step->stack;
-        if (is_time && step->code.jit.code)
-            count_jit_sample(stacks, &step->code.jit, step == vec_last(&stacks->steps));
     }
+    if (is_time && !stacks->builder.timeline->jit.skips_listings)
+        count_jit_samples(stacks);
     return stack;
 }
