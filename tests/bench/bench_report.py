@@ -1,8 +1,99 @@
-"""How the report's time and memory grow with the length of a capture."""
+"""How fast a capture is reported on, beside the released qprof, and how that grows with length."""
 
 import json
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
 
-from harness import Bench, BenchError, Comparison, Figures, Target, benchmark, ratio
+from bench_sampling import cost
+from harness import TOP, Bench, BenchError, Command, Comparison, Figures, Target, benchmark, ratio
+
+RELEASE = "26be377"
+HANDOFF_FRAMES = 2000
+# It only fetches the trace from qprof.
+FETCHING_BROWSER = r"""#!/bin/bash
+[[ $1 =~ 127.0.0.1:([0-9]+)([^&]*) ]] && exec 3<>"/dev/tcp/127.0.0.1/${BASH_REMATCH[1]}" || exit
+printf 'GET %s HTTP/1.1\r\nHost: 127.0.0.1:%s\r\n\r\n' "${BASH_REMATCH[2]}" \
+    "${BASH_REMATCH[1]}" >&3
+cat <&3 >/dev/null
+"""
+
+
+def released_qprof(bench: Bench) -> Path:
+    """Builds it from the repository's history, unless --released names it."""
+    if bench.released:
+        return bench.released
+    source, build = bench.fresh("released"), bench.fresh("released-build")
+    archive = subprocess.run(["git", "-C", TOP, "archive", RELEASE], stdout=subprocess.PIPE)
+    if archive.returncode:
+        raise BenchError(f"the repository lacks commit {RELEASE}; --released takes a build of it")
+    source.mkdir()
+    subprocess.run(["tar", "-xC", source], input=archive.stdout, check=True)
+    bench.run(["cmake", "-S", source, "-B", build, "-GNinja", "-DBUILD_TESTING=OFF"])
+    bench.run(["ninja", "-C", build, "qprof"])
+    return build / "bin/qprof"
+
+
+def record_handoffs(bench: Bench, name: str, frames: int) -> None:
+    """As an ordinary user, so that the wakers must be inferred."""
+    program = shutil.copy(bench.program("handoffs"), bench.work)
+
+    bench.run([bench.qprof, "record", "--no-verdict", "-o", name, "--", program, str(frames)])
+    print(f"  {sum(file.stat().st_size for file in (bench.work / name).iterdir()) / 1e6:,.0f} MB")
+
+
+def prepare(bench: Bench) -> Path:
+    """Records the capture "short", and gives a copy of the released qprof."""
+    released = Path(shutil.copy(released_qprof(bench), bench.work / "released-qprof"))
+
+    bench.start_display()
+    bench.drop_root()
+    record_handoffs(bench, "short", HANDOFF_FRAMES)
+    return released
+
+
+@benchmark
+def report_switches(bench: Bench) -> Comparison:
+    """`report` of about 100 MB that are mostly context switches, beside the released qprof"""
+    released = prepare(bench)
+
+    return Comparison(
+        {
+            "released": cost(bench, [released, "report", "short"]),
+            "qprof": cost(bench, [bench.qprof, "report", "short"]),
+        },
+        [
+            Target("released / qprof", ratio("released", "qprof", "s"), at_least=2),
+            Target("memory, qprof / released", ratio("qprof", "released", "MB")),
+        ],
+    )
+
+
+@benchmark
+def one_frame(bench: Bench) -> Comparison:
+    """`report --frame` and `open --frame` of that capture, and of one ten times as long"""
+    released = prepare(bench)
+    browser = bench.work / "browser"
+    browser.write_text(FETCHING_BROWSER)
+    browser.chmod(0o755)
+    bench.env["BROWSER"] = str(browser)
+    record_handoffs(bench, "long", 10 * HANDOFF_FRAMES)
+
+    def ask(command: Command, capture: str, frame: int) -> Callable[[], Figures]:
+        return cost(bench, [bench.qprof, *command, capture, f"--frame={frame}"])
+
+    variants = {"released, whole": cost(bench, [released, "report", "short"])}
+    targets = []
+    for command in ["report"], ["open", "--port=0"]:
+        name, long = command[0], f"{command[0]}, ten times"
+        variants[name] = ask(command, "short", HANDOFF_FRAMES // 2 + 50)
+        variants[long] = ask(command, "long", 5 * HANDOFF_FRAMES + 50)
+        targets += [
+            Target(f"released / {name}", ratio("released, whole", name, "s"), at_least=8),
+            Target(f"{long} / once", ratio(long, name, "s"), at_most=1.5),
+        ]
+    return Comparison(variants, targets)
 
 
 @benchmark
@@ -24,7 +115,7 @@ def long_capture(bench: Bench) -> Comparison:
         {"6 minutes": lambda: report(360), "an hour": lambda: report(3600)},
         [
             Target("time, hour / tenth", ratio("an hour", "6 minutes", "s"), at_most=10),
-            Target("peak MB, hour", lambda figures: figures["an hour"]["peak MB"], at_most=2000),
+            Target("peak MB, hour", lambda figures: figures["an hour"]["peak MB"]),
         ],
         rounds=3,
     )

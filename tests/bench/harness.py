@@ -108,6 +108,7 @@ class Bench:
         self.build = build
         self.game: Command = []  # that the user has chosen
         self.stays_root = False
+        self.released: Path | None = None  # a build of the released qprof
         self.undo = undo
         self.qprof = build / "bin/qprof"
         self.wrapper: list[str] = []  # goes before every command

@@ -71,6 +71,7 @@ def run(name: str, arguments: argparse.Namespace) -> bool:
         with contextlib.ExitStack() as undo:
             bench = Bench(arguments.build.resolve(), undo)
             bench.game, bench.stays_root = arguments.game, arguments.root
+            bench.released = arguments.released
             comparison = BENCHMARKS[name](bench)
             rounds = measure(comparison, arguments.rounds or comparison.rounds)
     except (BenchError, OSError) as error:
@@ -99,6 +100,7 @@ def main() -> int:
         "--game", type=shlex.split, default=[], help="the command that record-game runs"
     )
     parser.add_argument("--root", action="store_true", help="record as root, with the wake-ups")
+    parser.add_argument("--released", type=Path, help="commit 26be377's qprof, to save building it")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}; there are {', '.join(BENCHMARKS)}")
