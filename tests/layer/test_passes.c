@@ -52,6 +52,7 @@ static void on_a_tiler_only_a_pass_with_one_pipeline_names_it(void **state)
     assert_int_equal(trace_slices(trace, "name glob 'render pass 128x128 *'"),
                      is_one_pass ? 50 : 200);
     assert_int_equal(trace_slices(trace, RUNS), is_one_pass ? 0 : 200);
+    assert_int_equal(trace_slices(trace, RUNS " and depth = 0"), 0);
 }
 
 static void secondaries_with_one_pipeline_name_their_pass_on_a_tiler(void **state)

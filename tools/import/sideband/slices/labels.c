@@ -178,7 +178,10 @@ static void end_run(struct labeller *labeller, const struct mark *mark)
     struct moment end = {mark->latest_ns, !is_timed};
     struct region run = {labeller->run_begin, mark->name, CATEGORY_GPU_PASS, NULL, 0};
 
-    if (mark->name && is_timed && !run.begin.inferred) {
+    if (!mark->record.timed && labeller->passes.count && !labeller->is_divided &&
+        run.begin.ns == vec_last(&labeller->passes)->begin.ns) {
+        labeller->only_pipeline = mark->name;
+    } else if (mark->name && is_timed && !run.begin.inferred) {
         show(labeller, &run, end, 0);
         labeller->is_divided = true;
     }
@@ -198,17 +201,18 @@ static void add_counted_work(struct labeller *labeller, struct counted_work work
         vec_push(&labeller->recording->timeline->graphics.counted_work, work);
 }
 
-/* Only now is it known that all of a pass's secondaries, or parts, drew with the same pipeline. */
+/* A run that fills its pass is added after it, since the first of two equal slices is the outer. */
 static void end_pass(struct labeller *labeller, struct moment end)
 {
-    if (labeller->passes.count && labeller->only_pipeline && !labeller->is_divided) {
-        struct region run = *vec_last(&labeller->passes);
+    if (!labeller->passes.count)
+        return;
 
-        run.name = labeller->only_pipeline;
-        if (!run.begin.inferred && !end.inferred)
-            show(labeller, &run, end, 0);
-    }
+    struct region run = *vec_last(&labeller->passes);
+
     end_region(labeller, &labeller->passes, end);
+    run.name = labeller->only_pipeline;
+    if (run.name && !labeller->is_divided && !run.begin.inferred && !end.inferred)
+        show(labeller, &run, end, 0);
 }
 
 static void show_first_use(struct labeller *labeller, const struct mark *mark)
