@@ -1,6 +1,7 @@
 // use_pages.js chromium|firefox [PATTERN]: tries the pages that test_page.c wrote in this folder.
 'use strict';
-const assert = require('assert/strict'), fs = require('fs'), {pathToFileURL} = require('url');
+const assert = require('assert/strict'),
+  fs = require('fs');
 const {KEYS, Person} = require('./person.js');
 const {until, withBrowser} = require('./webdriver.js');
 
@@ -8,13 +9,17 @@ const [browser, pattern = ''] = process.argv.slice(2);
 const HOSTILE = /="a,b"<\/script><!--<img src=x onerror=alert\(1\)>/;
 
 // Where the plot has that frame: on its dot if it has one.
-const pointOf = (person, frame) => person.ask(row => {
-  $('plot').scrollIntoView({block: 'nearest'});
-  const [strip] = timeline.strips, {x, y} = strip.node.getBoundingClientRect();
-  const {left, top} = strip.dots.find(dot => dot.hitch.row === row) ??
-    {left: timeline.x((shown.view.begins[row] + shown.view.ends[row]) / 2), top: 100};
-  return [x + left, y + top];
-}, frame);
+const pointOf = (person, frame) =>
+  person.ask(row => {
+    $('plot').scrollIntoView({block: 'nearest'});
+    const [strip] = timeline.strips,
+      {x, y} = strip.node.getBoundingClientRect();
+    const {left, top} = strip.dots.find(dot => dot.hitch.row === row) ?? {
+      left: timeline.x((shown.view.begins[row] + shown.view.ends[row]) / 2),
+      top: 100,
+    };
+    return [x + left, y + top];
+  }, frame);
 const timeInSight = person => person.ask(() => timeline.x.domain());
 const msInSight = async person => (([begin, end]) => end - begin)(await timeInSight(person));
 const seesFrame = (person, frame) => person.sees('#panel-title', new RegExp(`^Frame ${frame}:`));
@@ -29,8 +34,12 @@ const TESTS = {
     await person.sees('.band-label', /^froze for 406 ms$/);
     assert.equal((await person.texts('#findings > li')).length, 5);
     assert(await person.isInSight('#findings'));
-    assert.deepEqual(await person.texts('.strip-title'),
-      ['Frame time', 'On the display', 'From submit to display', 'fan speed (rpm)']);
+    assert.deepEqual(await person.texts('.strip-title'), [
+      'Frame time',
+      'On the display',
+      'From submit to display',
+      'fan speed (rpm)',
+    ]);
   },
 
   async 'a finding leads to its worst frame, and Back and Forward work'(person) {
@@ -86,12 +95,19 @@ const TESTS = {
   async 'a dragged range shows what differs from the rest'(person) {
     await person.open('game.html');
     for (const type of ['mouse', 'touch']) {
-      const points = [await pointOf(person, 4100), await pointOf(person, 4500), await pointOf(person, 4900)];
+      const points = [
+        await pointOf(person, 4100),
+        await pointOf(person, 4500),
+        await pointOf(person, 4900),
+      ];
       await person.press(type, ...points);
       await person.sees('#panel-title', /^Frames 4[01]\d\d to 4[89]\d\d against the rest$/);
       await person.sees('#time-changes', /median\s+8.1 ms\s+6.1 ms\s+\+2.0 ms/);
       await person.sees('#cause-changes tbody > :first-child', /^cpu\s.*\+1.\d ms$/);
-      await person.sees('#function-changes tbody', /^scan_events on main\s+2.0 ms\s+0.\d+ ms\s+\+1.9 ms$/);
+      await person.sees(
+        '#function-changes tbody',
+        /^scan_events on main\s+2.0 ms\s+0.\d+ ms\s+\+1.9 ms$/,
+      );
       await person.sees('#counter-changes', /fan speed\s+3,000 rpm\s+1,\d\d0 rpm/);
       await person.sees('#flame .culprit', /^scan_events$/);
       await person.type(KEYS.escape);
@@ -101,18 +117,31 @@ const TESTS = {
 
   async 'keys, the wheel and a pinch zoom'(person) {
     await person.open('game.html');
-    const whole = await msInSight(person), [x, y] = await pointOf(person, 3000);
-    const zoomsIn = how => until(`${how} to zoom`, async () => await msInSight(person) < 0.9 * whole);
+    const whole = await msInSight(person),
+      [x, y] = await pointOf(person, 3000);
+    const zoomsIn = how =>
+      until(`${how} to zoom`, async () => (await msInSight(person)) < 0.9 * whole);
 
     await person.type('++');
-    assert.equal(Math.round(whole / await msInSight(person)), 4);
+    assert.equal(Math.round(whole / (await msInSight(person))), 4);
 
     const [begin] = await timeInSight(person);
     await person.dragWithShift([x, y], [x - 50, y], [x - 100, y]);
     assert((await timeInSight(person))[0] > begin);
     await person.type('0');
     assert.equal(await msInSight(person), whole);
-    await person.pinch([[x - 30, y], [x - 60, y], [x - 90, y]], [[x + 30, y], [x + 60, y], [x + 90, y]]);
+    await person.pinch(
+      [
+        [x - 30, y],
+        [x - 60, y],
+        [x - 90, y],
+      ],
+      [
+        [x + 30, y],
+        [x + 60, y],
+        [x + 90, y],
+      ],
+    );
     await zoomsIn('a pinch');
     await seesFrame(person, 2500);
     await person.click('#zoom-all');
@@ -141,11 +170,16 @@ const TESTS = {
     assert(await person.isInSight('#panel-title'));
 
     const commands = await person.texts('#findings code, #panel code');
-    const brief = await person.ask(() => shown.view.numbers.findLast(row => !shown.view.closeups.has(row)));
-    for (const [fragment, title] of [[`#frame=${brief}`, /^Frame /], ['#frames=100-300', /^Frames /]]) {
+    const brief = await person.ask(() =>
+      shown.view.numbers.findLast(row => !shown.view.closeups.has(row)),
+    );
+    for (const [fragment, title] of [
+      [`#frame=${brief}`, /^Frame /],
+      ['#frames=100-300', /^Frames /],
+    ]) {
       await person.open('asked.html', fragment);
       await person.sees('#panel-title', title);
-      commands.push(...await person.texts('#panel code'));
+      commands.push(...(await person.texts('#panel code')));
     }
     console.log([...new Set(commands)].filter(command => /^qprof \w+ /.test(command)).join('\n'));
   },
@@ -165,21 +199,35 @@ const TESTS = {
   // Neither browser has a window that narrow.
   async 'nothing sticks out of 360 px, and the colours are those that the browser prefers'(person) {
     for (const fragment of ['#frame=2500', '#frames=2000-4500']) {
-      fs.writeFileSync('phone.html', `<iframe width=360 height=640 src="game.html${fragment}"></iframe>`);
-      await person.send('Navigate', {url: 'about:blank'});
-      await person.send('Navigate', {url: pathToFileURL('phone.html').href});
+      fs.writeFileSync(
+        'phone.html',
+        `<iframe width=360 height=640 src="game.html${fragment}"></iframe>`,
+      );
+      await person.visit('phone.html');
       await person.send('SwitchToFrame', {id: 0});
       await person.sees('#panel-title', /^Frame/);
-      assert.deepEqual(await person.ask(() => {
-        const {clientWidth, scrollWidth} = document.documentElement;
-        document.querySelectorAll('details').forEach(details => { details.open = true; });
-        return [scrollWidth - clientWidth, ...[...document.querySelectorAll('td:not(:empty)')]
-          .filter(cell => cell.getBoundingClientRect().right > clientWidth || cell.offsetWidth < 30)
-          .map(cell => cell.innerText)];
-      }), [0]);
+      assert.deepEqual(
+        await person.ask(() => {
+          const {clientWidth, scrollWidth} = document.documentElement;
+          document.querySelectorAll('details').forEach(details => {
+            details.open = true;
+          });
+          return [
+            scrollWidth - clientWidth,
+            ...[...document.querySelectorAll('td:not(:empty)')]
+              .filter(
+                cell => cell.getBoundingClientRect().right > clientWidth || cell.offsetWidth < 30,
+              )
+              .map(cell => cell.innerText),
+          ];
+        }),
+        [0],
+      );
     }
-    assert.equal(await person.ask(() => getComputedStyle(document.body).backgroundColor),
-      browser === 'firefox' ? 'rgb(20, 24, 29)' : 'rgb(255, 255, 255)');
+    assert.equal(
+      await person.ask(() => getComputedStyle(document.body).backgroundColor),
+      browser === 'firefox' ? 'rgb(20, 24, 29)' : 'rgb(255, 255, 255)',
+    );
   },
 };
 

@@ -29,8 +29,12 @@ function timeStatistics(view, has) {
   const frames = sorted('frame');
 
   return {
-    count: frames.length, mean: d3.mean(frames), median: quantile(frames, 0.5),
-    p99: quantile(frames, 0.99), worst: frames.at(-1), display: quantile(sorted('display'), 0.99),
+    count: frames.length,
+    mean: d3.mean(frames),
+    median: quantile(frames, 0.5),
+    p99: quantile(frames, 0.99),
+    worst: frames.at(-1),
+    display: quantile(sorted('display'), 0.99),
     latency: quantile(sorted('latency'), 0.5),
     hitches: view.hitches.filter(hitch => has(hitch.row)).length,
   };
@@ -46,33 +50,37 @@ function meanTree(view, has) {
 
 const change = ({inside, rest}) => inside - rest;
 const largestFirst = (a, b) => Math.abs(change(b)) - Math.abs(change(a));
-const childPairs = nodes => [...new Set(nodes.flatMap(node => [...node?.children.keys() ?? []]))]
-  .map(name => nodes.map(node => node?.children.get(name)));
+const childPairs = nodes =>
+  [...new Set(nodes.flatMap(node => [...(node?.children.keys() ?? [])]))].map(name =>
+    nodes.map(node => node?.children.get(name)),
+  );
 
 function causeChanges(trees) {
   const least = LEAST_CAUSE * Math.max(...trees.map(tree => tree.ms));
   const roots = trees.map(tree => [...tree.children.values()]);
-  const total = (side, cause) => d3.sum(roots[side], node => node.cause === cause ? node.ms : 0);
+  const total = (side, cause) => d3.sum(roots[side], node => (node.cause === cause ? node.ms : 0));
 
   return [...new Set(roots.flat().map(node => node.cause))]
     .map(cause => ({cause, inside: total(0, cause), rest: total(1, cause)}))
-    .filter(row => Math.max(row.inside, row.rest) >= least).sort(largestFirst);
+    .filter(row => Math.max(row.inside, row.rest) >= least)
+    .sort(largestFirst);
 }
 
 // A change goes to the innermost function that holds it, so no time is listed twice.
 function functionChanges(trees) {
-  const least = LEAST_CHANGE * Math.max(...trees.map(tree => tree.ms)), rows = new Map();
+  const least = LEAST_CHANGE * Math.max(...trees.map(tree => tree.ms)),
+    rows = new Map();
 
   function visit(pair) {
-    const node = pair[0] ?? pair[1], listed = {inside: 0, rest: 0};
+    const node = pair[0] ?? pair[1],
+      listed = {inside: 0, rest: 0};
     const whole = {inside: pair[0]?.ms ?? 0, rest: pair[1]?.ms ?? 0};
 
     for (const below of childPairs(pair).map(visit)) {
       listed.inside += below.inside;
       listed.rest += below.rest;
     }
-    if (Math.abs(change(whole) - change(listed)) < least)
-      return listed;
+    if (Math.abs(change(whole) - change(listed)) < least) return listed;
 
     const name = node.parent.parent ? node.name : null;
     const key = JSON.stringify([name, node.cause, node.on]);
@@ -89,11 +97,13 @@ function functionChanges(trees) {
 
 // For each of a counter's values, how many ms of it lie in the frames that `has`.
 function slotWeights(view, count, has) {
-  const {begin, end} = view.process.window, step = (end - begin) / count;
+  const {begin, end} = view.process.window,
+    step = (end - begin) / count;
   const weights = new Float64Array(count);
 
   for (let row = 0; row < view.count; row++) {
-    const from = view.begins[row] - begin, to = view.ends[row] - begin;
+    const from = view.begins[row] - begin,
+      to = view.ends[row] - begin;
     for (let slot = Math.floor(from / step); has(row) && slot * step < to; slot++)
       weights[slot] += Math.min(to, (slot + 1) * step) - Math.max(from, slot * step);
   }
@@ -103,22 +113,28 @@ function slotWeights(view, count, has) {
 function counterChanges(view, sides) {
   const counters = view.process.plottedCounters;
   const weights = sides.map(has => slotWeights(view, counters[0]?.values.length ?? 0, has));
-  const mean = (values, side) => d3.sum(values, (value, i) => value * weights[side][i]) /
-    d3.sum(values, (value, i) => Number.isNaN(value) ? 0 : weights[side][i]);
+  const mean = (values, side) =>
+    d3.sum(values, (value, i) => value * weights[side][i]) /
+    d3.sum(values, (value, i) => (Number.isNaN(value) ? 0 : weights[side][i]));
   const size = row => Math.abs(change(row)) / d3.max(row.values, Math.abs);
 
   return counters
     .map(counter => ({...counter, inside: mean(counter.values, 0), rest: mean(counter.values, 1)}))
-    .filter(row => size(row) >= LEAST_COUNTER_CHANGE).sort((a, b) => size(b) - size(a));
+    .filter(row => size(row) >= LEAST_COUNTER_CHANGE)
+    .sort((a, b) => size(b) - size(a));
 }
 
 function differences(view, range) {
-  const sides = sidesOf(view, range), trees = sides.map(has => meanTree(view, has));
+  const sides = sidesOf(view, range),
+    trees = sides.map(has => meanTree(view, has));
   const hasPaths = trees.every(tree => tree.ms > 0);
 
   return {
-    times: sides.map(has => timeStatistics(view, has)), tree: trees[0], hasPaths,
-    causes: hasPaths ? causeChanges(trees) : [], functions: hasPaths ? functionChanges(trees) : [],
+    times: sides.map(has => timeStatistics(view, has)),
+    tree: trees[0],
+    hasPaths,
+    causes: hasPaths ? causeChanges(trees) : [],
+    functions: hasPaths ? functionChanges(trees) : [],
     counters: counterChanges(view, sides),
   };
 }

@@ -15,17 +15,15 @@ function element(tag, properties, ...children) {
 const span = (className, ...children) => element('span', {className}, ...children);
 const paragraph = (className, ...children) => element('p', {className}, ...children);
 const button = (text, onclick) => element('button', {onclick}, text);
-const joined = (nodes, between) => nodes.flatMap((node, i) => i ? [between, node] : [node]);
+const joined = (nodes, between) => nodes.flatMap((node, i) => (i ? [between, node] : [node]));
 const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 const countOf = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 // Rounds as words_ms() does, so that a figure reads the same here and in a sentence.
 function duration(ms) {
   const size = Math.abs(ms);
-  if (!Number.isFinite(ms))
-    return 'unknown';
-  if (size >= 999.5)
-    return `${(ms / 1000).toFixed(size < 9995 ? 2 : 1)} s`;
+  if (!Number.isFinite(ms)) return 'unknown';
+  if (size >= 999.5) return `${(ms / 1000).toFixed(size < 9995 ? 2 : 1)} s`;
   return `${ms.toFixed(size < 0.995 ? 2 : size < 19.95 ? 1 : 0)} ms`;
 }
 
@@ -66,21 +64,39 @@ function withTip(node, text) {
 // row becomes a block, in which each cell names its column.
 function table(rows, columns) {
   const entries = Object.entries(columns);
-  const cell = row => ([heading, [className, content]]) => {
-    const node = element('td', {className}, content(row));
-    node.dataset.label = heading;
-    return node;
-  };
+  const cell =
+    row =>
+    ([heading, [className, content]]) => {
+      const node = element('td', {className}, content(row));
+      node.dataset.label = heading;
+      return node;
+    };
 
-  return element('table', {},
-    element('thead', {}, element('tr', {},
-      ...entries.map(([heading, [className]]) => element('th', {className}, heading)))),
-    element('tbody', {}, ...rows.map(row => element('tr', {}, ...entries.map(cell(row))))));
+  return element(
+    'table',
+    {},
+    element(
+      'thead',
+      {},
+      element(
+        'tr',
+        {},
+        ...entries.map(([heading, [className]]) => element('th', {className}, heading)),
+      ),
+    ),
+    element('tbody', {}, ...rows.map(row => element('tr', {}, ...entries.map(cell(row))))),
+  );
 }
 
 // `commands` maps what each is for to its words. A click selects one whole.
 function commandList(commands) {
-  return element('div', {className: 'commands'},
-    ...Object.entries(commands).filter(([, words]) => words).map(([purpose, words]) =>
-      element('p', {}, span('dim', purpose), element('code', {}, words))));
+  return element(
+    'div',
+    {className: 'commands'},
+    ...Object.entries(commands)
+      .filter(([, words]) => words)
+      .map(([purpose, words]) =>
+        element('p', {}, span('dim', purpose), element('code', {}, words)),
+      ),
+  );
 }

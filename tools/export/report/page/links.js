@@ -12,8 +12,7 @@ function addressOf(view, shown = {}) {
 // Numbers begin again with a new swapchain, so the second frame 30 is "30.2".
 function frameName({numbers}, row) {
   let nth = 1;
-  for (let at = -1; (at = numbers.indexOf(numbers[row], at + 1)) < row;)
-    nth++;
+  for (let at = -1; (at = numbers.indexOf(numbers[row], at + 1)) < row;) nth++;
   return nth > 1 ? `${numbers[row]}.${nth}` : `${numbers[row]}`;
 }
 
@@ -21,8 +20,7 @@ function frameName({numbers}, row) {
 function rowNamed({numbers}, name = '') {
   const [, number, nth = 1] = name.match(/^(\d+)(?:\.([1-9]\d?))?$/) ?? [];
   let row = numbers.indexOf(Number(number));
-  for (let i = 1; i < nth && row >= 0; i++)
-    row = numbers.indexOf(Number(number), row + 1);
+  for (let i = 1; i < nth && row >= 0; i++) row = numbers.indexOf(Number(number), row + 1);
   return row;
 }
 
@@ -34,8 +32,8 @@ const frameLink = frame => link(frameAddress(frame), `${frame.view.numbers[frame
 
 // For a slowdown or a loading screen of the report.
 function stretchLink(view, {first_frame, last_frame}, text) {
-  const shown = first_frame === last_frame
-    ? {frame: first_frame} : {frames: `${first_frame}-${last_frame}`};
+  const shown =
+    first_frame === last_frame ? {frame: first_frame} : {frames: `${first_frame}-${last_frame}`};
   return link(addressOf(view, shown), text);
 }
 
@@ -47,11 +45,10 @@ function readAddress() {
   const wanted = address.get('frame') ?? address.get('frames');
   const rows = wanted?.split('-').map(name => rowNamed(view, name));
 
-  if (!rows)
-    return address.has('show') ? {view, show: address.get('show')} : {view};
-  if (rows.includes(-1))
-    return {view, missing: wanted};
-  return address.has('frame') ? {view, row: rows[0]}
+  if (!rows) return address.has('show') ? {view, show: address.get('show')} : {view};
+  if (rows.includes(-1)) return {view, missing: wanted};
+  return address.has('frame')
+    ? {view, row: rows[0]}
     : {view, range: {first: Math.min(...rows), last: Math.max(...rows)}};
 }
 
@@ -66,6 +63,7 @@ function partOption(view, first, last) {
   const {numbers, begins, ends} = view;
   const isPlain = !view.number && !/\./.test(frameName(view, first) + frameName(view, last));
 
-  return isPlain ? `--frames ${numbers[first]}-${numbers[last]}`
+  return isPlain
+    ? `--frames ${numbers[first]}-${numbers[last]}`
     : `--time ${Math.floor(begins[first]) / 1000}-${Math.ceil(ends[last] + 0.001) / 1000}`;
 }

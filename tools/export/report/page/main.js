@@ -16,11 +16,19 @@ function showView(view) {
   const label = ({process, name}) =>
     `${process.name} (${process.pid})${process.views.length > 1 ? `: ${name}` : ''}`;
 
-  $('views').replaceChildren(...(views.length > 1 ? views : []).map(other =>
-    element('a', {href: addressOf(other), className: other === view ? 'current' : ''}, label(other))));
+  $('views').replaceChildren(
+    ...(views.length > 1 ? views : []).map(other =>
+      element(
+        'a',
+        {href: addressOf(other), className: other === view ? 'current' : ''},
+        label(other),
+      ),
+    ),
+  );
   showFindings(view.process);
   showTables(view.process);
-  $('timeline').hidden = !hasPlots || !view.times.frame.some(ms => ms > 0) && !(view.count && view.process.frozen);
+  $('timeline').hidden =
+    !hasPlots || (!view.times.frame.some(ms => ms > 0) && !(view.count && view.process.frozen));
   $('previous').hidden = $('next').hidden = !view.hitches.length;
   timeline = $('timeline').hidden ? null : new Timeline(view, go);
 }
@@ -28,43 +36,47 @@ function showView(view) {
 function panelOf({view, row, range, missing}) {
   if (missing !== undefined)
     return [element('h2', {id: 'panel-title'}, `This page has no frame ${missing}`)];
-  if (range && timeline)
-    return rangePanel(view, range, () => timeline.zoomToRows(range));
+  if (range && timeline) return rangePanel(view, range, () => timeline.zoomToRows(range));
   return row !== undefined ? framePanel(view, row) : timeline ? meanPanel(view) : [];
 }
 
 function showAddress() {
-  const wanted = readAddress(), {view} = wanted;
+  const wanted = readAddress(),
+    {view} = wanted;
   const isAskedFor = Object.keys(wanted).length > 1;
 
-  if (view !== shown.view)
-    showView(view);
-  if (wanted.range && timeline)
-    wanted.range = wholeBuckets(view, wanted.range);
+  if (view !== shown.view) showView(view);
+  if (wanted.range && timeline) wanted.range = wholeBuckets(view, wanted.range);
   shown = isAskedFor ? wanted : {view, row: worstFirst(view.hitches)[0]?.row};
   hideTip();
   // A shorter panel would pull the page away from under the pointer.
-  $('panel').style.minHeight = keepsScroll ? `${innerHeight - $('panel').getBoundingClientRect().top}px` : '';
+  $('panel').style.minHeight = keepsScroll
+    ? `${innerHeight - $('panel').getBoundingClientRect().top}px`
+    : '';
   $('panel').replaceChildren(...panelOf(shown).filter(Boolean));
   timeline?.show(shown);
 
-  if (wanted.show === 'freeze')
-    $('freeze')?.scrollIntoView();
-  else if (isAskedFor && !keepsScroll)
-    $('panel').scrollIntoView();
+  if (wanted.show === 'freeze') $('freeze')?.scrollIntoView();
+  else if (isAskedFor && !keepsScroll) $('panel').scrollIntoView();
   else if (isAskedFor)
-    scrollBy(0, Math.max(0, $('panel').getBoundingClientRect().top + PANEL_IN_SIGHT_PX - innerHeight));
+    scrollBy(
+      0,
+      Math.max(0, $('panel').getBoundingClientRect().top + PANEL_IN_SIGHT_PX - innerHeight),
+    );
   keepsScroll = false;
 }
 
 function step(direction, byFrame) {
-  const {view, range, row = (direction > 0 ? range?.first - 1 : range?.last + 1)} = shown;
-  const from = Number.isNaN(row) ? -1 : row, rows = view.hitches.map(hitch => hitch.row);
-  const next = byFrame ? from + direction
-    : direction > 0 ? rows.find(other => other > from) : rows.findLast(other => other < from);
+  const {view, range, row = direction > 0 ? range?.first - 1 : range?.last + 1} = shown;
+  const from = Number.isNaN(row) ? -1 : row,
+    rows = view.hitches.map(hitch => hitch.row);
+  const next = byFrame
+    ? from + direction
+    : direction > 0
+      ? rows.find(other => other > from)
+      : rows.findLast(other => other < from);
 
-  if (next >= 0 && next < view.count)
-    go(frameAddress({view, row: next}));
+  if (next >= 0 && next < view.count) go(frameAddress({view, row: next}));
 }
 
 const ACTIONS = {
@@ -74,15 +86,28 @@ const ACTIONS = {
   'zoom-out': () => timeline?.zoomBy(1 / 2),
   'zoom-all': () => timeline?.zoomBy(Number.EPSILON),
 };
-const KEYS = new Map(Object.entries({
-  'ArrowLeft': ACTIONS.previous, 'ArrowRight': ACTIONS.next, '+': ACTIONS['zoom-in'],
-  '=': ACTIONS['zoom-in'], '-': ACTIONS['zoom-out'], '0': ACTIONS['zoom-all'],
-  '/': () => $('search')?.focus(), 'Escape': () => go(addressOf(shown.view)),
-}));
+const KEYS = new Map(
+  Object.entries({
+    'ArrowLeft': ACTIONS.previous,
+    'ArrowRight': ACTIONS.next,
+    '+': ACTIONS['zoom-in'],
+    '=': ACTIONS['zoom-in'],
+    '-': ACTIONS['zoom-out'],
+    '0': ACTIONS['zoom-all'],
+    '/': () => $('search')?.focus(),
+    'Escape': () => go(addressOf(shown.view)),
+  }),
+);
 
 // With Alt or Ctrl they are the browser's, as Alt+Left is Back.
 function takeKey(event) {
-  if (event.altKey || event.ctrlKey || event.metaKey || event.target.type === 'search' || !KEYS.has(event.key))
+  if (
+    event.altKey ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.target.type === 'search' ||
+    !KEYS.has(event.key)
+  )
     return;
   event.preventDefault();
   KEYS.get(event.key)(event);
@@ -90,18 +115,15 @@ function takeKey(event) {
 
 // A link to what is open already changes no address, and should still lead there.
 function followSameLink({target}) {
-  if (target.closest('a')?.href === location.href)
-    showAddress();
+  if (target.closest('a')?.href === location.href) showAddress();
 }
 
 function start() {
   const opening = processes.find(process => process.opening)?.opening;
 
   $('no-plots').hidden = hasPlots;
-  if (opening && !location.hash)
-    history.replaceState(null, '', frameAddress(opening));
-  for (const [id, action] of Object.entries(ACTIONS))
-    $(id).onclick = action;
+  if (opening && !location.hash) history.replaceState(null, '', frameAddress(opening));
+  for (const [id, action] of Object.entries(ACTIONS)) $(id).onclick = action;
   addEventListener('keydown', takeKey);
   addEventListener('click', followSameLink);
   addEventListener('hashchange', showAddress);
