@@ -138,7 +138,7 @@ def record_game(bench: Bench) -> Comparison:
     """frame time of the program that --game names, or else of the demo"""
     demo, *options = bench.demo(1_000_000)
 
-    return beside_perf(bench, bench.game or [shutil.copy(demo, bench.work), *options], 750)
+    return beside_perf(bench, bench.game or [shutil.copy(demo, bench.work), *options], 1500)
 
 
 @benchmark
