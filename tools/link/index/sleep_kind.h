@@ -1,5 +1,5 @@
 /* What is known about a sleep. The recorder reads the stack and the cause of every long sleep, but
- * of only a few short ones. */
+ * of only a few short ones, and in a large pool of only a few that are as long as usual. */
 #pragma once
 
 #include "link/index/lookup.h"

@@ -119,6 +119,7 @@ static void apply_switch(struct sleep_stacks *stacks, const struct perf_record *
     bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
     bool sleeps = leaves && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 
+    sleeper->thread.pid = record->pid;
     /* To leave a CPU it must have been on one, whatever was known before. */
     if (leaves)
         sleeper->since_ns = 0;
@@ -130,11 +131,12 @@ static void apply_switch(struct sleep_stacks *stacks, const struct perf_record *
     sleeper->recent_sleeps += sleeps;
 }
 
+/* Any thread may have ended among the records that were lost. */
 static void forget_sleeps(struct sleep_stacks *stacks)
 {
     vec_foreach (sleeper, &stacks->threads) {
-        sleeper->since_ns = sleeper->read_begin_ns = 0;
-        sleeper->is_worker = false;
+        live_thread_destroy(sleeper->live);
+        *sleeper = (struct sleeper){.thread = sleeper->thread, .is_ours = sleeper->is_ours};
     }
 }
 
