@@ -173,6 +173,17 @@ function showTables(process) {
       rankingSection('Pipelines and shaders', process.pipelines),
       rankingSection('Labels', process.labels),
       rankingSection('Waits', process.waits),
+      tableSection(
+        'ITT tasks',
+        process.tasks.slice(0, MOST_RANKED),
+        {
+          name: textColumn('name'),
+          total: timeColumn('total_ms'),
+          self: timeColumn('self_ms'),
+          times: countColumn('count'),
+        },
+        {open: !frames.count},
+      ),
       tableSection('What the capture lacks', data.report.lacks, {
         'missing': ['place', lack => lack.what],
         'next time': textColumn('remedy'),
