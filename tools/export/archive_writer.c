@@ -10,7 +10,9 @@
 #include "util/message.h"
 #include "util/progress.h"
 
-#define STEP_SIZE (8 << 20)
+#define STEP_SIZE (256u << 10)
+/* Twice as fast as zlib's default, for an archive that is up to a tenth larger. */
+#define GZIP_LEVEL "3"
 
 static bool write_header(struct archive *archive, const char *path, mode_t mode, uint64_t size)
 {
@@ -34,17 +36,32 @@ void archive_writer_init(struct archive_writer *writer, const struct output_file
     struct archive *archive = archive_write_new();
 
     *writer = (struct archive_writer){.path = out->path, .folder = folder, .archive = archive};
-    writer->failed = !archive || archive_write_set_format_gnutar(archive) ||
-                     archive_write_add_filter_gzip(archive) ||
-                     archive_write_set_bytes_in_last_block(archive, 1) ||
-                     archive_write_open_FILE(archive, out->stream) ||
-                     !write_header(archive, folder, AE_IFDIR | 0700, 0);
+    writer->failed =
+        !archive || archive_write_set_format_gnutar(archive) ||
+        archive_write_add_filter_gzip(archive) ||
+        archive_write_set_filter_option(archive, "gzip", "compression-level", GZIP_LEVEL) ||
+        archive_write_set_bytes_in_last_block(archive, 1) ||
+        archive_write_open_FILE(archive, out->stream) ||
+        !write_header(archive, folder, AE_IFDIR | 0700, 0);
+}
+
+static void flush(struct archive_writer *writer)
+{
+    byte_buffer *pending = &writer->pending;
+
+    writer->failed =
+        writer->failed ||
+        (pending->count && archive_write_data(writer->archive, pending->items, pending->count) !=
+                               (la_ssize_t)pending->count);
+    progress_set(writer->member_written += pending->count);
+    pending->count = 0;
 }
 
 void archive_writer_begin_file(struct archive_writer *writer, const char *name, uint64_t size)
 {
     char *path = xasprintf("%s/%s", writer->folder, name);
 
+    flush(writer);
     progress_step(size, "packing %s", name);
     writer->member_written = 0;
     writer->failed = writer->failed || !write_header(writer->archive, path, AE_IFREG | 0600, size);
@@ -54,17 +71,19 @@ void archive_writer_begin_file(struct archive_writer *writer, const char *name, 
 void archive_writer_add(struct archive_writer *writer, const void *bytes, size_t size)
 {
     for (size_t at = 0; !writer->failed && at < size; at += STEP_SIZE) {
-        size_t step = MIN(size - at, STEP_SIZE);
-
-        writer->failed =
-            archive_write_data(writer->archive, (const char *)bytes + at, step) != (la_ssize_t)step;
-        progress_set(writer->member_written += step);
+        bytes_put(&writer->pending, (const char *)bytes + at, MIN(size - at, STEP_SIZE));
+        if (writer->pending.count >= STEP_SIZE)
+            flush(writer);
     }
 }
 
 bool archive_writer_finish(struct archive_writer *writer)
 {
     struct archive *archive = writer->archive;
+
+    flush(writer);
+    vec_finish(&writer->pending);
+
     bool written = !writer->failed && !archive_write_close(archive);
 
     progress_end();

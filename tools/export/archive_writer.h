@@ -2,13 +2,15 @@
  * neither their owner nor where they were. */
 #pragma once
 
+#include "util/bytes.h"
 #include "util/file.h"
 
 struct archive_writer {
     const char *path, *folder;
     struct archive *archive;
     uint64_t member_written;
-    bool failed; /* after which nothing more is written */
+    byte_buffer pending; /* most additions are one small record */
+    bool failed;         /* after which nothing more is written */
 };
 
 /* The files unpack into `folder`, which it borrows. */

@@ -1,22 +1,42 @@
 #include "util/json_writer.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 
 #include "util/text.h"
 
+/* A trace has millions of numbers, and fprintf() would take a third of its time. */
+static void put_number(FILE *out, uint64_t value, int least_digits)
+{
+    char digits[20];
+    int count = 0;
+
+    for (; value || count < least_digits; value /= 10)
+        digits[count++] = (char)('0' + value % 10);
+    while (count)
+        putc_unlocked(digits[--count], out);
+}
+
+static void begin_line(struct json_writer *json)
+{
+    putc_unlocked('\n', json->out);
+    for (unsigned i = 0; i < 2 * json->depth; i++)
+        putc_unlocked(' ', json->out);
+}
+
 static void begin_item(struct json_writer *json, const char *key)
 {
     if (json->has_items)
-        putc(',', json->out);
+        putc_unlocked(',', json->out);
     if (json->depth && json->depth <= json->indented_depth)
-        fprintf(json->out, "\n%*s", 2 * (int)json->depth, "");
+        begin_line(json);
     else if (json->has_items && json->indented_depth)
-        putc(' ', json->out);
+        putc_unlocked(' ', json->out);
     if (key) {
         text_print_json(json->out, key, json->in_html);
-        fputs(json->indented_depth ? ": " : ":", json->out);
+        putc_unlocked(':', json->out);
+        if (json->indented_depth)
+            putc_unlocked(' ', json->out);
     }
     json->has_items = true;
 }
@@ -24,7 +44,7 @@ static void begin_item(struct json_writer *json, const char *key)
 static void begin(struct json_writer *json, const char *key, char bracket)
 {
     begin_item(json, key);
-    putc(bracket, json->out);
+    putc_unlocked(bracket, json->out);
     json->depth++;
     json->has_items = false;
 }
@@ -32,10 +52,10 @@ static void begin(struct json_writer *json, const char *key, char bracket)
 static void end(struct json_writer *json, char bracket)
 {
     if (json->depth-- <= json->indented_depth && json->has_items)
-        fprintf(json->out, "\n%*s", 2 * (int)json->depth, "");
-    putc(bracket, json->out);
+        begin_line(json);
+    putc_unlocked(bracket, json->out);
     if (!json->depth)
-        putc('\n', json->out);
+        putc_unlocked('\n', json->out);
     json->has_items = json->depth > 0;
 }
 
@@ -78,13 +98,15 @@ void json_string(struct json_writer *json, const char *key, const char *text)
 void json_int(struct json_writer *json, const char *key, int64_t value)
 {
     begin_item(json, key);
-    fprintf(json->out, "%" PRId64, value);
+    if (value < 0)
+        putc_unlocked('-', json->out);
+    put_number(json->out, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
 }
 
 void json_uint(struct json_writer *json, const char *key, uint64_t value)
 {
     begin_item(json, key);
-    fprintf(json->out, "%" PRIu64, value);
+    put_number(json->out, value, 1);
 }
 
 void json_real(struct json_writer *json, const char *key, double value)
@@ -107,7 +129,9 @@ void json_real(struct json_writer *json, const char *key, double value)
 void json_thousandths(struct json_writer *json, const char *key, uint64_t value)
 {
     begin_item(json, key);
-    fprintf(json->out, "%" PRIu64 ".%03u", value / 1000, (unsigned)(value % 1000));
+    put_number(json->out, value / 1000, 1);
+    putc_unlocked('.', json->out);
+    put_number(json->out, value % 1000, 3);
 }
 
 void json_bool(struct json_writer *json, const char *key, bool value)

@@ -75,14 +75,14 @@ static bool is_plain_json(char c)
 
 void text_print_json(FILE *out, const char *text, bool escape_markup)
 {
-    putc('"', out);
+    putc_unlocked('"', out);
     while (*text) {
-        size_t size = 0;
-        while (is_plain_json(text[size]))
-            size++;
-        if (!size)
-            size = text_char_size(text);
+        if (is_plain_json(*text)) {
+            putc_unlocked(*text++, out);
+            continue;
+        }
 
+        size_t size = text_char_size(text);
         if (!size)
             fputs(TEXT_REPLACEMENT, out);
         else if (*text == '"' || *text == '\\')
@@ -93,7 +93,7 @@ void text_print_json(FILE *out, const char *text, bool escape_markup)
             fwrite(text, 1, size, out);
         text += size ? size : 1;
     }
-    putc('"', out);
+    putc_unlocked('"', out);
 }
 
 struct text_count text_count(uint64_t count)

@@ -5,7 +5,8 @@
 
 #include "util/alloc.h"
 
-/* Patterns are fnmatch()'s, with alternatives as in "@(a|b)". */
+/* Patterns are fnmatch()'s, with alternatives as in "@(a|b)". Those are slow after a "*", since
+ * glibc then parses them again at each letter. */
 struct rule {
     unsigned traits;
     enum owner owner;
@@ -50,19 +51,22 @@ static const char reserved_names[] =
 
 /* Of generic functions: libc's, the kernel's, the C++ library's and Windows'. */
 static const struct rule system_interfaces[] = {
-    {TRAIT_CLOCK, .pattern = "*@(clock_gettime|gettimeofday|rdtsc|PerformanceCounter|vdso)*"},
-    {TRAIT_FILE_IO,
-     .pattern = "@(read|*_read|*@(pread|readv|fread|pwrite|fsync|fdatasync|page_fault|ReadFile|"
-                "WriteFile)*|handle_mm_fault|io_schedule*)"},
+    {TRAIT_CLOCK,
+     .pattern = "@(*clock_gettime*|*gettimeofday*|*rdtsc*|*PerformanceCounter*|*vdso*)"},
+    {TRAIT_FILE_IO, .pattern = "@(read|*_read|*pread*|*readv*|*fread*|*pwrite*|*fsync*|*fdatasync*|"
+                               "*page_fault*|*ReadFile*|*WriteFile*|handle_mm_fault|io_schedule*)"},
     {TRAIT_UNTIMED_WAIT,
-     .pattern = "*@(cond_wait|mutex_lock|lll_lock|_join|sem_wait|barrier_wait|rwlock_??lock|"
-                "condition_variable::wait|::join|EnterCriticalSection|AcquireSRWLock)*"},
-    {TRAIT_TIMED_WAIT, .pattern = "*@(@(timed|clock)@(wait|lock)|wait_@(for|until)|[sS]leep|"
-                                  "NtDelayExecution)*"},
-    {TRAIT_OBJECT_WAIT, .pattern = "*@(WaitFor*Object|NtWaitForKeyedEvent|NtRemoveIoCompletion|"
-                                   "NtDelayExecution|GetMessage|WaitMessage)*"},
-    {TRAIT_POLL, .pattern = "*@(try?(_)lock|trywait|mutex_?(un)lock|::wait_for|std::?(__)atomic|"
-                            "TryEnterCriticalSection|TryAcquireSRWLock)*"},
+     .pattern = "@(*cond_wait*|*mutex_lock*|*lll_lock*|*_join*|*sem_wait*|*barrier_wait*|"
+                "*rwlock_??lock*|*condition_variable::wait*|*::join*|"
+                "*EnterCriticalSection*|*AcquireSRWLock*)"},
+    {TRAIT_TIMED_WAIT, .pattern = "@(*timedwait*|*timedlock*|*clockwait*|*clocklock*|*wait_for*|"
+                                  "*wait_until*|*[sS]leep*|*NtDelayExecution*)"},
+    {TRAIT_OBJECT_WAIT, .pattern =
+                            "@(*WaitFor*Object*|*NtWaitForKeyedEvent*|*NtRemoveIoCompletion*|"
+                            "*NtDelayExecution*|*GetMessage*|*WaitMessage*)"},
+    {TRAIT_POLL, .pattern = "@(*trylock*|*try_lock*|*trywait*|*mutex_lock*|*mutex_unlock*|"
+                            "*::wait_for*|*std::atomic*|*std::__atomic*|*TryEnterCriticalSection*|"
+                            "*TryAcquireSRWLock*)"},
     {TRAIT_SPIN, .pattern = "@(_mm_pause|*sched_yield|pthread_spin_lock|NtYieldExecution|"
                             "SwitchToThread)"},
 };
@@ -86,13 +90,23 @@ static bool matches(const char *pattern, const char *text, int flags)
     return !fnmatch(pattern, text, FNM_EXTMATCH | flags);
 }
 
-static struct rule module_rule(const char *file)
+static size_t find_module_row(const char *file)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-        if (matches(modules[i].pattern, file, FNM_CASEFOLD))
-            return modules[i];
-    }
-    return (struct rule){.owner = OWNER_GAME};
+    size_t row = 0;
+
+    while (row < ARRAY_SIZE(modules) && !matches(modules[row].pattern, file, FNM_CASEFOLD))
+        row++;
+    return row;
+}
+
+/* Patterns are slow to match, so it is done once for a binary, and once for a function. */
+static struct rule module_rule(struct functions *functions, binary_id binary, const char *file)
+{
+    if (!map_get(&functions->module_rows, binary, 0))
+        map_put(&functions->module_rows, binary, 0, (uint32_t)find_module_row(file) + 1);
+
+    size_t row = map_get(&functions->module_rows, binary, 0) - 1;
+    return row < ARRAY_SIZE(modules) ? modules[row] : (struct rule){.owner = OWNER_GAME};
 }
 
 static struct frame_facts find_facts(struct functions *functions, stack_id stack)
@@ -107,8 +121,8 @@ static struct frame_facts find_facts(struct functions *functions, stack_id stack
     if (profile_is_in_layer(functions->stacks, functions->strings, stack))
         return (struct frame_facts){TRAIT_GENERIC | TRAIT_LAYER, OWNER_QPROF, true};
 
-    struct rule rule =
-        frame->in_kernel ? (struct rule){TRAIT_GENERIC, OWNER_KERNEL, NULL} : module_rule(file);
+    struct rule rule = frame->in_kernel ? (struct rule){TRAIT_GENERIC, OWNER_KERNEL, NULL}
+                                        : module_rule(functions, frame->binary, file);
     rule.traits |= matches(reserved_names, name, 0) ? TRAIT_GENERIC : 0;
     for (size_t i = 0; rule.traits & TRAIT_GENERIC && i < ARRAY_SIZE(system_interfaces); i++)
         rule.traits |=
@@ -123,6 +137,20 @@ static struct frame_facts find_facts(struct functions *functions, stack_id stack
     return (struct frame_facts){(uint16_t)rule.traits, (uint8_t)rule.owner, true};
 }
 
+/* A function has a frame for each of its lines, and they share all but whether they spin. */
+static struct frame_facts share_facts(struct functions *functions, stack_id stack)
+{
+    const struct stack_frame *frame = profile_frame(functions->stacks, stack);
+    uint64_t key = (uint64_t)frame->binary << 32 | frame->name;
+    uint32_t variant = (uint32_t)frame->kind << 1 | frame->is_spin;
+    stack_frame_id first = map_get(&functions->first_frames, key, variant);
+
+    if (first)
+        return functions->frames.items[first];
+    map_put(&functions->first_frames, key, variant, functions->stacks->stacks.items[stack].frame);
+    return find_facts(functions, stack);
+}
+
 static struct frame_facts facts_of(struct functions *functions, stack_id stack)
 {
     stack_frame_id frame = functions->stacks->stacks.items[stack].frame;
@@ -130,7 +158,7 @@ static struct frame_facts facts_of(struct functions *functions, stack_id stack)
     while (functions->frames.count <= frame)
         vec_push(&functions->frames, (struct frame_facts){0});
     if (!functions->frames.items[frame].is_known)
-        functions->frames.items[frame] = find_facts(functions, stack);
+        functions->frames.items[frame] = share_facts(functions, stack);
     return functions->frames.items[frame];
 }
 
@@ -210,4 +238,6 @@ void functions_finish(struct functions *functions)
 {
     vec_finish(&functions->frames);
     vec_finish(&functions->stack_traits);
+    map_finish(&functions->module_rows);
+    map_finish(&functions->first_frames);
 }

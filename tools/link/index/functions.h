@@ -37,6 +37,8 @@ struct functions {
     const struct profile *stacks;
     VEC(struct frame_facts) frames; /* as far as they were asked for */
     VEC(uint16_t) stack_traits;
+    struct map module_rows;  /* by binary */
+    struct map first_frames; /* by function: the one whose facts were found */
 };
 
 void functions_finish(struct functions *functions);
