@@ -23,14 +23,14 @@ static struct cursor split_array(struct cursor *cursor, uint64_t count, uint64_t
     return cursor_split(cursor, MIN(count, UINT32_MAX) * item_size);
 }
 
-static int64_t read_time(struct cursor *cursor)
+static inline int64_t read_time(struct cursor *cursor)
 {
     uint64_t time_ns = cursor_u64(cursor);
 
     return time_ns <= MAX_TIME_NS ? (int64_t)time_ns : 0;
 }
 
-static void read_thread(struct cursor *cursor, int32_t *pid, int32_t *tid)
+static inline void read_thread(struct cursor *cursor, int32_t *pid, int32_t *tid)
 {
     *pid = (int32_t)cursor_u32(cursor);
     *tid = (int32_t)cursor_u32(cursor);
@@ -178,15 +178,16 @@ static void read_fields(struct perf_record *record, struct cursor *cursor)
     }
 }
 
-bool perf_record_decode(struct perf_record *record, const struct perf_event_attr *attr,
-                        struct cursor bytes)
+bool perf_record_read(struct perf_record *record, const struct perf_event_attr *attr,
+                      const void *bytes, size_t size)
 {
     static const struct perf_record blank;
     struct perf_event_header header;
     struct perf_stamp stamp;
+    struct cursor fields = cursor_over(bytes, size);
 
-    perf_record_stamp(&stamp, attr, bytes.at, bytes.left);
-    cursor_read(&bytes, &header, sizeof(header));
+    perf_record_stamp(&stamp, attr, bytes, size);
+    cursor_read(&fields, &header, sizeof(header));
     *record = blank;
     record->type = header.type;
     record->misc = header.misc;
@@ -195,10 +196,10 @@ bool perf_record_decode(struct perf_record *record, const struct perf_event_attr
     record->time_ns = stamp.time_ns;
     record->cpu = stamp.cpu;
     if (header.type == PERF_RECORD_SAMPLE)
-        read_sample(record, attr, &bytes);
+        read_sample(record, attr, &fields);
     else
-        read_fields(record, &bytes);
-    return !bytes.failed;
+        read_fields(record, &fields);
+    return !fields.failed;
 }
 
 uint64_t perf_record_event_id(const struct perf_event_attr *attr, struct cursor bytes)

@@ -52,8 +52,14 @@ void perf_record_stamp(struct perf_stamp *stamp, const struct perf_event_attr *a
                        const void *bytes, size_t size);
 
 /* `bytes` is one whole record. Returns false if it is shorter than its fields. */
-bool perf_record_decode(struct perf_record *record, const struct perf_event_attr *attr,
-                        struct cursor bytes);
+bool perf_record_read(struct perf_record *record, const struct perf_event_attr *attr,
+                      const void *bytes, size_t size);
+
+static inline bool perf_record_decode(struct perf_record *record,
+                                      const struct perf_event_attr *attr, struct cursor bytes)
+{
+    return perf_record_read(record, attr, bytes.at, bytes.left);
+}
 
 /* The id of a record's event, or 0. Any attr of the recording will do: perf requires that all put
  * the id in the same place. */
@@ -63,7 +69,7 @@ uint64_t perf_record_event_id(const struct perf_event_attr *attr, struct cursor 
 static inline bool perf_record_next(struct cursor *stream, struct perf_event_header *header,
                                     struct cursor *record)
 {
-    struct cursor peek = *stream;
+    struct cursor peek = cursor_over(stream->at, stream->left);
 
     if (!cursor_read(&peek, header, sizeof(*header)) || header->size < sizeof(*header) ||
         header->size > stream->left)

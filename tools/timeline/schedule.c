@@ -2,6 +2,7 @@
 
 #include "util/alloc.h"
 #include "util/merge_sort.h"
+#include "util/task.h"
 
 const char *sleep_cause_name(enum sleep_cause cause)
 {
@@ -113,6 +114,46 @@ static void build_thread(struct schedule *schedule, schedule_event_list *events)
     add_state(schedule, last, &(struct schedule_event){schedule->end_ns, .kind = THREAD_UNKNOWN});
 }
 
+static void *build_threads(void *argument)
+{
+    struct schedule *schedule = argument;
+
+    vec_foreach (events, &schedule->events) {
+        build_thread(schedule, events);
+        vec_finish(events);
+    }
+    return NULL;
+}
+
+/* A second thread builds the states of the later half of the threads, further on in the array. An
+ * event begins one state, which a gap may split in two. */
+static void build_in_halves(struct schedule *schedule)
+{
+    size_t total = 0, earlier = 0, middle = 0, per_event = schedule->gaps.count ? 2 : 1;
+
+    vec_foreach (events, &schedule->events)
+        total += events->count;
+    if (!total)
+        return;
+    while (earlier < total / 2)
+        earlier += schedule->events.items[middle++].count;
+    vec_reserve(&schedule->states, per_event * total);
+
+    struct schedule first = *schedule, second = *schedule;
+    first.events.count = middle;
+    second.events.items += middle;
+    second.events.count -= middle;
+    second.states.items += schedule->states.count + per_event * earlier;
+    second.states.count = 0;
+
+    struct task task = task_start(build_threads, &second);
+    build_threads(&first);
+    task_wait(&task);
+    memmove(first.states.items + first.states.count, second.states.items,
+            second.states.count * sizeof(*second.states.items));
+    schedule->states.count = first.states.count + second.states.count;
+}
+
 static size_t first_state_after(const struct schedule *schedule, thread_id thread, int64_t time_ns)
 {
     size_t index;
@@ -151,10 +192,7 @@ static void drop_events(struct schedule *schedule)
 void schedule_build(struct schedule *schedule)
 {
     sort_gaps(schedule);
-    vec_foreach (events, &schedule->events) {
-        build_thread(schedule, events);
-        vec_finish(events);
-    }
+    build_in_halves(schedule);
     vec_foreach (sleep, &schedule->sleep_stacks)
         attach_stack(schedule, sleep);
     drop_events(schedule);

@@ -186,11 +186,9 @@ void perf_header_add_record(struct perf_header *header, struct cursor record,
     }
 }
 
-const struct perf_event *perf_header_event(const struct perf_header *header, struct cursor record)
+const struct perf_event *perf_header_find_event(const struct perf_header *header,
+                                                struct cursor record)
 {
-    if (header->events.count <= 1)
-        return header->events.items;
-
     /* Records that perf makes up have the id 0, and the layout of the first event. */
     uint64_t id = perf_record_event_id(&header->events.items[0].attr, record);
     uint32_t number = id ? map_get(&header->event_ids, id, 0) : 1;

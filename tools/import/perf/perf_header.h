@@ -36,5 +36,15 @@ void perf_header_add_record(struct perf_header *header, struct cursor record,
                             struct cursor trailing);
 
 /* The event that one of the kernel's records belongs to, or NULL. */
-const struct perf_event *perf_header_event(const struct perf_header *header, struct cursor record);
+const struct perf_event *perf_header_find_event(const struct perf_header *header,
+                                                struct cursor record);
+
+/* The same, for a file that may have only one. */
+static inline const struct perf_event *perf_header_event(const struct perf_header *header,
+                                                         struct cursor record)
+{
+    return header->events.count <= 1 ? header->events.items
+                                     : perf_header_find_event(header, record);
+}
+
 struct build_id perf_header_build_id(struct perf_header *header, const char *path);

@@ -76,8 +76,9 @@ static void flush(struct stream *stream, int64_t until_ns)
     stream->queue.count = kept;
 }
 
-static inline void enqueue(struct stream *stream, struct cursor bytes, bool must_copy)
+static void enqueue(struct stream *stream, const void *record, size_t size, bool must_copy)
 {
+    struct cursor bytes = cursor_over(record, size);
     const struct perf_event *event = perf_header_event(stream->header, bytes);
     struct perf_stamp stamp;
 
@@ -140,7 +141,7 @@ static void take_unpacked(struct stream *stream)
         stream->unpacked_size += record.left;
         stream->unpacked_records++;
         if (head.type < PERF_USER_FIRST)
-            enqueue(stream, record, true);
+            enqueue(stream, record.at, record.left, true);
         else if (head.type == PERF_USER_FINISHED_ROUND)
             finish_round(stream);
     }
@@ -317,16 +318,16 @@ struct perf_stream_end perf_stream_read(const struct input_file *file, struct pe
     perf_feed_init(&stream.feed, handle, user);
     for (seek_part(&stream, &rest); !stream.end.problem && (stream.end.left = rest.left);
          seek_part(&stream, &rest)) {
-        struct cursor after = rest;
+        struct cursor after = cursor_over(rest.at, rest.left);
         if (!perf_record_next(&after, &head, &record) || !head.type || head.type > UINT8_MAX) {
             bool is_cut = rest.left < sizeof(head) || head.size > rest.left;
             if (!skip_damage(&stream, &rest))
                 stream.end.problem = is_cut ? "cut off" : "damaged";
             continue;
         }
-        rest = after;
+        cursor_take(&rest, head.size);
         if (head.type < PERF_USER_FIRST)
-            enqueue(&stream, record, false);
+            enqueue(&stream, record.at, record.left, false);
         else
             take_user_record(&stream, head.type, record, &rest);
         stream.offset = (size_t)(rest.at - (const uint8_t *)file->bytes);

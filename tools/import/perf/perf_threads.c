@@ -88,9 +88,14 @@ static void add_event(struct perf_threads *threads, const struct perf_record *re
     if (!threads->has_switches || record->pid <= 0 || record->tid <= 0 || !record->time_ns)
         return;
 
+    thread_id known = map_get(&threads->living, (uint32_t)record->tid, 0);
+    const struct timeline *timeline = threads->timeline;
+    bool is_known =
+        known &&
+        timeline->processes.items[timeline->threads.items[known].process].pid == record->pid;
     struct schedule_event event = {
         .time_ns = record->time_ns,
-        .thread = perf_threads_get(threads, record),
+        .thread = is_known ? known : perf_threads_get(threads, record),
         .waker = waker,
         .cpu = perf_cpu_number(record->cpu),
         .kind = (uint8_t)kind,
@@ -100,10 +105,9 @@ static void add_event(struct perf_threads *threads, const struct perf_record *re
     else
         schedule_add_event(&threads->timeline->schedule, event);
 
-    thread_id living = kind == THREAD_EXITED ? 0 : event.thread;
-    if (living && map_get(&threads->living, (uint32_t)record->tid, 0) == living)
+    if (is_known && kind != THREAD_EXITED)
         return;
-    map_put(&threads->living, (uint32_t)record->tid, 0, living);
+    map_put(&threads->living, (uint32_t)record->tid, 0, kind == THREAD_EXITED ? 0 : event.thread);
     map_put(&threads->scheduled, (uint32_t)record->tid, 0, true);
 }
 
