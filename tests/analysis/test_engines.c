@@ -151,6 +151,22 @@ static void a_loop_that_may_poll_is_never_blamed_for_sure(void **state)
     assert_contains(text_of(story, only_hitch(story)), "or it was polling for \"loader\"");
 }
 
+static void oversleep_once(struct game *game)
+{
+    game->limiter_ms = game->story->frame_count == 101 ? 48 : 16;
+}
+
+static void a_limiter_that_overruns_once_is_no_sure_culprit(void **state)
+{
+    const struct process_report *process = game_report(
+        (struct game){SAW_SWITCHES, .frames = 200, .cpu_ms = 6, .gpu_ms = 3, .limiter_ms = 16,
+                      .noise_ms = 1, .every = 1, .stutter = oversleep_once});
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_string_equal(process->hitches.items->culprit, "limit_rate");
+    assert_true(process->hitches.items->confidence < SURE_CONFIDENCE);
+}
+
 static void halve_the_rate(struct game *game)
 {
     game->limiter_ms = game->story->frame_count < 100 ? 16 : 32;
@@ -408,6 +424,7 @@ int main(int argc, char **argv)
         TEST(a_function_with_little_of_the_extra_is_not_the_culprit),
         TEST(threads_of_one_task_count_as_one),
         TEST(a_loop_that_may_poll_is_never_blamed_for_sure),
+        TEST(a_limiter_that_overruns_once_is_no_sure_culprit),
         TEST(a_lower_cap_is_presenting_and_the_games_doing),
         TEST(a_slowdown_is_explained_against_the_time_before),
         TEST(a_pacer_is_told_by_its_slack),

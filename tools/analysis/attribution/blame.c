@@ -341,6 +341,11 @@ void blame_difference(struct blamer *blamer, struct hitch *hitch,
     } else if (attribution.load.crowding == CROWDING_STEADY && hitch->cause == CAUSE_PRESENT) {
         attribution.evidence.is_guessed = true;
         hitch->note = "other programs kept the CPUs busy";
+    } else if (hitch->cause == CAUSE_PRESENT && slow->count == 1 &&
+               hitch->series->pacer == PACER_SLEEP && !analysis->timeline->schedule.has_wakers &&
+               contribution_is_limiter(analysis, hitch->series, hitch->stack)) {
+        attribution.evidence.is_guessed = true;
+        hitch->note = "the limiter overslept, or was woken and got no CPU";
     }
     if (!hitch->owner)
         hitch->owner = owner_by_path(analysis, hitch);
