@@ -12,13 +12,13 @@ TOLERANCE = 0.1
 
 def report_of(bench: Bench, *arguments: str) -> Any:
     capture = bench.fresh("capture")
-    command = [bench.program("stages"), *arguments]
+    command = [str(bench.program("stages")), *arguments]
     bench.run([bench.qprof, "record", "--no-verdict", "-o", capture, "--", *command])
     return json.loads(bench.run([bench.qprof, "report", "--json", capture]).out)["processes"][0]
 
 
 def run_gains(bench: Bench, shapes: list[str]) -> bool:
-    errors = []
+    errors: list[float] = []
 
     bench.start_display()
     for shape in shapes:

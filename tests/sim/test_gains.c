@@ -56,13 +56,14 @@ static bool check_hitch(const struct game *game, const struct gain *gain)
     if (!gain->blame || !faults_find(&game->faults, (int64_t)gain->blame->row->frame->number))
         return false;
     assert_true(gain->before_ms == gain->blame->ms);
-    assert_true(gain->after_ms < gain->blame->usual_ms + 0.3 * hitch_extra_ms(gain->blame));
-    return true;
+    assert_true(gain->after_ms >= gain->blame->usual_ms);
+    return gain->after_ms < gain->blame->usual_ms + 0.2 * hitch_extra_ms(gain->blame);
 }
 
 static void a_hitch_goes_with_its_culprit_on_another_thread(void **state)
 {
-    assert_in_range(check_gains(KIND_LOCK_WORK, check_hitch), 20, 30);
+    assert_in_range(check_gains(KIND_LOCK_WORK, check_hitch), 25, 30);
+    assert_in_range(check_gains(KIND_TASK_THREADS, check_hitch), 20, 30);
 }
 
 int main(int argc, char **argv)

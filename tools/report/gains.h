@@ -19,6 +19,7 @@ struct gain {
     enum pacer then_pacer;
     /* That limit was never waited for in the recording, so where it would be is a guess. */
     bool inferred;
+    bool may_be_capped; /* few frames were nearly so fast, so a limiter might not show */
 };
 
 typedef VEC(struct gain) gain_list;

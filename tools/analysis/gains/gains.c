@@ -15,6 +15,8 @@
 #define MOST_STRETCHES 32
 #define MOST_STEPS 100000
 #define LEAST_STRETCHES 3
+/* Of the fastest recorded frames. */
+#define UNSEEN_SHARE 0.75
 
 struct prediction {
     number_list all_ms;  /* of the frames that stand for all */
@@ -161,6 +163,9 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
     gain.after_ms = gain.blame ? fmin(numbers_distribution(&prediction->own_ms).p50, gain.before_ms)
                                : gain.p50_ms;
     gain.p99_ms = scale(all->p99, &predictor->recorded_ms, &prediction->all_ms, 0.99);
+    /* One frame of a pipeline can come early, at the next one's cost. */
+    if (gain.blame && prediction->own_ms.count == 1)
+        gain.after_ms = fmax(gain.after_ms, gain.blame->usual_ms);
     if (2 * prediction->paced_count > prediction->own_ms.count) {
         gain.then_pacer = predictor->pace.pacer;
         return gain;
@@ -172,6 +177,9 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
         assumed_ns += limit->inferred_ns;
         path_ns += limit->ns;
     }
+    gain.may_be_capped =
+        !predictor->pace.pacer &&
+        gain.after_ms < UNSEEN_SHARE * numbers_quantile(&predictor->recorded_ms, 0.1);
     gain.inferred = assumed_ns > path_ns / 2;
     return gain;
 }

@@ -36,6 +36,7 @@ struct finder {
     VEC(struct habit) habits;
     VEC(struct results) results;
     struct map pair_ids, site_ids, result_ids;
+    struct map in_step; /* the pools that present, or that regularly wait for another */
 };
 
 static struct habit *habit_of(struct finder *finder, struct map *ids, uint64_t key, uint32_t pool)
@@ -144,16 +145,33 @@ static bool is_regular_pair(struct finder *finder, const struct need *need)
            is_regular(finder->stretch, pair_of(finder, need));
 }
 
+/* A rare wait is safe to follow to a pool that keeps step with the frames. Any other would fall
+ * behind a faster replay and hold it up, but what a slow frame waited for is the very question. */
+static bool can_follow(const struct finder *finder, const struct need *need)
+{
+    const struct stretch *stretch = finder->stretch;
+
+    return stretch_follows(stretch, need->from.executor) &&
+           (map_get(&finder->in_step, stretch_pool_of(stretch, need->from.executor), 0) ||
+            stretch->rows[stretch_frame_at(stretch, need->to.time_ns)].slow);
+}
+
 /* Inference misses some wakers and mistakes others. A wait in a place where the same pool usually
  * ends it goes to that pool. */
 static void keep_regular(struct finder *finder)
 {
+    struct executor presenter = {.thread = finder->stretch->rows->frame->thread};
     size_t kept = 0;
 
+    map_put(&finder->in_step, stretch_pool_of(finder->stretch, presenter), 0, 1);
     vec_foreach (candidate, &finder->candidates)
         count(finder, pair_of(finder, &candidate->need), candidate);
     vec_foreach (candidate, &finder->candidates) {
-        if (candidate->wait && is_regular_pair(finder, &candidate->need))
+        if (!is_regular_pair(finder, &candidate->need))
+            continue;
+        map_put(&finder->in_step, stretch_pool_of(finder->stretch, candidate->need.to.executor), 0,
+                1);
+        if (candidate->wait)
             count(finder, site_of(finder, &candidate->wait->step), candidate);
     }
     vec_foreach (candidate, &finder->candidates) {
@@ -162,9 +180,10 @@ static void keep_regular(struct finder *finder)
         if (!is_regular_pair(finder, need)) {
             const struct habit *site =
                 candidate->wait ? site_of(finder, &candidate->wait->step) : NULL;
-            if (!site || !is_regular(finder->stretch, site))
+            if (site && is_regular(finder->stretch, site))
+                need->from.executor = site->awaited;
+            else if (!can_follow(finder, need))
                 continue;
-            need->from.executor = site->awaited;
         }
         if (candidate->wait)
             candidate->wait->gives_way = true;
@@ -284,5 +303,6 @@ void needs_find(need_list *needs, struct stretch *stretch)
     vec_finish(&finder.candidates);
     map_finish(&finder.pair_ids);
     map_finish(&finder.site_ids);
+    map_finish(&finder.in_step);
     map_finish(&finder.result_ids);
 }

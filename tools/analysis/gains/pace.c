@@ -9,16 +9,27 @@
 /* Of a period. */
 #define TOLERANCE 0.1
 
-static struct pace pace_of(const struct series *series)
+static bool has_vsync(const struct lookup *lookup, const struct series *series)
 {
-    struct pace pace = {series->pacer, series->measures[MEASURE_FRAME].p50};
+    const struct arg *mode =
+        timeline_find_arg(lookup->timeline, vec_last(&series->rows)->frame->slice, "present_mode");
+    const char *name = mode ? lookup_text(lookup, (string_id)mode->value) : "";
+
+    return !strcmp(name, "FIFO") || !strcmp(name, "FIFO_RELAXED");
+}
+
+static struct pace pace_of(const struct lookup *lookup, const struct series *series)
+{
+    double usual_ms = series->measures[MEASURE_FRAME].p50, refresh_ms = series->display.refresh_ms;
 
     /* Even work looks paced by any wait, but vsync also makes up for a late frame. */
-    if (!series->pacer || !(series->pacer == PACER_DISPLAY ? series->keeps_time : series->is_paced))
-        return (struct pace){0};
-    if (series->pacer == PACER_DISPLAY)
-        pace.period_ms = fmin(pace.period_ms, series->display.refresh_ms);
-    return pace;
+    if (series->pacer == PACER_DISPLAY && series->keeps_time)
+        return (struct pace){PACER_DISPLAY, fmin(usual_ms, refresh_ms)};
+    if (series->pacer > PACER_DISPLAY && series->is_paced)
+        return (struct pace){series->pacer, usual_ms};
+    if (usual_ms > (1 - TOLERANCE) * refresh_ms && has_vsync(lookup, series))
+        return (struct pace){PACER_DISPLAY, refresh_ms};
+    return (struct pace){0};
 }
 
 /* In a slowdown the pacer has nothing to do, so it shows only before one. */
@@ -30,7 +41,7 @@ struct pace pace_find(struct analysis *analysis, const struct process_report *pr
     struct path path = {0};
 
     if (!process->slowdowns.count || process->slowdowns.items->first_row <= before.rows.items)
-        return pace_of(&before);
+        return pace_of(analysis->lookup, &before);
 
     size_t end = (size_t)(process->slowdowns.items->first_row - before.rows.items);
     before.rows.count = MIN(end, MOST_FRAMES);
@@ -45,7 +56,7 @@ struct pace pace_find(struct analysis *analysis, const struct process_report *pr
     }
     path_finish(&path);
     pacing_conclude(&pacing, analysis, &before, &verdict);
-    return pace_of(&before);
+    return pace_of(analysis->lookup, &before);
 }
 
 bool pace_holds(struct pace pace, double ms)

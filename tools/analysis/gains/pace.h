@@ -9,7 +9,7 @@ struct pace {
     double period_ms;
 };
 
-/* A pacer that the frames were too slow for all along is not seen. The process has frames. */
+/* A limiter that the frames were too slow for all along is not seen. The process has frames. */
 struct pace pace_find(struct analysis *analysis, const struct process_report *process);
 
 /* Whether a frame of that length waits for the pacer. */

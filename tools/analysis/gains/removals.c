@@ -44,16 +44,22 @@ static bool has_function(const struct profile *stacks, stack_id stack, string_id
     return stack;
 }
 
-/* One that mostly calls others, such as a main loop, cannot go. A spin only waits. */
+/* A thread's entry, or one that mostly calls others, such as a main loop, cannot go. A spin only
+ * waits. */
 static bool is_own_work(struct analysis *analysis, const struct process_report *process,
                         const struct ranked *item)
 {
+    const struct profile *stacks = &analysis->report->stacks;
     double frames = (double)process->series.items->measures[MEASURE_FRAME].count;
     double ns = 0, spin_ns = 0;
 
     vec_foreach (cost, &process->path_costs.items) {
-        if (!has_function(&analysis->report->stacks, cost->stack, item->name))
+        if (!has_function(stacks, cost->stack, item->name))
             continue;
+        if (profile_frame(stacks, functions_entry(&analysis->functions, cost->stack))->name ==
+                item->name &&
+            item->cause == CAUSE_CPU)
+            return false;
         ns += cost->ns;
         if (functions_stack_traits(&analysis->functions, cost->stack) & TRAIT_SPIN)
             spin_ns += cost->ns;

@@ -22,7 +22,7 @@ struct cut {
 struct contents {
     double ns, sampled_ns, culprit_ns[MAX_REMOVALS];
     double error_ns; /* of each of those */
-    uint32_t role;
+    uint64_t role;
 };
 
 struct builder {
@@ -233,9 +233,10 @@ static void find_shares(struct builder *builder)
         for (size_t k = 0; k < samples.count; k++)
             own->sampled_ns += samples.items[k].weight_ns;
         own->error_ns = samples.count ? SAMPLING_ERROR * samples.items->weight_ns : HUGE_VAL;
-        if (stretch->rows[stretch_frame_at(stretch, tasks[i].end_ns)].slow)
-            continue;
 
+        /* A slow frame is like no other. */
+        size_t frame = stretch_frame_at(stretch, tasks[i].end_ns);
+        own->role |= stretch->rows[frame].slow ? (uint64_t)(frame + 1) << 32 : 0;
         if (!map_get(&ids, own->role, pool)) {
             map_put(&ids, own->role, pool, (uint32_t)usual.count);
             vec_push(&usual, (struct contents){0});

@@ -25,6 +25,7 @@ static void add_gain(struct json_writer *json, const char *key, struct words *wo
     json_real(json, "p99_ms", gain->p99_ms);
     json_string(json, "then_bound_by", *limit ? limit : NULL);
     json_bool(json, "inferred", gain->inferred);
+    json_bool(json, "may_be_capped", gain->may_be_capped);
     json_end_object(json);
 }
 
@@ -118,8 +119,15 @@ void finding_json_add(struct json_writer *json, struct words *words,
         add_finding(json, words, process, finding);
     json_end_array(json);
     json_begin_array(json, "gains");
-    vec_foreach (gain, &process->gains)
-        add_gain(json, NULL, words, gain);
+    vec_foreach (gain, &process->gains) {
+        const struct gain *first = process->gains.items;
+
+        /* Several findings can have one culprit, and each carries its own gain. */
+        while (strcmp(first->culprit, gain->culprit) != 0)
+            first++;
+        if (first == gain)
+            add_gain(json, NULL, words, gain);
+    }
     json_end_array(json);
     add_startup(json, words, &process->loads);
 }

@@ -161,7 +161,9 @@ const char *words_gain_effect(struct words *words, const struct gain *gain)
                            ? words_printf(words, "frames stay at %s", before.text)
                            : words_printf(words, "%s becomes %s%s", before.text,
                                           gain->inferred ? "about " : "", after.text);
-    return *limit ? words_printf(words, "%s, and %s is then the limit", text, limit) : text;
+    return *limit ? words_printf(words, "%s, and %s is then the limit%s", text, limit,
+                                 gain->may_be_capped ? ", unless a frame cap is" : "")
+                  : text;
 }
 
 const char *words_gain(struct words *words, const struct gain *gain)

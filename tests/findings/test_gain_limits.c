@@ -1,0 +1,54 @@
+/* What holds frames back once a culprit has gone, where the recording never shows it. */
+#include "analysis/gains/gains.h"
+#include "analysis/game.h"
+
+static void cull(struct game *game)
+{
+    act_run(game->main, 18, "main;update;cull");
+}
+
+static const struct gain *gain_of_culling(const char *present_mode)
+{
+    struct story *story = game_play((struct game){SAW_WAKERS, .cpu_ms = 4, .gpu_ms = 3,
+                                                  .noise_ms = 4, .every = 1, .stutter = cull});
+    struct timeline *timeline = &story->timeline;
+
+    act_present(story->main, 0, 0);
+    timeline_add_text_arg(timeline, "present_mode", present_mode);
+    vec_foreach (frame, &timeline->graphics.frames) {
+        frame->displayed_ns = timeline->slices.items[frame->slice].end_ns + 5000000;
+        frame->refresh_ns = 10000000;
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_non_null(report_function_gain(process, "cull"));
+    return report_function_gain(process, "cull");
+}
+
+static void vsync_holds_though_no_frame_was_fast_enough_for_it(void **state)
+{
+    const struct gain *gain = gain_of_culling("FIFO");
+
+    assert_between(gain->after_ms, 9.9, 10.1);
+    assert_int_equal(gain->then_pacer, PACER_DISPLAY);
+    assert_false(gain->may_be_capped);
+}
+
+static void a_speed_that_was_never_reached_may_be_capped(void **state)
+{
+    const struct gain *gain = gain_of_culling("IMMEDIATE");
+
+    assert_between(gain->after_ms, 5.4, 6.6);
+    assert_true(gain->may_be_capped);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(vsync_holds_though_no_frame_was_fast_enough_for_it),
+        TEST(a_speed_that_was_never_reached_may_be_capped),
+    };
+
+    return RUN_TESTS(tests, NULL);
+}
