@@ -35,39 +35,56 @@ def released_qprof(bench: Bench) -> Path:
     return build / "bin/qprof"
 
 
-def record_handoffs(bench: Bench, name: str, frames: int) -> None:
-    """As an ordinary user, so that the wakers must be inferred."""
-    program = shutil.copy(bench.program("handoffs"), bench.work)
-
-    bench.run([bench.qprof, "record", "--no-verdict", "-o", name, "--", program, str(frames)])
-    print(f"  {sum(file.stat().st_size for file in (bench.work / name).iterdir()) / 1e6:,.0f} MB")
-
-
 def prepare(bench: Bench) -> Path:
-    """Records the capture "short", and gives a copy of the released qprof."""
+    """Gives a copy of the released qprof. An ordinary user records, so wakers are inferred."""
     released = Path(shutil.copy(released_qprof(bench), bench.work / "released-qprof"))
 
+    shutil.copy(bench.program("handoffs"), bench.work)
     bench.start_display()
     bench.drop_root()
-    record_handoffs(bench, "short", HANDOFF_FRAMES)
     return released
 
 
-@benchmark
-def report_switches(bench: Bench) -> Comparison:
-    """`report` of about 100 MB that are mostly context switches, beside the released qprof"""
+def record(bench: Bench, name: str, game: Command) -> None:
+    bench.run([bench.qprof, "record", "--no-verdict", "-o", name, "--", *game])
+    print(f"  {sum(file.stat().st_size for file in (bench.work / name).iterdir()) / 1e6:,.0f} MB")
+
+
+def handoffs(frames: int) -> Command:
+    return ["./handoffs", str(frames)]
+
+
+def whole_reports(bench: Bench, game: Command) -> Comparison:
+    """The CSV takes the same analysis, but for the gains, which the released qprof lacks."""
     released = prepare(bench)
 
+    record(bench, "capture", game)
     return Comparison(
         {
-            "released": cost(bench, [released, "report", "short"]),
-            "qprof": cost(bench, [bench.qprof, "report", "short"]),
+            "released": cost(bench, [released, "report", "capture"]),
+            "qprof": cost(bench, [bench.qprof, "report", "capture"]),
+            "qprof --csv": cost(bench, [bench.qprof, "report", "--csv", "capture"]),
         },
         [
             Target("released / qprof", ratio("released", "qprof", "s"), at_least=2),
+            Target("released / qprof --csv", ratio("released", "qprof --csv", "s")),
             Target("memory, qprof / released", ratio("qprof", "released", "MB")),
         ],
     )
+
+
+@benchmark
+def report_vkcube(bench: Bench) -> Comparison:
+    """`report` of about 100 MB that are mostly context switches, beside the released qprof"""
+    vkcube = ["vkcube", "--width", "64", "--height", "64", "--present_mode", "0", "--c", "6000"]
+
+    return whole_reports(bench, ["env", "LP_NUM_THREADS=16", *vkcube])
+
+
+@benchmark
+def report_jobs(bench: Bench) -> Comparison:
+    """the same where a pool's threads wake each other on the critical path"""
+    return whole_reports(bench, handoffs(HANDOFF_FRAMES))
 
 
 @benchmark
@@ -78,7 +95,8 @@ def one_frame(bench: Bench) -> Comparison:
     browser.write_text(FETCHING_BROWSER)
     browser.chmod(0o755)
     bench.env["BROWSER"] = str(browser)
-    record_handoffs(bench, "long", 10 * HANDOFF_FRAMES)
+    record(bench, "short", handoffs(HANDOFF_FRAMES))
+    record(bench, "long", handoffs(10 * HANDOFF_FRAMES))
 
     def ask(command: Command, capture: str, frame: int) -> Callable[[], Figures]:
         return cost(bench, [bench.qprof, *command, capture, f"--frame={frame}"])
