@@ -15,6 +15,8 @@ struct phase {
     double gpu_ms, cpu_ms;
     const char *stack;
     bool compiles;
+    double sleep_ms;
+    double helper_share; /* of each frame, for which another thread works */
 };
 
 #define PLAY(count)                                                                                \
@@ -34,20 +36,43 @@ struct phase {
     {                                                                                              \
         1, 900, 2000000, 8, ms, "main;load_level;inflate", true                                    \
     }
+/* A frame of 34 ms that makes nothing. */
+#define SPINNER(count, share)                                                                      \
+    {                                                                                              \
+        count, 5, 30, 0.3, 0.7, "main;draw_spinner", false, 33, share                              \
+    }
+#define PLAY_BESIDE(count, share)                                                                  \
+    {                                                                                              \
+        count, 900, 2000000, 8, 8, "main;update", false, 0, share                                  \
+    }
 #define PHASES(...) ((const struct phase[]){__VA_ARGS__, {0}})
+
+static void help(struct actor *helper, double share, int64_t until_ns)
+{
+    double ms = (double)(until_ns - helper->now_ns) / 1e6;
+
+    if (share > 0)
+        act_run(helper, share * ms, "start;unpack_level");
+    if (share < 1)
+        act_sleep(helper, (1 - share) * ms, "start;await", SLEEP_FUTEX, "");
+}
 
 static struct story *play(const struct phase *phase, bool counts_draws, uint64_t first_number)
 {
     struct story *story = story_create(SAW_WAKERS, "game");
     struct timeline *timeline = &story->timeline;
+    struct actor *helper = story_actor(story, "helper");
 
     story->frame_count = first_number;
     timeline->processes.items[1].started_ns = STORY_START_NS;
     act_run(story->main, 700, "main;read_config");
     act_run(story->main, 300, "main;init;probe@libvulkan_radeon.so");
+    help(helper, 0, story->main->now_ns);
     for (; phase->frames; phase++) {
         for (unsigned i = 0; i < phase->frames; i++) {
             act_run(story->main, phase->cpu_ms, phase->stack);
+            if (phase->sleep_ms > 0)
+                act_sleep(story->main, phase->sleep_ms, "main;limit_rate", SLEEP_TIMER, "");
             if (phase->compiles)
                 act_call(story->main, 2, "vkCreateGraphicsPipelines", ROLE_COMPILE, "water");
 
@@ -58,6 +83,7 @@ static struct story *play(const struct phase *phase, bool counts_draws, uint64_t
             }
             act_wait_fence(story->main, batch);
             act_present(story->main, 0, batch);
+            help(helper, phase->helper_share, story->main->now_ns);
         }
     }
     return story;
@@ -149,6 +175,39 @@ static void loading_is_explained_and_is_in_no_figure_of_play(void **state)
     assert_contains(text, "100 ms  cpu       inflate on \"main\"");
 }
 
+static void the_time_goes_to_the_loader_and_not_to_the_spinner(void **state)
+{
+    struct story *story = play(PHASES(PLAY(60), SPINNER(30, 1), PLAY(60)), true, 0);
+    const struct process_report *process = story_tell(story);
+    struct report *report = story->analysis->report;
+    struct found_frame frame = report_find_frame(report, 70);
+    FILE *out = begin_output();
+
+    assert_between(process->series.items->measures[MEASURE_FRAME].max, 16, 16.2);
+    details_add(story->analysis, frame);
+    report_text_write(out, report, false);
+    frame_text_write(out, report, frame);
+
+    const char *text = end_output(out);
+    assert_contains(text, "Loading     1.04 s in frames 60 to 90");
+    assert_contains(text, "to the game (unpack_level: 1.02 s)");
+    assert_contains(text, "a loading screen, which waits for thread \"helper\"");
+}
+
+static void without_draws_a_spinner_is_known_by_its_idle_thread(void **state)
+{
+    const struct phase spinner = {30, 0, 0, 8, 0.7, "main;draw_spinner", false, 25, 1};
+    const struct phase first = {1, 0, 0, 8, 8, "main;update", false, 25, 0};
+    const struct phase slow_play = {30, 0, 0, 8, 8, "main;update", false, 18, 1};
+
+    assert_int_equal(
+        story_tell(play(PHASES(spinner, first, PLAY(60)), false, 0))->series.items->loading_count,
+        31);
+    assert_int_equal(story_tell(play(PHASES(PLAY(60), slow_play, PLAY(60)), false, 0))
+                         ->series.items->loading_count,
+                     0);
+}
+
 static void a_longer_loading_screen_is_no_regression_of_play(void **state)
 {
     struct story *before = play(PHASES(PLAY(60), LOADING(10), PLAY(60)), true, 0);
@@ -195,6 +254,15 @@ int main(int argc, char **argv)
         CASE("a still picture, then one long frame", "middle 60-63;", "", PLAY(60), MENU(3),
              FREEZE(3000), PLAY(60)),
         CASE("the first frames", "start 0-2;", "", FREEZE(300), FREEZE(300), FREEZE(300), PLAY(60)),
+        CASE("spinners beside a loader", "start 0-30;middle 90-120;", "", SPINNER(30, 1), PLAY(60),
+             SPINNER(30, 1), PLAY(60)),
+        CASE("a loader that also works in play", "middle 60-90;", "", PLAY_BESIDE(60, 0.9),
+             SPINNER(30, 1), PLAY_BESIDE(60, 0.9)),
+        CASE("no menu with music", "", "", SPINNER(60, 0.2), PLAY(60)),
+        CASE("no menu beside a thread that always spins", "", "", SPINNER(60, 1),
+             PLAY_BESIDE(60, 1)),
+        CASE("no freeze while a thread streams", "", "70;", PLAY(60), PLAY_BESIDE(10, 1),
+             {1, 900, 2000000, 8, 8, "main;update", true, 900, 1}, PLAY_BESIDE(10, 1), PLAY(60)),
         CASE("no freeze in play", "", "60;", PLAY(60), FREEZE(3000), PLAY(60)),
         CASE("no run of freezes", "", "60;61;62;", PLAY(60), FREEZE(900), FREEZE(900), FREEZE(900),
              PLAY(60)),
@@ -207,6 +275,8 @@ int main(int argc, char **argv)
         TEST_WITH(it_sets_aside, "no freeze where recording began",
                   &((struct case_){PHASES(PLAY(1), FREEZE(900), PLAY(60)), "", "501;", 500})),
         TEST(loading_is_explained_and_is_in_no_figure_of_play),
+        TEST(the_time_goes_to_the_loader_and_not_to_the_spinner),
+        TEST(without_draws_a_spinner_is_known_by_its_idle_thread),
         TEST(a_longer_loading_screen_is_no_regression_of_play),
         TEST(a_part_that_is_all_loading_is_judged_as_it_is),
         TEST(a_smaller_scene_is_not_a_loading_screen),

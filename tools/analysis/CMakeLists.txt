@@ -34,6 +34,7 @@ qprof_module(analysis
   frames/excerpt.c
   frames/last_frame.c
   frames/levels.c
+  frames/loaders.c
   frames/loading.c
   frames/scenes.c
   frames/series.c

@@ -37,6 +37,7 @@ struct frame_row {
     float ms[MEASURE_COUNT], usual_ms[MEASURE_COUNT];
     float cause_ms[CAUSE_COUNT]; /* along its critical path */
     float split_ms[SPLIT_COUNT];
+    thread_id loader; /* the thread that loaded meanwhile, if another than the one that presents */
     uint8_t slow;     /* a bit per measure */
     bool is_omitted;  /* the flight recorder kept its length, but not all of its events */
     bool is_left_out; /* so many that it cannot be explained */

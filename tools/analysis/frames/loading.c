@@ -1,6 +1,7 @@
 #include "analysis/frames/loading.h"
 
 #include "analysis/base/statistics.h"
+#include "analysis/frames/loaders.h"
 #include "analysis/frames/scenes.h"
 #include "common/hitch_rule.h"
 
@@ -10,8 +11,8 @@
 #define LEAST_LIGHT_FRAMES 3
 /* More than this is a scene, however much larger the next one is. */
 #define MOST_LIGHT_VERTICES 50000
-/* A light frame that takes this long is not drawing. */
-#define BUSY_MS 50
+/* Less of a thread's time than this is too noisy to compare. */
+#define LEAST_PLAY_CPU_MS 1
 #define BUSY_TEXELS (128 * 128)
 /* After this long with no work, a light picture is a menu. */
 #define LONGEST_PAUSE_MS 1000
@@ -24,6 +25,9 @@ struct finder {
     const struct scene *scenes;
     ptrdiff_t count;
     bool has_first_frame;
+    const struct lookup *lookup;
+    process_id process;
+    loader_list loaders; /* of the last run that was found */
     number_list numbers;
 };
 
@@ -41,9 +45,7 @@ static bool has_row(const struct finder *finder, ptrdiff_t index)
 
 static double frame_ms(const struct finder *finder, ptrdiff_t index)
 {
-    const struct frame_row *row = &finder->rows[index];
-
-    return frame_is_timed(row) ? (double)row->ms[MEASURE_FRAME] : 0;
+    return (double)finder->scenes[index].ms;
 }
 
 static float median(struct finder *finder, ptrdiff_t first, ptrdiff_t last, size_t offset)
@@ -63,6 +65,8 @@ static struct scene usual_scene(struct finder *finder, ptrdiff_t first, ptrdiff_
         .vertices = median(finder, first, last, offsetof(struct scene, vertices)),
         .texels_uploaded = median(finder, first, last, offsetof(struct scene, texels_uploaded)),
         .gpu_ms = median(finder, first, last, offsetof(struct scene, gpu_ms)),
+        .ms = median(finder, first, last, offsetof(struct scene, ms)),
+        .cpu_ms = median(finder, first, last, offsetof(struct scene, cpu_ms)),
     };
 }
 
@@ -75,13 +79,20 @@ static double usual_frame_ms(struct finder *finder, ptrdiff_t first, ptrdiff_t c
     return numbers_quantile(&finder->numbers, 0.5);
 }
 
-/* GPU time stands in where draws were not counted. */
-static bool is_light(const struct scene *scene, const struct scene *play, float gpu_ratio)
+/* It comes more slowly than play's frames, though it is no freeze and takes much less work. */
+static bool is_idling(const struct scene *scene, const struct scene *play, float ratio)
+{
+    return scene->ms > play->ms && scene->ms < LOADING_BUSY_MS && scene->cpu_ms > 0 &&
+           play->cpu_ms >= LEAST_PLAY_CPU_MS && ratio * scene->cpu_ms < play->cpu_ms;
+}
+
+/* The GPU's time and the presenting thread's stand in where draws were not counted. */
+static bool is_light(const struct scene *scene, const struct scene *play, float time_ratio)
 {
     if (scene->is_unknown)
         return false;
     if (play->draws <= 0)
-        return gpu_ratio * scene->gpu_ms < play->gpu_ms;
+        return time_ratio * scene->gpu_ms < play->gpu_ms || is_idling(scene, play, time_ratio);
     return scene->vertices <= MOST_LIGHT_VERTICES &&
            (10 * scene->vertices < play->vertices || 3 * scene->draws < play->draws);
 }
@@ -98,12 +109,24 @@ static ptrdiff_t find_far_end(const struct finder *finder, const struct light_ru
     return far;
 }
 
+static row_list rows_between(const struct finder *finder, ptrdiff_t one, ptrdiff_t other)
+{
+    return (row_list){.items = &finder->rows[MIN(one, other)],
+                      .count = (size_t)(MAX(one, other) - MIN(one, other) + 1)};
+}
+
 /* Whether light frames begin at `near`, with play on its other side. */
 static bool find_run(struct finder *finder, struct light_run *run, ptrdiff_t near, int step)
 {
     ptrdiff_t edge = near - step, last = near - (ptrdiff_t)step * PLAY_FRAMES;
 
-    if (!has_row(finder, last) || !is_light(&finder->scenes[near], &finder->scenes[edge], 2))
+    if (!has_row(finder, last))
+        return false;
+
+    /* Play's first frame holds the end of the screen, so its length says nothing. */
+    struct scene beside = finder->scenes[edge];
+    beside.ms = 0;
+    if (!is_light(&finder->scenes[near], &beside, 2))
         return false;
     *run = (struct light_run){near, near, step, usual_scene(finder, edge, last)};
     if (!is_light(&finder->scenes[near], &run->play, 2) ||
@@ -112,7 +135,22 @@ static bool find_run(struct finder *finder, struct light_run *run, ptrdiff_t nea
     run->far = find_far_end(finder, run);
 
     struct scene usual = usual_scene(finder, near, run->far);
-    return is_light(&usual, &run->play, 4);
+    if (!is_light(&usual, &run->play, 4))
+        return false;
+    loaders_find(&finder->loaders, finder->lookup, finder->process,
+                 rows_between(finder, near, run->far), rows_between(finder, edge, last));
+    return true;
+}
+
+/* A frame of play has none: a thread that holds it up is the cause of a hitch. */
+static thread_id loader_of(const struct finder *finder, const struct light_run *run,
+                           ptrdiff_t index)
+{
+    bool is_in_run = index >= MIN(run->near, run->far) && index <= MAX(run->near, run->far);
+
+    return is_in_run && frame_is_timed(&finder->rows[index])
+               ? loaders_busiest(&finder->loaders, finder->lookup, &finder->rows[index])
+               : 0;
 }
 
 static bool creates(const struct finder *finder, const struct light_run *run, ptrdiff_t index)
@@ -125,7 +163,8 @@ static bool creates(const struct finder *finder, const struct light_run *run, pt
 
 static bool is_busy(const struct finder *finder, const struct light_run *run, ptrdiff_t index)
 {
-    return frame_ms(finder, index) >= BUSY_MS || creates(finder, run, index);
+    return frame_ms(finder, index) >= LOADING_BUSY_MS || creates(finder, run, index) ||
+           loader_of(finder, run, index);
 }
 
 /* The last frame of the work that begins at `from`. It is `to` unless a long pause comes first. */
@@ -152,8 +191,8 @@ static bool is_loading(const struct finder *finder, const struct light_run *run,
     ptrdiff_t run_first = MIN(run->near, run->far), run_last = MAX(run->near, run->far);
     bool is_at_start = !first && finder->has_first_frame, is_at_end = last == finder->count - 1;
     bool is_whole_run = first == run_first && last >= run_last && (first || is_at_start);
-    ptrdiff_t light_count = 0, busy_count = 0;
-    double ms = 0, busy_ms = 0;
+    ptrdiff_t light_count = 0, busy_count = 0, loader_count = 0;
+    double ms = 0, busy_ms = 0, loader_ms = 0;
     bool has_created = false;
 
     for (ptrdiff_t i = first; i <= last; i++) {
@@ -164,12 +203,19 @@ static bool is_loading(const struct finder *finder, const struct light_run *run,
         ms += frame_ms(finder, i);
         busy_ms += is_busy(finder, run, i) ? frame_ms(finder, i) : 0;
         has_created |= creates(finder, run, i);
+        if (loader_of(finder, run, i)) {
+            loader_count++;
+            loader_ms += frame_ms(finder, i);
+        }
     }
     if (ms < LEAST_LOADING_MS || busy_ms < ms / 2)
         return false;
     /* A program that quits makes nothing. */
     if (is_at_end)
         return light_count >= LEAST_LIGHT_FRAMES - 1;
+    /* What a loader makes may reach Vulkan only later. */
+    if (loader_count >= LEAST_LIGHT_FRAMES && loader_ms >= ms / 2)
+        return true;
     /* Beside a menu, only the work shows that it is more than a hitch in that menu. */
     return has_created &&
            (is_at_start || (is_whole_run ? light_count : busy_count) >= LEAST_LIGHT_FRAMES);
@@ -180,8 +226,12 @@ static bool mark_if_loading(struct finder *finder, const struct light_run *run, 
 {
     if (!is_loading(finder, run, first, last))
         return false;
-    for (ptrdiff_t i = first; i <= last; i++)
-        finder->rows[i].is_loading = true;
+    for (ptrdiff_t i = first; i <= last; i++) {
+        struct frame_row *row = &finder->rows[i];
+
+        row->is_loading = true;
+        row->loader = row->loader ? row->loader : loader_of(finder, run, i);
+    }
     return true;
 }
 
@@ -218,8 +268,12 @@ void loading_mark(struct series *series, const struct lookup *lookup)
         return;
 
     struct scene *scenes = scenes_measure(series, lookup);
-    struct finder finder = {series->all.items, scenes, (ptrdiff_t)series->all.count,
-                            .has_first_frame = !first->number};
+    struct finder finder = {series->all.items,
+                            scenes,
+                            (ptrdiff_t)series->all.count,
+                            .has_first_frame = !first->number,
+                            .lookup = lookup,
+                            .process = series->process};
 
     for (ptrdiff_t i = 0; i < finder.count; i++) {
         if (find_run(&finder, &run, i, -1))
@@ -232,6 +286,7 @@ void loading_mark(struct series *series, const struct lookup *lookup)
         mark_warm_up(&finder, 1, PLAY_FRAMES / 2);
     if (finder.count > 1)
         finder.rows->is_loading = finder.rows[1].is_loading;
+    vec_finish(&finder.loaders);
     vec_finish(&finder.numbers);
     free(scenes);
 }

@@ -8,5 +8,8 @@
 #include "link/index/lookup.h"
 #include "report/frames.h"
 
-/* Sets `is_loading` in the rows of `all`, which must have their frame times. */
+/* A light frame that takes this long is not drawing. */
+#define LOADING_BUSY_MS 50
+
+/* Sets `is_loading` and `loader` in the rows of `all`, which must have their frame times. */
 void loading_mark(struct series *series, const struct lookup *lookup);

@@ -33,6 +33,19 @@ static void add_batch(struct scene *scene, const struct lookup *lookup, slice_id
         scene->is_unknown = true;
 }
 
+static float running_ms(const struct lookup *lookup, const struct frame_row *row)
+{
+    struct thread_state_range states = schedule_states(
+        &lookup->timeline->schedule, row->frame->thread, row->begin_ns, row->end_ns);
+    int64_t ns = 0;
+
+    for (const struct thread_state *state = states.items; states.count--; state++) {
+        if (state->kind == THREAD_RUNNING)
+            ns += MIN(state->end_ns, row->end_ns) - MAX(state->begin_ns, row->begin_ns);
+    }
+    return (float)((double)ns / NS_PER_MS);
+}
+
 struct scene *scenes_measure(const struct series *series, const struct lookup *lookup)
 {
     struct scene *scenes = xcalloc(series->all.count + 1, sizeof(*scenes));
@@ -52,9 +65,13 @@ struct scene *scenes_measure(const struct series *series, const struct lookup *l
              !strcmp(lookup_text(lookup, slice->name), "vkAllocateMemory")))
             scene_at(scenes, series, slice->begin_ns)->creates = true;
     }
-    vec_foreach (row, &series->all)
-        scenes[row - series->all.items].is_unknown |=
-            lookup_has_loss(lookup, series->process, row->begin_ns, row->end_ns) ||
-            (row != series->all.items && !frame_is_timed(row));
+    vec_foreach (row, &series->all) {
+        struct scene *scene = &scenes[row - series->all.items];
+
+        scene->ms = frame_is_timed(row) ? row->ms[MEASURE_FRAME] : 0;
+        scene->cpu_ms = scene->draws > 0 ? 0 : running_ms(lookup, row);
+        scene->is_unknown |= lookup_has_loss(lookup, series->process, row->begin_ns, row->end_ns) ||
+                             (row != series->all.items && !frame_is_timed(row));
+    }
     return scenes;
 }

@@ -8,7 +8,9 @@
 struct scene {
     float draws; /* and dispatches; 0 if the capture does not count them */
     float vertices, texels_uploaded, gpu_ms;
-    bool creates;    /* pipelines or device memory */
+    float ms;
+    float cpu_ms; /* for which the presenting thread ran; only measured where there are no draws */
+    bool creates; /* pipelines or device memory */
     bool is_unknown; /* some of its events or GPU times are missing */
 };
 

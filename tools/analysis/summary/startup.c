@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "analysis/critical_path/rankings.h"
+#include "analysis/frames/loaders.h"
+#include "analysis/frames/loading.h"
 #include "analysis/summary/cost_owner.h"
 
 static int compare_parts(const void *a, const void *b)
@@ -34,22 +36,53 @@ static void split_by_owner(struct load *load, struct analysis *analysis, const s
     vec_sort(&load->owners, compare_parts);
 }
 
+static void add_path(struct costs *costs, struct analysis *analysis, thread_id thread,
+                     int64_t begin_ns, int64_t end_ns)
+{
+    struct path path = {0};
+
+    path_since(&path, analysis, begin_ns, (struct point){.time_ns = end_ns, .thread = thread});
+    costs_add_path(costs, analysis, &path, 1);
+    path_finish(&path);
+}
+
+/* A frame that is quick, or that only keeps its pace, is not what the player waits for. */
+static bool waits_for_loader(const struct frame_row *row)
+{
+    float ms = row->ms[MEASURE_FRAME];
+
+    return row->loader && (ms < LOADING_BUSY_MS ||
+                           row->cause_ms[CAUSE_BLOCKED] + row->cause_ms[CAUSE_PRESENT] > ms / 2);
+}
+
+static void add_paths(struct costs *costs, struct analysis *analysis, const struct load *load,
+                      thread_id presenter)
+{
+    int64_t since_ns = load->begin_ns;
+
+    for (const struct frame_row *row = load->first_row; row && row <= load->last_row; row++) {
+        if (!waits_for_loader(row))
+            continue;
+
+        add_path(costs, analysis, presenter, since_ns, row->begin_ns);
+        since_ns = loader_end_ns(analysis->lookup, row);
+        add_path(costs, analysis, row->loader, row->begin_ns, since_ns);
+    }
+    add_path(costs, analysis, presenter, since_ns, load->end_ns);
+}
+
 static void add_load(load_list *loads, struct analysis *analysis, struct load load,
                      const struct frame_row *last)
 {
     struct costs costs = {0};
-    struct path path = {0};
 
     load.end_ns = last->end_ns;
     if (!lookup_has_omission(analysis->lookup,
                              lookup_process_of(analysis->lookup, last->frame->thread),
                              load.begin_ns, load.end_ns))
-        path_since(&path, analysis, load.begin_ns,
-                   (struct point){.time_ns = load.end_ns, .thread = last->frame->thread});
-    costs_add_path(&costs, analysis, &path, 1);
+        add_paths(&costs, analysis, &load, last->frame->thread);
     split_by_owner(&load, analysis, &costs);
     vec_push(loads, load);
-    path_finish(&path);
     costs_finish(&costs);
 }
 

@@ -70,8 +70,12 @@ void frame_text_write(FILE *out, const struct report *report, struct found_frame
         list_write_hitch(&terminal, &words, frame.hitch);
         write_next_steps(&terminal, &words, frame.hitch);
     } else if (frame_is_timed(row) && row->is_loading) {
-        fprintf(out, "frame %" PRIu64 " took %s, and is part of a loading screen\n",
+        fprintf(out, "frame %" PRIu64 " took %s, and is part of a loading screen",
                 row->frame->number, words_ms((double)row->ms[MEASURE_FRAME]).text);
+        if (row->loader)
+            fprintf(out, ", which waits for thread %s",
+                    words_executor(&words, (struct executor){.thread = row->loader}));
+        fputc('\n', out);
     } else if (frame_is_timed(row)) {
         fprintf(out, "frame %" PRIu64 " took %s (usual %s), and is no hitch\n", row->frame->number,
                 words_ms((double)row->ms[MEASURE_FRAME]).text,
