@@ -1,5 +1,6 @@
 /* Telling a change from noise, and finding where the time went. */
 #include "analysis/diff/compare.h"
+#include "export/report/diff_text.h"
 #include "game.h"
 
 static const struct game usual = {SAW_SWITCHES, .frames = 300, .cpu_ms = 4, .gpu_ms = 8};
@@ -38,6 +39,18 @@ static void assert_blames(const struct comparison *comparison, int side, enum ca
     assert_int_equal(comparison->culprit.side, side);
     assert_string_equal(cause_name(comparison->culprit.blame.cause), cause_name(cause));
     assert_string_equal(comparison->culprit.blame.culprit, culprit);
+}
+
+static const char *headline_of(const struct comparison *comparison)
+{
+    const char *path = scratch_unique_path("diff");
+    FILE *out = fopen(path, "w");
+
+    diff_text_write(out, comparison, (const char *const[]){"a", "b"});
+    assert_int_equal(fclose(out), 0);
+
+    const char *text = scratch_read(path, NULL);
+    return scratch_printf("%.*s", (int)strcspn(text, "\n"), text);
 }
 
 static void lose_cpu_at_times(struct game *game)
@@ -198,6 +211,109 @@ static void a_new_hitch_is_a_change_though_the_median_is_not(void **state)
     assert_string_equal(comparison->culprit.blame.culprit, "water");
     assert_int_equal(compare(slower, slower)->trend, TREND_SAME);
     assert_int_equal(compare(slower, slower)->culprit.kind, CHANGE_NONE);
+    assert_string_equal(headline_of(comparison), "B is slower than A, with a new hitch in water");
+}
+
+static void one_hitch_less_is_not_faster(void **state)
+{
+    struct game hitching = usual;
+
+    hitching.stutter = compile;
+    const struct comparison *comparison = compare(hitching, usual);
+    assert_int_equal(comparison->trend, TREND_SAME);
+    assert_string_equal(headline_of(comparison),
+                        "No change beyond noise, but the hitch in water went away");
+}
+
+static const struct game light = {SAW_SWITCHES, .frames = 600, .cpu_ms = 5,
+                                  .gpu_ms = 1,  .every = 1,    .noise_ms = 0.4};
+
+/* The machine's doing, so that the bursts stay in the noise. */
+static void burst_and_freeze(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame % 300 < 40)
+        act_preempted(game->main, 30);
+    if (frame == 200)
+        act_run(game->main, 400, "main;save");
+}
+
+static void bursts_and_a_freeze_hide_no_doubled_median(void **state)
+{
+    struct game a = light, b = light;
+
+    a.stutter = burst_and_freeze;
+    b.stutter = cull;
+    const struct comparison *comparison = compare(a, b);
+    assert_int_equal(comparison->metrics[1].trend, TREND_SLOWER);
+    assert_between(comparison->regression_percent, 140, 160);
+    assert_blames(comparison, 1, CAUSE_CPU, "cull");
+    assert_between(hitch_extra_ms(&comparison->culprit.blame), 7.8, 8.2);
+    assert_contains(headline_of(comparison), "B is slower than A, in cull");
+    assert_contains(headline_of(compare(b, a)), "B is faster than A, in cull, but with ");
+    assert_int_equal(compare(a, a)->trend, TREND_SAME);
+}
+
+static void draw_a_heavy_scene_after(struct game *game, uint64_t frame)
+{
+    if (game->story->frame_count >= frame)
+        cull(game);
+}
+
+static void leave_the_menu_early(struct game *game)
+{
+    draw_a_heavy_scene_after(game, 270);
+}
+
+static void leave_the_menu_late(struct game *game)
+{
+    draw_a_heavy_scene_after(game, 330);
+}
+
+static void a_median_that_tips_between_two_scenes_is_noise(void **state)
+{
+    struct game a = light, b = light;
+
+    a.stutter = leave_the_menu_late;
+    b.stutter = leave_the_menu_early;
+    const struct metric_change *median = &compare(a, b)->metrics[1];
+    assert_true(metric_percent(median) > 100);
+    assert_int_equal(median->trend, TREND_SAME);
+}
+
+static void collect_at_times(struct game *game)
+{
+    if (game->story->frame_count % 12 == 5)
+        act_run(game->main, 6, "main;update;collect");
+}
+
+static void the_headline_says_what_got_slower_and_what_went_away(void **state)
+{
+    struct game a = light, b = light;
+
+    a.stutter = collect_at_times;
+    b.stutter = cull;
+    assert_string_equal(headline_of(compare(a, b)),
+                        "B is slower than A, in cull, but the hitches in collect went away");
+    assert_string_equal(headline_of(compare(b, a)),
+                        "B is faster than A, in cull, but with new hitches in collect");
+}
+
+static void collect_in_long_frames(struct game *game)
+{
+    act_run(game->main, 30, "main;update;cull");
+    collect_at_times(game);
+}
+
+static void hitches_that_long_frames_hide_are_neither_gone_nor_new(void **state)
+{
+    struct game a = light, b = light;
+
+    a.stutter = collect_at_times;
+    b.stutter = collect_in_long_frames;
+    assert_int_equal(compare(a, b)->trend, TREND_SLOWER);
+    assert_int_equal(compare(b, a)->trend, TREND_FASTER);
 }
 
 static void a_few_frames_prove_nothing(void **state)
@@ -284,6 +400,11 @@ int main(int argc, char **argv)
         TEST(a_pool_is_one_across_two_builds),
         TEST(an_address_in_another_build_is_no_sure_culprit),
         TEST(a_new_hitch_is_a_change_though_the_median_is_not),
+        TEST(one_hitch_less_is_not_faster),
+        TEST(bursts_and_a_freeze_hide_no_doubled_median),
+        TEST(a_median_that_tips_between_two_scenes_is_noise),
+        TEST(the_headline_says_what_got_slower_and_what_went_away),
+        TEST(hitches_that_long_frames_hide_are_neither_gone_nor_new),
         TEST(a_few_frames_prove_nothing),
         TEST(a_slow_start_hides_no_change),
         TEST(a_freeze_is_a_change_unless_both_runs_have_it),

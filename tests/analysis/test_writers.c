@@ -213,7 +213,8 @@ static void a_comparison_is_written_as_text_and_as_json(void **state)
     comparison_finish(&comparison);
     const char *json = end_output(out);
 
-    assert_ptr_equal(strstr(text, "B is slower than A\n"), text);
+    assert_ptr_equal(strstr(text, "B is slower than A, with a new hitch in inflate_fast and "),
+                     text);
     assert_contains(text, "inflate_fast (new)");
     assert_lacks(text, "\033");
     assert_valid_json(json, "diff");

@@ -12,6 +12,17 @@ const char *trend_name(enum trend trend)
     return names[trend];
 }
 
+enum trend comparison_main_trend(const struct comparison *comparison)
+{
+    const struct metric_change *metrics = comparison->metrics;
+
+    if (comparison->trend != TREND_MIXED)
+        return comparison->trend;
+    if (metrics[METRIC_P50].trend)
+        return metrics[METRIC_P50].trend;
+    return metrics[METRIC_MEAN].trend ? metrics[METRIC_MEAN].trend : TREND_SLOWER;
+}
+
 void comparison_finish(struct comparison *comparison)
 {
     vec_finish(&comparison->costs);

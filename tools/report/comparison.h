@@ -4,7 +4,12 @@
 
 #include "report/report.h"
 
-#define METRIC_COUNT 3
+enum metric {
+    METRIC_MEAN,
+    METRIC_P50,
+    METRIC_P99,
+    METRIC_COUNT,
+};
 
 enum trend {
     TREND_SAME = 0,
@@ -47,7 +52,7 @@ struct hitch_change {
 
 typedef VEC(struct cost_change) cost_change_list;
 
-/* What adds most to the slower side: to B, unless that is only faster. */
+/* What adds most to the slower side, as comparison_main_trend() tells it. */
 struct main_change {
     enum change_kind {
         CHANGE_NONE,
@@ -73,6 +78,9 @@ struct comparison {
 void comparison_finish(struct comparison *comparison);
 
 const char *trend_name(enum trend trend);
+
+/* Never mixed: it is then that of the median or else the mean, or else slower. */
+enum trend comparison_main_trend(const struct comparison *comparison);
 
 /* What the hitches add to a frame of `side`, beyond what they add to one of the other. */
 double hitch_change_added_ms(const struct comparison *comparison, const struct hitch_change *change,

@@ -48,7 +48,11 @@ static enum trend trend_of(double change, double noise)
 static const struct {
     const char *name;
     double quantile; /* 0 for the mean */
-} metrics[METRIC_COUNT] = {{"mean", 0}, {"p50", 0.5}, {"p99", 0.99}};
+} metrics[METRIC_COUNT] = {
+    [METRIC_MEAN] = {"mean", 0},
+    [METRIC_P50] = {"p50", 0.5},
+    [METRIC_P99] = {"p99", 0.99},
+};
 
 /* A slowdown that is surely the program's own, and that the other run lacks, is a change. */
 static bool is_change(const struct slowdown *slowdown, const struct side *other)
@@ -127,17 +131,47 @@ static double variance_of(const struct side *side, const struct side *other, dou
     return fmax(squares - sum * sum / STRETCHES, 0) / (STRETCHES * (STRETCHES - 1));
 }
 
-static void compare_metric(struct comparison *comparison, size_t index)
+/* From the median to the quartile above (+1) or below (-1), of frames that are no hitch. */
+static double quartile_reach_ms(const struct side *side, const struct side *other, int direction)
+{
+    number_list times = {0};
+
+    vec_foreach (row, &side->series->rows) {
+        if (frame_is_in_play(row) && !row->slow && !is_in_change(row, side, other))
+            vec_push(&times, (double)row->ms[MEASURE_FRAME]);
+    }
+    numbers_sort(&times);
+
+    double ms =
+        fabs(numbers_quantile(&times, 0.5 + direction * 0.25) - numbers_quantile(&times, 0.5));
+    vec_finish(&times);
+    return ms;
+}
+
+/* How far the runs' own ups and downs could move the metric, in the direction that it went. */
+static double drift_ms(const struct side *sides, enum metric index, int direction)
+{
+    double quantile = metrics[index].quantile;
+    double ms = STANDARD_ERRORS * sqrt(variance_of(&sides[0], &sides[1], quantile) +
+                                       variance_of(&sides[1], &sides[0], quantile));
+
+    if (index != METRIC_P50 || isinf(ms))
+        return ms;
+    /* A burst moves the median of its stretch by any amount, but hardly that of the run. Runs
+     * whose middle halves do not meet differ, however slow the rest is. */
+    return fmin(ms, quartile_reach_ms(&sides[0], &sides[1], direction) +
+                        quartile_reach_ms(&sides[1], &sides[0], -direction));
+}
+
+static void compare_metric(struct comparison *comparison, enum metric index)
 {
     struct metric_change *metric = &comparison->metrics[index];
-    double quantile = metrics[index].quantile, variance = 0;
+    double quantile = metrics[index].quantile;
     number_list times[2] = {0};
 
     for (int side = 0; side < 2; side++) {
-        const struct side *run = &comparison->sides[side];
-        times[side] = times_of(run, NULL);
+        times[side] = times_of(&comparison->sides[side], NULL);
         metric->ms[side] = measure(&times[side], quantile);
-        variance += variance_of(run, &comparison->sides[!side], quantile);
     }
 
     int direction = metric->ms[1] > metric->ms[0] ? 1 : -1;
@@ -148,7 +182,7 @@ static void compare_metric(struct comparison *comparison, size_t index)
     chance_ms = fmax(chance_ms, DISTURBANCE_FACTOR * comparison->disturbed_ms * metric->ms[0] /
                                     comparison->metrics->ms[0]);
     metric->name = metrics[index].name;
-    metric->noise_ms = fmax(fmax(STANDARD_ERRORS * sqrt(variance), chance_ms),
+    metric->noise_ms = fmax(fmax(drift_ms(comparison->sides, index, direction), chance_ms),
                             fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
     metric->trend = trend_of(metric->ms[1] - metric->ms[0], metric->noise_ms);
     comparison->trend |= metric->trend;
@@ -175,6 +209,23 @@ static bool froze_longer(const double ms[2], int side)
     return ms[side] >= LEAST_FREEZE_MS && ms[side] > 2 * ms[!side];
 }
 
+/* Work that is a hitch among short frames is none among long ones, though it is still there. */
+static bool may_be_hidden(const struct comparison *comparison, const struct hitch_change *change,
+                          int side)
+{
+    const struct metric_change *median = &comparison->metrics[METRIC_P50];
+
+    if (median->trend != (side ? TREND_FASTER : TREND_SLOWER) ||
+        change->extra_ms[side] > median->ms[!side] * (double)change->counts[side])
+        return false;
+    vec_foreach (cost, &comparison->costs) {
+        const char *name = report_text(comparison->sides[cost->side].report, cost->item.name);
+        if (!strcmp(name, change->culprit))
+            return cost->ms[side] < 2 * cost->ms[!side];
+    }
+    return true;
+}
+
 static bool is_worse_in(const struct comparison *comparison, const struct hitch_change *change,
                         int side)
 {
@@ -187,7 +238,8 @@ static bool is_worse_in(const struct comparison *comparison, const struct hitch_
         return true;
     /* The rest of the machine makes these, and in bursts. */
     if (change->cause == CAUSE_PREEMPTED || change->cause == CAUSE_UNKNOWN ||
-        here_ms < PLAIN_HITCH_MS || here_ms / frames <= there_ms / other_frames)
+        here_ms < PLAIN_HITCH_MS || here_ms / frames <= there_ms / other_frames ||
+        may_be_hidden(comparison, change, side))
         return false;
     if (binomial_tail(here, here + there, frames / (frames + other_frames)) < MOST_CHANCE)
         return true;
@@ -238,7 +290,9 @@ static void compare_hitches(struct comparison *comparison)
         change->trend = is_worse_in(comparison, change, 1)   ? TREND_SLOWER
                         : is_worse_in(comparison, change, 0) ? TREND_FASTER
                                                              : TREND_SAME;
-        comparison->trend |= change->trend;
+        /* One hitch less may be luck. */
+        if (change->trend != TREND_FASTER || change->counts[0] > 1)
+            comparison->trend |= change->trend;
         if (change->trend == TREND_SLOWER)
             added_ms += hitch_change_added_ms(comparison, change, 1);
     }
@@ -304,10 +358,10 @@ void comparison_init(struct comparison *comparison, struct analysis *a, struct a
 
     *comparison = (struct comparison){.sides = {side_of(a->report), side_of(b->report)}};
     comparison->disturbed_ms = disturbed_ms(comparison->sides, analyses);
-    for (size_t i = 0; i < METRIC_COUNT; i++)
+    for (enum metric i = 0; i < METRIC_COUNT; i++)
         compare_metric(comparison, i);
+    cost_table_fill(&comparison->costs, comparison->sides, analyses);
     compare_hitches(comparison);
     compare_freezes(comparison);
     comparison->culprit = main_change_find(comparison, analyses);
-    cost_table_fill(&comparison->costs, comparison->sides, analyses);
 }

@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define MOST_ROWS 8
+#define MOST_HEADLINE_CHANGES 3
 #define FIELD_COLUMN 12
 
 static enum style style_of(enum trend trend)
@@ -119,20 +120,90 @@ static void write_hitches(struct terminal *terminal, struct words *words,
     terminal_end_line(terminal);
 }
 
+static const char *describe_hitches(struct words *words, const struct hitch_change *hitches)
+{
+    const char *name = words_name(words, hitches->culprit);
+    const size_t *counts = hitches->counts;
+
+    if (hitches->trend == TREND_SLOWER)
+        return words_printf(words, "%s in %s",
+                            counts[0]       ? "worse hitches"
+                            : counts[1] > 1 ? "new hitches"
+                                            : "a new hitch",
+                            name);
+    return words_printf(words, "the %s in %s %s", counts[0] > 1 ? "hitches" : "hitch", name,
+                        counts[1] ? "got better" : "went away");
+}
+
+/* Lists what went the way of `trend`. Frame times are named only `with_times`. */
+static void write_changes(struct terminal *terminal, struct words *words,
+                          const struct comparison *comparison, enum trend trend, bool with_times,
+                          const char *opening)
+{
+    VEC(const char *) changes = {0};
+    bool is_slower = trend == TREND_SLOWER;
+
+    if (comparison->freeze == trend)
+        vec_push(&changes, is_slower                                     ? "a freeze"
+                           : comparison->sides[1].process->freeze.ms > 0 ? "the freeze is shorter"
+                                                                         : "the freeze went away");
+    for (size_t i = 0; with_times && i < METRIC_COUNT; i++) {
+        if (comparison->metrics[i].trend == trend)
+            vec_push(&changes, words_printf(words, is_slower ? "a higher %s" : "its %s is lower",
+                                            comparison->metrics[i].name));
+    }
+    vec_foreach (hitches, &comparison->hitches) {
+        if (hitches->trend == trend)
+            vec_push(&changes, describe_hitches(words, hitches));
+    }
+
+    size_t count = MIN(changes.count, MOST_HEADLINE_CHANGES);
+    for (size_t i = 0; i < count; i++)
+        terminal_print(terminal, STYLE_BOLD, "%s%s",
+                       !i                       ? opening
+                       : i + 1 == changes.count ? " and "
+                                                : ", ",
+                       changes.items[i]);
+    if (changes.count > count)
+        terminal_print(terminal, STYLE_BOLD, " (and %zu more)", changes.count - count);
+    vec_finish(&changes);
+}
+
+static void write_headline(struct terminal *terminal, struct words *words,
+                           const struct comparison *comparison)
+{
+    const struct main_change *change = &comparison->culprit;
+    const struct metric_change *metrics = comparison->metrics;
+    enum trend trend = comparison_main_trend(comparison);
+    bool is_slower = trend == TREND_SLOWER;
+    bool is_in_most_frames =
+        metrics[METRIC_MEAN].trend == trend || metrics[METRIC_P50].trend == trend;
+
+    if (!trend) {
+        terminal_print(terminal, STYLE_BOLD, "No change beyond noise");
+        write_changes(terminal, words, comparison, TREND_FASTER, false, ", but ");
+    } else {
+        terminal_print(terminal, STYLE_BOLD, "B is %s than A", trend_name(trend));
+        if (change->kind == CHANGE_IN_FRAMES && change->blame.confidence >= LIKELY_CONFIDENCE)
+            terminal_print(terminal, STYLE_BOLD, ", in %s",
+                           words_name(words, change->blame.culprit));
+        else if (is_in_most_frames)
+            terminal_print(terminal, STYLE_BOLD, ", in frame time");
+        write_changes(terminal, words, comparison, trend, !is_in_most_frames,
+                      is_slower ? ", with " : ", and ");
+        write_changes(terminal, words, comparison, is_slower ? TREND_FASTER : TREND_SLOWER, true,
+                      is_slower ? ", but " : ", but with ");
+    }
+    terminal_end_line(terminal);
+}
+
 void diff_text_write(FILE *out, const struct comparison *comparison, const char *const names[2])
 {
-    static const char *const titles[] = {
-        [TREND_SAME] = "No change beyond noise",
-        [TREND_SLOWER] = "B is slower than A",
-        [TREND_FASTER] = "B is faster than A",
-        [TREND_MIXED] = "B is slower than A in some ways, and faster in others",
-    };
     struct terminal terminal = terminal_for(out);
     struct words words[] = {{.report = comparison->sides[0].report},
                             {.report = comparison->sides[1].report}};
 
-    terminal_print(&terminal, STYLE_BOLD, "%s", titles[comparison->trend]);
-    terminal_end_line(&terminal);
+    write_headline(&terminal, &words[comparison->culprit.side], comparison);
     write_side(&terminal, &words[0], &comparison->sides[0], 'A', names[0]);
     write_side(&terminal, &words[1], &comparison->sides[1], 'B', names[1]);
     if (comparison->disturbed_ms > 0) {
