@@ -65,6 +65,58 @@ static struct story *frozen(struct story *story)
     return story;
 }
 
+/* The second window is drawn in every third frame, and a hitch in frame 150 holds up both. */
+static struct story *play_two_windows(void)
+{
+    struct story *story = story_create(SAW_WAKERS, "editor");
+    struct timeline *timeline = &story->timeline;
+    struct slice preview = {.end_ns = STORY_START_NS,
+                            .track = timeline_track(timeline, 1, 0, TRACK_FLAT, "Preview")};
+
+    for (unsigned i = 0; i < 300; i++) {
+        act_run(story->main, 5, "main;update");
+        if (i == 150)
+            act_run(story->main, 80, "main;autosave");
+        act_present(story->main, 0, 0);
+        if (i % 3)
+            continue;
+
+        slice_id call = act_call(story->main, 0.02, "vkQueuePresentKHR", ROLE_SWAPCHAIN, NULL);
+        preview.begin_ns = preview.end_ns;
+        preview.end_ns = story->main->now_ns;
+        timeline_add_frame(
+            timeline, preview,
+            (struct frame){
+                .present = call, .thread = story->main->thread, .number = i / 3, .follows = true});
+    }
+    return story;
+}
+
+static void add_task(struct story *story, const char *name, int64_t begin_ns)
+{
+    struct timeline *timeline = &story->timeline;
+
+    timeline_add_slice(
+        timeline, (struct slice){begin_ns, story->main->now_ns,
+                                 timeline_thread_track(timeline, story->main->thread),
+                                 strtab_add(&timeline->strings, name), .category = CATEGORY_ITT});
+}
+
+static struct story *play_tasks(void)
+{
+    struct story *story = story_create(SAW_WAKERS, "solver");
+
+    for (unsigned i = 0; i < 50; i++) {
+        int64_t begin_ns = story->main->now_ns;
+
+        act_run(story->main, 4, "main;solve");
+        act_run(story->main, 6, "main;solve;split");
+        add_task(story, "solve", begin_ns);
+        add_task(story, HOSTILE, begin_ns + 4 * NS_PER_MS);
+    }
+    return story;
+}
+
 void write_story_pages(void)
 {
     write_page(
@@ -72,6 +124,8 @@ void write_story_pages(void)
         displayed(game_play((struct game){SAW_WAKERS, .name = HOSTILE, .frames = 6000, .cpu_ms = 6,
                                           .gpu_ms = 3, .stutter = stutter, .every = 1})));
     write_page("frozen.html", frozen(game_play((struct game){SAW_WAKERS, .cpu_ms = 6})));
+    write_page("windows.html", play_two_windows());
+    write_page("tasks.html", play_tasks());
 }
 
 static void stutter_often(struct game *game)

@@ -196,6 +196,87 @@ const TESTS = {
     await person.sees('#program', /pid 1000/);
   },
 
+  async 'each window has its own frames, addresses and commands'(person) {
+    await person.open('windows.html');
+    assert.deepEqual(await person.texts('#views a'), [
+      'editor (100): Frames',
+      'editor (100): Preview',
+    ]);
+    await person.sees('#panel-title', /^Frame 150: 85 ms/);
+    await person.click('#views a:nth-child(2)');
+    await person.sees('#views .current', /Preview$/);
+    await person.sees('#panel-title', /^The mean frame: 15.9 ms/);
+    await person.press('mouse', await pointOf(person, 20));
+    await person.sees('#panel-title', /^Frame 20: 15.1 ms/);
+    assert.equal(await person.ask(() => location.hash), '#window=2&frame=20');
+    await person.open('windows.html', '#window=2&frames=70-90');
+    await person.sees('#time-changes', /median\s+15.1 ms\s+15.1 ms/);
+    await person.sees('#panel .commands', /qprof report cap --time 1.1\d*-1.4\d*/);
+    await person.click('#findings h2 a[href="#frame=150"]');
+    await person.sees('#views .current', /Frames$/);
+    await seesFrame(person, 150);
+  },
+
+  async 'a program with ITT tasks and no frames has their totals'(person) {
+    await person.open('tasks.html');
+    await person.sees('#tasks tbody > :first-child', /^solve\s+500 ms\s+200 ms\s+50$/);
+    await person.sees('#tasks tbody > :last-child', HOSTILE);
+    await person.sees('#tasks tbody > :last-child', /\s300 ms\s+300 ms\s+50$/);
+    assert(await person.ask(() => $('timeline').hidden));
+  },
+
+  async 'the tables repeat nothing that a finding says'(person) {
+    for (const file of ['game.html', 'windows.html', 'asked.html']) {
+      await person.open(file);
+      assert.deepEqual(
+        await person.ask(() => {
+          const {process} = shown.view;
+          const sentences = [
+            ...process.gains.map(({culprit}) => `Without ${culprit},`),
+            ...data.report.lacks.map(({what}) => what),
+          ];
+          const text = ['header', '#findings', '#tables'].map(css => document.querySelector(css).textContent);
+          return [
+            ...sentences.filter(sentence => text.join().split(sentence).length > 2),
+            ...process.findings
+              .filter(({slowdown}) => slowdown && $('tables').textContent.includes(slowdown.text))
+              .map(({title}) => title),
+          ];
+        }),
+        [],
+      );
+    }
+  },
+
+  async 'the time in sight outlasts a window that is too narrow to show it'(person) {
+    fs.writeFileSync('frame.html', '<iframe width=1 height=640 src="game.html"></iframe>');
+    const resize = async width => {
+      await person.send('SwitchToFrame', {id: null});
+      await person.ask(to => document.querySelector('iframe').setAttribute('width', to), width);
+      await person.send('SwitchToFrame', {id: 0});
+      await until('the resize', () =>
+        person.ask(
+          to =>
+            innerWidth === to &&
+            Math.abs(timeline.x.range()[1] - $('plot').clientWidth) <= 1,
+          width,
+        ),
+      );
+    };
+    const roundedTimeInSight = async () => (await timeInSight(person)).map(Math.round);
+
+    await person.visit('frame.html');
+    await resize(800);
+    const whole = await person.ask(() => timeline.whole.domain().map(Math.round));
+    assert.deepEqual(await roundedTimeInSight(), whole);
+    await person.click('#zoom-in');
+    const zoomed = await roundedTimeInSight();
+    assert.notDeepEqual(zoomed, whole);
+    await resize(1);
+    await resize(900);
+    assert.deepEqual(await roundedTimeInSight(), zoomed);
+  },
+
   // Neither browser has a window that narrow.
   async 'nothing sticks out of 360 px, and the colours are those that the browser prefers'(person) {
     for (const fragment of ['#frame=2500', '#frames=2000-4500']) {

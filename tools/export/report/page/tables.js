@@ -104,13 +104,24 @@ function timeSection({frames, other_frames}) {
   );
 }
 
+// The rows that the verdict and the findings have not told already.
+function untoldRows(process) {
+  const findings = rankedFindings(process);
+  const caveats = [...verdictCaveats, ...findings.flatMap(finding => finding.caveats)];
+
+  return {
+    gains: process.gains.filter(
+      ({culprit}) => !findings.some(finding => finding.gain && finding.culprit === culprit),
+    ),
+    slowdowns: process.slowdowns.filter(row => !findings.some(({slowdown}) => slowdown === row)),
+    lacks: data.report.lacks.filter(lack => !caveats.some(({what}) => what === lack.what)),
+  };
+}
+
 function showTables(process) {
-  const {freeze, frames, gpu, slowdowns, views} = process;
+  const {freeze, frames, gpu, views} = process;
+  const {gains, slowdowns, lacks} = untoldRows(process);
   const more = findingItems(process, MOST_FINDINGS);
-  const gains = process.gains.filter(
-    gain =>
-      !rankedFindings(process).some(finding => finding.gain && finding.culprit === gain.culprit),
-  );
   const moreList = element('ol', {className: 'findings'}, ...more);
 
   moreList.style.counterReset = `finding ${MOST_FINDINGS}`;
@@ -130,7 +141,7 @@ function showTables(process) {
       more.length && section(countOf(more.length, 'more finding'), moreList),
       groupSection(process),
       tableSection(
-        'Slowdowns',
+        'More slowdowns',
         slowdowns,
         {
           '': ['wide', row => stretchLink(views[0], row, row.text)],
@@ -182,9 +193,9 @@ function showTables(process) {
           self: timeColumn('self_ms'),
           times: countColumn('count'),
         },
-        {open: !frames.count},
+        {id: 'tasks', open: !frames.count},
       ),
-      tableSection('What the capture lacks', data.report.lacks, {
+      tableSection('What the capture lacks', lacks, {
         'missing': ['place', lack => lack.what],
         'next time': textColumn('remedy'),
       }),

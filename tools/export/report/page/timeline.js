@@ -63,9 +63,10 @@ class Timeline {
     );
   }
 
-  // Also for a new size of the window, which keeps the time that is in sight.
+  // Also for a new size of the window, which keeps the time that is in sight. A scale of no width
+  // would forget that.
   layOut() {
-    const width = $('plot').clientWidth,
+    const width = Math.max($('plot').clientWidth, 1),
       inSight = (this.x ?? this.whole).domain();
 
     this.strips = [
