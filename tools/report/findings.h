@@ -90,6 +90,7 @@ struct hitch {
 
     struct work_change work_changes[MAX_WORK_CHANGES];
     unsigned work_change_count;
+    bool is_untimed;       /* the culprit is what grew most in a region that was timed as a whole */
     const char *first_use; /* a pipeline that the GPU had never run before */
 
     struct unnamed_code unnamed;

@@ -207,7 +207,7 @@ void grown_work_blame(struct hitch *hitch, struct analysis *analysis,
                                       hitch->culprit));
         hitch->culprit = lookup_text(analysis->lookup, leader->name);
         hitch->confidence *= confidence;
-        hitch->inferred = true;
+        hitch->inferred = hitch->is_untimed = true;
     }
     vec_finish(&comparison.amounts);
     map_finish(&comparison.indices);

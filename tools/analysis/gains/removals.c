@@ -21,7 +21,7 @@ static void add_blamed(struct removals *removals, const struct hitch *blame,
     const struct report *report = removals->analysis->report;
     stack_id stack = blame->cause == CAUSE_COMPILE ? 0 : report_culprit_stack(report, blame);
 
-    if (!can_be_removed(blame->cause, blame->culprit) || blame->condition ||
+    if (!can_be_removed(blame->cause, blame->culprit) || blame->condition || blame->is_untimed ||
         blame->measure != MEASURE_FRAME ||
         (!stack && blame->cause != CAUSE_COMPILE && blame->cause != CAUSE_IO))
         return;
