@@ -1,4 +1,5 @@
-/* The user's settings. docs/layer.md lists them, and so does the manifest. Any thread may call. */
+/* The user's settings. docs/reference/layer.md lists them, and so does the manifest. Any thread may
+ * call. */
 #pragma once
 
 #include "common/gate.h"

@@ -1,4 +1,5 @@
-/* The sideband format: what the layer writes and the tools read. docs/sideband.md explains it.
+/* The sideband format: what the layer writes and the tools read. docs/internals/formats.md explains
+ * it.
  *
  * Released captures must keep opening. So a number here never changes its meaning, and a struct
  * only grows at its end. All is little-endian, and times are CLOCK_MONOTONIC unless named. */

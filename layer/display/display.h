@@ -1,5 +1,5 @@
-/* Asks when each present was displayed. docs/display.md describes the sources. The swapchain's
- * hooks call these, under Vulkan's own rules for the swapchain. */
+/* Asks when each present was displayed. docs/reference/display.md describes the sources. The
+ * swapchain's hooks call these, under Vulkan's own rules for the swapchain. */
 #pragma once
 
 #include "dispatch/device.h"

@@ -48,7 +48,7 @@ static void the_manifest_and_the_manual_have_each_setting(void **state)
 {
     const char *manifest =
         scratch_read(BUILD_DIR "/share/vulkan/explicit_layer.d/VkLayer_qprof.64.json", NULL);
-    const char *manual = scratch_read(SOURCE_DIR "/docs/layer.md", NULL);
+    const char *manual = scratch_read(SOURCE_DIR "/docs/reference/layer.md", NULL);
 
 #define X(key, name, kind, member)                                                                 \
     assert_contains(manifest, "\"key\": \"" key "\", \"env\": \"QPROF_" name "\"");                \

@@ -1,5 +1,5 @@
-/* What a test program can ask of VK_LAYER_TEST_fake_gpu from inside Vulkan. docs/testing.md lists
- * the settings, which come from the environment. */
+/* What a test program can ask of VK_LAYER_TEST_fake_gpu from inside Vulkan.
+ * docs/internals/testing.md lists the settings, which come from the environment. */
 #pragma once
 
 #include <vulkan/vulkan_core.h>

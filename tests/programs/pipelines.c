@@ -1,4 +1,4 @@
-/* Each way to make a pipeline. It prints the hashes that docs/sideband.md promises. */
+/* Each way to make a pipeline. It prints the hashes that docs/internals/formats.md promises. */
 #include "common/debug.h"
 
 #include <inttypes.h>

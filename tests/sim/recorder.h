@@ -1,5 +1,5 @@
 /* Writes to a timeline as much of a simulated machine as `qprof record` would see. Thread 0 is
- * outside the capture. The rules are those of docs/sampling.md and tools/record/offcpu. */
+ * outside the capture. It follows docs/reference/sampling.md and tools/record/offcpu. */
 #pragma once
 
 #include "stacks.h"

@@ -1,6 +1,6 @@
 # Added after every other install rule: the docs, uninstalling, and the packages.
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 install(PROGRAMS uninstall DESTINATION ${CMAKE_INSTALL_DATADIR}/qprof)

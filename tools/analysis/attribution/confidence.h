@@ -1,4 +1,4 @@
-/* How likely an answer is to be right. docs/report.md has how this was calibrated. */
+/* How likely an answer is to be right. docs/reference/accuracy.md has how this was calibrated. */
 #pragma once
 
 #include <stdbool.h>

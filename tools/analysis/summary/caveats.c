@@ -207,7 +207,7 @@ static void check_process(struct analysis *analysis, const struct process_report
     if (process->series.count && process->series.items->rows.items->frame->present &&
         !process->series.items->measures[MEASURE_LATENCY].count)
         add(analysis, "display", "Display times are unknown",
-            "the window system gave none; docs/display.md lists what does");
+            "the window system gave none; docs/reference/display.md lists what does");
     if (process->series.count && process->series.items->display.source == DISPLAY_SOURCE_XWAYLAND)
         add(analysis, "xwayland", "Display times are Xwayland's, and not those of scanout",
             "run the program on Wayland itself");

@@ -15,7 +15,7 @@ static const char description[] =
 static const char ending[] =
     ".SH ENVIRONMENT\n"
     "These are read by the layer, inside the program.\n"
-    "Its other settings are in\n.IR layer.md .\n"
+    "Its other settings are in\n.IR docs/reference/layer.md .\n"
     ".TP\n.B QPROF\n"
     "1 switches the layer on without\n.BR \"qprof record\" ,\nand so without CPU samples.\n"
     ".TP\n.B QPROF_DIR\n"

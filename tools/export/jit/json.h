@@ -1,4 +1,4 @@
-/* What `qprof jit --json` prints. docs/jit.md lists the fields. */
+/* What `qprof jit --json` prints. docs/reference/jit.md lists the fields. */
 #pragma once
 
 #include <stdio.h>

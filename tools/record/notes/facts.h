@@ -1,5 +1,5 @@
-/* What a capture says about the machine and the program. docs/capture.md promises users that this
- * is all, so change the two together. */
+/* What a capture says about the machine and the program. docs/reference/privacy.md promises users
+ * that this is all, so change the two together. */
 #pragma once
 
 #include "record/notes/notes_writer.h"
