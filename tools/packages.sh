@@ -49,6 +49,7 @@ test_packages=(
     gcc-mingw-w64-x86-64-win32
     gfxreconstruct
     git
+    jq
     libclang-rt-dev
     libcmocka-dev
     libdnnl-dev

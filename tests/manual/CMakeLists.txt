@@ -1,0 +1,1 @@
+qprof_e2e_test(manual SOURCES markdown.c)
