@@ -19,6 +19,9 @@
 #define LEAST_NOISE_SHARE 0.05
 #define LEAST_NOISE_MS 0.1
 
+/* Of the way from a median to its quartile: the most that it drifts. */
+#define DRIFT_FACTOR 2
+
 /* Only some of the waiting for a CPU is seen: not that of a woken thread. */
 #define DISTURBANCE_FACTOR 2
 
@@ -158,9 +161,9 @@ static double drift_ms(const struct side *sides, enum metric index, int directio
     if (index != METRIC_P50 || isinf(ms))
         return ms;
     /* A burst moves the median of its stretch by any amount, but hardly that of the run. Runs
-     * whose middle halves do not meet differ, however slow the rest is. */
-    return fmin(ms, quartile_reach_ms(&sides[0], &sides[1], direction) +
-                        quartile_reach_ms(&sides[1], &sides[0], -direction));
+     * whose middle halves lie well apart differ, however slow the rest is. */
+    return fmin(ms, DRIFT_FACTOR * (quartile_reach_ms(&sides[0], &sides[1], direction) +
+                                    quartile_reach_ms(&sides[1], &sides[0], -direction)));
 }
 
 static void compare_metric(struct comparison *comparison, enum metric index)
