@@ -103,7 +103,7 @@ static void the_events_are_the_same_with_a_sound_index_a_damaged_one_or_none(voi
     assert_contains(whole, "handoffs");
     assert_string_equal(events_near_hitch(capture, false), whole);
 
-    memset(damaged + index_start, 0, index_size() - sizeof(struct perf_index_footer));
+    memset(damaged + index_start, 0, index_size() / 4 * 3);
     assert_string_equal(events_near_hitch(copy_with("damaged", damaged, recorded_size), false),
                         whole);
 
