@@ -6,6 +6,8 @@
 #define MACHINE_CPU_TIME_OF "CPU time of "
 #define MACHINE_GPU_TIME_OF "GPU time of "
 #define MACHINE_OTHERS "other programs"
+/* The process that made the capture, once it has taken enough for a name. */
+#define MACHINE_RECORDER "qprof's recorder"
 
 /* These belong to a thread, and tell what it did in the kernel. */
 #define THREAD_PAGE_FAULTS "page faults"

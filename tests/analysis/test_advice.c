@@ -131,6 +131,22 @@ static void a_doubtful_answer_gets_no_advice(void **state)
     assert_null(advice_for_hitch(story->analysis, &hitch));
 }
 
+static void only_a_program_under_wine_gets_advice_for_proton(void **state)
+{
+    for (int has_wine = 0; has_wine < 2; has_wine++) {
+        deed = (struct deed){has_wine ? "start@/opt/wine/ntdll.so;think" : "main;think", .ms = 80};
+
+        struct story *story = play(do_deed, 0);
+        struct hitch hitch = *hitch_of(story);
+
+        hitch.cause = CAUSE_PREEMPTED;
+        hitch.rival = story->main->thread;
+        hitch.advice = advice_for_hitch(story->analysis, &hitch);
+        assert_contains(tell(story, &hitch), "Run fewer busy threads");
+        assert_int_equal(strstr(tell(story, &hitch), "WINE_CPU_TOPOLOGY") != NULL, has_wine);
+    }
+}
+
 static void each_condition_has_its_own_words_and_advice(void **state)
 {
     deed = (struct deed){"main;update;think", .ms = 80};
@@ -309,6 +325,7 @@ int main(int argc, char **argv)
         TEST(shaders_video_memory_and_locks_get_their_advice),
         TEST(a_frame_that_the_compositor_held_gets_its_advice),
         TEST(a_doubtful_answer_gets_no_advice),
+        TEST(only_a_program_under_wine_gets_advice_for_proton),
         TEST(each_condition_has_its_own_words_and_advice),
         TEST(lost_time_is_summed_by_owner_and_nothing_counts_twice),
         TEST(what_rides_along_is_measured_on_the_path),

@@ -111,6 +111,23 @@ static void blames(void **state)
     assert_int_equal(hitch_of(expected, false)->condition, CONDITION_NONE);
 }
 
+static void the_recorder_and_another_qprof_are_told_apart(void **state)
+{
+    struct case_ busy = {lose_cpu,
+                         {MACHINE_CPU_TIME_OF "qprof's recorder", MACHINE_CPU_PRESSURE},
+                         COUNTER_TOTAL,
+                         0.02,
+                         2};
+    const struct hitch *hitch = hitch_of(&busy, true);
+
+    assert_string_equal(owner_name(hitch->owner), "qprof");
+    assert_contains(hitch->advice->player, "lower --frequency");
+    busy.counters[0] = MACHINE_CPU_TIME_OF "qprof";
+    hitch = hitch_of(&busy, true);
+    assert_string_equal(owner_name(hitch->owner), "process");
+    assert_contains(hitch->advice->player, "Let other qprof commands finish");
+}
+
 static void run_on_slow_core(struct game *game)
 {
     act_preempted(game->main, 0.01);
@@ -246,6 +263,7 @@ int main(int argc, char **argv)
         BLAMES("a hog that starves the display server", present_slowly, HOG, CONDITION_CPU_RIVAL,
                CAUSE_PREEMPTED, OWNER_PROCESS),
         BLAMES("new work beside a hog", do_new_work, HOG, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
+        TEST(the_recorder_and_another_qprof_are_told_apart),
         BLAMES("a quota", lose_cpu, {MACHINE_THROTTLED_TIME}, COUNTER_TOTAL, 0, 1,
                CONDITION_CPU_QUOTA, CAUSE_PREEMPTED, OWNER_KERNEL),
         BLAMES("steal", run_in_kernel, {MACHINE_STEAL_TIME}, COUNTER_TOTAL, 0.01, 1,

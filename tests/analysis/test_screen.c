@@ -88,6 +88,25 @@ static void a_rate_just_below_the_refresh_is_judder_and_no_hitch(void **state)
     assert_int_equal(screen->missed_when_ready, 0);
 }
 
+static void judder_is_the_first_finding_and_the_compositors(void **state)
+{
+    const struct process_report *process = display((struct game){.cpu_ms = 11.5, .gpu_ms = 0.5}, 0);
+    const struct finding *finding = process->findings.items;
+
+    assert_string_equal(finding_kind_name(finding->kind), "display");
+    assert_string_equal(owner_name(finding->blame.owner), "compositor");
+    assert_contains(finding->blame.advice->player, "bypass the compositor");
+    assert_between(finding->count, 15, 25);
+    /* Each of them stayed for two refreshes. */
+    assert_true(finding->rows.count >= 15);
+    vec_foreach (row, &finding->rows)
+        assert_between((*row)->ms[MEASURE_DISPLAY], 19.9, 20.1);
+
+    process = display((struct game){.cpu_ms = 19.98, .gpu_ms = 0.5}, 0);
+    vec_foreach (other, &process->findings)
+        assert_int_not_equal(other->kind, FINDING_DISPLAY);
+}
+
 static void half_the_refresh_rate_is_even_and_misses_nothing(void **state)
 {
     const struct series *series =
@@ -106,6 +125,7 @@ int main(int argc, char **argv)
         TEST(a_window_that_was_hidden_missed_nothing),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
+        TEST(judder_is_the_first_finding_and_the_compositors),
         TEST(half_the_refresh_rate_is_even_and_misses_nothing),
     };
 

@@ -1,4 +1,6 @@
 /* What a step of the critical path is named after. */
+#include <math.h>
+
 #include "analysis/critical_path/segments.h"
 #include "game.h"
 #include "util/time.h"
@@ -98,6 +100,48 @@ static void a_call_that_takes_the_time_is_named(void **state)
     assert_string_equal(longest_segment(SAW_SWITCHES, allocate), "blocked: vkAllocateMemory");
 }
 
+/* The slow frame's segments of 3 ms or more. */
+static const char *long_segments(void (*stutter)(struct game *game))
+{
+    struct story *story =
+        game_play((struct game){SAW_SWITCHES, .cpu_ms = 0.2, .gpu_ms = 0.1, .stutter = stutter});
+    const char *text = "";
+
+    story_tell(story);
+    vec_foreach (segment, &report_find_frame(story->analysis->report, SLOW_FRAME).hitch->path) {
+        double ms = (double)(segment->end_ns - segment->begin_ns) / NS_PER_MS;
+        if (ms >= 3)
+            text = scratch_printf("%s%s %.0f; ", text, segment->activity, 2 * round(ms / 2));
+    }
+    return text;
+}
+
+static void work_in_turn(struct game *game)
+{
+    act_run(game->main, 8, "main;update;think");
+    for (int i = 0; i < 12; i++)
+        act_run(game->main, 2, scratch_printf("main;update;bake;stage%d", i));
+    act_run(game->main, 10, "main;update;cull");
+}
+
+static void a_run_is_split_where_its_function_changes(void **state)
+{
+    assert_string_equal(long_segments(work_in_turn), "think 8; bake 24; cull 10; ");
+}
+
+static void work_mixed(struct game *game)
+{
+    for (int i = 0; i < 40; i++) {
+        act_run(game->main, 3, "main;update;bake");
+        act_run(game->main, 2, "main;update;cull");
+    }
+}
+
+static void a_function_among_others_is_given_with_its_share(void **state)
+{
+    assert_string_equal(long_segments(work_mixed), "bake (60% of it) 200; ");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +150,8 @@ int main(int argc, char **argv)
         TEST(work_between_polls_is_not_the_polls),
         TEST(spread_work_is_named_after_its_caller),
         TEST(one_sample_does_not_speak_for_a_long_step),
+        TEST(a_run_is_split_where_its_function_changes),
+        TEST(a_function_among_others_is_given_with_its_share),
         TEST(a_call_that_takes_the_time_is_named),
     };
 

@@ -2,10 +2,12 @@
 #include <pty.h>
 #include <unistd.h>
 
+#include "analysis/gains/gains.h"
 #include "analysis/game.h"
 #include "analysis/readers.h"
 #include "export/report/json.h"
 #include "export/report/text.h"
+#include "export/report/words.h"
 
 static const char *ranking_of(const struct process_report *process)
 {
@@ -123,6 +125,48 @@ static void the_steady_limit_comes_first_only_if_it_is_under_the_displays_rate(v
                         "limit physics x198; hitches save_game x1; ");
     assert_string_equal(ranking_of(fast), "hitches save_game x1; limit physics x198; ");
     assert_null(fast->findings.items[1].blame.advice);
+}
+
+static void three_blips(struct game *game)
+{
+    if (game->story->frame_count % 60 == 30)
+        act_run(game->main, 6, "main;update;poll_input");
+}
+
+static void a_steady_cost_comes_before_a_few_blips(void **state)
+{
+    assert_string_equal(ranking_of(process_of(play(180, 10, three_blips))),
+                        "limit physics x176; hitches poll_input x3; ");
+}
+
+static void work_in_callees_and_more_later(struct game *game)
+{
+    act_run(game->main, 3, "main;update;physics;collide");
+    if (game->story->frame_count >= 200)
+        act_run(game->main, 4, "main;update;scan_events");
+}
+
+static void the_limit_has_the_median_and_all_that_its_gain_removes(void **state)
+{
+    const struct story *story = play(300, 8, work_in_callees_and_more_later);
+
+    gains_find(story->analysis);
+
+    const char *text = text_at(story->analysis->report, 250);
+    assert_contains(text, "median 11.1 ms");
+    assert_contains(text, "An ordinary frame takes 11.1 ms");
+    assert_contains(text, "On average 6.0 ms in physics on thread \"main\". Without it and what it "
+                          "calls (9.0 ms in all), 11.1 ms becomes 2.1 ms");
+}
+
+static void an_unknown_thread_is_left_unsaid(void **state)
+{
+    struct words words = {.report = play(20, 8, NULL)->analysis->report};
+    const char *text =
+        scratch_printf("%s", words_idle(&words, &(struct ranked){.cause = CAUSE_UNKNOWN}));
+
+    words_finish(&words);
+    assert_string_equal(text, "an unsampled thread");
 }
 
 static void alternate(struct game *game)
@@ -257,6 +301,9 @@ int main(int argc, char **argv)
         TEST(one_freeze_comes_before_blips_that_cost_more_in_all),
         TEST(a_slowdown_ranks_by_how_long_it_lasts),
         TEST(the_steady_limit_comes_first_only_if_it_is_under_the_displays_rate),
+        TEST(a_steady_cost_comes_before_a_few_blips),
+        TEST(the_limit_has_the_median_and_all_that_its_gain_removes),
+        TEST(an_unknown_thread_is_left_unsaid),
         TEST(uneven_frames_are_a_finding),
         TEST(a_last_frame_that_never_ended_comes_first),
         TEST(the_first_screen_has_five_findings_and_says_nothing_twice),

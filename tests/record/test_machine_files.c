@@ -183,6 +183,21 @@ static void the_time_of_hidden_processes_goes_to_the_others(void **state)
     }
 }
 
+static void the_recorder_is_named_if_it_is_busy_and_is_never_another_program(void **state)
+{
+    reading_list *readings = new_readings();
+    struct shares shares = {.counter = NOTED_CPU_TIME_OF};
+
+    for (int ms = 1000; ms < 3000; ms += 25) {
+        shares_add(&shares, &(struct program_name){"qprof's recorder"}, MS(ms), MS(ms + 25),
+                   ms < 2000 ? MS(1) : MS(20));
+        shares_collect(&shares, readings);
+    }
+    shares_finish(&shares);
+    assert_int_equal(sum_of(readings, NOTED_CPU_TIME_OF, MACHINE_OTHERS), -1);
+    assert_int_equal(sum_of(readings, NOTED_CPU_TIME_OF, "qprof's recorder"), MS(800));
+}
+
 static void only_a_real_share_earns_a_name(void **state)
 {
     reading_list *readings = new_readings();
@@ -263,6 +278,7 @@ int main(int argc, char **argv)
         TEST(a_cgroup_is_followed_and_so_is_the_quota_above_it),
         TEST(the_fastest_clock_and_the_heat_are_read),
         TEST(the_time_of_hidden_processes_goes_to_the_others),
+        TEST(the_recorder_is_named_if_it_is_busy_and_is_never_another_program),
         TEST(only_a_real_share_earns_a_name),
         TEST(a_name_is_whole_and_has_no_arguments),
         TEST(missing_sources_are_listed),

@@ -92,6 +92,19 @@ static void a_profile_alone_has_frames_and_hitches(void **state)
     assert_lacks(json, "Nothing was presented");
 }
 
+static void the_presents_add_up_under_one_name(void **state)
+{
+    assert_string_equal(json_eval(REPORT(profile_path),
+                                  "[(w['name'], w['count']) for w in "
+                                  "j['processes'][0]['waits'] if 'PRESENT' in w['name']]"),
+                        "[('PRESENT', 120)]");
+    assert_int_equal(
+        trace_int(
+            trace_convert(profile_path),
+            "select max(extract_arg(arg_set_id, 'debug.id')) from slice where name = 'PRESENT'"),
+        FRAMES);
+}
+
 static void samples_name_the_function_though_they_have_other_thread_ids(void **state)
 {
     const char *json = REPORT(profile_path, samples_path);
@@ -120,6 +133,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_profile_alone_has_frames_and_hitches),
+        TEST(the_presents_add_up_under_one_name),
         TEST(samples_name_the_function_though_they_have_other_thread_ids),
         TEST(the_trace_has_frames_and_an_arrow_from_each_signal),
     };

@@ -13,7 +13,7 @@ static const char profile_slices[] =
     "Wine thread 0140/vkd3d GPU by fences, family 0, DIRECT, tid 0x0144, prio 0, 00000000012A0F60: "
     "SUBMIT #1 (2 lists) 130-1030 inferred <- 100\n"
     "Wine thread 0140/vkd3d submit: SUBMIT #1 (2 lists) 100-130\n"
-    "Wine thread 0128/vkd3d IDXGISwapChain::Present(): PRESENT (id = 1) 200-1050\n"
+    "Wine thread 0128/vkd3d IDXGISwapChain::Present(): PRESENT 200-1050\n"
     "Wine thread 0140/vkd3d vkQueuePresentKHR: 1 1100-1100\n"
     "/vkd3d present wait: WAIT (id = 1) 1200-5200\n";
 

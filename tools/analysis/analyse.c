@@ -21,10 +21,25 @@
 #include "util/alloc.h"
 #include "util/time.h"
 
+/* Of the functions on the usual path; no gain is given for a later one. */
+#define INCLUSIVE_ITEMS 20
+
 static void advise(struct hitch *hitch, struct analysis *analysis)
 {
     hitch->unnamed = unnamed_code_find(analysis, hitch);
     hitch->advice = advice_for_hitch(analysis, hitch);
+}
+
+static double inclusive_ms(const struct analysis *analysis, const struct costs *costs,
+                           string_id name)
+{
+    double ns = 0;
+
+    vec_foreach (cost, &costs->items) {
+        if (stack_has_name(&analysis->report->stacks, cost->stack, name))
+            ns += cost->ns;
+    }
+    return ns / NS_PER_MS;
 }
 
 /* `costs` are those of `count` ordinary frames. */
@@ -33,18 +48,18 @@ static void find_limit(struct process_report *process, struct analysis *analysis
 {
     struct hitch *limit = &process->limit;
     struct costs folded = {0};
-    double ms = 0;
 
     helpers_fold(&folded, analysis, costs);
     ranking_of_costs(&process->usual_path, analysis, &folded);
     vec_foreach (item, &process->usual_path.items) {
         item->ms /= (double)count;
-        ms += item->ms;
+        if (item - process->usual_path.items.items < INCLUSIVE_ITEMS)
+            item->inclusive_ms = inclusive_ms(analysis, costs, item->name) / (double)count;
     }
     if (process->usual_path.items.count) {
         *limit = cost_blame(analysis, &folded, process->usual_path.items.items);
         limit->series = process->series.items;
-        limit->ms = ms;
+        limit->ms = limit->series->measures[MEASURE_FRAME].p50;
         advise(limit, analysis);
     }
     costs_finish(&folded);

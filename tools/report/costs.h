@@ -34,7 +34,8 @@ struct ranked {
     struct executor executor;
     enum cause cause;
     double ms, longest_ms;
-    uint64_t count; /* 0 where the time is not made of countable things */
+    uint64_t count;      /* 0 where the time is not made of countable things */
+    double inclusive_ms; /* with all that it calls or holds; only for the top of a usual path */
 };
 
 struct ranking {

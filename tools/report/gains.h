@@ -20,6 +20,9 @@ struct gain {
     /* That limit was never waited for in the recording, so where it would be is a guess. */
     bool inferred;
     bool may_be_capped; /* few frames were nearly so fast, so a limiter might not show */
+
+    /* Without `blame`: its mean time in a frame, alone and with its callees, which go too. */
+    double own_ms, inclusive_ms;
 };
 
 typedef VEC(struct gain) gain_list;

@@ -392,6 +392,8 @@ bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, 
     if (hitch->condition == CONDITION_CPU_RIVAL) {
         hitch->culprit = hitch->rival_program = conditions->cpu_rival.name;
         hitch->rival = 0;
+        if (!strcmp(hitch->culprit, MACHINE_RECORDER))
+            hitch->owner = OWNER_QPROF;
     }
     return true;
 }

@@ -9,6 +9,12 @@
 /* Of a segment's time. */
 #define LEAST_PREEMPTED_SHARE 0.25
 #define LEAST_NAMED_SHARE 0.25
+#define LEAST_PART_SHARE 0.1
+/* A function with less of the samples does not speak for them all. */
+#define WHOLE_SHARE 0.8
+
+/* Fewer do not show that a function has changed. */
+#define LEAST_PART_SAMPLES 3
 
 /* Stands in a tally for the time outside any call. No string has this id. */
 #define OWN_TIME UINT32_MAX
@@ -168,8 +174,9 @@ static const struct step *find_typical(const struct lookup *lookup, const struct
     return typical ? typical : joined->longest;
 }
 
+/* `function` is only set for time outside calls that the samples name. */
 static const char *find_activity(struct analysis *analysis, const struct joined *joined,
-                                 const struct step *typical)
+                                 const struct step *typical, string_id *function)
 {
     if (typical->cause == CAUSE_PREEMPTED)
         return step_activity(analysis, typical);
@@ -179,34 +186,148 @@ static const char *find_activity(struct analysis *analysis, const struct joined 
         return step_activity(analysis, typical);
 
     struct step own = outside_call(typical);
-    string_id function = find_function(analysis, joined, typical->cause);
-    return function ? report_text(analysis->report, function) : step_activity(analysis, &own);
+    *function = find_function(analysis, joined, typical->cause);
+    return *function ? report_text(analysis->report, *function) : step_activity(analysis, &own);
 }
 
-static void add_segment(segment_list *segments, struct analysis *analysis,
-                        const struct joined *joined)
+/* How a function's samples lie among all those outside calls. */
+struct presence {
+    size_t count, own_count;
+    /* The stretch in which its own outnumber the others by most: [first, end) of the samples. */
+    size_t first, end, lead;
+    struct span span;
+};
+
+static struct presence find_presence(const struct analysis *analysis, const struct joined *joined,
+                                     string_id function)
+{
+    const struct profile *profile = &analysis->timeline->profile;
+    struct presence presence = {0};
+    int64_t last_ns = span_of(joined).begin_ns, begin_ns = 0;
+    size_t first = 0, lead = 0;
+
+    for (size_t i = joined->count; i--;) {
+        const struct step *step = &joined->items[i];
+        struct sample_range samples =
+            profile_samples(profile, step->executor.thread, step->begin_ns, step->end_ns);
+        if (subject_of(analysis->lookup, step) != OWN_TIME)
+            continue;
+
+        for (const struct sample *sample = samples.items; samples.count--; sample++) {
+            int64_t between_ns = last_ns + (sample->time_ns - last_ns) / 2;
+            bool is_own = stack_has_name(profile, sample->stack, function);
+
+            if (presence.end == presence.count)
+                presence.span.end_ns = between_ns;
+            if (!lead) {
+                first = presence.count;
+                begin_ns = between_ns;
+            }
+            presence.count++;
+            presence.own_count += is_own;
+            lead = is_own ? lead + 1 : lead - MIN(lead, 1);
+            if (lead > presence.lead)
+                presence = (struct presence){
+                    presence.count, presence.own_count, first, presence.count, lead, {begin_ns, 0}};
+            last_ns = sample->time_ns;
+        }
+    }
+    return presence;
+}
+
+static bool is_part(const struct presence *presence, size_t count)
+{
+    return count >= LEAST_PART_SAMPLES &&
+           (double)count >= LEAST_PART_SHARE * (double)presence->count;
+}
+
+/* When the function gives way to other work, or takes over from it. 0 if they are mixed. */
+static int64_t find_change(const struct presence *presence, struct span whole, int64_t least_ns)
+{
+    size_t length = presence->end - presence->first, own_count = (length + presence->lead) / 2;
+
+    if (!is_part(presence, own_count) ||
+        (double)own_count < WHOLE_SHARE * (double)MAX(length, presence->own_count))
+        return 0;
+    if (is_part(presence, presence->first) && presence->span.begin_ns - whole.begin_ns > least_ns)
+        return presence->span.begin_ns;
+    if (is_part(presence, presence->count - presence->end) &&
+        whole.end_ns - presence->span.end_ns > least_ns)
+        return presence->span.end_ns;
+    return 0;
+}
+
+static void add_segments(segment_list *segments, struct analysis *analysis,
+                         const struct joined *joined, int64_t least_ns);
+
+static void add_part(segment_list *segments, struct analysis *analysis, const struct joined *joined,
+                     struct span span, int64_t least_ns)
+{
+    step_list steps = {0};
+
+    vec_foreach (step, joined) {
+        struct step part = *step;
+
+        part.begin_ns = MAX(part.begin_ns, span.begin_ns);
+        part.end_ns = MIN(part.end_ns, span.end_ns);
+        if (length_of(&part) > 0)
+            vec_push(&steps, part);
+    }
+
+    struct joined part = {steps.items, steps.items, steps.count};
+    vec_foreach (step, &steps) {
+        if (weight_of(step) > weight_of(part.longest))
+            part.longest = step;
+    }
+    if (part.count)
+        add_segments(segments, analysis, &part, least_ns);
+    vec_finish(&steps);
+}
+
+static const char *add_share(struct report *report, const char *text, double share,
+                             const char *what)
+{
+    return report_text(report,
+                       strtab_printf(&report->strings, "%s (%.0f%% %s)", text, 100 * share, what));
+}
+
+/* One, unless the thread went from one function to another. */
+static void add_segments(segment_list *segments, struct analysis *analysis,
+                         const struct joined *joined, int64_t least_ns)
 {
     const struct step *typical = find_typical(analysis->lookup, joined);
     struct span span = span_of(joined);
+    string_id function = 0;
     struct segment segment = {
         .begin_ns = span.begin_ns,
         .end_ns = span.end_ns,
         .executor = typical->executor,
         .cause = typical->cause,
         .slice = typical->slice,
-        .activity = find_activity(analysis, joined, typical),
+        .activity = find_activity(analysis, joined, typical, &function),
         .inferred = typical->inferred,
     };
-    int64_t preempted_ns = 0;
+    struct presence presence = function && segment.cause == CAUSE_CPU
+                                   ? find_presence(analysis, joined, function)
+                                   : (struct presence){0};
+    int64_t change_ns = find_change(&presence, span, least_ns), preempted_ns = 0;
 
+    if (change_ns) {
+        add_part(segments, analysis, joined, (struct span){span.begin_ns, change_ns}, least_ns);
+        add_part(segments, analysis, joined, (struct span){change_ns, span.end_ns}, least_ns);
+        return;
+    }
+    if (presence.own_count && is_part(&presence, presence.count - presence.own_count) &&
+        (double)presence.own_count < WHOLE_SHARE * (double)presence.count)
+        segment.activity = add_share(analysis->report, segment.activity,
+                                     (double)presence.own_count / (double)presence.count, "of it");
     vec_foreach (step, joined)
         preempted_ns += step->cause == CAUSE_PREEMPTED ? length_of(step) : 0;
 
     double preempted_share = (double)preempted_ns / (double)(segment.end_ns - segment.begin_ns);
     if (segment.cause != CAUSE_PREEMPTED && preempted_share >= LEAST_PREEMPTED_SHARE)
-        segment.activity = report_text(
-            analysis->report, strtab_printf(&analysis->report->strings, "%s (%.0f%% preempted)",
-                                            segment.activity, 100 * preempted_share));
+        segment.activity =
+            add_share(analysis->report, segment.activity, preempted_share, "preempted");
     vec_push(segments, segment);
 }
 
@@ -221,7 +342,7 @@ void segments_of_path(segment_list *segments, struct analysis *analysis, const s
 
         if (!can_join(&joined, step, least_ns)) {
             if (joined.count)
-                add_segment(segments, analysis, &joined);
+                add_segments(segments, analysis, &joined, least_ns);
             joined = (struct joined){step, step, 0};
         }
         if (weight_of(step) > weight_of(joined.longest))
@@ -230,7 +351,7 @@ void segments_of_path(segment_list *segments, struct analysis *analysis, const s
         joined.count++;
     }
     if (joined.count)
-        add_segment(segments, analysis, &joined);
+        add_segments(segments, analysis, &joined, least_ns);
 }
 
 void segments_of_frame(segment_list *segments, struct analysis *analysis,

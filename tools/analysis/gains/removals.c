@@ -37,13 +37,6 @@ static void add_blamed(struct removals *removals, const struct hitch *blame,
     };
 }
 
-static bool has_function(const struct profile *stacks, stack_id stack, string_id name)
-{
-    while (stack && profile_frame(stacks, stack)->name != name)
-        stack = profile_caller(stacks, stack);
-    return stack;
-}
-
 /* A thread's entry, or one that mostly calls others, such as a main loop, cannot go. A spin only
  * waits. */
 static bool is_own_work(struct analysis *analysis, const struct process_report *process,
@@ -54,7 +47,7 @@ static bool is_own_work(struct analysis *analysis, const struct process_report *
     double ns = 0, spin_ns = 0;
 
     vec_foreach (cost, &process->path_costs.items) {
-        if (!has_function(stacks, cost->stack, item->name))
+        if (!stack_has_name(stacks, cost->stack, item->name))
             continue;
         if (profile_frame(stacks, functions_entry(&analysis->functions, cost->stack))->name ==
                 item->name &&
@@ -86,6 +79,8 @@ static void add_functions(struct removals *removals, const struct process_report
             is_own_work(removals->analysis, process, item))
             removals->items[removals->count++] = (struct removal){
                 .gain = {.culprit = name,
+                         .own_ms = item->ms,
+                         .inclusive_ms = item->inclusive_ms,
                          .cause = item->cause,
                          .before_ms = series->measures[MEASURE_FRAME].p50},
                 .function = item->name,
@@ -130,7 +125,7 @@ static unsigned match_stack(struct removals *removals, stack_id stack)
         *mask = IS_KNOWN;
         for (unsigned i = 0; i < removals->count; i++) {
             if (removals->items[i].function &&
-                has_function(stacks, stack, removals->items[i].function))
+                stack_has_name(stacks, stack, removals->items[i].function))
                 *mask |= (uint16_t)(1u << i);
         }
     }

@@ -16,6 +16,7 @@ struct rule {
     unsigned causes;
     enum owner owner;
     enum overhead overhead;
+    bool needs_wine;
     const char *culprit;
     const char *module, *function; /* of any frame of its stack */
     bool (*test)(const struct hitch *hitch);
@@ -41,6 +42,10 @@ static bool has_own_rival(const struct hitch *hitch)
     return hitch->rival;
 }
 
+#define FEWER_THREADS                                                                              \
+    "Run fewer busy threads, or lower the priority of those that no frame waits for."
+#define FEWER_CHANGES "Create resources and change state less often in a frame."
+
 /* The first that matches counts. */
 static const struct rule rules[] = {
     {{"Install the GPU's Vulkan driver; `qprof doctor` says what is missing.",
@@ -51,6 +56,12 @@ static const struct rule rules[] = {
       "Read the clock less often."},
      .setup = SETUP_CLOCK_SOURCE},
 
+    {{"Record with a lower --frequency, or on a machine with a CPU to spare.", NULL},
+     .condition = CONDITION_CPU_RIVAL,
+     .owner = OWNER_QPROF},
+    {{"Let other qprof commands finish before you record.", NULL},
+     .condition = CONDITION_CPU_RIVAL,
+     .culprit = "qprof"},
     {{"Close or pause that program while you play.", NULL}, .condition = CONDITION_CPU_RIVAL},
     {{"Raise the CPU limit of the container or service that the game runs in.",
       "Size thread pools by the cgroup's cpu.max, not by the number of CPUs."},
@@ -144,10 +155,11 @@ static const struct rule rules[] = {
       NULL},
      .causes = ON(PRESENT),
      .test = is_late_on_display},
-    {{"Under Proton, try fewer CPUs with WINE_CPU_TOPOLOGY.",
-      "Run fewer busy threads, or lower the priority of those that no frame waits for."},
+    {{"Under Proton, try fewer CPUs with WINE_CPU_TOPOLOGY.", FEWER_THREADS},
      .causes = ON(PREEMPTED),
+     .needs_wine = true,
      .test = has_own_rival},
+    {{NULL, FEWER_THREADS}, .causes = ON(PREEMPTED), .test = has_own_rival},
 
     {{"Try a newer Proton or Wine, with ntsync if the kernel has it.",
       "Make fewer calls that go through wineserver in a frame."},
@@ -157,8 +169,12 @@ static const struct rule rules[] = {
     {{"Try another version of Proton or Wine, and report it there with this capture.", NULL},
      .causes = ON(CPU),
      .owner = OWNER_WINE},
+    {{"Try another version of that library, and report it there with this capture.", FEWER_CHANGES},
+     .causes = ON(CPU),
+     .owner = OWNER_TRANSLATION,
+     .module = "@(zink_dri|libgallium|libdxvk)*"},
     {{"Try another version of Proton, DXVK or vkd3d-proton, and report it there with this capture.",
-      "Create resources and change state less often in a frame."},
+      FEWER_CHANGES},
      .causes = ON(CPU),
      .owner = OWNER_TRANSLATION},
     {{"Try a newer graphics driver.",
@@ -184,6 +200,15 @@ static bool stack_matches(const struct report *report, stack_id stack, const cha
     return !pattern || stack;
 }
 
+static bool runs_under_wine(const struct report *report)
+{
+    vec_foreach (binary, &report->stacks.binaries) {
+        if (matches("?(*/)ntdll.@(so|dll)*", report_text(report, binary->path)))
+            return true;
+    }
+    return report->timeline->wine_ids.bindings.count;
+}
+
 static bool fits(const struct rule *rule, const struct report *report, const struct hitch *hitch,
                  enum overhead overhead)
 {
@@ -191,6 +216,7 @@ static bool fits(const struct rule *rule, const struct report *report, const str
            (rule->condition || rule->causes & 1u << hitch->cause) &&
            (!rule->owner || rule->owner == hitch->owner) &&
            (!rule->overhead || rule->overhead == overhead) && (!rule->test || rule->test(hitch)) &&
+           (!rule->needs_wine || runs_under_wine(report)) &&
            matches(rule->culprit, hitch->culprit) &&
            stack_matches(report, hitch->stack, rule->module, report_module) &&
            stack_matches(report, hitch->stack, rule->function, report_function);

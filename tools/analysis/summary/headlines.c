@@ -9,6 +9,15 @@
 
 /* Where the display's is not known. */
 #define USUAL_REFRESH_MS (1000.0 / 60)
+/* Blips are the smaller matter if they add up to less than this much of the steady limit. */
+#define BLIP_SHARE 0.05
+
+static double refresh_ms_of(const struct process_report *process)
+{
+    double ms = process->series.items->display.refresh_ms;
+
+    return isnan(ms) ? USUAL_REFRESH_MS : ms;
+}
 
 /* Adds a frame that stayed for `ms`, of which `extra_ms` are the finding's fault. Until the
  * findings are ranked, their impact is a sum over time. */
@@ -170,12 +179,11 @@ static void add_steady_cost(struct finding *finding, const struct process_report
  * slowdown's. */
 static void add_limit_cost(struct finding *finding, const struct process_report *process)
 {
-    double refresh_ms = process->series.items->display.refresh_ms;
+    double refresh_ms = refresh_ms_of(process);
     double level_ms = (double)INFINITY;
 
     vec_foreach (slowdown, &process->slowdowns)
         level_ms = fmin(level_ms, slowdown->blame.usual_ms);
-    refresh_ms = isnan(refresh_ms) ? USUAL_REFRESH_MS : refresh_ms;
     add_steady_cost(finding, process, level_ms - refresh_ms, refresh_ms);
 }
 
@@ -221,6 +229,38 @@ static int compare_findings(const void *a, const void *b)
     return strcmp(left->blame.culprit, right->blame.culprit);
 }
 
+static bool is_few_blips(const struct process_report *process, const struct finding *finding,
+                         const struct finding *limit)
+{
+    return finding->kind == FINDING_HITCHES &&
+           hitch_extra_ms(&finding->blame) < refresh_ms_of(process) / 2 &&
+           finding->lost_ms < BLIP_SHARE * limit->blame.culprit_ms * (double)limit->count;
+}
+
+/* A limit within the display's rate has no impact. But a player sees no more of a few blips that
+ * are well under a refresh, and it costs far more. */
+static void raise_limit(struct process_report *process)
+{
+    struct finding *findings = process->findings.items;
+    size_t from = 0;
+
+    while (from < process->findings.count && findings[from].kind != FINDING_LIMIT)
+        from++;
+    if (from == process->findings.count)
+        return;
+
+    struct finding limit = findings[from];
+    size_t to = from;
+    for (size_t i = from; i--;) {
+        if (is_few_blips(process, &findings[i], &limit))
+            to = i;
+        else if (finding_is_ranked(&findings[i]))
+            break;
+    }
+    memmove(&findings[to + 1], &findings[to], (from - to) * sizeof(limit));
+    findings[to] = limit;
+}
+
 static double play_ms(const struct process_report *process)
 {
     const struct distribution *times =
@@ -251,4 +291,5 @@ void headlines_find(struct process_report *process, struct analysis *analysis)
         caveats_add_to_finding(finding, analysis);
     }
     vec_sort(&process->findings, compare_findings);
+    raise_limit(process);
 }

@@ -8,6 +8,7 @@
 
 #define LISTED_OWNERS 3
 #define LEAST_OWNER_SHARE 0.1
+#define LEAST_CALLEE_SHARE 0.1
 
 const char *words_title(struct words *words, const struct process_report *process)
 {
@@ -132,8 +133,9 @@ const char *words_finding_cause(struct words *words, const struct process_report
         return words_freeze_cause(words, &process->freeze);
     case FINDING_HITCHES:
     case FINDING_SLOWDOWN:
-    case FINDING_LIMIT:
         return words_hitch_briefly(words, &finding->blame);
+    case FINDING_LIMIT:
+        return words_printf(words, "On average %s", words_hitch_briefly(words, &finding->blame));
     default:
         return NULL;
     }
@@ -166,10 +168,19 @@ const char *words_gain_effect(struct words *words, const struct gain *gain)
                   : text;
 }
 
+const char *words_gain_extent(struct words *words, const struct gain *gain)
+{
+    if (gain->inclusive_ms <= (1 + LEAST_CALLEE_SHARE) * gain->own_ms)
+        return "";
+    return words_printf(words, " and what it %s (%s in all)",
+                        gain->cause == CAUSE_GPU ? "holds" : "calls",
+                        words_ms(gain->inclusive_ms).text);
+}
+
 const char *words_gain(struct words *words, const struct gain *gain)
 {
-    return words_printf(words, "without %s, %s", words_name(words, gain->culprit),
-                        words_gain_effect(words, gain));
+    return words_printf(words, "without %s%s, %s", words_name(words, gain->culprit),
+                        words_gain_extent(words, gain), words_gain_effect(words, gain));
 }
 
 /* What limits one frame that is no longer slow is of no interest. */
@@ -177,7 +188,8 @@ const char *words_finding_gain(struct words *words, const struct finding *findin
                                const struct gain *gain)
 {
     if (finding->kind != FINDING_HITCHES)
-        return words_printf(words, "Without it, %s", words_gain_effect(words, gain));
+        return words_printf(words, "Without it%s, %s", words_gain_extent(words, gain),
+                            words_gain_effect(words, gain));
     return words_printf(words, "Without it, the frame takes %s%s", gain->inferred ? "about " : "",
                         words_ms(gain->after_ms).text);
 }

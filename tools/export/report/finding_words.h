@@ -21,6 +21,8 @@ const char *words_finding_cause(struct words *words, const struct process_report
 const char *words_gain(struct words *words, const struct gain *gain);
 /* The same from "12.4 ms" on. */
 const char *words_gain_effect(struct words *words, const struct gain *gain);
+/* " and what it calls (9.0 ms in all)", or empty if that adds little. */
+const char *words_gain_extent(struct words *words, const struct gain *gain);
 /* "Without it, ..." */
 const char *words_finding_gain(struct words *words, const struct finding *finding,
                                const struct gain *gain);

@@ -13,14 +13,16 @@ static void write_path(struct terminal *terminal, struct words *words, struct fo
     terminal_print(terminal, STYLE_PLAIN, ", in ms from the frame's start");
     terminal_end_line(terminal);
     vec_foreach (segment, &frame.row->detail->path) {
+        if ((double)(segment->end_ns - segment->begin_ns) / NS_PER_MS < LEAST_SHOWN_MS)
+            continue;
+
         terminal_print(terminal, STYLE_PLAIN, "%10.2f %9s  %-9s",
                        (double)(segment->begin_ns - frame.row->begin_ns) / NS_PER_MS,
                        words_ms((double)(segment->end_ns - segment->begin_ns) / NS_PER_MS).text,
                        cause_name(segment->cause));
         terminal_tab(terminal, 0);
-        terminal_print(terminal, STYLE_PLAIN, "%s on %s%s", words_name(words, segment->activity),
-                       words_executor(words, segment->executor),
-                       segment->inferred ? " (inferred)" : "");
+        terminal_print(terminal, STYLE_PLAIN, "%s%s%s", words_name(words, segment->activity),
+                       words_on(words, segment->executor), segment->inferred ? " (inferred)" : "");
         terminal_end_line(terminal);
     }
 }

@@ -47,6 +47,10 @@ static const char *rival_words(struct words *words, const char *program)
 {
     if (!program || !strcmp(program, MACHINE_OTHERS))
         return MACHINE_OTHERS;
+    if (!strcmp(program, MACHINE_RECORDER))
+        return MACHINE_RECORDER;
+    if (!strcmp(program, "qprof"))
+        return "another qprof";
     return words_printf(words, "\"%s\"", words_name(words, program));
 }
 
@@ -183,8 +187,7 @@ static struct words_ms culprit_time(const struct hitch *hitch)
 
 static const char *place_words(struct words *words, const struct hitch *hitch)
 {
-    const char *executor = words_executor(words, hitch->executor);
-    const char *on = *executor ? words_printf(words, " on %s", executor) : "";
+    const char *on = words_on(words, hitch->executor);
 
     return hitch->pool_size ? words_printf(words, "%s (one of %u like it)", on, hitch->pool_size)
                             : on;

@@ -29,6 +29,8 @@ static void write_owner_part(struct screen *screen, const struct owner_part *par
     print(screen, "%8s to %s:", words_ms(part->ms).text, words_owner(part->owner));
     for (size_t i = 0; i < MIN(part->functions.items.count, LOAD_FUNCTIONS); i++) {
         const struct ranked *item = &part->functions.items.items[i];
+        if (i && item->ms < LEAST_SHOWN_MS)
+            break;
         print(screen, "%s %s %s", i ? ";" : "", words_ms(item->ms).text,
               words_ranked(screen->words, item));
     }
@@ -117,6 +119,8 @@ static void write_ranking(struct screen *screen, const char *label, const struct
                           item_words *words)
 {
     for (size_t i = 0; i < MIN(ranking->items.count, screen->all ? LONG_ITEMS : SHORT_ITEMS); i++) {
+        if (i && ranking->items.items[i].ms < LEAST_SHOWN_MS)
+            break;
         begin_item(screen, i ? "" : label, &ranking->items.items[i], words);
         end_line(screen);
     }
@@ -141,13 +145,14 @@ static void write_usual_path(struct screen *screen)
         const char *name = report_text(screen->words->report, item->name);
         const struct gain *gain = report_function_gain(screen->process, name);
 
-        if (count == most || item->ms < least_ms)
+        if (count == most || item->ms < MAX(least_ms, LEAST_SHOWN_MS))
             break;
         if (!screen->all && is_told(screen, name))
             continue;
         begin_item(screen, count++ ? "" : "Each frame", item, words_ranked);
         if (gain)
-            terminal_print(screen->terminal, STYLE_GOOD, "; without it, %s",
+            terminal_print(screen->terminal, STYLE_GOOD, "; without it%s, %s",
+                           words_gain_extent(screen->words, gain),
                            words_gain_effect(screen->words, gain));
         end_line(screen);
     }

@@ -4,6 +4,9 @@
 
 #include "export/report/finding_text.h"
 
+/* A row with less would read "0.00 ms". */
+#define LEAST_SHOWN_MS 0.005
+
 /* The launch and the loading screens. */
 void list_write_loads(struct screen *screen);
 /* Every hitch and slowdown. */

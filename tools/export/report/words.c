@@ -57,6 +57,13 @@ const char *words_executor(struct words *words, struct executor executor)
     return executor.thread ? words_printf(words, "\"%s\"", name) : name;
 }
 
+const char *words_on(struct words *words, struct executor executor)
+{
+    const char *name = words_executor(words, executor);
+
+    return *name ? words_printf(words, " on %s", name) : "";
+}
+
 static const char *pacer_words(struct words *words, const struct verdict *verdict, bool presents)
 {
     static const char *const pacers[] = {
@@ -211,10 +218,8 @@ const char *words_ranked_name(struct words *words, const struct ranked *item)
 
 const char *words_ranked(struct words *words, const struct ranked *item)
 {
-    const char *name = words_ranked_name(words, item);
-    const char *executor = words_executor(words, item->executor);
-
-    return *executor ? words_printf(words, "%s on %s", name, executor) : name;
+    return words_printf(words, "%s%s", words_ranked_name(words, item),
+                        words_on(words, item->executor));
 }
 
 const char *words_idle(struct words *words, const struct ranked *item)
@@ -233,9 +238,11 @@ const char *words_idle(struct words *words, const struct ranked *item)
 
     if (item->cause == CAUSE_UNKNOWN && item->executor.queue)
         return "a submitted batch to begin";
-    return words_printf(words, "%s (%s)", reasons[item->cause],
-                        item->name ? words_ranked(words, item)
-                                   : words_executor(words, item->executor));
+
+    const char *detail =
+        item->name ? words_ranked(words, item) : words_executor(words, item->executor);
+    return *detail ? words_printf(words, "%s (%s)", reasons[item->cause], detail)
+                   : reasons[item->cause];
 }
 
 const char *words_freeze_length(struct words *words, const struct freeze *freeze)

@@ -27,6 +27,8 @@ const char *words_printf(struct words *words, const char *format, ...)
 const char *words_name(struct words *words, const char *name);
 /* A thread's name in quotes, or a queue's. */
 const char *words_executor(struct words *words, struct executor executor);
+/* Such as ` on "main"`, or empty if it is not known. */
+const char *words_on(struct words *words, struct executor executor);
 
 /* "bound by the CPU: ..." */
 const char *words_verdict(struct words *words, const struct process_report *process);

@@ -102,6 +102,17 @@ static uint32_t find_row(struct queue_profile *profile, const struct vkd3d_event
     return (uint32_t)profile->rows.count - 1;
 }
 
+/* A call is written as "PRESENT (id = 7)". Its time only adds up under one name. */
+static void move_id_to_arg(struct timeline *timeline, struct slice *call, const char *name)
+{
+    const char *id = strstr(name, " (id = ");
+
+    if (id) {
+        call->name = strtab_add_sized(&timeline->strings, name, (size_t)(id - name));
+        timeline_add_arg(timeline, "id", ARG_UINT, strtoull(id + strlen(" (id = "), NULL, 10));
+    }
+}
+
 static void add_event(struct queue_profile *profile, const struct vkd3d_event *event)
 {
     if (!event->begin_ns && !strcmp(event->name, "dummy")) {
@@ -121,6 +132,11 @@ static void add_event(struct queue_profile *profile, const struct vkd3d_event *e
 
     slice_id id = timeline_add_slice(profile->timeline, slice);
     vkd3d_notes_add(&profile->notes, event, id);
+
+    const struct vkd3d_note *note = profile->notes.count ? vec_last(&profile->notes) : NULL;
+    if (note && note->slice == id &&
+        (note->kind == VKD3D_PRESENT || note->kind == VKD3D_LATENCY_SLEEP))
+        move_id_to_arg(profile->timeline, &profile->timeline->slices.items[id], event->name);
     if (row->kind == ROW_ASKED)
         map_put(&profile->asked, slice.name, row->thread, id);
     if (row->kind == ROW_GPU)

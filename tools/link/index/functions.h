@@ -75,6 +75,13 @@ static inline bool stack_has_function(const struct profile *profile, stack_id st
     return stack;
 }
 
+static inline bool stack_has_name(const struct profile *profile, stack_id stack, string_id name)
+{
+    while (stack && profile_frame(profile, stack)->name != name)
+        stack = profile_caller(profile, stack);
+    return stack;
+}
+
 /* `stack` up to its innermost function that `other` has too. */
 static inline stack_id stack_shared_part(const struct profile *profile, stack_id stack,
                                          stack_id other)

@@ -184,9 +184,12 @@ static int64_t read_process(struct processes *processes, struct watched_process 
     int64_t growth_ns = cpu_ns - process->cpu_ns;
     if (growth_ns >= BUSY_NS && !process->is_own)
         refresh_name(processes, process, now_ns);
-    if (growth_ns && !process->is_own)
-        shares_add(&processes->shares, &process->name, MAX(process->read_ns, since_ns), now_ns,
-                   growth_ns);
+
+    bool is_recorder = process->thread.pid == processes->recorder;
+    if (growth_ns && (!process->is_own || is_recorder))
+        shares_add(&processes->shares,
+                   is_recorder ? &(struct program_name){MACHINE_RECORDER} : &process->name,
+                   MAX(process->read_ns, since_ns), now_ns, growth_ns);
     if (growth_ns >= LEAST_ACTIVITY_NS)
         enlist(processes, process, now_ns);
     if (process->cpu_ns || growth_ns > process->last_growth_ns)

@@ -69,8 +69,12 @@ void shares_collect(struct shares *shares, reading_list *readings)
     size_t first = readings->count;
 
     vec_foreach (reading, &shares->added) {
-        if (!earns_name(shares, reading))
+        if (!earns_name(shares, reading)) {
+            /* Other programs are not to be blamed for it. */
+            if (!strcmp(reading->program.text, MACHINE_RECORDER))
+                continue;
             reading->program = (struct program_name){MACHINE_OTHERS};
+        }
         merge(readings, first, reading);
     }
     shares->added.count = 0;
