@@ -5,6 +5,8 @@
 #define LEAST_WORK_NS (50 * NS_PER_MS)
 #define BUSY_SHARE 0.5
 #define IDLE_SHARE 0.1
+/* In a frame. A thread that rests more often is passing small jobs around. */
+#define MOST_RESTS 16
 /* A menu with no limit on its rate is faster, and keeps the threads that make its frames busy. */
 #define LEAST_PACED_NS (4 * NS_PER_MS)
 
@@ -47,8 +49,11 @@ void loaders_find(loader_list *loaders, const struct lookup *lookup, process_id 
     loaders->count = 0;
     for (thread_id thread = 1; thread < lookup->timeline->threads.count; thread++) {
         size_t idle_count = 0, rest_count = 0;
-        if (lookup_process_of(lookup, thread) != process ||
-            work_in(lookup, thread, begin_ns, end_ns).ns < LEAST_WORK_NS)
+        if (lookup_process_of(lookup, thread) != process)
+            continue;
+
+        struct work all = work_in(lookup, thread, begin_ns, end_ns);
+        if (all.ns < LEAST_WORK_NS || all.rests > MOST_RESTS * screen.count)
             continue;
 
         vec_foreach (row, &play) {

@@ -197,13 +197,14 @@ static bool is_loading(const struct finder *finder, const struct light_run *run,
 
     for (ptrdiff_t i = first; i <= last; i++) {
         bool is_drawn = i <= run_last && finder->scenes[i].gpu_ms > 0;
+        bool has_work = is_busy(finder, run, i);
 
         light_count += is_drawn;
-        busy_count += is_drawn && is_busy(finder, run, i);
+        busy_count += is_drawn && has_work;
         ms += frame_ms(finder, i);
-        busy_ms += is_busy(finder, run, i) ? frame_ms(finder, i) : 0;
+        busy_ms += has_work ? frame_ms(finder, i) : 0;
         has_created |= creates(finder, run, i);
-        if (loader_of(finder, run, i)) {
+        if (has_work && loader_of(finder, run, i)) {
             loader_count++;
             loader_ms += frame_ms(finder, i);
         }

@@ -8,13 +8,16 @@
 #include "analysis/gains/replay.h"
 #include "util/time.h"
 
-/* A stretch is long enough to show what is regular, and begins early, for its queues to fill. */
-#define STRETCH_FRAMES 48
+/* A stretch is long enough to show what is regular, and begins early, for its queues to fill. It
+ * has fewer frames where each has many context switches. */
+#define MOST_STRETCH_FRAMES 48
+#define LEAST_STRETCH_FRAMES 8
+#define STRETCH_STEPS 12000
 #define LEAD_FRAMES 4
 /* Of a long capture, only so much is replayed. */
 #define MOST_STRETCHES 32
-#define MOST_STEPS 100000
 #define LEAST_STRETCHES 3
+#define MOST_STEPS 100000
 /* Of the fastest recorded frames. */
 #define UNSEEN_SHARE 0.75
 
@@ -32,7 +35,7 @@ struct predictor {
     struct pace pace;
     struct prediction predictions[MAX_REMOVALS];
     number_list recorded_ms; /* of the frames that stand for all */
-    size_t step_count;
+    size_t stretch_frames, step_count;
 };
 
 static void add_limits(struct prediction *prediction, const struct stretch *stretch,
@@ -89,7 +92,8 @@ static void replay_frames(struct predictor *predictor, const struct frame_row *f
                           bool stands_for_all)
 {
     const struct series *series = predictor->series;
-    const struct frame_row *last = MIN(first + STRETCH_FRAMES - 1, vec_last(&series->rows));
+    const struct frame_row *last =
+        MIN(first + predictor->stretch_frames - 1, vec_last(&series->rows));
     const struct frame_row *begin = first - MIN(first - series->rows.items, LEAD_FRAMES), *end;
     struct task_graph graph;
     struct stretch stretch;
@@ -126,7 +130,7 @@ static void replay_frames(struct predictor *predictor, const struct frame_row *f
 static void replay_evenly(struct predictor *predictor)
 {
     const row_list *rows = &predictor->series->rows;
-    size_t count = (rows->count + STRETCH_FRAMES - 1) / STRETCH_FRAMES;
+    size_t count = (rows->count - 1) / predictor->stretch_frames + 1;
     bool *is_done = xcalloc(count, sizeof(*is_done));
 
     for (size_t done = 0; done < MIN(count, MOST_STRETCHES) &&
@@ -138,7 +142,7 @@ static void replay_evenly(struct predictor *predictor)
         while (is_done[index])
             index = (index + 1) % count;
         is_done[index] = true;
-        replay_frames(predictor, &rows->items[index * STRETCH_FRAMES], true);
+        replay_frames(predictor, &rows->items[index * predictor->stretch_frames], true);
     }
     free(is_done);
 }
@@ -187,7 +191,10 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
 static void add_gains(struct process_report *process, struct analysis *analysis)
 {
     struct predictor predictor = {.analysis = analysis, .series = process->series.items};
+    size_t frame_steps = analysis->timeline->schedule.states.count / predictor.series->all.count;
 
+    predictor.stretch_frames =
+        MAX(MIN(STRETCH_STEPS / (frame_steps + 1), MOST_STRETCH_FRAMES), LEAST_STRETCH_FRAMES);
     removals_init(&predictor.removals, analysis, process);
     if (predictor.removals.count) {
         predictor.pace = pace_find(analysis, process);
@@ -200,7 +207,8 @@ static void add_gains(struct process_report *process, struct analysis *analysis)
 
         if (removal->gain.blame && !predictor.predictions[i].own_ms.count)
             replay_frames(&predictor,
-                          middle - MIN(middle - predictor.series->rows.items, STRETCH_FRAMES / 2),
+                          middle - MIN(middle - predictor.series->rows.items,
+                                       (ptrdiff_t)predictor.stretch_frames / 2),
                           false);
     }
     for (unsigned i = 0; i < predictor.removals.count; i++) {

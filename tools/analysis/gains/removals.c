@@ -60,6 +60,18 @@ static bool is_own_work(struct analysis *analysis, const struct process_report *
     return spin_ns < ns / 2 && (item->cause == CAUSE_GPU || item->ms * NS_PER_MS * frames > ns / 4);
 }
 
+/* The timestamp budget can leave a label untimed in many frames, where it would seem to stay. */
+static bool is_often_untimed(const struct report *report, const struct process_report *process,
+                             const struct ranked *label)
+{
+    vec_foreach (item, &process->usual_path.items) {
+        if (label->cause == CAUSE_GPU && item->cause == CAUSE_GPU && item->ms > label->ms / 2 &&
+            !strcmp(report_text(report, item->name), UNNAMED_BATCH))
+            return true;
+    }
+    return false;
+}
+
 static void add_functions(struct removals *removals, const struct process_report *process)
 {
     const struct report *report = removals->analysis->report;
@@ -76,6 +88,7 @@ static void add_functions(struct removals *removals, const struct process_report
         for (unsigned i = first; i < removals->count; i++)
             is_new &= removals->items[i].function != item->name;
         if (is_new && can_be_removed(item->cause, name) &&
+            !is_often_untimed(report, process, item) &&
             is_own_work(removals->analysis, process, item))
             removals->items[removals->count++] = (struct removal){
                 .gain = {.culprit = name,

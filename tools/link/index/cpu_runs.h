@@ -5,9 +5,17 @@
 
 typedef VEC(const struct thread_state *) state_list;
 
+/* It holds what runs are sorted and searched by, since the states lie far apart in memory. */
+struct cpu_run {
+    int64_t begin_ns;
+    uint32_t lane; /* runs in one never overlap */
+    uint32_t state;
+};
+
 struct cpu_runs {
-    state_list runs;         /* by CPU and then time */
-    VEC(size_t) lane_starts; /* of each CPU's, and the count */
+    const struct thread_state *states;
+    VEC(struct cpu_run) runs; /* by CPU and then time */
+    VEC(size_t) lane_starts;  /* of each CPU's, and the count */
 };
 
 void cpu_runs_init(struct cpu_runs *runs, const struct schedule *schedule);
