@@ -43,11 +43,28 @@ static void a_speed_that_was_never_reached_may_be_capped(void **state)
     assert_true(gain->may_be_capped);
 }
 
+static void the_layers_own_threads_limit_nothing(void **state)
+{
+    struct story *story = game_play((struct game){SAW_WAKERS, .cpu_ms = 4, .gpu_ms = 3,
+                                                  .noise_ms = 4, .every = 1, .stutter = cull});
+    struct actor *writer = story_actor(story, "qprof-writer");
+
+    while (writer->now_ns < story->main->now_ns) {
+        act_run(writer, 14, "start;write_chunk");
+        act_await(writer, story->main, writer->now_ns + 10000000);
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_between(report_function_gain(process, "cull")->after_ms, 5.4, 6.6);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(vsync_holds_though_no_frame_was_fast_enough_for_it),
         TEST(a_speed_that_was_never_reached_may_be_capped),
+        TEST(the_layers_own_threads_limit_nothing),
     };
 
     return RUN_TESTS(tests, NULL);

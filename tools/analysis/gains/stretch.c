@@ -1,15 +1,19 @@
 #include "analysis/gains/stretch.h"
 
+#include "common/layer_threads.h"
+
 bool stretch_follows(const struct stretch *stretch, struct executor executor)
 {
     const struct wait_graph *graph = stretch->analysis->graph;
 
     if (executor.queue)
         return lookup_queue(&graph->lookup, executor.queue)->process == stretch->process;
-    /* A software GPU's queue stands for its threads. */
+    /* A software GPU's queue stands for its threads, and the layer's hold no frame up. */
     return executor.thread &&
            lookup_process_of(&graph->lookup, executor.thread) == stretch->process &&
-           !(graph->pools.threads[executor.thread].entry_traits & TRAIT_SOFTWARE_GPU);
+           !(graph->pools.threads[executor.thread].entry_traits & TRAIT_SOFTWARE_GPU) &&
+           !layer_thread_has_name(lookup_text(
+               &graph->lookup, graph->lookup.timeline->threads.items[executor.thread].name));
 }
 
 size_t stretch_frame_at(const struct stretch *stretch, int64_t time_ns)
