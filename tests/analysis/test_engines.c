@@ -381,6 +381,62 @@ static void a_hung_gpu_is_named_whatever_waits_for_it(void **state)
     const struct ranked *chief = freeze_of(story, true)->costs.items.items;
     assert_int_equal(chief->cause, CAUSE_GPU);
     assert_string_equal(executor_of(story, chief->executor), "graphics");
+    assert_true(process_of(story)->findings.items->blame.confidence >= SURE_CONFIDENCE);
+    assert_contains(process_of(story)->findings.items->blame.advice->player, "GPU reset");
+}
+
+static const struct hitch *freeze_blame(struct story *story)
+{
+    freeze_of(story, true);
+    vec_foreach (finding, &process_of(story)->findings) {
+        if (finding->kind == FINDING_FREEZE)
+            return &finding->blame;
+    }
+    fail();
+    return NULL;
+}
+
+/* Its thread spends the last 3 s running, waiting for a CPU, and for the rest asleep. */
+static const struct hitch *hang_software_gpu(double running_ms, double preempted_ms)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3});
+    struct actor *driver = story_actor(story, "llvmpipe-0");
+    const char *stack = "rasterise@libvulkan_lvp.so";
+
+    driver->now_ns = story->main->now_ns;
+    act_run(driver, running_ms, stack);
+    act_preempted(driver, preempted_ms);
+    act_run(driver, 10, stack);
+    act_sleep(driver, 3000 - running_ms - preempted_ms, stack, SLEEP_FUTEX, "");
+    hang_gpu(story);
+    return freeze_blame(story);
+}
+
+static void a_software_gpu_has_hung_only_if_it_sleeps(void **state)
+{
+    const struct hitch *starved = hang_software_gpu(400, 2590), *busy = hang_software_gpu(2980, 10);
+
+    assert_int_equal(starved->cause, CAUSE_PREEMPTED);
+    assert_int_not_equal(starved->owner, OWNER_GAME);
+    assert_contains(starved->advice->player, "other programs");
+    assert_int_equal(busy->cause, CAUSE_GPU);
+    assert_true(busy->confidence < LIKELY_CONFIDENCE);
+    assert_contains(busy->advice->player, "only have been slow");
+    assert_contains(hang_software_gpu(10, 10)->advice->player, "GPU reset");
+}
+
+static void a_batch_that_is_no_longer_than_others_is_no_sure_hang(void **state)
+{
+    struct story *story = game_play((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3});
+    slice_id long_batch = act_submit(story->main, story->queue, 4000, "bake", 0);
+
+    act_wait_fence(story->main, long_batch);
+    act_present(story->main, 0, long_batch);
+    hang_gpu(story);
+
+    const struct hitch *blame = freeze_blame(story);
+    assert_true(blame->confidence < LIKELY_CONFIDENCE);
+    assert_contains(blame->advice->player, "only have been slow");
 }
 
 static void a_deadlock_names_the_holder(void **state)
@@ -430,6 +486,8 @@ int main(int argc, char **argv)
         TEST(a_pacer_is_told_by_its_slack),
         TEST(more_data_does_not_hide_the_gpu),
         TEST(a_hung_gpu_is_named_whatever_waits_for_it),
+        TEST(a_software_gpu_has_hung_only_if_it_sleeps),
+        TEST(a_batch_that_is_no_longer_than_others_is_no_sure_hang),
         TEST(a_deadlock_names_the_holder),
         TEST(a_program_with_no_frames_can_hang_but_may_rest),
     };

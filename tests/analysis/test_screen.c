@@ -88,14 +88,14 @@ static void a_rate_just_below_the_refresh_is_judder_and_no_hitch(void **state)
     assert_int_equal(screen->missed_when_ready, 0);
 }
 
-static void judder_is_the_first_finding_and_the_compositors(void **state)
+static void judder_is_the_first_finding_and_the_games(void **state)
 {
     const struct process_report *process = display((struct game){.cpu_ms = 11.5, .gpu_ms = 0.5}, 0);
     const struct finding *finding = process->findings.items;
 
     assert_string_equal(finding_kind_name(finding->kind), "display");
-    assert_string_equal(owner_name(finding->blame.owner), "compositor");
-    assert_contains(finding->blame.advice->player, "bypass the compositor");
+    assert_string_equal(owner_name(finding->blame.owner), "game");
+    assert_contains(finding->blame.advice->player, "Limit the frame rate");
     assert_between(finding->count, 15, 25);
     /* Each of them stayed for two refreshes. */
     assert_true(finding->rows.count >= 15);
@@ -105,6 +105,52 @@ static void judder_is_the_first_finding_and_the_compositors(void **state)
     process = display((struct game){.cpu_ms = 19.98, .gpu_ms = 0.5}, 0);
     vec_foreach (other, &process->findings)
         assert_int_not_equal(other->kind, FINDING_DISPLAY);
+}
+
+static enum owner owner_of_judder(const struct process_report *process)
+{
+    vec_foreach (finding, &process->findings) {
+        if (finding->kind == FINDING_DISPLAY)
+            return finding->blame.owner;
+    }
+    return OWNER_UNKNOWN;
+}
+
+static void a_few_skips_a_second_are_judder_too(void **state)
+{
+    const struct process_report *process = display((struct game){.cpu_ms = 10.5, .gpu_ms = 0.5}, 0);
+
+    assert_int_equal(process->hitches.count, 0);
+    assert_int_equal(owner_of_judder(process), OWNER_GAME);
+}
+
+/* As by a compositor that has gone idle, and starts its cycle anew for each frame. */
+static void judder_is_no_hitch_where_most_frames_are_shown_at_once(void **state)
+{
+    struct story *story = game_play((struct game){.cpu_ms = 11.5, .gpu_ms = 0.5});
+
+    vec_foreach (frame, &story->timeline.graphics.frames) {
+        int64_t ready_ns = story->timeline.slices.items[frame->slice].end_ns + NS_PER_MS;
+
+        frame->displayed_ns =
+            frame->number < 50 ? (ready_ns / REFRESH_NS + 1) * REFRESH_NS : ready_ns;
+        frame->refresh_ns = REFRESH_NS;
+    }
+
+    const struct process_report *process = story_tell(story);
+    assert_int_equal(process->hitches.count, 0);
+    assert_int_equal(process->series.items->display.missed_when_ready, 0);
+    assert_int_equal(owner_of_judder(process), OWNER_GAME);
+}
+
+static void a_stopped_compositor_is_blamed_amid_judder(void **state)
+{
+    const struct process_report *process =
+        display((struct game){.cpu_ms = 11.5, .gpu_ms = 0.5}, 60);
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_int_equal(process->hitches.items->owner, OWNER_COMPOSITOR);
+    assert_int_equal(owner_of_judder(process), OWNER_GAME);
 }
 
 static void half_the_refresh_rate_is_even_and_misses_nothing(void **state)
@@ -125,7 +171,10 @@ int main(int argc, char **argv)
         TEST(a_window_that_was_hidden_missed_nothing),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
-        TEST(judder_is_the_first_finding_and_the_compositors),
+        TEST(judder_is_the_first_finding_and_the_games),
+        TEST(a_few_skips_a_second_are_judder_too),
+        TEST(judder_is_no_hitch_where_most_frames_are_shown_at_once),
+        TEST(a_stopped_compositor_is_blamed_amid_judder),
         TEST(half_the_refresh_rate_is_even_and_misses_nothing),
     };
 

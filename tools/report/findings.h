@@ -155,6 +155,7 @@ struct freeze {
     bool ended_unseen;
     bool was_spinning;     /* for a thread that never answered */
     thread_id lock_holder; /* of the mutex that the path ends at */
+    bool may_be_slow_gpu;  /* its batch may well have ended, given more time */
     bool has_no_frames;    /* it is the program's Vulkan work that stopped */
     bool inferred;
     struct hitch blame;   /* of the first of `costs`; it has no row */

@@ -68,7 +68,9 @@ struct display_summary {
     size_t missed_when_ready; /* of those, the compositor's: the frame was there in time */
     size_t discarded_count;
     size_t uneven_count; /* frames that were presented on the beat, and displayed off it */
+    size_t judder_count; /* of those, the ones that the program's rate made so */
     bool is_uneven;      /* many were, though the presents are even */
+    bool is_rate_unfit;  /* most of them because that rate does not divide the display's */
     struct distribution start_latency; /* from a frame's start to the display */
 };
 

@@ -150,6 +150,11 @@ static const struct rule rules[] = {
     {{"Lower the resolution or the graphics settings.",
       "Make that GPU work cheaper, or spread it over several frames."},
      .causes = ON(GPU)},
+    {{"Limit the frame rate to the display's rate or to half of it, or turn variable refresh on.",
+      "Pace frames by the display, with FIFO or present timing."},
+     .causes = ON(PRESENT),
+     .owner = OWNER_GAME,
+     .test = is_late_on_display},
     {{"Play in full screen, which can bypass the compositor, or change vsync or the frame "
       "limiter.",
       NULL},
@@ -242,11 +247,18 @@ const struct advice *advice_for_freeze(const struct freeze *freeze)
     static const struct advice on_gpu = {
         "Look for a GPU reset in `dmesg`, and try a newer graphics driver.",
         "Look in that GPU work for an endless loop, or a semaphore that is never signalled."};
+    static const struct advice on_slow_gpu = {
+        "The GPU may only have been slow: wait longer, or lower the graphics settings.",
+        "Make that GPU work cheaper. If it never ends, look in it for an endless loop."};
+    static const struct advice on_no_cpu = {"Close or pause other programs that use the CPUs.",
+                                            NULL};
     static const struct advice on_thread = {
         "Send the game's developer this capture (`qprof pack`).",
         "`qprof open` shows what each thread was doing when the frames stopped."};
 
-    return freeze->blame.executor.queue ? &on_gpu : &on_thread;
+    if (freeze->blame.executor.queue)
+        return freeze->may_be_slow_gpu ? &on_slow_gpu : &on_gpu;
+    return freeze->blame.cause == CAUSE_PREEMPTED ? &on_no_cpu : &on_thread;
 }
 
 const struct advice *advice_for_setup(enum setup_id id, const char *module)

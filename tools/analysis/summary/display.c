@@ -10,6 +10,11 @@
  * much longer was ready for a refresh that did not show it. */
 #define HELD_REFRESHES 0.75
 #define UNEVEN_SHARE 0.1
+/* A skip in every 50 frames is seen, since it never stops. */
+#define JUDDER_SHARE 0.02
+#define LEAST_JUDDER_COUNT 4
+/* A compositor's real period may be longer than the one it gives, by this share. */
+#define REFRESH_ERROR 0.05
 
 /* When it had been both presented and drawn. */
 static int64_t ready_ns(const struct lookup *lookup, const struct frame *frame)
@@ -34,6 +39,17 @@ static const struct frame_row *shown_before(const struct frame_row *row)
     return row;
 }
 
+/* At 50 fps on a 60 Hz display, frames must stay for one refresh or for two. Whether this one did
+ * no more than that, at a rate that is at least `least_misfit` refreshes from dividing the
+ * display's. */
+static bool follows_from_rate(const struct frame_row *row, double refresh_ms, double least_misfit)
+{
+    double due = (double)row->usual_ms[MEASURE_FRAME] / refresh_ms;
+    double stayed = round((double)row->ms[MEASURE_DISPLAY] / refresh_ms);
+
+    return due > 1 && fabs(due - round(due)) >= least_misfit && fabs(stayed - due) < 1;
+}
+
 /* Whether it, or a frame that it replaced, waited for the display through a refresh. */
 static bool was_held(const struct lookup *lookup, const struct frame_row *row, double refresh_ms,
                      double usual_wait_ms)
@@ -45,7 +61,8 @@ static bool was_held(const struct lookup *lookup, const struct frame_row *row, d
     /* Where frames are discarded, the first is ready a whole interval before the one shown. */
     if (first != row)
         waited_ms -= (double)row->usual_ms[MEASURE_DISPLAY];
-    return waited_ms - usual_wait_ms >= HELD_REFRESHES * refresh_ms;
+    return waited_ms - usual_wait_ms >= HELD_REFRESHES * refresh_ms &&
+           !follows_from_rate(row, refresh_ms, REFRESH_ERROR);
 }
 
 static bool was_drawn_late(const struct lookup *lookup, const struct frame_row *row)
@@ -61,15 +78,18 @@ static void judge_interval(struct display_summary *summary, const struct lookup 
 {
     double refresh_ms = summary->refresh_ms;
     double extra_ms = (double)(row->ms[MEASURE_DISPLAY] - row->usual_ms[MEASURE_DISPLAY]);
+    bool is_held = was_held(lookup, row, refresh_ms, usual_wait_ms);
 
-    summary->uneven_count +=
-        frame_is_off_beat(row, MEASURE_DISPLAY) && !frame_is_off_beat(row, MEASURE_FRAME);
+    if (frame_is_off_beat(row, MEASURE_DISPLAY) && !frame_is_off_beat(row, MEASURE_FRAME)) {
+        summary->uneven_count++;
+        summary->judder_count += !is_held && follows_from_rate(row, refresh_ms, JUDDER_SHARE);
+    }
     if (isnan(refresh_ms) || extra_ms <= 0)
         return;
 
     size_t missed = (size_t)llround(extra_ms / refresh_ms);
     summary->missed_refreshes += missed;
-    if (was_held(lookup, row, refresh_ms, usual_wait_ms))
+    if (is_held)
         summary->missed_when_ready += missed;
     else if (!was_drawn_late(lookup, row))
         row->slow &= (uint8_t) ~(1u << MEASURE_DISPLAY);
@@ -85,6 +105,20 @@ static void judge_latency(const struct display_summary *summary, const struct lo
 
     if (extra_wait_ms < summary->refresh_ms && !hitch_is_long_enough(other_ms, usual_ms))
         row->slow &= (uint8_t) ~(1u << MEASURE_LATENCY);
+}
+
+static void judge_evenness(struct series *series)
+{
+    struct display_summary *summary = &series->display;
+    double count = (double)series->measures[MEASURE_DISPLAY].count;
+
+    if (series->is_uneven)
+        return;
+    summary->is_rate_unfit =
+        (double)summary->judder_count >= fmax(LEAST_JUDDER_COUNT, JUDDER_SHARE * count) &&
+        2 * summary->judder_count > summary->uneven_count;
+    summary->is_uneven =
+        summary->is_rate_unfit || (double)summary->uneven_count > UNEVEN_SHARE * count;
 }
 
 void display_summarise(struct series *series, const struct lookup *lookup)
@@ -120,9 +154,7 @@ void display_summarise(struct series *series, const struct lookup *lookup)
         if (!isnan(row->ms[MEASURE_LATENCY]))
             judge_latency(summary, lookup, row, numbers_quantile(&waits, 0.5));
     }
-    summary->is_uneven =
-        !series->is_uneven && (double)summary->uneven_count >
-                                  UNEVEN_SHARE * (double)series->measures[MEASURE_DISPLAY].count;
+    judge_evenness(series);
     vec_finish(&refreshes);
     vec_finish(&waits);
     vec_finish(&latencies);

@@ -151,9 +151,8 @@ static void add_uneven_frames(struct process_report *process, struct analysis *a
         blame.measure = MEASURE_DISPLAY;
         blame.usual_ms = series->measures[MEASURE_DISPLAY].mean;
         blame.cause = CAUSE_PRESENT;
-        blame.owner = OWNER_COMPOSITOR;
-        /* The program's rate may just not fit the display's. */
-        blame.confidence = LIKELY_CONFIDENCE;
+        blame.owner = series->display.is_rate_unfit ? OWNER_GAME : OWNER_COMPOSITOR;
+        blame.confidence = series->display.is_rate_unfit ? SURE_CONFIDENCE : LIKELY_CONFIDENCE;
         blame.advice = advice_for_hitch(analysis, &blame);
         add_unevenness(process, FINDING_DISPLAY, blame);
     }

@@ -112,6 +112,13 @@ const char *words_finding_title(struct words *words, const struct process_report
     case FINDING_SLOWDOWN:
         return slowdown_title(words, finding);
     case FINDING_DISPLAY:
+        if (finding->blame.series->display.is_rate_unfit)
+            return words_printf(
+                words,
+                "Judder: %.0f fps does not divide %.0f Hz, so %s frames were displayed unevenly",
+                1000 / finding->blame.series->measures[MEASURE_FRAME].p50,
+                1000 / finding->blame.series->display.refresh_ms,
+                text_count(finding->blame.series->display.uneven_count).text);
         return words_printf(words,
                             "Judder: the presents are even, but %s frames were displayed unevenly",
                             text_count(finding->blame.series->display.uneven_count).text);
