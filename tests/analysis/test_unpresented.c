@@ -56,14 +56,26 @@ static void a_loop_gets_inferred_frames_in_every_output(void **state)
     assert_string_equal(json_eval(json, STALLS), "[39]");
     assert_string_equal(json_eval(report(capture, "--json", "--around-hitches"), STALLS), "[39]");
     assert_contains(report(capture, NULL, NULL), "Frames are inferred");
-    assert_contains(report(capture, "--read-limit=16K", "--all"),
-                    "inferred only from a whole capture");
     assert_contains(report(capture, "--frame=39", NULL), "39");
     assert_string_equal(csv_eval(report(capture, "--csv", NULL), "len(rows)"), "59");
     assert_string_equal(trace_text(trace_convert(capture),
                                    "select count(*) from slice where category = 'frame' and "
                                    "extract_arg(arg_set_id, 'debug.submits') = 3"),
                         "59");
+}
+
+static void a_capture_that_is_read_in_part_has_the_same_inferred_frames(void **state)
+{
+    const char *capture = record("unmarked", STACK_DEBIAN, NULL);
+    const char *json = report(capture, "--json", "--read-limit=16K");
+    struct process *one = run_ok(&(struct command){
+        .argv = LIST(QPROF, "report", capture, "--frame=39", "--read-limit=16K")});
+
+    assert_contains(json, "frames_in_part");
+    assert_string_equal(json_eval(json, MAIN "['frames']['count']"), "59");
+    assert_string_equal(json_eval(json, STALLS), "[39]");
+    assert_contains(one->err, "around frame 39");
+    assert_string_equal(one->out, report(capture, "--frame=39", NULL));
 }
 
 static void a_rest_is_neither_a_hitch_nor_a_freeze(void **state)
@@ -77,6 +89,7 @@ static void a_rest_is_neither_a_hitch_nor_a_freeze(void **state)
     assert_string_equal(json_eval(json, MAIN "['frames']['count']"), "58");
     assert_string_equal(json_eval(json, MAIN "['frames']['max_ms'] < 1100"), "True");
     assert_string_equal(json_eval(json, MAIN ".get('freeze')"), "None");
+    assert_string_equal(csv_eval(report(capture, "--csv", NULL), "rows[-1]['frame']"), "58");
 }
 
 int main(int argc, char **argv)
@@ -85,6 +98,7 @@ int main(int argc, char **argv)
         TEST(frame_boundaries_end_frames_on_drivers_that_lack_the_extension),
         TEST(the_flight_recorder_keeps_every_marked_frame),
         TEST(a_loop_gets_inferred_frames_in_every_output),
+        TEST(a_capture_that_is_read_in_part_has_the_same_inferred_frames),
         TEST(a_rest_is_neither_a_hitch_nor_a_freeze),
     };
 

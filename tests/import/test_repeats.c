@@ -13,7 +13,7 @@ struct program {
 };
 
 /* Each takes a tenth more or less than it should. */
-static void call(struct program *program, track_id queue, int64_t length_ns)
+static void call(struct program *program, uint32_t queue, int64_t length_ns)
 {
     int64_t begin_ns = program->now_ns;
 
@@ -24,7 +24,7 @@ static void call(struct program *program, track_id queue, int64_t length_ns)
 static void work_at_random(struct program *program, int64_t count, int64_t least_ns)
 {
     for (int64_t i = 0; i < count; i++)
-        call(program, (track_id)dice_roll(&program->dice, WAIT, 3),
+        call(program, (uint32_t)dice_roll(&program->dice, WAIT, 3),
              least_ns << dice_roll(&program->dice, 0, 8));
 }
 
@@ -55,10 +55,10 @@ static void a_unit_on_several_queues_is_found_after_a_warm_up_and_holds_its_stal
     for (uint64_t seed = 0; seed < dice_seed_count(200); seed++) {
         struct program program = {seed};
         int64_t length = dice_roll(&program.dice, 1, 40), stalled = dice_roll(&program.dice, 5, 55);
-        track_id queues[40];
+        uint32_t queues[40];
 
         for (int64_t i = 0; i < length; i++)
-            queues[i] = (track_id)dice_roll(&program.dice, 1, 3);
+            queues[i] = (uint32_t)dice_roll(&program.dice, 1, 3);
         work_at_random(&program, dice_roll(&program.dice, 0, 60), 1000);
         for (int64_t unit = 0; unit < 60; unit++) {
             for (int64_t i = 0; i < length; i++)
@@ -111,26 +111,34 @@ static void the_number_of_submits_and_polls_may_vary(void **state)
 static void work_that_does_not_repeat_has_no_unit(void **state)
 {
     for (uint64_t seed = 0; seed < dice_seed_count(200); seed++) {
-        struct program any_order = {seed}, any_length = {seed};
+        struct program any_order = {seed};
 
         work_at_random(&any_order, 2000, MS);
         assert_int_equal(finish(&any_order, MS).count, 0);
-        for (int i = 0; i < 300; i++) {
-            call(&any_length, 1, 1000);
-            call(&any_length, WAIT, MS << dice_roll(&any_length.dice, 0, 8));
-        }
-        assert_int_equal(finish(&any_length, MS).count, 0);
     }
 }
 
-static void no_unit_holds_a_rest(void **state)
+static void a_loop_is_found_however_noisy_its_timing(void **state)
+{
+    for (uint64_t seed = 0; seed < dice_seed_count(200); seed++) {
+        struct program program = {seed};
+
+        for (int i = 0; i < 300; i++) {
+            call(&program, 1, 1000);
+            call(&program, WAIT, MS << dice_roll(&program.dice, 0, 8));
+        }
+        assert_int_equal(finish(&program, MS).count, 299);
+    }
+}
+
+static void no_unit_holds_a_hole(void **state)
 {
     struct program program = {0};
 
     for (int unit = 0; unit < 40; unit++) {
         program.now_ns += unit == 20 ? 5000 * MS : 0;
         call(&program, 1, 1000);
-        vec_last(&program.events)->follows_rest = unit == 20;
+        vec_last(&program.events)->follows_hole = unit == 20;
         call(&program, WAIT, 10 * MS);
     }
 
@@ -155,7 +163,8 @@ int main(int argc, char **argv)
         TEST(stages_that_differ_only_in_length_make_one_unit),
         TEST(the_number_of_submits_and_polls_may_vary),
         TEST(work_that_does_not_repeat_has_no_unit),
-        TEST(no_unit_holds_a_rest),
+        TEST(a_loop_is_found_however_noisy_its_timing),
+        TEST(no_unit_holds_a_hole),
         TEST(a_thread_that_never_waits_has_units_too),
     };
 

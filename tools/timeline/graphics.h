@@ -71,10 +71,26 @@ struct counted_work {
     uint64_t amounts[2]; /* commands, and their vertices, workgroups or rays */
 };
 
+/* A submit or a wait of a process that has not presented. An excerpt has all of them, so that the
+ * frames that are inferred from them have the same numbers in every part. */
+struct loop_call {
+    int64_t begin_ns, end_ns;
+    thread_id thread;
+    uint32_t queue; /* tells a process's queues apart; 0 for a wait */
+};
+
+/* Where a process's calls were not recorded. */
+struct loop_hole {
+    int64_t begin_ns, end_ns;
+    process_id process;
+};
+
 struct graphics {
     struct untimed_regions untimed_regions;
     VEC(struct frame) frames;
     VEC(struct gpu_queue) queues;
     VEC(struct heap_reading) heap_readings;
     VEC(struct counted_work) counted_work; /* in the order of the batches' slices */
+    VEC(struct loop_call) loop_calls;      /* these two only until the frames are inferred */
+    VEC(struct loop_hole) loop_holes;
 };

@@ -33,6 +33,8 @@ void timeline_finish(struct timeline *timeline)
     vec_finish(&timeline->graphics.queues);
     vec_finish(&timeline->graphics.heap_readings);
     vec_finish(&timeline->graphics.counted_work);
+    vec_finish(&timeline->graphics.loop_calls);
+    vec_finish(&timeline->graphics.loop_holes);
     profile_finish(&timeline->profile);
     schedule_finish(&timeline->schedule);
     clocks_finish(&timeline->clocks);

@@ -182,8 +182,9 @@ bool excerpt_choose(const struct read_plan *plan, const struct timeline *survey,
     int64_t budget_ns = (int64_t)(share * (double)(extent.end_ns - extent.begin_ns));
     struct scope scope;
 
-    /* Frames can be inferred only from all of the events. */
-    if (!survey->graphics.frames.count && size <= plan->budget)
+    /* Where the program gives no frames, a survey cannot tell a rest from a stall or a hang. */
+    if ((!survey->graphics.frames.count || survey->graphics.frames.items->inferred_submits) &&
+        size <= plan->budget)
         return false;
     if (!selection_resolve(&plan->selection, survey, &scope))
         return false;

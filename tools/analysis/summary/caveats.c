@@ -193,11 +193,7 @@ static void check_process(struct analysis *analysis, const struct process_report
     else if (analysis->timeline->is_excerpt)
         add(analysis, "frames_in_part", "Only a part of the capture was read",
             "choose another with --time, or raise --read-limit");
-    if (!process->series.count && process->freeze.ms <= 0 && analysis->timeline->is_excerpt)
-        add(analysis, "frames",
-            "Nothing was presented, and frames are inferred only from a whole capture",
-            "raise --read-limit above its size");
-    else if (!process->series.count && process->freeze.ms <= 0)
+    if (!process->series.count && process->freeze.ms <= 0)
         add(analysis, "frames", "Nothing was presented, so there are no frames",
             "mark frames with VK_EXT_frame_boundary, or ITT's __itt_frame_begin_v3");
     if (process->series.count && process->series.items->rows.items->frame->inferred_submits)

@@ -84,6 +84,8 @@ static void read_records(struct parser *parser, struct cursor *records)
 
     while (next_record(records, &type, &body, &tail)) {
         parser->record_count++;
+        if (type == SB_CALL)
+            recording_note_loop_call(recording, &(struct call){body.call, .operands = tail});
         if (parser->is_skipping && !bears_on_frames(type, &body, tail) &&
             !began_where_read(recording, type, &body)) {
             if (type == SB_ITT && recording->timeline->excerpt.count)

@@ -34,6 +34,7 @@ void recording_finish(struct recording *recording)
     vec_finish(&recording->displays);
     vec_finish(&recording->boundaries);
     vec_finish(&recording->gaps);
+    vec_finish(&recording->loop_calls);
     map_finish(&recording->itt_names);
     vec_finish(&recording->itt_records);
     vec_finish(&recording->code);
@@ -85,6 +86,7 @@ static bool read_file(struct timeline *timeline, const struct input_file *file,
         recording_time_batches(&recording);
         recording_warn_of_clocks(&recording);
         recording_show_calls(&recording);
+        recording_list_loop_calls(&recording);
         recording_show_frames(&recording);
         recording_show_boundaries(&recording);
         recording_show_batches(&recording);

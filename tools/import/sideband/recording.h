@@ -143,6 +143,8 @@ struct recording {
     VEC(struct sb_display) displays;
     VEC(struct sb_frame_boundary) boundaries;
     VEC(struct sb_gap) gaps;
+    VEC(struct loop_call) loop_calls; /* each `thread` is still a tid */
+    bool presents;
 
     struct map itt_names; /* to a string_id */
     VEC(struct itt_record) itt_records;
@@ -169,6 +171,7 @@ void recording_match(struct recording *recording);                /* match.c */
 void recording_time_batches(struct recording *recording);         /* batch_times.c */
 void recording_warn_of_clocks(const struct recording *recording); /* batch_times.c */
 void recording_show_calls(struct recording *recording);           /* calls.c */
+void recording_list_loop_calls(struct recording *recording);      /* calls.c */
 void recording_show_frames(struct recording *recording);          /* frames.c */
 void recording_show_boundaries(struct recording *recording);      /* boundaries.c */
 void recording_show_batches(struct recording *recording);         /* batches.c */
@@ -177,6 +180,9 @@ void recording_show_edges(struct recording *recording);           /* edges.c */
 void recording_show_counters(struct recording *recording);        /* counters.c */
 void recording_show_itt(struct recording *recording);             /* itt.c */
 void recording_finish(struct recording *recording);               /* reader.c */
+
+/* For every call, even one that an excerpt leaves out. */
+void recording_note_loop_call(struct recording *recording, const struct call *call);
 
 /* These find it, or add one of which nothing is known. The pointer lasts until the next is added.
  */

@@ -2,11 +2,6 @@
 #include "import/sideband/records.h"
 #include "timeline/wine_threads.h"
 
-static bool is_span(int64_t begin_ns, int64_t end_ns)
-{
-    return is_time(begin_ns) && is_time(end_ns) && begin_ns <= end_ns;
-}
-
 static string_id take_text(struct recording *recording, struct cursor *tail)
 {
     return strtab_add(&recording->timeline->strings, cursor_string(tail));

@@ -26,34 +26,20 @@ static void loop_finish(struct loop *loop)
     vec_finish(&loop->units);
 }
 
-static void gather(struct process_work *works, const struct timeline *timeline)
+static void gather(struct process_work *works, struct timeline *timeline)
 {
-    struct map queues = {0};
+    struct graphics *graphics = &timeline->graphics;
 
-    vec_foreach (edge, &timeline->edges) {
-        const struct slice *to = &timeline->slices.items[edge->to];
-        if (edge->kind == EDGE_SUBMIT &&
-            !works[timeline->tracks.items[to->track].process].has_frames)
-            map_put(&queues, edge->from, 0, to->track);
+    vec_foreach (call, &graphics->loop_calls) {
+        struct process_work *work = &works[timeline->threads.items[call->thread].process];
+        if (!work->has_frames)
+            vec_push(&work->events, (struct work_event){call->begin_ns, call->end_ns, call->thread,
+                                                        .queue = call->queue});
     }
-    for (slice_id id = 1; id < timeline->slices.count; id++) {
-        const struct slice *slice = &timeline->slices.items[id];
-        const struct track *track = &timeline->tracks.items[slice->track];
-        struct process_work *work = &works[track->process];
-
-        if (slice->category == CATEGORY_LOST || slice->category == CATEGORY_OMITTED)
-            vec_push(&work->holes, (struct span){slice->begin_ns, slice->end_ns});
-        if (work->has_frames || slice->category != CATEGORY_VULKAN ||
-            slice->flags & SLICE_UNFINISHED)
-            continue;
-
-        track_id queue = map_get(&queues, id, 0);
-        if (queue || slice->role == ROLE_WAIT || slice->role == ROLE_EXTERNAL_WAIT ||
-            slice->role == ROLE_POLL)
-            vec_push(&work->events, (struct work_event){slice->begin_ns, slice->end_ns,
-                                                        track->thread, .queue = queue});
-    }
-    map_finish(&queues);
+    vec_foreach (hole, &graphics->loop_holes)
+        vec_push(&works[hole->process].holes, (struct span){hole->begin_ns, hole->end_ns});
+    vec_finish(&graphics->loop_calls);
+    vec_finish(&graphics->loop_holes);
 }
 
 static bool is_rest(const struct timeline *timeline, const struct work_event *before,
@@ -72,6 +58,22 @@ static bool is_rest(const struct timeline *timeline, const struct work_event *be
            state->sleep.cause != SLEEP_FILE && state->sleep.cause != SLEEP_PAGE_FAULT;
 }
 
+/* What is a rest depends on how much was read, so the other units keep their numbers. */
+static void drop_rests(unit_list *units, const struct work_event *events,
+                       const struct timeline *timeline)
+{
+    size_t count = 0;
+
+    vec_foreach (unit, units) {
+        size_t at = unit->after;
+        while (at < unit->last && !is_rest(timeline, &events[at], &events[at + 1]))
+            at++;
+        if (at == unit->last)
+            units->items[count++] = *unit;
+    }
+    units->count = count < LEAST_UNITS ? 0 : count;
+}
+
 /* Keeps the events as `best` if their units cover more time. */
 static void try_loop(struct loop *best, const struct timeline *timeline, const span_list *holes,
                      const struct work_event *events, size_t count)
@@ -80,10 +82,10 @@ static void try_loop(struct loop *best, const struct timeline *timeline, const s
 
     vec_append(&loop.events, events, count);
     for (size_t i = 1; i < count; i++)
-        loop.events.items[i].follows_rest =
-            spans_touch(holes, events[i - 1].end_ns, events[i].end_ns) ||
-            is_rest(timeline, &events[i - 1], &events[i]);
+        loop.events.items[i].follows_hole =
+            spans_touch(holes, events[i - 1].end_ns, events[i].end_ns);
     loop.units = repeats_find(loop.events.items, count);
+    drop_rests(&loop.units, events, timeline);
     if (repeats_covered_ns(loop.events.items, &loop.units) >
         repeats_covered_ns(best->events.items, &best->units)) {
         loop_finish(best);
@@ -154,7 +156,7 @@ static void show_loop(struct timeline *timeline, process_id process, const struc
                               .flags = SLICE_INFERRED};
         struct frame frame = {
             .thread = last->thread,
-            .number = (uint64_t)(unit - loop->units.items),
+            .number = unit->number,
             .follows = unit > loop->units.items && unit[-1].last == unit->after,
             .inferred_submits = (uint32_t)submit_count,
         };
@@ -169,10 +171,6 @@ static void show_loop(struct timeline *timeline, process_id process, const struc
 
 void inferred_frames_add(struct timeline *timeline)
 {
-    /* Frames that were counted in a part would have other numbers in each part. */
-    if (timeline->is_excerpt)
-        return;
-
     size_t count = timeline->processes.count;
     struct process_work *works = xcalloc(count, sizeof(*works));
 

@@ -13,14 +13,13 @@
  */
 #define UNLIKE_RATIO 2
 #define UNLIKE_NS 200000
-/* Shares of the units that are unlike an earlier one. Up to the first, those are hitches. */
+/* Up to this share of the units may be unlike an earlier one, as hitches are. */
 #define STEADY_SHARE 0.15
-#define MOST_UNLIKE_SHARE 0.35
 
 /* An event, or several in a row that are the same. */
 struct symbol {
     size_t last;
-    track_id queue;
+    uint32_t queue;
     int64_t ns; /* inside the calls */
 };
 
@@ -41,7 +40,7 @@ static struct sequence sequence_of(const struct work_event *events, size_t count
 
     for (size_t i = 0; i < count; i++) {
         /* How often a program polls is chance. */
-        bool continues = i && events[i].queue == events[i - 1].queue && !events[i].follows_rest &&
+        bool continues = i && events[i].queue == events[i - 1].queue && !events[i].follows_hole &&
                          (merges || !events[i].queue);
         if (!continues) {
             vec_push(&sequence.symbols, (struct symbol){.queue = events[i].queue});
@@ -122,9 +121,9 @@ static size_t find_start(const struct sequence *sequence, struct pattern pattern
     return start;
 }
 
-static bool holds_rest(const struct work_event *events, struct work_unit unit)
+static bool holds_hole(const struct work_event *events, struct work_unit unit)
 {
-    while (unit.last > unit.after && !events[unit.last].follows_rest)
+    while (unit.last > unit.after && !events[unit.last].follows_hole)
         unit.last--;
     return unit.last > unit.after;
 }
@@ -145,8 +144,9 @@ static unit_list find_occurrences(const struct sequence *sequence, struct patter
             continue;
 
         if (previous_end && at - previous_end <= pattern.length + MOST_EXTRA_SYMBOLS) {
-            struct work_unit unit = {symbols[previous_end - 1].last, symbols[at + same - 1].last};
-            if (!holds_rest(sequence->events, unit))
+            struct work_unit unit = {symbols[previous_end - 1].last, symbols[at + same - 1].last,
+                                     units.count};
+            if (!holds_hole(sequence->events, unit))
                 vec_push(&units, unit);
         }
         previous_end = at + same;
@@ -203,8 +203,9 @@ static void group_units(unit_list *units, size_t size)
     for (size_t i = 0; i < units->count; i++) {
         held = held && units->items[i].after == units->items[i - 1].last ? held + 1 : 1;
         if (held == size) {
-            units->items[count++] =
-                (struct work_unit){units->items[i + 1 - size].after, units->items[i].last};
+            units->items[count] =
+                (struct work_unit){units->items[i + 1 - size].after, units->items[i].last, count};
+            count++;
             held = 0;
         }
     }
@@ -231,8 +232,7 @@ static unit_list find_units(const struct work_event *events, size_t count, bool 
 
     if (units.count >= LEAST_UNITS)
         group_units(&units, find_group_size(events, &units));
-    if (units.count < LEAST_UNITS || unlike_share(events, &units, 1) > MOST_UNLIKE_SHARE ||
-        !is_most_of_the_work(events, count, &units))
+    if (units.count < LEAST_UNITS || !is_most_of_the_work(events, count, &units))
         vec_finish(&units);
     vec_finish(&sequence.symbols);
     return units;

@@ -13,13 +13,14 @@
 struct work_event {
     int64_t begin_ns, end_ns;
     thread_id thread;
-    track_id queue;    /* that it submits to, or 0 for a wait */
-    bool follows_rest; /* no unit holds both this and the one before it */
+    uint32_t queue;    /* that it submits to, or 0 for a wait */
+    bool follows_hole; /* no unit holds both this and the one before it */
 };
 
 /* From the end of the event `after` to the end of the event `last`. */
 struct work_unit {
     size_t after, last;
+    size_t number; /* its place among those that were found */
 };
 
 typedef VEC(struct work_unit) unit_list;

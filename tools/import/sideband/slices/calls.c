@@ -1,4 +1,5 @@
 /* A slice for each Vulkan call, on its thread. */
+#include "import/sideband/records.h"
 #include "import/sideband/slices/compiles.h"
 #include "import/sideband/slices/describe.h"
 
@@ -256,4 +257,36 @@ void recording_show_calls(struct recording *recording)
     show_open_calls(recording, &last_calls);
     compiles_finish(&compiles);
     map_finish(&last_calls);
+}
+
+void recording_note_loop_call(struct recording *recording, const struct call *call)
+{
+    const struct sb_call *record = &call->record;
+    struct loop_call noted = {record->begin_ns, record->end_ns, .thread = (thread_id)record->tid};
+    enum slice_role role = role_of_call(record->call);
+    struct sb_operand batch;
+
+    recording->presents |= record->call == SB_CALL_QueuePresentKHR;
+    if (recording->presents || recording->timeline->sieve.is_on || record->tid <= 0 ||
+        !is_span(record->begin_ns, record->end_ns))
+        return;
+    if (find_operand(call, SB_OP_BATCH, &batch))
+        noted.queue = (uint32_t)batch.index + 1;
+    if (noted.queue || role == ROLE_WAIT || role == ROLE_POLL)
+        vec_push(&recording->loop_calls, noted);
+}
+
+void recording_list_loop_calls(struct recording *recording)
+{
+    struct timeline *timeline = recording->timeline;
+
+    if (recording->presents || !recording->loop_calls.count)
+        return;
+    vec_foreach (call, &recording->loop_calls) {
+        call->thread = timeline_own_thread(timeline, recording->pid, (int32_t)call->thread);
+        vec_push(&timeline->graphics.loop_calls, *call);
+    }
+    vec_foreach (hole, &recording->unrecorded)
+        vec_push(&timeline->graphics.loop_holes,
+                 (struct loop_hole){hole->begin_ns, hole->end_ns, recording->process});
 }
