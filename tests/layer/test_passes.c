@@ -39,6 +39,21 @@ static void the_pipeline_that_grew_is_named(void **state)
                    10 * trace_int(trace, "select min(dur) from second"), INT64_MAX);
 }
 
+static void a_pipeline_has_its_name_though_its_creation_was_not_read(void **state)
+{
+    const char *capture = scratch_path("capture");
+
+    run_ok(&(struct command){.argv = LIST(TEST_PROGRAM("unlabelled"), "compute", "5"),
+                             .capture = capture,
+                             .display = true});
+
+    struct process *report = run_ok(&(struct command){
+        .argv = LIST(QPROF, "report", capture, "--frame=110", "--read-limit=16K")});
+    assert_contains(report->err, "around frame 110");
+    assert_contains(report->out, "  compute ");
+    assert_null(strstr(report->out, "pipeline 0x"));
+}
+
 static void on_a_tiler_only_a_pass_with_one_pipeline_names_it(void **state)
 {
     struct trace *trace = trace_command(&(struct command){
@@ -208,6 +223,7 @@ int main(int argc, char **argv)
         TEST_WITH(the_pipeline_that_grew_is_named, "in secondaries", &secondaries),
         TEST_WITH(on_a_tiler_only_a_pass_with_one_pipeline_names_it, "a pass each", "passes"),
         TEST_WITH(on_a_tiler_only_a_pass_with_one_pipeline_names_it, "in one pass", "draws"),
+        TEST(a_pipeline_has_its_name_though_its_creation_was_not_read),
         TEST(secondaries_with_one_pipeline_name_their_pass_on_a_tiler),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in one pass", &counted),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in reused buffers", &reused),

@@ -15,8 +15,9 @@ struct parser {
     uint32_t next_sequence;
     size_t record_count, bad_count, first_bad_end;
     size_t released;
-    bool is_skipping; /* this chunk is outside the excerpt */
-    bool is_sifted;   /* and its frames are not wanted either */
+    bool is_skipping;        /* this chunk is outside the excerpt */
+    bool is_sifted;          /* and its frames are not wanted either */
+    unsigned compile_chunks; /* how many of the next ones may hold the call that made a pipeline */
     size_t next_glimpse;
     struct itt_excerpt itt;
 };
@@ -68,6 +69,29 @@ static struct cursor copy_tail(struct recording *recording, struct cursor tail)
     return cursor_over(memcpy(*vec_last(&recording->copies), tail.at, tail.left), tail.left);
 }
 
+/* GPU work is named after the call that made its pipeline, however long ago. That call follows the
+ * object's record, in the next chunk of events or the one after. */
+static void follow_compiles(struct parser *parser, uint16_t type, const union body *body,
+                            struct cursor tail)
+{
+    struct recording *recording = parser->recording;
+
+    if (!recording->timeline->excerpt.count)
+        return;
+    if (type == SB_OBJECT && (body->object.object_type == VK_OBJECT_TYPE_PIPELINE ||
+                              body->object.object_type == OBJECT_TYPE_SHADER))
+        parser->compile_chunks = 2;
+    if (type != SB_CALL || !parser->is_skipping)
+        return;
+
+    struct call call = {body->call, .operands = tail};
+    struct sb_operand made;
+    if (find_operand(&call, SB_OP_PIPELINE, &made)) {
+        call.operands = copy_tail(recording, tail);
+        vec_push(&recording->unread_compiles, call);
+    }
+}
+
 static void note_bad_record(struct parser *parser, const struct cursor *rest)
 {
     if (!parser->bad_count++)
@@ -75,7 +99,7 @@ static void note_bad_record(struct parser *parser, const struct cursor *rest)
             (size_t)(rest->at - (const uint8_t *)parser->recording->file->bytes);
 }
 
-static void read_records(struct parser *parser, struct cursor *records)
+static void read_records(struct parser *parser, struct cursor *records, bool is_whole)
 {
     struct recording *recording = parser->recording;
     union body body;
@@ -84,6 +108,9 @@ static void read_records(struct parser *parser, struct cursor *records)
 
     while (next_record(records, &type, &body, &tail)) {
         parser->record_count++;
+        follow_compiles(parser, type, &body, tail);
+        if (parser->is_sifted && is_whole)
+            continue;
         if (type == SB_CALL)
             recording_note_loop_call(recording, &(struct call){body.call, .operands = tail});
         if (parser->is_skipping && !bears_on_frames(type, &body, tail) &&
@@ -190,9 +217,10 @@ static void read_chunks(struct parser *parser, struct cursor file)
             bool whole = records.left == chunk.records_size;
             follow_excerpt(parser, &chunk, file.at);
             follow_sequence(parser, &chunk);
-            if (parser->is_sifted && whole)
+            if (parser->is_sifted && whole && !parser->compile_chunks)
                 continue;
-            read_records(parser, &records);
+            parser->compile_chunks -= parser->compile_chunks && chunk.stream == SB_EVENTS;
+            read_records(parser, &records, whole);
             if (whole && !records.left)
                 continue;
         }
@@ -326,6 +354,7 @@ bool recording_parse(struct recording *recording)
     recording->closed = header.closed;
 
     vec_sort(&recording->calls, compare_calls);
+    vec_sort(&recording->unread_compiles, compare_calls);
     objects_index(&recording->objects);
     return true;
 }

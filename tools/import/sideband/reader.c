@@ -26,6 +26,7 @@ void recording_finish(struct recording *recording)
     map_finish(&recording->shader_sources);
     map_finish(&recording->pipeline_names);
     vec_finish(&recording->calls);
+    vec_finish(&recording->unread_compiles);
     vec_finish(&recording->open_calls);
     vec_finish(&recording->parts);
     vec_finish(&recording->marks);

@@ -17,6 +17,8 @@
 #define NEVER INT64_MAX
 /* How far clock error may put an effect before its cause. */
 #define CLOCK_SLACK_NS 100000
+/* VK_OBJECT_TYPE_SHADER_EXT, which older headers lack. */
+#define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
 
 struct call {
     struct sb_call record;
@@ -134,7 +136,8 @@ struct recording {
     struct map pipeline_names; /* from a pipeline's object to the name that its compile has */
     struct map shader_sources; /* from the hash of the SPIR-V to a string */
 
-    VEC(struct call) calls; /* by begin time */
+    VEC(struct call) calls;           /* by begin time */
+    VEC(struct call) unread_compiles; /* outside an excerpt, and kept only for their names */
     VEC(struct sb_open_call) open_calls;
     VEC(struct batch_part) parts;
     VEC(struct batch_marks) marks;

@@ -251,6 +251,7 @@ void recording_show_calls(struct recording *recording)
         struct slice *slice = vec_last(&recording->timeline->slices);
         slice->role = (uint8_t)refine_role(recording, call, slice->role);
         describe_call(recording, call);
+        compiles_name_unread(&compiles, record->begin_ns);
         compiles_describe(&compiles, call, thread);
         map_put(&last_calls, (uint32_t)record->tid, 0, i);
     }

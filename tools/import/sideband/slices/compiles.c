@@ -135,19 +135,47 @@ static const char *kind_of(const struct sb_operand *made, const struct parts *pa
     return "full compile";
 }
 
+static string_id name_one(struct recording *recording, const struct call *call,
+                          const struct sb_operand *made, const struct parts *parts)
+{
+    struct object_key key = {made->handle, call->record.device, made->index};
+    const struct object *object = objects_find(&recording->objects, key, call->record.end_ns);
+    string_id name = object_name(&recording->objects, object, call->record.end_ns);
+
+    if (!name && parts->names)
+        name = strtab_add(&recording->timeline->strings, parts->names);
+    if (object)
+        map_put(&recording->pipeline_names, object_index(&recording->objects, object), 0, name);
+    return name;
+}
+
+void compiles_name_unread(struct compiles *compiles, int64_t until_ns)
+{
+    struct recording *recording = compiles->recording;
+    struct sb_operand operand;
+
+    for (; compiles->next_unread < recording->unread_compiles.count; compiles->next_unread++) {
+        const struct call *call = &recording->unread_compiles.items[compiles->next_unread];
+        if (call->record.begin_ns > until_ns)
+            return;
+
+        for (struct cursor operands = call->operands; next_operand(&operands, &operand);) {
+            if (operand.role != SB_OP_PIPELINE)
+                continue;
+            struct parts parts = list_parts(compiles, call, operands);
+            name_one(recording, call, &operand, &parts);
+            free(parts.names);
+            free(parts.hashes);
+        }
+    }
+}
+
 static string_id describe_one(struct compiles *compiles, const struct call *call,
                               const struct sb_operand *made, struct cursor rest, unsigned ordinal)
 {
     struct recording *recording = compiles->recording;
-    struct object_key key = {made->handle, call->record.device, made->index};
-    const struct object *object = objects_find(&recording->objects, key, call->record.end_ns);
     struct parts parts = list_parts(compiles, call, rest);
-    string_id name = object_name(&recording->objects, object, call->record.end_ns);
-
-    if (!name && parts.names)
-        name = strtab_add(&recording->timeline->strings, parts.names);
-    if (object)
-        map_put(&recording->pipeline_names, object_index(&recording->objects, object), 0, name);
+    string_id name = name_one(recording, call, made, &parts);
 
     describe_text(recording, "name", ordinal, recording_text(recording, name));
     describe_text(recording, "kind", ordinal, kind_of(made, &parts));

@@ -4,9 +4,6 @@
 
 #include "import/sideband/slices/describe.h"
 
-/* VK_OBJECT_TYPE_SHADER_EXT, which older headers lack. */
-#define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
-
 #define FORMAT(name) [VK_FORMAT_##name] = #name
 
 /* Those that are commonly rendered to. */
