@@ -245,6 +245,7 @@ struct game *game_create(struct game_options options)
         .dice = ~dice,
         .sample_period_ns = NS_PER_S / engine->sample_hz,
         .losses_per_s = engine->loses_events ? 1 : 0,
+        .worker_readings = (engine->cpus + 1) / 2,
     };
     game->machine =
         (struct machine){&game->recorder,  dice,           engine->cpus, engine->wake_latency_ms,

@@ -6,7 +6,10 @@
 
 #define GAME_PID 4000
 #define RIVAL_NAME "cc1plus"
-#define MIN_SLEEP_NS (2 * NS_PER_MS)
+#define MIN_SLEEP_NS NS_PER_MS
+#define LONGEST_USUAL_NS (100 * NS_PER_MS)
+#define MEMORY_NS (200 * NS_PER_MS)
+#define MANY_THREADS INT32_MAX
 #define RESTLESS_SLEEPS 2
 #define RESTLESS_INTERVAL_NS (16 * NS_PER_MS)
 #define FAST_PERIOD_NS 200000
@@ -14,6 +17,7 @@
 void recorder_finish(struct recorder *recorder)
 {
     vec_finish(&recorder->threads);
+    map_finish(&recorder->stack_threads);
 }
 
 static bool is_lost(const struct recorder *recorder, int64_t time_ns)
@@ -80,7 +84,14 @@ void recorder_sleep(struct recorder *recorder, struct schedule_event event, stru
 
 void recorder_wake(struct recorder *recorder, thread_id thread, thread_id waker, int64_t now_ns)
 {
-    recorder->threads.items[thread].asleep_ns = 0;
+    struct recorded_thread *woken = &recorder->threads.items[thread];
+    int64_t slept_ns = woken->asleep_ns ? now_ns - woken->asleep_ns : 0;
+    int64_t usual_ns = woken->usual_sleep_ns;
+
+    woken->usual_sleep_ns =
+        slept_ns > usual_ns ? MIN(slept_ns, MIN(usual_ns * 3 / 2 + MIN_SLEEP_NS, LONGEST_USUAL_NS))
+                            : usual_ns - (usual_ns - slept_ns) * slept_ns / MEMORY_NS;
+    woken->asleep_ns = 0;
     if (recorder->timeline->schedule.has_wakers)
         add_event(recorder, (struct schedule_event){now_ns, thread, waker, .kind = THREAD_WOKEN});
 }
@@ -136,7 +147,14 @@ static void read_sleep(struct recorder *recorder, struct recorded_thread *thread
     if (!thread->asleep_ns || thread->was_read)
         return;
     thread->was_read = true;
-    if (sleep.sleep.cause != SLEEP_FILE && sleep.sleep.cause != SLEEP_PAGE_FAULT)
+
+    uint32_t known = map_get(&recorder->stack_threads, sleep.stack, 0);
+    bool is_shared = known && known != sleep.thread;
+    bool is_io = sleep.sleep.cause == SLEEP_FILE || sleep.sleep.cause == SLEEP_PAGE_FAULT;
+
+    map_put(&recorder->stack_threads, sleep.stack, 0, is_shared ? MANY_THREADS : sleep.thread);
+    thread->is_worker = is_shared && !is_io && !thread->site.owner;
+    if (!is_io)
         thread->next_chance_ns = now_ns + RESTLESS_INTERVAL_NS;
     if (thread->site.owner)
         sleep.sleep.owner = *thread->site.owner;
@@ -146,11 +164,30 @@ static void read_sleep(struct recorder *recorder, struct recorded_thread *thread
 static void read_one_restless(struct recorder *recorder, int64_t now_ns)
 {
     for (size_t i = 0; i < recorder->threads.count; i++) {
-        recorder->turn = (recorder->turn + 1) % recorder->threads.count;
-        struct recorded_thread *thread = &recorder->threads.items[recorder->turn];
+        recorder->restless_turn = (recorder->restless_turn + 1) % recorder->threads.count;
+        struct recorded_thread *thread = &recorder->threads.items[recorder->restless_turn];
         if (thread->recent_sleeps >= RESTLESS_SLEEPS && now_ns >= thread->next_chance_ns) {
             read_sleep(recorder, thread, now_ns);
             return;
+        }
+    }
+}
+
+static bool is_due(const struct recorded_thread *thread, int64_t now_ns)
+{
+    return thread->asleep_ns && !thread->was_read && now_ns - thread->asleep_ns >= MIN_SLEEP_NS;
+}
+
+static void read_some_workers(struct recorder *recorder, int64_t now_ns)
+{
+    size_t at = recorder->worker_turn, count = recorder->worker_readings;
+
+    for (size_t left = recorder->threads.count; left && count; left--) {
+        at = (at + 1) % recorder->threads.count;
+        if (is_due(&recorder->threads.items[at], now_ns)) {
+            read_sleep(recorder, &recorder->threads.items[at], now_ns);
+            recorder->worker_turn = at;
+            count--;
         }
     }
 }
@@ -174,9 +211,11 @@ void recorder_tick(struct recorder *recorder, int64_t now_ns)
     read_one_restless(recorder, now_ns);
     vec_foreach (thread, &recorder->threads) {
         thread->recent_sleeps = 0;
-        if (now_ns - thread->asleep_ns >= MIN_SLEEP_NS)
+        if (is_due(thread, now_ns) &&
+            (!thread->is_worker || now_ns - thread->asleep_ns >= thread->usual_sleep_ns * 5 / 4))
             read_sleep(recorder, thread, now_ns);
     }
+    read_some_workers(recorder, now_ns);
     if (chance_of(&recorder->dice, recorder->losses_per_s * RECORDER_TICK_NS / NS_PER_S))
         lose_events(recorder, now_ns);
 }

@@ -5,7 +5,7 @@
 #include "stacks.h"
 #include "util/time.h"
 
-#define RECORDER_TICK_NS (3 * NS_PER_MS)
+#define RECORDER_TICK_NS (4 * NS_PER_MS)
 
 struct sleep_site {
     stack_id stack;
@@ -23,7 +23,8 @@ struct recorded_thread {
     int64_t cpu_ns, next_sample_ns; /* in its own CPU time */
     int64_t asleep_ns;              /* since when; 0 once it is woken */
     struct sleep_site site;
-    bool was_read;
+    bool was_read, is_worker;
+    int64_t usual_sleep_ns;
     unsigned recent_sleeps;
     int64_t next_chance_ns;
 };
@@ -34,9 +35,11 @@ struct recorder {
     uint64_t dice;
     int64_t sample_period_ns;
     double losses_per_s;
+    unsigned worker_readings; /* in each tick */
 
     VEC(struct recorded_thread) threads; /* by id */
-    size_t turn;
+    struct map stack_threads; /* by stack: the last thread that was read with it, or MANY_THREADS */
+    size_t restless_turn, worker_turn;
     struct span loss; /* the latest */
     bool loses_switches;
     int64_t short_threads_ns, short_threads_since_ns, fast_timer_until_ns;

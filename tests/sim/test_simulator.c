@@ -112,7 +112,7 @@ static void check_sleeps(const struct game *game)
     if (game->engine.loses_events)
         return;
 
-    size_t short_sleeps = 0, short_stacks = 0;
+    size_t short_sleeps = 0, short_stacks = 0, chance_stacks = 0;
     vec_foreach (actor, &game->machine.actors) {
         vec_foreach (wait, &(*actor)->waits) {
             int64_t ns = wait->woken_ns - wait->begin_ns;
@@ -123,13 +123,15 @@ static void check_sleeps(const struct game *game)
                 schedule_state_at(&game->timeline.schedule, (*actor)->id, wait->begin_ns);
             assert_int_equal(sleep->kind, THREAD_ASLEEP);
             assert_true(sleep->end_ns > wait->woken_ns || sleep->end_ns == game->machine.now_ns);
-            assert_true(sleep->stack || ns <= 5 * NS_PER_MS);
+            assert_true(sleep->stack || ns <= 5 * NS_PER_MS ||
+                        game->recorder.threads.items[(*actor)->id].is_worker);
             short_sleeps += ns < 2 * NS_PER_MS;
             short_stacks += ns < 2 * NS_PER_MS && sleep->stack;
+            chance_stacks += ns < NS_PER_MS && sleep->stack;
         }
     }
     assert_true(short_stacks < short_sleeps / 2);
-    assert_in_range(short_stacks, 0, (game->machine.now_ns - MACHINE_START_NS) / RECORDER_TICK_NS);
+    assert_in_range(chance_stacks, 0, (game->machine.now_ns - MACHINE_START_NS) / RECORDER_TICK_NS);
 }
 
 static void a_user_gets_no_wakers_and_few_stacks_of_short_sleeps(void **state)
