@@ -10,7 +10,9 @@ static void grow(struct map *map)
     struct map old = *map;
 
     map->capacity = MAX(2 * old.capacity, 16);
-    map->entries = xcalloc(map->capacity, sizeof(*map->entries));
+    /* A page of calloc()'s would fault twice: at the probe, and again at the store. */
+    map->entries = memset(xreallocarray(NULL, map->capacity, sizeof(*map->entries)), 0,
+                          map->capacity * sizeof(*map->entries));
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.entries[i].value_plus_one)
             *map_probe(map, old.entries[i].key, old.entries[i].subkey) = old.entries[i];
