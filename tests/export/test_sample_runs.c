@@ -86,7 +86,7 @@ static void each_run_has_its_name_time_and_depth(void **state)
                      expected.checksum);
 }
 
-/* While the pipe is full, the thread that makes the packets compresses them too. */
+/* A full pipe holds some of the threads up, and not the others. */
 static void a_slow_reader_gets_the_same_bytes(void **state)
 {
     const char *script = "\"$0\" convert \"$1\" -o \"$2\"\n"

@@ -1,22 +1,16 @@
 #include "timeline/sample_runs.h"
 
 #include "util/alloc.h"
-#include "util/progress.h"
 
 /* Stacks that differ only in their lines are one here, and go by the lowest of their ids. */
-struct node {
+struct run_node {
     stack_id same;
     stack_id caller;
     uint32_t depth; /* 1 for a root */
     string_id name;
 };
 
-struct sample_runs {
-    const struct timeline *timeline;
-    struct node *nodes;
-    uint16_t *shared; /* by sample: how many of the runs of the one before go on in it */
-    VEC(struct sample_run) open;
-};
+typedef VEC(struct sample_run) run_list;
 
 /* Whether the samples are close enough to stand for the time between them, and the thread kept
  * its CPU, or lost it for no longer than a sample stands for. */
@@ -83,26 +77,27 @@ static stack_id find_same(struct callees *callees, const struct profile *profile
     return same;
 }
 
-static struct node *find_nodes(const struct profile *profile)
+static struct run_node *find_nodes(const struct profile *profile)
 {
-    struct node *nodes = xcalloc(profile->stacks.count, sizeof(*nodes));
+    struct run_node *nodes = xcalloc(profile->stacks.count, sizeof(*nodes));
     struct callees callees = {.first = xcalloc(profile->stacks.count, sizeof(*callees.first))};
 
     for (stack_id id = 1; id < profile->stacks.count; id++) {
-        const struct node *caller = &nodes[profile_caller(profile, id)];
+        const struct run_node *caller = &nodes[profile_caller(profile, id)];
 
         if (caller->depth == UINT16_MAX)
             nodes[id] = *caller;
         else
-            nodes[id] = (struct node){find_same(&callees, profile, caller->same, id), caller->same,
-                                      caller->depth + 1, profile_frame(profile, id)->name};
+            nodes[id] =
+                (struct run_node){find_same(&callees, profile, caller->same, id), caller->same,
+                                  caller->depth + 1, profile_frame(profile, id)->name};
     }
     map_finish(&callees.others);
     free(callees.first);
     return nodes;
 }
 
-static uint16_t shared_depth(const struct node *nodes, stack_id one, stack_id other)
+static uint16_t shared_depth(const struct run_node *nodes, stack_id one, stack_id other)
 {
     for (one = nodes[one].same, other = nodes[other].same; one != other;) {
         if (one > other)
@@ -128,58 +123,91 @@ static int64_t edge_ns(const struct sample_runs *runs, size_t index, int directi
     return run_edge_ns(timeline, index, direction);
 }
 
+static track_id track_of(const struct sample_runs *runs, size_t index)
+{
+    const struct timeline *timeline = runs->timeline;
+
+    return timeline->threads.items[timeline->profile.samples.items[index].thread].sample_track;
+}
+
+/* How many runs the sample is in. */
+static uint32_t depth_of(const struct sample_runs *runs, size_t index)
+{
+    stack_id stack = runs->timeline->profile.samples.items[index].stack;
+
+    return track_of(runs, index) ? runs->nodes[stack].depth : 0;
+}
+
 /* From the innermost outwards, each ends no sooner than the one before. */
-static void open_runs(struct sample_runs *runs, size_t first, track_id track)
+static void open_runs(const struct sample_runs *runs, run_list *open, size_t first)
 {
     const struct profile *profile = &runs->timeline->profile;
-    const struct node *node = &runs->nodes[profile->samples.items[first].stack];
-    size_t from = runs->open.count, end = first;
+    const struct run_node *node = &runs->nodes[profile->samples.items[first].stack];
+    track_id track = track_of(runs, first);
+    size_t from = open->count, end = first;
     int64_t begin_ns = edge_ns(runs, first, -1), end_ns = begin_ns;
 
-    vec_reserve(&runs->open, node->depth - from);
-    for (runs->open.count = node->depth; node->depth > from; node = &runs->nodes[node->caller]) {
+    vec_reserve(open, node->depth - from);
+    for (open->count = node->depth; node->depth > from; node = &runs->nodes[node->caller]) {
         if (end == first || runs->shared[end] >= node->depth) {
             do
                 end++;
             while (runs->shared[end] >= node->depth);
             end_ns = MAX(edge_ns(runs, end - 1, +1), begin_ns);
         }
-        runs->open.items[node->depth - 1] = (struct sample_run){
+        open->items[node->depth - 1] = (struct sample_run){
             begin_ns, end_ns, track, node->name, node->depth - 1, (uint32_t)(end - first)};
     }
 }
 
-uint64_t sample_runs_visit(const struct timeline *timeline, sample_run_visitor *visit, void *user)
+void sample_runs_init(struct sample_runs *runs, const struct timeline *timeline)
 {
     const sample_list *samples = &timeline->profile.samples;
-    struct sample_runs runs = {
+
+    *runs = (struct sample_runs){
         .timeline = timeline,
         .nodes = find_nodes(&timeline->profile),
-        .shared = xcalloc(samples->count + 1, sizeof(*runs.shared)),
+        .shared = xcalloc(samples->count + 1, sizeof(*runs->shared)),
     };
-    uint64_t count = 0;
-
-    progress_step(samples->count, "writing sampled stacks");
-    for (size_t i = 1; i < samples->count; i++) {
-        const struct sample *sample = &samples->items[i];
-        if (is_one_run(timeline, sample - 1, sample))
-            runs.shared[i] = shared_depth(runs.nodes, sample[-1].stack, sample->stack);
-    }
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
-        track_id track = timeline->threads.items[sample->thread].sample_track;
-        size_t depth = runs.open.count;
-
-        progress_set(i);
-        if (track && runs.nodes[sample->stack].depth > depth)
-            open_runs(&runs, i, track);
-        for (; depth < runs.open.count; depth++, count++)
-            visit(user, &runs.open.items[depth], false);
-        while (runs.open.count > runs.shared[i + 1])
-            visit(user, &runs.open.items[--runs.open.count], true);
+        if (i && track_of(runs, i) && is_one_run(timeline, sample - 1, sample))
+            runs->shared[i] = shared_depth(runs->nodes, sample[-1].stack, sample->stack);
+        runs->count += depth_of(runs, i) - runs->shared[i];
     }
-    vec_finish(&runs.open);
-    free(runs.shared);
-    free(runs.nodes);
-    return count;
+}
+
+void sample_runs_finish(struct sample_runs *runs)
+{
+    free(runs->shared);
+    free(runs->nodes);
+}
+
+static size_t first_sample(const struct sample_runs *runs, unsigned part, unsigned part_count)
+{
+    size_t index = 0;
+
+    if (part == part_count)
+        return runs->timeline->profile.samples.count;
+    for (uint64_t begun = 0; begun < runs->count * part / part_count; index++)
+        begun += depth_of(runs, index) - runs->shared[index];
+    return index;
+}
+
+void sample_runs_visit(const struct sample_runs *runs, unsigned part, unsigned part_count,
+                       sample_run_visitor *visit, void *user)
+{
+    size_t first = first_sample(runs, part, part_count);
+    size_t end = first_sample(runs, part + 1, part_count);
+    run_list open = {0};
+
+    for (size_t i = first; i < end; i++) {
+        if (depth_of(runs, i) > open.count)
+            open_runs(runs, &open, i);
+        for (size_t depth = runs->shared[i]; depth < open.count; depth++)
+            visit(user, &open.items[depth], false);
+        while (open.count > runs->shared[i + 1])
+            visit(user, &open.items[--open.count], true);
+    }
+    vec_finish(&open);
 }

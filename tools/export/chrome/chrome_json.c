@@ -15,7 +15,8 @@ struct chrome_writer {
     const struct timeline *timeline;
     struct json_writer json;
     struct map lane_tids;
-    uint32_t *tids; /* by slice */
+    uint32_t *tids;     /* by slice */
+    uint64_t run_count; /* so far */
 };
 
 static const char *text_of(const struct chrome_writer *writer, string_id id)
@@ -184,6 +185,7 @@ static void write_sample_run(void *user, const struct sample_run *run, bool at_e
 
     if (at_end)
         return;
+    progress_set(writer->run_count++);
     begin_event(writer, "X", text_of(writer, run->name),
                 writer->timeline->tracks.items[run->track].process,
                 lane_tid(writer, run->track, run->depth / LANE_MAX_DEPTH));
@@ -213,6 +215,16 @@ static void write_counter(struct chrome_writer *writer, const struct counter *co
     free(name);
 }
 
+static void write_sample_runs(struct chrome_writer *writer)
+{
+    struct sample_runs runs;
+
+    sample_runs_init(&runs, writer->timeline);
+    progress_step(runs.count, "writing sampled stacks");
+    sample_runs_visit(&runs, 0, 1, write_sample_run, writer);
+    sample_runs_finish(&runs);
+}
+
 uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
 {
     struct chrome_writer writer = {
@@ -226,8 +238,7 @@ uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
     json_begin_array(&writer.json, "traceEvents");
     write_names(&writer);
     write_slices(&writer);
-
-    uint64_t run_count = sample_runs_visit(timeline, write_sample_run, &writer);
+    write_sample_runs(&writer);
     vec_foreach (counter, &timeline->counters)
         write_counter(&writer, counter);
     json_end_array(&writer.json);
@@ -235,5 +246,5 @@ uint64_t chrome_json_export(const struct timeline *timeline, FILE *out)
     map_finish(&writer.lane_tids);
     free(writer.tids);
     progress_end();
-    return run_count + timeline->slices.count + timeline_count_readings(timeline);
+    return writer.run_count + timeline->slices.count + timeline_count_readings(timeline);
 }

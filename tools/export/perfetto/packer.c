@@ -11,6 +11,7 @@
 struct perfetto_packer {
     struct work_queue work_queue;
     byte_buffer runs[WORK_QUEUE_SLOTS];
+    byte_buffer *kept; /* or NULL */
 
     /* The rest is the other thread's. */
     FILE *out;
@@ -65,6 +66,14 @@ struct perfetto_packer *perfetto_packer_create(FILE *out)
     return packer;
 }
 
+struct perfetto_packer *perfetto_packer_create_in_memory(byte_buffer *kept)
+{
+    struct perfetto_packer *packer = perfetto_packer_create(NULL);
+
+    packer->kept = kept;
+    return packer;
+}
+
 void perfetto_packer_destroy(struct perfetto_packer *packer)
 {
     work_queue_finish(&packer->work_queue);
@@ -82,6 +91,12 @@ void perfetto_packer_add(struct perfetto_packer *packer, byte_buffer *packets)
 
     if (!packets->count)
         return;
+    if (packer->kept) {
+        pack(packer, packets);
+        vec_append(packer->kept, packets->items, packets->count);
+        packets->count = 0;
+        return;
+    }
     *run = *packets;
     *packets = empty;
     work_queue_send(&packer->work_queue);

@@ -1,5 +1,4 @@
-/* Writes runs of packets as compressed ones, in order, on another thread while the next is made.
- * Until it is destroyed, the caller must leave the stream alone. */
+/* Makes compressed packets of runs of packets, in order. */
 #pragma once
 
 #include <stdio.h>
@@ -10,7 +9,11 @@
 /* Perfetto asks that a compressed packet be under 512 KiB. */
 #define PERFETTO_RUN_SIZE (480u << 10)
 
+/* Works on another thread while the next run is made. Until it is destroyed, the caller must leave
+ * the stream alone. */
 struct perfetto_packer *perfetto_packer_create(FILE *out);
+/* Works on the caller's thread, and appends to `kept`. */
+struct perfetto_packer *perfetto_packer_create_in_memory(byte_buffer *kept);
 /* Writes the rest. If a write has failed, errno then says why, as if this thread had made it. */
 void perfetto_packer_destroy(struct perfetto_packer *packer);
 

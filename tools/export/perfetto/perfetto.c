@@ -4,82 +4,80 @@
 #include "export/perfetto/schedule.h"
 #include "export/perfetto/tracks.h"
 #include "util/progress.h"
-#include "util/work_queue.h"
+#include "util/task.h"
 
-#define BATCH_EDGES 8192
+#define MAIN_SEQUENCE 1
+/* A fixed number, so that a trace is the same on any machine. */
+#define RUN_PARTS 2
 
-struct run_edge {
-    struct sample_run run;
-    bool at_end;
+/* The runs of samples are most of a trace's bytes. Each part of them is a sequence, which one
+ * thread encodes and compresses. */
+struct run_part {
+    const struct sample_runs *runs;
+    unsigned number;
+    byte_buffer packed;
+    struct task task;
 };
 
-struct encoder {
-    struct work_queue work_queue;
-    VEC(struct run_edge) batches[WORK_QUEUE_SLOTS];
-
-    /* The rest is the other thread's. */
-    struct perfetto_writer *writer;
-    bool has_begun;
+struct run_writer {
+    const struct timeline *timeline;
+    struct sample_runs runs;
+    struct run_part parts[RUN_PARTS];
 };
 
-static void encode_batch(void *user, size_t slot)
+static void write_run(void *writer, const struct sample_run *run, bool at_end)
 {
-    struct encoder *encoder = user;
-    /* Copied, since the caller's thread writes beside them. */
-    struct perfetto_writer *writer = encoder->writer;
-    __auto_type batch = encoder->batches[slot];
-
-    if (!encoder->has_begun) {
-        encoder->has_begun = true;
-        perfetto_write_samples(writer);
-        perfetto_write_schedule(writer);
-    }
-    vec_foreach (edge, &batch)
-        perfetto_write_sample_run(writer, &edge->run, edge->at_end);
+    perfetto_write_sample_run(writer, run, at_end);
 }
 
-static void queue_edge(void *user, const struct sample_run *run, bool at_end)
+static void *write_part(void *argument)
 {
-    struct encoder *encoder = user;
-    __auto_type batch = &encoder->batches[work_queue_slot(&encoder->work_queue)];
+    struct run_part *part = argument;
+    struct perfetto_writer writer;
 
-    vec_push(batch, (struct run_edge){*run, at_end});
-    if (batch->count == BATCH_EDGES) {
-        work_queue_send(&encoder->work_queue);
-        encoder->batches[work_queue_slot(&encoder->work_queue)].count = 0;
-    }
+    perfetto_writer_init(&writer, part->runs->timeline, MAIN_SEQUENCE + 1 + part->number,
+                         perfetto_packer_create_in_memory(&part->packed));
+    sample_runs_visit(part->runs, part->number, RUN_PARTS, write_run, &writer);
+    perfetto_writer_finish(&writer);
+    return NULL;
 }
 
-/* A second thread writes the samples, the schedule and then the runs of samples, while this one
- * works out the runs. Returns how many there were. */
-static uint64_t write_profile(struct perfetto_writer *writer)
+static void *write_parts(void *argument)
 {
-    const struct timeline *timeline = writer->timeline;
-    struct encoder encoder = {.writer = writer};
+    struct run_writer *writer = argument;
 
-    work_queue_init(&encoder.work_queue, encode_batch, &encoder);
-    /* An empty batch starts it on the samples. */
-    work_queue_send(&encoder.work_queue);
-
-    uint64_t count = sample_runs_visit(timeline, queue_edge, &encoder);
-    work_queue_flush(&encoder.work_queue);
-    work_queue_finish(&encoder.work_queue);
-    for (size_t i = 0; i < WORK_QUEUE_SLOTS; i++)
-        vec_finish(&encoder.batches[i]);
-    return count;
+    sample_runs_init(&writer->runs, writer->timeline);
+    for (unsigned i = 0; writer->runs.count && i < RUN_PARTS; i++) {
+        writer->parts[i] = (struct run_part){.runs = &writer->runs, .number = i};
+        writer->parts[i].task = task_start(write_part, &writer->parts[i]);
+    }
+    for (unsigned i = 0; i < RUN_PARTS; i++)
+        task_wait(&writer->parts[i].task);
+    sample_runs_finish(&writer->runs);
+    return NULL;
 }
 
 uint64_t perfetto_export(const struct timeline *timeline, FILE *out)
 {
+    struct run_writer run_writer = {.timeline = timeline};
+    struct task task = task_start(write_parts, &run_writer);
     struct perfetto_writer writer;
 
-    perfetto_writer_init(&writer, timeline, out);
+    perfetto_writer_init(&writer, timeline, MAIN_SEQUENCE, perfetto_packer_create(out));
     perfetto_write_tracks(&writer);
-
-    uint64_t run_count = write_profile(&writer);
+    progress_step(0, "writing sampled stacks");
+    perfetto_write_samples(&writer);
+    perfetto_write_schedule(&writer);
     perfetto_writer_finish(&writer);
+
+    task_wait(&task);
+    for (struct run_part *part = run_writer.parts; part < run_writer.parts + RUN_PARTS; part++) {
+        if (part->packed.count)
+            fwrite(part->packed.items, 1, part->packed.count, out);
+        vec_finish(&part->packed);
+    }
     fflush(out);
     progress_end();
-    return run_count + timeline->slices.count + timeline->profile.samples.count +
+    return run_writer.runs.count + timeline->slices.count + timeline->profile.samples.count +
            timeline->schedule.states.count + timeline_count_readings(timeline);
 }

@@ -155,8 +155,8 @@ static void describe_tracks(struct perfetto_writer *writer)
 }
 
 /* Describes an extra lane at its first event. Returns what to pass to end_event(). */
-static size_t begin_event(struct perfetto_writer *writer, int64_t time_ns, uint32_t type,
-                          track_id track, uint32_t lane)
+static size_t begin_event(struct perfetto_writer *writer, uint32_t type, track_id track,
+                          uint32_t lane)
 {
     byte_buffer *packet = &writer->packet;
 
@@ -164,7 +164,6 @@ static size_t begin_event(struct perfetto_writer *writer, int64_t time_ns, uint3
         map_put(&writer->described_lanes, track, lane, 1);
         describe_lane(writer, track, lane);
     }
-    pb_uint(packet, PACKET_TIMESTAMP, (uint64_t)time_ns);
 
     size_t start = pb_begin(packet, PACKET_TRACK_EVENT);
     pb_uint(packet, EVENT_TYPE, type);
@@ -172,9 +171,10 @@ static size_t begin_event(struct perfetto_writer *writer, int64_t time_ns, uint3
     return start;
 }
 
-static void end_event(struct perfetto_writer *writer, size_t start)
+static void end_event(struct perfetto_writer *writer, size_t start, int64_t time_ns)
 {
     pb_end(&writer->packet, start);
+    pb_uint(&writer->packet, PACKET_TIMESTAMP, (uint64_t)time_ns);
     perfetto_writer_emit(writer);
 }
 
@@ -237,7 +237,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
         bool instant = slice->end_ns == slice->begin_ns;
 
         progress_set(i);
-        size_t fields = begin_event(writer, event->end ? slice->end_ns : slice->begin_ns,
+        size_t fields = begin_event(writer,
                                     event->end ? TYPE_END
                                     : instant  ? TYPE_INSTANT
                                                : TYPE_BEGIN,
@@ -248,7 +248,7 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
             const struct flow_end *end = &flows.items[next_flow];
             pb_fixed64(packet, end->terminating ? EVENT_TERMINATING_FLOW : EVENT_FLOW, end->flow);
         }
-        end_event(writer, fields);
+        end_event(writer, fields, event->end ? slice->end_ns : slice->begin_ns);
     }
     vec_finish(&flows);
 }
@@ -256,9 +256,9 @@ static void write_slices(struct perfetto_writer *writer, const lane_events *even
 static void write_counter(struct perfetto_writer *writer, const struct counter *counter)
 {
     vec_foreach (value, &counter->values) {
-        size_t fields = begin_event(writer, value->time_ns, TYPE_COUNTER, counter->track, 0);
+        size_t fields = begin_event(writer, TYPE_COUNTER, counter->track, 0);
         pb_double(&writer->packet, EVENT_DOUBLE_COUNTER, value->value);
-        end_event(writer, fields);
+        end_event(writer, fields, value->time_ns);
     }
 }
 
@@ -277,14 +277,13 @@ void perfetto_write_tracks(struct perfetto_writer *writer)
 void perfetto_write_sample_run(struct perfetto_writer *writer, const struct sample_run *run,
                                bool at_end)
 {
-    size_t fields =
-        begin_event(writer, at_end ? run->end_ns : run->begin_ns, at_end ? TYPE_END : TYPE_BEGIN,
-                    run->track, run->depth / LANE_MAX_DEPTH);
+    size_t fields = begin_event(writer, at_end ? TYPE_END : TYPE_BEGIN, run->track,
+                                run->depth / LANE_MAX_DEPTH);
 
     if (!at_end) {
-        put_title(writer, CATEGORY_SAMPLE, run->name);
         put_arg(writer, ID_SAMPLES, "samples", ARG_UINT, run->sample_count);
         put_arg(writer, ID_INFERRED, "inferred", ARG_BOOL, true);
+        put_title(writer, CATEGORY_SAMPLE, run->name);
     }
-    end_event(writer, fields);
+    end_event(writer, fields, at_end ? run->end_ns : run->begin_ns);
 }

@@ -6,7 +6,6 @@ enum {
     PACKET_INTERNED_DATA = 12,
     PACKET_SEQUENCE_FLAGS = 13,
     PACKET_DEFAULTS = 59,
-    SEQUENCE = 1,
     SEQUENCE_STATE_CLEARED = 1,
     DEFAULTS_CLOCK_ID = 58,
 
@@ -41,13 +40,16 @@ static void put_clock_snapshot(byte_buffer *packet)
 }
 
 void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline *timeline,
-                          FILE *out)
+                          uint32_t sequence, struct perfetto_packer *packer)
 {
-    *writer = (struct perfetto_writer){.timeline = timeline, .packer = perfetto_packer_create(out)};
+    *writer =
+        (struct perfetto_writer){.timeline = timeline, .packer = packer, .sequence = sequence};
 
     writer->packet_start = pb_begin(&writer->packet, PERFETTO_TRACE_PACKET);
-    put_clock_snapshot(&writer->packet);
-    perfetto_writer_emit(writer);
+    if (sequence == 1) {
+        put_clock_snapshot(&writer->packet);
+        perfetto_writer_emit(writer);
+    }
 
     size_t defaults = pb_begin(&writer->packet, PACKET_DEFAULTS);
     pb_uint(&writer->packet, DEFAULTS_CLOCK_ID, BUILTIN_MONOTONIC);
@@ -74,7 +76,7 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
 
     if (writer->interned.count)
         pb_bytes(packet, PACKET_INTERNED_DATA, writer->interned.items, writer->interned.count);
-    pb_uint(packet, PACKET_SEQUENCE_ID, SEQUENCE);
+    pb_uint(packet, PACKET_SEQUENCE_ID, writer->sequence);
 
     pb_end(packet, writer->packet_start);
     writer->interned.count = 0;
@@ -86,7 +88,7 @@ void perfetto_writer_emit(struct perfetto_writer *writer)
 uint64_t perfetto_writer_add_interned(struct perfetto_writer *writer, uint32_t table, uint32_t id,
                                       const char *text)
 {
-    uint32_t iid = ++writer->last_iid;
+    uint32_t iid = ++writer->last_iids[table];
     size_t entry = pb_begin(&writer->interned, table);
 
     pb_uint(&writer->interned, INTERNED_IID, iid);

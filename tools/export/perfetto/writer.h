@@ -13,17 +13,19 @@
 struct perfetto_writer {
     const struct timeline *timeline;
     struct perfetto_packer *packer;
+    uint32_t sequence;
     size_t packet_start;
     byte_buffer packet;   /* whole TracePackets, and then the fields of the next one */
     byte_buffer interned; /* the fields of its InternedData */
     VEC(uint32_t) iids[INTERNED_TABLES]; /* by the caller's number for the text; 0 if it has none */
-    uint32_t last_iid;
+    uint32_t last_iids[INTERNED_TABLES];
     struct map described_lanes;
 };
 
-/* Writes the packet that starts the sequence and sets the trace's clock. */
+/* Takes the packer, and starts a sequence. They count up from 1, and the first sets the trace's
+ * clock. Each interns its own strings, so each may be written on a thread of its own. */
 void perfetto_writer_init(struct perfetto_writer *writer, const struct timeline *timeline,
-                          FILE *out);
+                          uint32_t sequence, struct perfetto_packer *packer);
 void perfetto_writer_finish(struct perfetto_writer *writer);
 
 /* Ends the packet, with `interned` in it, and begins the next. */
