@@ -118,7 +118,8 @@ static const char *source_at(struct jit_frames *frames, uint64_t address)
 {
     struct timeline *timeline = frames->timeline;
     struct jit_found found = jit_find(&timeline->jit, PID, address, 2);
-    stack_frame_id id = jit_frames_get(frames, &found, 2);
+    struct jit_frame source = jit_frame_of(&timeline->jit, &found, 2);
+    stack_frame_id id = jit_frames_get(frames, &source);
     const struct stack_frame *frame = &timeline->profile.frames.items[id];
 
     return scratch_printf("%u %s:%u", id, strtab_get(&timeline->strings, frame->file), frame->line);

@@ -232,11 +232,19 @@ static void load_code(struct model *model, unsigned slot, uint64_t time_ns)
     bytes_put(&model->dump, &record, sizeof(record));
 }
 
+static void put_sample_in_each_slot(struct model *model, uint64_t time_ns)
+{
+    put_sample_head(model, 1, 1, time_ns, SLOTS);
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        bytes_put(&model->file, &(uint64_t){(slot + 1ull) * SLOT_SIZE + 1}, sizeof(uint64_t));
+}
+
 /* All samples have the same addresses, so only the time tells that a caller is other code now. */
 static void a_caller_gets_its_new_name_when_its_code_is_replaced(void **state)
 {
     static struct model model = {.seed = 1};
     const struct jitdump_header header = {JITDUMP_MAGIC, 1, sizeof(header), .pid = 1};
+    const struct perf_event_header round = {PERF_USER_FINISHED_ROUND, 0, sizeof(round)};
     struct timeline timeline;
 
     put_head(&model);
@@ -250,15 +258,17 @@ static void a_caller_gets_its_new_name_when_its_code_is_replaced(void **state)
 
         if (!pick(&model, 50))
             load_code(&model, pick(&model, SLOTS), time_ns);
-        put_sample_head(&model, 1, 1, time_ns, SLOTS);
-        for (unsigned slot = 0; slot < SLOTS; slot++) {
-            bytes_put(&model.file, &(uint64_t){(slot + 1ull) * SLOT_SIZE + 1}, sizeof(uint64_t));
+        put_sample_in_each_slot(&model, time_ns);
+        for (unsigned slot = 0; slot < SLOTS; slot++)
             end += sprintf(end, "code%u.%d;", slot, model.libraries[0][slot]);
-        }
         model.stacks[time_ns] = strtab_add(&model.texts, text);
     }
+    /* A sample that comes too late to be sorted has the old names. */
+    bytes_put(&model.file, &round, sizeof(round));
+    bytes_put(&model.file, &round, sizeof(round));
+    put_sample_in_each_slot(&model, 2);
     import(&timeline, &model);
-    assert_int_equal(timeline.profile.samples.count, SAMPLES - 1);
+    assert_int_equal(timeline.profile.samples.count, SAMPLES);
     vec_foreach (sample, &timeline.profile.samples)
         assert_stack(&timeline, sample->stack,
                      strtab_get(&model.texts, model.stacks[sample->time_ns]));
@@ -342,8 +352,7 @@ static void a_function_stays_when_there_is_no_room_for_inlined_ones(void **state
     builder.nodes_left = 0;
 
     stack_frame_id frame = profile_add_frame(&timeline.profile, (struct stack_frame){.line = 1});
-    stack_id stack =
-        stack_builder_push_frames(&builder, 0, stack_builder_add_frame(&builder, frame));
+    stack_id stack = stack_builder_push_frames(&builder, 0, frame);
     assert_int_equal(timeline.profile.stacks.items[stack].frame, frame);
     stack_builder_finish(&builder);
     timeline_finish(&timeline);

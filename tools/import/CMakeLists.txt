@@ -7,6 +7,7 @@ qprof_module(import
   base/jit_files.c
   base/jit_frames.c
   base/stack_builder.c
+  base/stack_queue.c
   copies.c
   file_kinds.c
   import.c

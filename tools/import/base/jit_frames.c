@@ -12,19 +12,39 @@ void jit_frames_finish(struct jit_frames *frames)
     map_finish(&frames->frame_ids);
 }
 
-static stack_frame_id add_frame(struct timeline *timeline, const struct jit_code *code,
-                                struct jit_line source, bool is_uncertain)
+struct jit_frame jit_frame_of(struct jit *jit, const struct jit_found *found, int64_t time_ns)
+{
+    struct jit_code *code = jit_code(jit, found->code);
+    struct jit_line source = jit_line_at(code, found->offset);
+    bool is_from_map = code->origin == JIT_FROM_MAP;
+
+    if (!code->first_seen_ns || time_ns < code->first_seen_ns)
+        code->first_seen_ns = time_ns;
+    code->is_uncertain |= found->is_uncertain;
+    return (struct jit_frame){
+        .name = strtab_get(&jit->strings, code->name),
+        .file = strtab_get(&jit->strings, source.file),
+        /* A line is one frame. A map has no lines, and each of its addresses is listed. */
+        .position = is_from_map ? found->offset : (uint64_t)source.file << 31 | source.line,
+        .in_map = {is_from_map ? code->pid : 0, code->address + found->offset},
+        .code = found->code,
+        .line = source.line,
+        .is_support = code->facts.is_support,
+        .is_uncertain = found->is_uncertain,
+    };
+}
+
+static stack_frame_id add_frame(struct timeline *timeline, const struct jit_frame *source)
 {
     struct strtab *strings = &timeline->strings;
-    const char *name = strtab_get(&timeline->jit.strings, code->name);
-    const char *path = code->facts.is_support ? JIT_BINARY_SUPPORT : JIT_BINARY_COMPILED;
+    const char *path = source->is_support ? JIT_BINARY_SUPPORT : JIT_BINARY_COMPILED;
 
     struct stack_frame frame = {
-        .name = is_uncertain ? strtab_printf(strings, "%s (uncertain)", name)
-                             : strtab_add(strings, name),
+        .name = source->is_uncertain ? strtab_printf(strings, "%s (uncertain)", source->name)
+                                     : strtab_add(strings, source->name),
         .binary = profile_binary(&timeline->profile, (struct binary){strtab_add(strings, path), 0}),
-        .file = strtab_add(strings, strtab_get(&timeline->jit.strings, source.file)),
-        .line = source.line,
+        .file = strtab_add(strings, source->file),
+        .line = source->line,
         /* Perfetto gives one line to all frames at an address, and real ones are reused. */
         .address = timeline->profile.frames.count,
         .kind = FRAME_NAMED,
@@ -32,26 +52,16 @@ static stack_frame_id add_frame(struct timeline *timeline, const struct jit_code
     return profile_add_frame(&timeline->profile, frame);
 }
 
-stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_found *found,
-                              int64_t time_ns)
+stack_frame_id jit_frames_get(struct jit_frames *frames, const struct jit_frame *frame)
 {
-    struct jit_code *code = jit_code(&frames->timeline->jit, found->code);
-    struct jit_line source = jit_line_at(code, found->offset);
-    /* A line is one frame. A map has no lines, and each of its addresses is listed. */
-    uint64_t position =
-        code->origin == JIT_FROM_MAP ? found->offset : (uint64_t)source.file << 31 | source.line;
-    uint64_t key = position << 1 | found->is_uncertain;
-    stack_frame_id id = map_get(&frames->frame_ids, key, found->code);
+    uint64_t key = frame->position << 1 | frame->is_uncertain;
+    stack_frame_id id = map_get(&frames->frame_ids, key, frame->code);
 
-    if (!code->first_seen_ns || time_ns < code->first_seen_ns)
-        code->first_seen_ns = time_ns;
-    code->is_uncertain |= found->is_uncertain;
     if (!id) {
-        id = add_frame(frames->timeline, code, source, found->is_uncertain);
-        map_put(&frames->frame_ids, key, found->code, id);
-        if (code->origin == JIT_FROM_MAP)
-            vec_push(&frames->timeline->jit.seen_in_maps,
-                     (struct jit_address){code->pid, code->address + found->offset});
+        id = add_frame(frames->timeline, frame);
+        map_put(&frames->frame_ids, key, frame->code, id);
+        if (frame->in_map.pid)
+            vec_push(&frames->timeline->jit.seen_in_maps, frame->in_map);
     }
     return id;
 }
@@ -73,8 +83,10 @@ static void name_sleep(struct jit_frames *frames, struct sleep_stack *sleep, bin
         struct jit_found found = {0};
         if (frame->binary == anonymous)
             found = jit_find(&timeline->jit, pid, frame->address, sleep->time_ns);
-        if (found.code)
-            id = jit_frames_get(frames, &found, sleep->time_ns);
+        if (found.code) {
+            struct jit_frame source = jit_frame_of(&timeline->jit, &found, sleep->time_ns);
+            id = jit_frames_get(frames, &source);
+        }
         sleep->stack = profile_push(profile, sleep->stack, id);
     }
 }

@@ -9,6 +9,8 @@
  * count, since the input itself bounds the others. */
 #define FREE_NODES 1000000
 #define NODES_PER_ADDRESS 8
+/* In a number of frames: the rest is an index in the builder's `frames`. */
+#define SEVERAL_FRAMES 0x80000000u
 
 void stack_builder_init(struct stack_builder *builder, struct timeline *timeline,
                         struct names *names)
@@ -20,14 +22,20 @@ void stack_builder_init(struct stack_builder *builder, struct timeline *timeline
 void stack_builder_finish(struct stack_builder *builder)
 {
     vec_finish(&builder->frames);
-    map_finish(&builder->first_frames);
+    map_finish(&builder->frame_numbers);
+    vec_finish(&builder->copies);
     map_finish(&builder->binary_ids);
     map_finish(&builder->warned);
 }
 
 static string_id copy_string(struct stack_builder *builder, string_id id)
 {
-    return strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+    while (builder->copies.count <= id)
+        vec_push(&builder->copies, 0);
+    if (id && !builder->copies.items[id])
+        builder->copies.items[id] =
+            strtab_add(&builder->timeline->strings, strtab_get(&builder->names->strings, id));
+    return builder->copies.items[id];
 }
 
 static binary_id binary_of(struct stack_builder *builder, const struct module *module)
@@ -44,8 +52,8 @@ static binary_id binary_of(struct stack_builder *builder, const struct module *m
     return id;
 }
 
-static void add_frame(struct stack_builder *builder, const struct module *module,
-                      const struct location *location, uint32_t depth)
+static stack_frame_id add_frame(struct stack_builder *builder, const struct module *module,
+                                const struct location *location, uint32_t depth)
 {
     struct strtab *strings = &builder->timeline->strings;
     struct profile *profile = &builder->timeline->profile;
@@ -68,7 +76,7 @@ static void add_frame(struct stack_builder *builder, const struct module *module
         .in_kernel = module_is_kernel(module),
         .is_spin = location->is_spin && depth + 1 >= location->frame_count,
     };
-    vec_push(&builder->frames, profile_add_frame(profile, frame));
+    return profile_add_frame(profile, frame);
 }
 
 static void warn_of_file(struct stack_builder *builder, const struct module *module, bool has_names)
@@ -96,20 +104,24 @@ static void warn_of_inlining(struct stack_builder *builder)
 uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_address at)
 {
     struct module *module = at.module;
-    uint32_t first = map_get(&builder->first_frames, at.offset, module->id);
+    uint32_t number = map_get(&builder->frame_numbers, at.offset, module->id);
 
-    if (first)
-        return first;
-    first = (uint32_t)builder->frames.count + 1;
-    map_put(&builder->first_frames, at.offset, module->id, first);
+    if (number)
+        return number;
 
     struct location location = names_find(builder->names, module, at.offset);
     if (location.has_address ? module->namesake != NULL : module->other_build)
         warn_of_file(builder, module, location.has_address);
-    for (uint32_t depth = 0; depth < MAX(location.frame_count, 1); depth++)
-        add_frame(builder, module, &location, depth);
-    vec_push(&builder->frames, 0);
-    return first;
+    if (location.frame_count <= 1) {
+        number = add_frame(builder, module, &location, 0);
+    } else {
+        number = (uint32_t)builder->frames.count | SEVERAL_FRAMES;
+        for (uint32_t depth = 0; depth < location.frame_count; depth++)
+            vec_push(&builder->frames, add_frame(builder, module, &location, depth));
+        vec_push(&builder->frames, 0);
+    }
+    map_put(&builder->frame_numbers, at.offset, module->id, number);
+    return number;
 }
 
 void stack_builder_allow(struct stack_builder *builder, size_t address_count)
@@ -117,24 +129,14 @@ void stack_builder_allow(struct stack_builder *builder, size_t address_count)
     builder->nodes_left += NODES_PER_ADDRESS * (uint64_t)address_count;
 }
 
-uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame)
-{
-    uint32_t first = map_get(&builder->first_frames, frame, 0);
-
-    if (!first) {
-        first = (uint32_t)builder->frames.count + 1;
-        vec_push(&builder->frames, frame);
-        vec_push(&builder->frames, 0);
-        map_put(&builder->first_frames, frame, 0, first);
-    }
-    return first;
-}
-
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames)
 {
     struct profile *profile = &builder->timeline->profile;
-    const stack_frame_id *frame = &builder->frames.items[frames - 1];
 
+    if (!(frames & SEVERAL_FRAMES))
+        return profile_push(profile, caller, frames);
+
+    const stack_frame_id *frame = &builder->frames.items[frames & ~SEVERAL_FRAMES];
     for (caller = profile_push(profile, caller, *frame++); *frame; frame++) {
         if (!builder->nodes_left) {
             warn_of_inlining(builder);

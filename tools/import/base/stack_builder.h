@@ -8,8 +8,9 @@
 struct stack_builder {
     struct timeline *timeline;
     struct names *names;
-    VEC(stack_frame_id) frames; /* for each address, its frames and then 0 */
-    struct map first_frames;    /* by offset and module, or by a known frame and 0 */
+    VEC(stack_frame_id) frames; /* for each address with inlined functions, its frames and then 0 */
+    struct map frame_numbers;   /* by offset and module */
+    VEC(string_id) copies;      /* of the names' strings, in the timeline's */
     struct map binary_ids;      /* by module */
     struct map warned;          /* by module, and 0 for the limit on nodes */
     uint64_t nodes_left;
@@ -25,9 +26,9 @@ void stack_builder_allow(struct stack_builder *builder, size_t address_count);
 /* Adds the function at `at`, and those inlined there, on top of `caller`. */
 stack_id stack_builder_push(struct stack_builder *builder, stack_id caller, struct code_address at);
 
-/* The same in two steps. The first numbers the frames at an address, or one that is known. */
+/* The same in two steps. The first numbers the frames at an address. A frame's own id is the number
+ * of that frame alone. */
 uint32_t stack_builder_add_address(struct stack_builder *builder, struct code_address at);
-uint32_t stack_builder_add_frame(struct stack_builder *builder, stack_frame_id frame);
 stack_id stack_builder_push_frames(struct stack_builder *builder, stack_id caller, uint32_t frames);
 
 /* The root of a stack whose outer frames are missing. */

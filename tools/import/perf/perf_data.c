@@ -21,6 +21,7 @@ struct loss {
 struct importer {
     struct timeline *timeline;
     struct perf_header header;
+    struct modules modules; /* twins of the names', which another thread uses meanwhile */
     struct perf_tasks tasks;
     struct perf_jit jit;
     struct perf_stacks stacks;
@@ -143,7 +144,6 @@ static uint32_t weight_ns(const struct perf_event_attr *attr, const struct perf_
 static void add_other_sample(struct importer *importer, const struct perf_event *event,
                              const struct perf_record *record, struct sample sample)
 {
-    struct timeline *timeline = importer->timeline;
     const struct perf_event_attr *attr = &event->attr;
     const char *name = strtab_get(&importer->header.strings, event->name);
     struct perf_waking waking;
@@ -152,15 +152,10 @@ static void add_other_sample(struct importer *importer, const struct perf_event 
         perf_waking_decode(&waking, &importer->header.waking, record))
         perf_threads_wake(&importer->threads, record, &waking);
 
-    if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch")) {
-        stack_id stack = perf_stacks_add(&importer->stacks, 0, attr, record, false);
-        vec_push(&timeline->schedule.sleep_stacks,
-                 (struct sleep_stack){sample.time_ns, sample.thread, stack, {0}});
-    }
-
-    stack_id root = stack_builder_event(timeline, *name ? name : "other event");
-    sample.stack = perf_stacks_add(&importer->stacks, root, attr, record, false);
-    vec_push(&timeline->profile.other_samples, sample);
+    if (is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) || !strcmp(name, "sched:sched_switch"))
+        perf_stacks_add(&importer->stacks, sample, SAMPLE_OF_SLEEP, NULL, attr, record);
+    perf_stacks_add(&importer->stacks, sample, SAMPLE_OF_EVENT, *name ? name : "other event", attr,
+                    record);
 }
 
 static void add_unread_sample(struct importer *importer, const struct perf_event_attr *attr,
@@ -171,8 +166,7 @@ static void add_unread_sample(struct importer *importer, const struct perf_event
     if (count == MOST_UNREAD_SAMPLES)
         return;
     map_put(&importer->unread_counts, sample.thread, 0, count + 1);
-    sample.stack = perf_stacks_add(&importer->stacks, 0, attr, record, false);
-    vec_push(&importer->timeline->profile.unread_samples, sample);
+    perf_stacks_add(&importer->stacks, sample, SAMPLE_UNREAD, NULL, attr, record);
 }
 
 static void add_sample(struct importer *importer, const struct perf_event *event,
@@ -193,9 +187,8 @@ static void add_sample(struct importer *importer, const struct perf_event *event
         add_other_sample(importer, event, record, sample);
         return;
     }
-    sample.stack = perf_stacks_add(&importer->stacks, 0, &event->attr, record, true);
     sample.weight_ns = weight_ns(&event->attr, &record->sample);
-    vec_push(&importer->timeline->profile.samples, sample);
+    perf_stacks_add(&importer->stacks, sample, SAMPLE_OF_TIME, NULL, &event->attr, record);
 }
 
 /* perf lists build ids by path, apart from the mappings. */
@@ -326,8 +319,9 @@ static void report_damage(struct importer *importer, const struct input_file *fi
 static void read_records(struct importer *importer, const struct input_file *file,
                          const struct import_options *options)
 {
-    struct modules *modules = &options->names->modules;
+    struct modules *modules = &importer->modules;
 
+    modules_init_twin(modules, &options->names->modules);
     perf_tasks_init(&importer->tasks, modules);
     perf_jit_init(&importer->jit, options->jit, modules, &importer->header, file->path);
     perf_stacks_init(&importer->stacks, importer->timeline, options->names, &importer->tasks,
@@ -338,6 +332,7 @@ static void read_records(struct importer *importer, const struct input_file *fil
     const span_list *wanted = importer->timeline->is_excerpt ? &importer->timeline->excerpt : NULL;
     struct perf_stream_end end =
         perf_stream_read(file, &importer->header, wanted, handle_record, importer);
+    perf_stacks_finish(&importer->stacks);
     *options->refused |= end.is_too_tight;
     report_damage(importer, file, end);
     if (importer->has_header && !end.is_too_tight)
@@ -346,10 +341,10 @@ static void read_records(struct importer *importer, const struct input_file *fil
     vec_finish(&importer->losses);
     map_finish(&importer->unread_counts);
     perf_clock_finish(&importer->clock);
-    perf_stacks_finish(&importer->stacks);
     perf_threads_finish(&importer->threads);
     perf_jit_finish(&importer->jit);
     perf_tasks_finish(&importer->tasks);
+    modules_finish(modules);
 }
 
 static bool read_file(struct timeline *timeline, const struct input_file *file,

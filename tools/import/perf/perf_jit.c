@@ -39,12 +39,10 @@ void perf_jit_init(struct perf_jit *jit, struct jit_inputs *inputs, struct modul
         .header = header,
         .folder = folder_of(path),
     };
-    jit_frames_init(&jit->frames, jit->inputs->timeline);
 }
 
 void perf_jit_finish(struct perf_jit *jit)
 {
-    jit_frames_finish(&jit->frames);
     map_finish(&jit->sought);
     map_finish(&jit->mapped_numbers);
     vec_finish(&jit->mapped_ns);
@@ -296,23 +294,15 @@ bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_address *at)
     return catch_up(jit, at, &found);
 }
 
-static struct jit_found search(struct perf_jit *jit, const struct code_address *at)
+struct jit_found perf_jit_find(struct perf_jit *jit, const struct code_address *at)
 {
-    struct jit_found found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
+    if (!jit->has_code || !at->address)
+        return (struct jit_found){.until_ns = INT64_MAX};
 
+    struct jit_found found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
     if (catch_up(jit, at, &found))
         found = jit_find(code_of(jit), jit->pid, at->address, jit->time_ns);
     if (found.code && is_hidden_by_file(jit, jit_code(code_of(jit), found.code), at->module))
         found.code = 0;
     return found;
-}
-
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_address *at,
-                              struct jit_found *result)
-{
-    *result = (struct jit_found){.until_ns = INT64_MAX};
-    if (!jit->has_code || !at->address)
-        return 0;
-    *result = search(jit, at);
-    return result->code ? jit_frames_get(&jit->frames, result, jit->time_ns) : 0;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "import/base/jit_files.h"
-#include "import/base/jit_frames.h"
 #include "import/perf/perf_header.h"
 #include "symbols/modules/perf_tasks.h"
 
@@ -19,7 +18,6 @@ struct perf_jit {
     int64_t offset_ns, max_offset_ns;
     bool has_offset;
 
-    struct jit_frames frames;
     struct map sought;      /* by pid and kind of file */
     VEC(int64_t) mapped_ns; /* when files were mapped */
     struct map mapped_numbers;
@@ -53,6 +51,5 @@ void perf_jit_begin_stack(struct perf_jit *jit, const struct perf_record *record
 bool perf_jit_seek_map(struct perf_jit *jit, const struct code_address *at);
 /* Returns true if an address in the stack shows that perf_jit_time() was too early. */
 bool perf_jit_correct_clock(struct perf_jit *jit, const struct code_address *at);
-/* The frame for an address in the stack, or 0 if it is not in JIT code. Always sets `result`. */
-stack_frame_id perf_jit_frame(struct perf_jit *jit, const struct code_address *at,
-                              struct jit_found *result);
+/* The JIT code at an address in the stack. Its `code` is 0 if there is none. */
+struct jit_found perf_jit_find(struct perf_jit *jit, const struct code_address *at);

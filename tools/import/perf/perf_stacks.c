@@ -2,26 +2,25 @@
 
 #include "util/alloc.h"
 
-/* The code that was last found at an address of a process. */
-struct resolved_address {
-    uint64_t context;
-    uint64_t changes; /* to mappings and JIT code, when it was found */
-    struct jit_found jit;
-    uint32_t frames; /* as the stack builder numbers them */
-};
-
 /* One address of a sample's stack. */
 struct stack_step {
-    uint64_t address;
-    struct resolved_address code;
-    stack_id stack; /* from the root up to here; 0 until it is added */
+    struct chain_entry entry;
+    int64_t until_ns; /* when other code takes its place */
+    uint32_t index;   /* in the `found` of the known addresses */
 };
+
+static void known_addresses_finish(struct known_addresses *known)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(known->by_context); i++)
+        map_finish(&known->by_context[i]);
+    vec_finish(&known->found);
+}
 
 void perf_stacks_init(struct perf_stacks *stacks, struct timeline *timeline, struct names *names,
                       struct perf_tasks *tasks, struct perf_jit *jit)
 {
-    *stacks = (struct perf_stacks){.tasks = tasks, .jit = jit};
-    stack_builder_init(&stacks->builder, timeline, names);
+    *stacks = (struct perf_stacks){.tasks = tasks, .jit = jit, .code = &timeline->jit};
+    stacks->queue = stack_queue_create(timeline, names);
     unwind_elf_init(&stacks->eh_frame, tasks->modules, UNWIND_EH_FRAME);
     unwind_elf_init(&stacks->debug_frame, tasks->modules, UNWIND_DEBUG_FRAME);
     unwind_jit_init(&stacks->jit_tables, &timeline->jit);
@@ -41,10 +40,9 @@ void perf_stacks_finish(struct perf_stacks *stacks)
     unwind_elf_finish(&stacks->eh_frame);
     unwind_pe_finish(&stacks->pdata);
     vec_finish(&stacks->steps);
-    vec_finish(&stacks->addresses);
-    map_finish(&stacks->address_numbers);
+    known_addresses_finish(&stacks->known);
     vec_finish(&stacks->last_in_code);
-    stack_builder_finish(&stacks->builder);
+    stack_queue_destroy(stacks->queue);
 }
 
 /* Code that seemed not to be loaded yet had no unwind table. */
@@ -91,47 +89,69 @@ static bool read_entries(struct perf_stacks *stacks, const struct perf_event_att
     return !stacks->unwound.complete;
 }
 
-static uint64_t count_changes(const struct perf_stacks *stacks)
-{
-    return stacks->tasks->changes + stacks->builder.timeline->jit.changes;
-}
-
-static bool still_holds(const struct perf_stacks *stacks, const struct resolved_address *known,
-                        struct chain_entry entry)
-{
-    int64_t time_ns = stacks->jit->time_ns;
-
-    return known->context == entry.context && known->changes == count_changes(stacks) &&
-           known->jit.from_ns <= time_ns && time_ns < known->jit.until_ns;
-}
-
-/* Returns NULL if it comes upon a perf map, which may name the callers too. */
-static const struct resolved_address *resolve(struct perf_stacks *stacks, struct chain_entry entry)
+/* Forgets what may not hold for the sample. */
+static void begin_stack(struct perf_stacks *stacks, const struct perf_record *record)
 {
     struct perf_jit *jit = stacks->jit;
-    uint32_t number = map_get(&stacks->address_numbers, entry.address, (uint32_t)jit->pid);
+    uint64_t changes = stacks->tasks->changes + stacks->code->changes;
 
-    if (!number) {
-        vec_push(&stacks->addresses, (struct resolved_address){0});
-        number = (uint32_t)stacks->addresses.count;
-        map_put(&stacks->address_numbers, entry.address, (uint32_t)jit->pid, number);
+    if (record->pid != stacks->steps_pid)
+        stacks->steps.count = 0;
+    stacks->steps_pid = record->pid;
+    perf_jit_begin_stack(jit, record);
+    if (changes != stacks->known.changes ||
+        (jit->has_code && jit->time_ns < stacks->known.from_ns)) {
+        known_addresses_finish(&stacks->known);
+        stacks->known = (struct known_addresses){.changes = changes};
+        stacks->steps.count = 0;
     }
+}
 
-    struct resolved_address *known = &stacks->addresses.items[number - 1];
-    if (still_holds(stacks, known, entry))
-        return known;
+static struct map *map_of(struct known_addresses *known, struct chain_entry entry)
+{
+    return &known->by_context[entry.context == PERF_CONTEXT_USER     ? 0
+                              : entry.context == PERF_CONTEXT_KERNEL ? 1
+                                                                     : 2];
+}
 
+static bool add_known_step(struct perf_stacks *stacks, struct chain_entry entry)
+{
+    struct known_addresses *known = &stacks->known;
+    uint32_t value = map_get(map_of(known, entry), entry.address, (uint32_t)stacks->jit->pid);
+    uint32_t index = value / 2 - 1;
+    int64_t until_ns = value % 2 ? known->found.items[index].until_ns : INT64_MAX;
+
+    if (!value || stacks->jit->time_ns >= until_ns)
+        return false;
+    vec_push(&stacks->steps, (struct stack_step){entry, until_ns, index});
+    return true;
+}
+
+/* Returns false if it comes upon a perf map, which may name the callers too. */
+static bool add_new_step(struct perf_stacks *stacks, struct chain_entry entry)
+{
+    struct known_addresses *known = &stacks->known;
+    struct perf_jit *jit = stacks->jit;
     struct code_address at =
         perf_chain_address(stacks->tasks, perf_tasks_space(stacks->tasks, jit->pid), entry);
-    if (perf_jit_seek_map(jit, &at))
-        return NULL;
 
-    stack_frame_id frame = perf_jit_frame(jit, &at, &known->jit);
-    known->context = entry.context;
-    known->changes = count_changes(stacks);
-    known->frames = frame ? stack_builder_add_frame(&stacks->builder, frame)
-                          : stack_builder_add_address(&stacks->builder, at);
-    return known;
+    if (perf_jit_seek_map(jit, &at))
+        return false;
+
+    struct jit_found found = perf_jit_find(jit, &at);
+    uint32_t index = (uint32_t)known->found.count;
+    code_number number =
+        found.code
+            ? stack_queue_add_jit(stacks->queue, jit_frame_of(stacks->code, &found, jit->time_ns))
+            : stack_queue_add_address(stacks->queue, at.module, at.offset);
+
+    known->first_number = number - index;
+    known->from_ns = MAX(known->from_ns, found.from_ns);
+    vec_push(&known->found, found);
+    map_put(map_of(known, entry), entry.address, (uint32_t)jit->pid,
+            2 * (index + 1) + (found.until_ns < INT64_MAX));
+    vec_push(&stacks->steps, (struct stack_step){entry, found.until_ns, index});
+    return true;
 }
 
 /* Most samples have the outer calls of the one before. Drops the other steps. */
@@ -143,25 +163,20 @@ static void keep_shared_steps(struct perf_stacks *stacks)
     for (; shared < most; shared++) {
         const struct stack_step *step = &stacks->steps.items[shared];
         struct chain_entry entry = entries->items[entries->count - 1 - shared];
-        if (step->address != entry.address || !still_holds(stacks, &step->code, entry))
+        if (step->entry.address != entry.address || step->entry.context != entry.context ||
+            stacks->jit->time_ns >= step->until_ns)
             break;
     }
     stacks->steps.count = shared;
 }
 
-/* Returns false if it must be called again. */
-static bool resolve_entries(struct perf_stacks *stacks, const struct perf_record *record)
+/* Adds steps for the entries that have none. Returns false if it must start again. */
+static bool add_steps(struct perf_stacks *stacks)
 {
-    perf_jit_begin_stack(stacks->jit, record);
-    keep_shared_steps(stacks);
     for (size_t i = stacks->entries.count - stacks->steps.count; i-- > 0;) {
         struct chain_entry entry = stacks->entries.items[i];
-        const struct resolved_address *code = resolve(stacks, entry);
-        if (!code) {
-            stacks->steps.count = 0;
+        if (!add_known_step(stacks, entry) && !add_new_step(stacks, entry))
             return false;
-        }
-        vec_push(&stacks->steps, (struct stack_step){entry.address, *code, 0});
     }
     return true;
 }
@@ -171,7 +186,7 @@ static void count_jit_samples(struct perf_stacks *stacks)
 {
     stacks->sample_number++;
     vec_foreach (step, &stacks->steps) {
-        const struct jit_found *found = &step->code.jit;
+        const struct jit_found *found = &stacks->known.found.items[step->index];
         bool is_innermost = step == vec_last(&stacks->steps);
         if (!found->code)
             continue;
@@ -182,33 +197,25 @@ static void count_jit_samples(struct perf_stacks *stacks)
         bool recurs = stacks->last_in_code.items[found->code] == stacks->sample_number;
         stacks->last_in_code.items[found->code] = stacks->sample_number;
         if (is_innermost || !recurs)
-            jit_count_sample(&stacks->builder.timeline->jit, found, is_innermost, recurs);
+            jit_count_sample(stacks->code, found, is_innermost, recurs);
     }
 }
 
-stack_id perf_stacks_add(struct perf_stacks *stacks, stack_id root,
-                         const struct perf_event_attr *attr, const struct perf_record *record,
-                         bool is_time)
+void perf_stacks_add(struct perf_stacks *stacks, struct sample sample, enum sample_use use,
+                     const char *event, const struct perf_event_attr *attr,
+                     const struct perf_record *record)
 {
-    stack_id stack = read_entries(stacks, attr, record)
-                         ? stack_builder_cut(stacks->builder.timeline, root)
-                         : root;
+    struct stack_root root = {event, read_entries(stacks, attr, record)};
+    size_t kept;
 
-    /* Once the builder's limit is reached, the steps may lack inlined functions. */
-    if (record->pid != stacks->steps_pid || stack != stacks->steps_root ||
-        !stacks->builder.nodes_left)
-        stacks->steps.count = 0;
-    stacks->steps_pid = record->pid;
-    stacks->steps_root = stack;
-    while (!resolve_entries(stacks, record))
-        continue;
-    stack_builder_allow(&stacks->builder, stacks->steps.count);
-    vec_foreach (step, &stacks->steps) {
-        if (!step->stack)
-            step->stack = stack_builder_push_frames(&stacks->builder, stack, step->code.frames);
-        stack = step->stack;
-    }
-    if (is_time && !stacks->builder.timeline->jit.skips_listings)
+    do {
+        begin_stack(stacks, record);
+        keep_shared_steps(stacks);
+        kept = stacks->steps.count;
+    } while (!add_steps(stacks));
+    for (size_t i = kept; i < stacks->steps.count; i++)
+        stack_queue_push(stacks->queue, stacks->known.first_number + stacks->steps.items[i].index);
+    stack_queue_add_sample(stacks->queue, sample, use, root, kept);
+    if (use == SAMPLE_OF_TIME && !stacks->code->skips_listings)
         count_jit_samples(stacks);
-    return stack;
 }

@@ -27,6 +27,13 @@ void perf_name_thread(struct timeline *timeline, thread_id id, string_id name)
         process->name = name;
 }
 
+static string_id last_name(struct perf_threads *threads, int32_t pid, int32_t tid)
+{
+    string_id name = map_get(&threads->names, (uint32_t)tid, (uint32_t)pid);
+
+    return strtab_add(&threads->timeline->strings, strtab_get(&threads->strings, name));
+}
+
 void perf_threads_finish(struct perf_threads *threads)
 {
     struct timeline *timeline = threads->timeline;
@@ -34,14 +41,14 @@ void perf_threads_finish(struct perf_threads *threads)
     for (thread_id id = 1; id < timeline->threads.count; id++) {
         const struct thread *thread = &timeline->threads.items[id];
         struct process *process = &timeline->processes.items[thread->process];
-        uint32_t pid = (uint32_t)process->pid;
 
-        perf_name_thread(timeline, id, map_get(&threads->names, (uint32_t)thread->tid, pid));
+        perf_name_thread(timeline, id, last_name(threads, process->pid, thread->tid));
         if (!process->name)
-            process->name = map_get(&threads->names, pid, pid);
+            process->name = last_name(threads, process->pid, process->pid);
     }
     vec_finish(&threads->last_events);
     map_finish(&threads->names);
+    strtab_finish(&threads->strings);
     map_finish(&threads->living);
     map_finish(&threads->scheduled);
 }
@@ -155,7 +162,7 @@ void perf_threads_apply(struct perf_threads *threads, const struct perf_record *
     switch (record->type) {
     case PERF_RECORD_COMM:
         map_put(&threads->names, (uint32_t)record->tid, (uint32_t)record->pid,
-                strtab_add(&threads->timeline->strings, record->name));
+                strtab_add(&threads->strings, record->name));
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
             note_running(threads, record);
             note_start(threads, record);

@@ -7,12 +7,13 @@
 
 struct perf_threads {
     struct timeline *timeline;
-    bool has_switches;                  /* the reader sets both */
-    bool tells_preemption;              /* Linux 4.17 and later */
-    struct map names;                   /* by tid and pid */
-    struct map living;                  /* by tid: the thread, from its first state to its exit */
-    struct map scheduled;               /* by tid: whether it has ever had a state */
-    bool is_on_timeline_clock;          /* so that it can be told what an excerpt leaves out */
+    bool has_switches;         /* the reader sets both */
+    bool tells_preemption;     /* Linux 4.17 and later */
+    struct strtab strings;     /* of the names, since another thread adds to the timeline's */
+    struct map names;          /* by tid and pid */
+    struct map living;         /* by tid: the thread, from its first state to its exit */
+    struct map scheduled;      /* by tid: whether it has ever had a state */
+    bool is_on_timeline_clock; /* so that it can be told what an excerpt leaves out */
     VEC(struct last_event) last_events; /* by thread, for an excerpt */
 };
 

@@ -80,6 +80,17 @@ struct module *modules_add_twin(struct modules *modules, const struct module *mo
     return twin;
 }
 
+void modules_init_twin(struct modules *modules, const struct modules *original)
+{
+    *modules = (struct modules){
+        .search.folders = original->search.folders,
+        .search.folder_count = original->search.folder_count,
+        .search.use_debuginfod = original->search.use_debuginfod,
+    };
+    vec_foreach (module, &original->all)
+        modules_add_twin(modules, *module);
+}
+
 bool module_is_kernel(const struct module *module)
 {
     return !strcmp(module->key.path, MODULE_PATH_KERNEL);

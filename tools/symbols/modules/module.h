@@ -57,6 +57,8 @@ struct module *modules_get(struct modules *modules, const struct module_key *key
 /* The same for a module of another table. It gets what readers know, and keeps its own files and
  * what they have told it. */
 struct module *modules_add_twin(struct modules *modules, const struct module *module);
+/* A table for another thread, which searches the same places and has a twin of each module. */
+void modules_init_twin(struct modules *modules, const struct modules *original);
 
 /* Opens the module's binary as a running process sees it, mapped at [start, end). The file then
  * stays readable when it is deleted, or its container is gone. */
