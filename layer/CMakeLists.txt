@@ -38,6 +38,7 @@ set(layer_sources
   gpu_timing/command_counts.c
   gpu_timing/completion.c
   gpu_timing/gpu_timing.c
+  gpu_timing/habits.c
   gpu_timing/mark.c
   gpu_timing/mark_queries.c
   gpu_timing/monitor.c

@@ -24,7 +24,7 @@ struct device {
     VkPhysicalDeviceMemoryProperties memory;
     struct device_features features;
     float timestamp_period_ns;
-    bool is_cpu;
+    bool is_cpu, is_lavapipe;
     bool is_tiler;
     bool has_performance_queries;
     bool is_group;           /* of several GPUs, whose clocks differ */

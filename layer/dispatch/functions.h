@@ -66,6 +66,7 @@
 
 /* See hooks/draw_commands.c. */
 #define DRAW_HOOKS(X)                                                                              \
+    X(CmdPushConstants)                                                                            \
     X(CmdBindPipeline)                                                                             \
     X(CmdBindShadersEXT)                                                                           \
     X(CmdDraw)                                                                                     \

@@ -5,8 +5,8 @@
 /* The rest of the share is for probes, for reading the results, and for error in the cost. */
 #define SPENT_PART 0.8
 
-/* Of the allowance, this is in no quota. Otherwise inner regions would leave nothing for an outer one that is new, or
- * that has become a little dearer. */
+/* Of the allowance, this is in no quota. Otherwise inner regions would leave nothing for an outer
+ * one that is new, or that has become a little dearer. */
 #define RESERVE_PART 0.2
 
 /* Until they are measured. A buffer that is recorded once, at the start, keeps what it was given,
@@ -27,6 +27,9 @@
 #define MAX_FRAME_NS (50 * NS_PER_MS)
 /* The host's part, in recording, resetting and reading a query, which a probe does not see. */
 #define MIN_COST_NS 250
+
+/* One frame may spend it all, and that must be far from a hitch. */
+#define MAX_SAVED_NS NS_PER_MS
 
 #define PROBE_INTERVAL_NS (10 * NS_PER_MS)
 #define PROBE_INTERVAL_COSTS 1000
@@ -139,7 +142,24 @@ int64_t budget_take(struct budget *budget, struct budget_account *account, uint3
     int64_t over_ns = atomic_fetch_add(&level->asked_ns, cost_ns) + cost_ns - level->quota_ns;
     bool fits = over_ns <= 0 || take_within(&budget->spare_used_ns, budget->spare_ns >> depth,
                                             least(over_ns, cost_ns));
-    return fits ? cost_ns : 0;
+    if (!fits)
+        return 0;
+    budget->spent_ns += cost_ns;
+    return cost_ns;
+}
+
+bool budget_take_saved(struct budget *budget, const struct budget_account *account,
+                       enum budget_scope scope, uint32_t count)
+{
+    int64_t cost_ns = (int64_t)budget->costs[scope].ns * count, saved_ns = budget->saved_ns;
+
+    if (budget->share == 0)
+        return true;
+    while (!account->may_last && saved_ns >= cost_ns) {
+        if (atomic_compare_exchange_weak(&budget->saved_ns, &saved_ns, saved_ns - cost_ns))
+            return true;
+    }
+    return false;
 }
 
 void budget_repeat(struct budget *budget, int64_t cost_ns)
@@ -151,7 +171,9 @@ bool budget_wants_probe(struct budget *budget, enum budget_scope scope, int64_t 
 {
     struct budget_cost *cost = &budget->costs[scope];
     int64_t due_ns = cost->next_probe_ns;
-    int64_t interval_ns = most(PROBE_INTERVAL_NS, (int64_t)cost->ns * PROBE_INTERVAL_COSTS);
+    /* The first samples may be far too high, and must not put off those that would correct them. */
+    int64_t costs = cost->sample_count < BUDGET_SAMPLES ? 0 : PROBE_INTERVAL_COSTS;
+    int64_t interval_ns = most(PROBE_INTERVAL_NS, (int64_t)cost->ns * costs);
 
     return budget->share != 0 && budget->frame_count >= FRAMES_BEFORE_PROBES && now_ns >= due_ns &&
            atomic_compare_exchange_strong(&cost->next_probe_ns, &due_ns,
@@ -189,13 +211,23 @@ void budget_measured_first(struct budget *budget, double cost_ns)
     inside->ns = (uint32_t)most(inside->ns, least(inside_ns, NS_PER_S));
 }
 
+static void save_the_rest(struct budget *budget, int64_t length_ns)
+{
+    int64_t spent_ns = atomic_exchange(&budget->spent_ns, 0) + budget->repeated_ns;
+    int64_t rest_ns = allowance(budget, length_ns) - spent_ns, saved_ns = budget->saved_ns;
+
+    budget->saved_ns += least(most(rest_ns, -saved_ns), MAX_SAVED_NS - saved_ns);
+}
+
 static void end_frame(struct budget *budget, int64_t now_ns)
 {
     if (atomic_exchange(&budget->dividing, true))
         return;
 
-    /* A mean over some eight frames, which a hitch hardly moves. */
     int64_t length_ns = now_ns - atomic_exchange(&budget->frame_begin_ns, now_ns);
+    save_the_rest(budget, length_ns);
+
+    /* A mean over some eight frames, which a hitch hardly moves. */
     length_ns = least(length_ns, least(2 * budget->frame_ns, MAX_FRAME_NS));
     budget->frame_ns += (length_ns - budget->frame_ns) / 8;
 

@@ -5,6 +5,9 @@
  * what each has asked for lately, outermost first. Within a depth, regions are served as they come.
  * What is left over is for new regions, of which each depth may have half as much as the one above.
  *
+ * What frames leave unspent is saved, with the share of the time that hitches lose. Savings pay for
+ * the odd region that matters most, even where one frame's allowance is less than a timestamp.
+ *
  * A buffer that may be submitted for ever keeps the timestamps that it got, whatever frames come.
  * All such buffers therefore share one allowance, that of a short frame, for as long as they live.
  *
@@ -58,6 +61,8 @@ struct budget {
     struct budget_depth depths[BUDGET_DEPTHS];
     _Atomic int64_t whole_allowance_ns, allowance_ns; /* before and after `repeated_ns` */
     _Atomic int64_t lasting_used_ns;
+    _Atomic int64_t spent_ns; /* of this frame's allowance */
+    _Atomic int64_t saved_ns;
     _Atomic int64_t spare_ns, spare_used_ns; /* what is in no quota */
     _Atomic int64_t repeated_ns; /* in this frame, by buffers that were submitted before */
     _Atomic int64_t frame_begin_ns, present_ns;
@@ -76,6 +81,9 @@ void budget_release(struct budget *budget, struct budget_account *account);
 /* Returns the cost of `count` timestamps, which is never 0, or 0 if they must be left out. */
 int64_t budget_take(struct budget *budget, struct budget_account *account, uint32_t depth,
                     enum budget_scope scope, uint32_t count);
+/* Returns whether the savings have paid for `count` timestamps. */
+bool budget_take_saved(struct budget *budget, const struct budget_account *account,
+                       enum budget_scope scope, uint32_t count);
 /* Tells of a submit with timestamps that this frame's allowance has not paid for. */
 void budget_repeat(struct budget *budget, int64_t cost_ns);
 

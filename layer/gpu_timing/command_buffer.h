@@ -34,7 +34,12 @@ struct runs {
     uint64_t pipeline;                       /* of the same */
     bool is_open;                            /* a timestamp has begun a run, which must be ended */
     bool is_mixed;                           /* it has more than one pipeline */
-    uint32_t splits;                         /* in this pass */
+    bool ends_with_pass; /* if it is the last, since the pass's own timestamp began the first */
+    bool may_begin;      /* with the next draw, in a part of a pass */
+    bool is_afforded;    /* the budget's savings have paid for this pipeline's end */
+    bool is_alone;       /* and for nothing after it */
+    uint64_t pushed;     /* a digest of the constants pushed since the latest command */
+    uint32_t splits;     /* in this pass */
     struct sb_work work;
     struct sb_count uncounted; /* of the commands since `counts` was last added to */
     enum sb_run_kind uncounted_kind;

@@ -3,6 +3,7 @@
 
 #include "dispatch/device.h"
 #include "gpu_timing/budget.h"
+#include "gpu_timing/habits.h"
 #include "gpu_timing/mark_queries.h"
 
 /* Who resets the queries of secondary command buffers. It is settled once: see command_buffer.c. */
@@ -29,6 +30,7 @@ struct device_timing {
     _Atomic uint64_t unused_pipelines[1 << UNUSED_PIPELINE_BITS]; /* see run.c */
     struct mark_queries mark_queries;
     struct budget budget;
+    struct habits habits;
 
     /* The monitor's. */
     struct device *next_monitored;

@@ -37,16 +37,21 @@ static bool start_block(struct device *device, struct command_buffer *buffer)
 }
 
 /* In a multiview pass a timestamp takes a query for each view, and the first has the time. */
-static bool write_timestamp(struct device *device, struct command_buffer *buffer)
+static bool write_timestamp(struct device *device, struct command_buffer *buffer,
+                            enum sb_mark_kind kind)
 {
+    /* On lavapipe this stage follows earlier work too, and saves a flush: see region_mark_run(). */
+    bool is_top = device->is_lavapipe && (kind == SB_MARK_BEGIN_RUN || kind == SB_MARK_END_RUN);
+    VkPipelineStageFlagBits stage =
+        is_top ? VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+
     if (!array_reserve(&buffer->queries, sizeof(uint32_t)) ||
         (buffer->next_query + buffer->view_count > buffer->block_end &&
          !start_block(device, buffer)))
         return false;
 
     struct mark_run query = mark_queries_run(&device->timing->mark_queries, &buffer->next_query, 1);
-    device->vk.CmdWriteTimestamp(buffer->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query.pool,
-                                 query.first);
+    device->vk.CmdWriteTimestamp(buffer->handle, stage, query.pool, query.first);
     array_put(&buffer->queries, &buffer->next_query, sizeof(uint32_t));
     buffer->next_query += buffer->view_count;
     return true;
@@ -58,7 +63,7 @@ bool mark_add_sized(struct device *device, struct command_buffer *buffer, struct
     mark.text_size = (uint16_t)SB_ALIGN(length);
     if (!array_reserve(&buffer->marks, sizeof(mark) + mark.text_size))
         return false;
-    mark.timed = may_time && buffer->timed && write_timestamp(device, buffer);
+    mark.timed = may_time && buffer->timed && write_timestamp(device, buffer, mark.kind);
 
     array_put(&buffer->marks, &mark, sizeof(mark));
     array_put(&buffer->marks, text, length);
@@ -79,7 +84,7 @@ void marks_before_action(struct device *device, struct command_buffer *buffer)
     buffer->may_resume = false;
     for (size_t at = buffer->waiting_marks; buffer->timed && at < buffer->marks.size;) {
         struct sb_mark *mark = (struct sb_mark *)((char *)buffer->marks.bytes + at);
-        mark->timed = mark->kind != SB_MARK_LEFT_OUT && write_timestamp(device, buffer);
+        mark->timed = mark->kind != SB_MARK_LEFT_OUT && write_timestamp(device, buffer, mark->kind);
         at += sizeof(*mark) + mark->text_size;
     }
 }

@@ -35,21 +35,52 @@ static enum sb_left_out find_obstacle(const struct device *device,
     return device->is_tiler && buffer->in_pass ? SB_LEFT_OUT_TILER : 0;
 }
 
+static bool may_time(const struct device *device, const struct command_buffer *buffer)
+{
+    return buffer->timed && marks_allow_timestamp(buffer) && !find_obstacle(device, buffer);
+}
+
+static void add_bare_timestamp(struct device *device, struct command_buffer *buffer)
+{
+    mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_PROBE}, NULL, true);
+}
+
+/* lavapipe leaves a timestamp to its rasterizer, which takes it after the next flush, and so maybe
+ * after the work that follows. Another timestamp flushes. A barrier also waits for the rasterizer,
+ * which matters outside passes, where the work runs on another thread. */
+static void settle_timestamps(struct device *device, struct command_buffer *buffer)
+{
+    if (device->is_lavapipe && buffer->in_pass)
+        add_bare_timestamp(device, buffer);
+    else if (device->is_lavapipe)
+        device->vk.CmdPipelineBarrier(buffer->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                      VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0,
+                                      NULL);
+}
+
+/* lavapipe skips the barriers with which a buffer begins. */
+void regions_settle_batch_timestamp(struct device *device, struct command_buffer *buffer)
+{
+    if (device->is_lavapipe && !buffer->runs.bound[SB_RUN_DISPATCHES] && may_time(device, buffer))
+        add_bare_timestamp(device, buffer);
+    settle_timestamps(device, buffer);
+}
+
 static void probe(struct device *device, struct command_buffer *buffer)
 {
     enum budget_scope scope = scope_of(buffer);
     uint32_t first = command_buffer_timed_marks(buffer);
 
-    if (buffer->regions.has_asked[scope] || !buffer->timed || !marks_allow_timestamp(buffer) ||
-        find_obstacle(device, buffer) || buffer->probe.second)
+    if (buffer->regions.has_asked[scope] || !may_time(device, buffer) || buffer->probe.second)
         return;
     buffer->regions.has_asked[scope] = true;
     if (!budget_wants_probe(&device->timing->budget, scope, now_ns()))
         return;
     for (int i = 0; i < 2; i++)
-        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_PROBE}, NULL, true);
+        add_bare_timestamp(device, buffer);
     if (command_buffer_timed_marks(buffer) == first + 2)
         buffer->probe = (struct budget_probe){first + 1, scope};
+    settle_timestamps(device, buffer);
 }
 
 /* The buffer's last mark, if that stands for regions that were left out. */
@@ -77,11 +108,10 @@ static void count_left_out(struct command_buffer *buffer, enum sb_left_out reaso
     mark->open += stays_open;
 }
 
-/* lavapipe takes a timestamp only when it next flushes, which may be after the work that follows.
- * A second timestamp makes it flush. */
-static uint32_t timestamps_for_run_mark(const struct device *device)
+/* In timestamps. To wait for lavapipe's rasterizer costs as much again as to wake it. */
+static uint32_t run_mark_cost(const struct device *device, const struct command_buffer *buffer)
 {
-    return device->is_cpu ? 2 : 1;
+    return device->is_lavapipe && !buffer->in_pass ? 2 : 1;
 }
 
 /* Returns false if the region is left out. */
@@ -93,7 +123,7 @@ static bool admit(struct device *device, struct command_buffer *buffer, enum sb_
 
     if (!reason && buffer->timed) {
         uint32_t count = kind == SB_MARK_INSERT_LABEL ? 1
-                         : kind == SB_MARK_BEGIN_RUN  ? 2 * timestamps_for_run_mark(device)
+                         : kind == SB_MARK_BEGIN_RUN  ? 2 * run_mark_cost(device, buffer)
                                                       : 2;
         int64_t cost_ns = budget_take(&device->timing->budget, &buffer->account, regions->depth,
                                       scope_of(buffer), count);
@@ -118,9 +148,18 @@ bool region_mark_run(struct device *device, struct command_buffer *buffer, struc
 {
     if (!mark_add(device, buffer, mark, NULL, true))
         return false;
-    for (uint32_t i = 1; i < timestamps_for_run_mark(device); i++)
-        mark_add(device, buffer, (struct sb_mark){.kind = SB_MARK_PROBE}, NULL, true);
+    settle_timestamps(device, buffer);
     return true;
+}
+
+bool region_try_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark)
+{
+    size_t size = buffer->marks.size;
+
+    if (region_mark_run(device, buffer, mark))
+        return true;
+    buffer->marks.size = size;
+    return false;
 }
 
 bool region_begin_run(struct device *device, struct command_buffer *buffer)
@@ -136,21 +175,25 @@ bool region_begin_run(struct device *device, struct command_buffer *buffer)
 static bool mark_inner_run(struct device *device, struct command_buffer *buffer,
                            struct sb_mark mark, uint32_t mark_count)
 {
-    if (!buffer->timed || !marks_allow_timestamp(buffer) || find_obstacle(device, buffer))
+    if (!may_time(device, buffer))
         return false;
 
     int64_t cost_ns =
         budget_take(&device->timing->budget, &buffer->account, buffer->regions.depth + 1,
-                    scope_of(buffer), mark_count * timestamps_for_run_mark(device));
-    size_t size = buffer->marks.size;
+                    scope_of(buffer), mark_count * run_mark_cost(device, buffer));
+    bool is_timed = cost_ns && region_try_mark_run(device, buffer, mark);
 
-    if (!cost_ns || !region_mark_run(device, buffer, mark)) {
-        buffer->marks.size = size;
-        return false;
-    }
-    buffer->regions.cost_ns += cost_ns;
+    buffer->regions.cost_ns += is_timed ? cost_ns : 0;
+    /* Also if it was too dear, or a cost that is too high would never be corrected. */
     probe(device, buffer);
-    return true;
+    return is_timed;
+}
+
+bool region_afford_run(struct device *device, struct command_buffer *buffer)
+{
+    return !buffer->regions.depth && may_time(device, buffer) &&
+           budget_take_saved(&device->timing->budget, &buffer->account, scope_of(buffer),
+                             2 * run_mark_cost(device, buffer));
 }
 
 bool region_begin_draws(struct device *device, struct command_buffer *buffer)
@@ -172,10 +215,10 @@ void region_end_pass(struct device *device, struct command_buffer *buffer)
 }
 
 static void add_label(struct device *device, struct command_buffer *buffer, enum sb_mark_kind kind,
-                      const char *text, bool may_time)
+                      const char *text, bool is_timed)
 {
     mark_add(device, buffer, (struct sb_mark){.kind = (uint8_t)kind}, text,
-             may_time && marks_allow_timestamp(buffer) && !find_obstacle(device, buffer));
+             is_timed && may_time(device, buffer));
 }
 
 bool region_admit_label(struct device *device, struct command_buffer *buffer)

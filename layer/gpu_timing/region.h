@@ -22,10 +22,19 @@ void region_end_pass(struct device *device, struct command_buffer *buffer);
 /* These and region_begin_pass() return whether they wrote a timestamp. A run's beginning pays for
  * its end too. A split ranks one depth further in, so whole passes and runs are served first. */
 bool region_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
+/* Leaves no mark if it can have no timestamp. */
+bool region_try_mark_run(struct device *device, struct command_buffer *buffer, struct sb_mark mark);
 bool region_begin_run(struct device *device, struct command_buffer *buffer);
-/* In a secondary that continues a pass. It ranks with the splits. */
+/* In a pass whose own timestamps do not bound the run. It ranks with the splits. */
 bool region_begin_draws(struct device *device, struct command_buffer *buffer);
 bool region_split_run(struct device *device, struct command_buffer *buffer, struct sb_mark end);
+
+/* Returns whether the budget's savings have paid for a run's two marks. */
+bool region_afford_run(struct device *device, struct command_buffer *buffer);
+
+/* Call before a buffer's first run outside a pass, if that is not timed, so that the batch does not
+ * seem to begin after it. */
+void regions_settle_batch_timestamp(struct device *device, struct command_buffer *buffer);
 
 /* Call before the secondary's marks are added to the buffer's. */
 void regions_absorb(struct device *device, struct command_buffer *buffer,

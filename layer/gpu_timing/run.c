@@ -92,40 +92,59 @@ static void mark_counts(struct device *device, struct command_buffer *buffer)
     command_counts_clear(counts);
 }
 
-/* Such a buffer's runs cannot begin and end with the timestamps of their pass. */
-static bool continues_pass(const struct command_buffer *buffer)
-{
-    return buffer->in_pass && !buffer->has_passes;
-}
-
 void runs_break(struct device *device, struct command_buffer *buffer)
 {
     struct runs *runs = &buffer->runs;
 
-    if (runs->is_open && (!buffer->in_pass || continues_pass(buffer)))
+    if (runs->is_open && !runs->ends_with_pass)
         region_mark_run(device, buffer, end_mark(runs));
-    runs->is_open = runs->is_mixed = false;
+    runs->is_open = runs->is_mixed = runs->ends_with_pass = false;
+    runs->is_afforded = runs->is_alone = false;
     runs->kind = 0;
 }
 
-static void split(struct device *device, struct command_buffer *buffer)
+static void split(struct device *device, struct command_buffer *buffer, bool is_afforded)
 {
     struct runs *runs = &buffer->runs;
 
-    if (runs->is_open && !runs->is_mixed)
-        runs->is_mixed = (buffer->in_pass && runs->splits++ == MAX_SPLITS_IN_PASS) ||
+    if (is_afforded || runs->is_afforded)
+        runs->is_mixed = !region_try_mark_run(device, buffer, end_mark(runs));
+    else if (!runs->is_mixed)
+        runs->is_mixed = (buffer->in_pass && runs->splits++ >= MAX_SPLITS_IN_PASS) ||
                          !region_split_run(device, buffer, end_mark(runs));
 }
 
-/* lavapipe takes the batch's first timestamp when it next flushes, which a dispatch does not make
- * it do. The batch would seem to begin after that dispatch. */
-static void flush_batch_timestamp(struct device *device, const struct command_buffer *buffer,
-                                  enum sb_run_kind kind)
+static bool begin(struct device *device, struct command_buffer *buffer, bool is_afforded)
 {
-    if (device->is_cpu && !buffer->secondary && (kind == SB_RUN_DISPATCHES || kind == SB_RUN_RAYS))
-        device->vk.CmdPipelineBarrier(buffer->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                      VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0,
-                                      NULL);
+    if (is_afforded)
+        return region_try_mark_run(device, buffer, (struct sb_mark){.kind = SB_MARK_BEGIN_RUN});
+    if (buffer->regions.depth)
+        return false;
+    if (buffer->in_pass)
+        return buffer->runs.may_begin && region_begin_draws(device, buffer);
+    return region_begin_run(device, buffer);
+}
+
+static void time_change(struct device *device, struct command_buffer *buffer, enum sb_run_kind kind,
+                        uint64_t pipeline)
+{
+    struct device_timing *timing = device->timing;
+    struct runs *runs = &buffer->runs;
+    bool is_afforded = habits_note(&timing->habits, timing->budget.frame_count, pipeline + kind,
+                                   pipeline ? runs->pushed : 0) &&
+                       region_afford_run(device, buffer);
+
+    if (runs->is_open && kind == runs->kind && !runs->is_alone) {
+        split(device, buffer, is_afforded);
+    } else if (!runs->ends_with_pass && (kind != runs->kind || runs->is_alone || is_afforded)) {
+        runs_break(device, buffer);
+        runs->is_open = begin(device, buffer, is_afforded);
+        runs->is_alone = is_afforded;
+        runs->may_begin &= is_afforded;
+        if (!runs->is_open && !buffer->in_pass && !runs->uncounted_kind && !buffer->has_passes)
+            regions_settle_batch_timestamp(device, buffer);
+    }
+    runs->is_afforded = is_afforded;
 }
 
 void runs_change(struct device *device, struct command_buffer *buffer, enum sb_run_kind kind,
@@ -135,19 +154,10 @@ void runs_change(struct device *device, struct command_buffer *buffer, enum sb_r
 
     if (!device->instance->settings.render_passes)
         return;
-    if (kind == runs->kind) {
-        split(device, buffer);
-    } else if (!buffer->in_pass) {
+    if (buffer->in_pass == (kind == SB_RUN_DRAWS))
+        time_change(device, buffer, kind, pipeline);
+    else
         runs_break(device, buffer);
-        runs->is_open =
-            !buffer->regions.depth && kind != SB_RUN_DRAWS && region_begin_run(device, buffer);
-        if (!runs->is_open && !runs->uncounted_kind && !buffer->has_passes)
-            flush_batch_timestamp(device, buffer, kind);
-    } else if (kind != SB_RUN_DRAWS) {
-        runs_break(device, buffer);
-    } else if (continues_pass(buffer) && !runs->uncounted_kind) {
-        runs->is_open = !buffer->regions.depth && region_begin_draws(device, buffer);
-    }
     count_latest(runs);
     runs->uncounted_kind = runs->kind = kind;
     runs->pipeline = pipeline;
@@ -186,12 +196,25 @@ void runs_before_pass(struct device *device, struct command_buffer *buffer)
 {
     runs_break(device, buffer);
     mark_counts(device, buffer);
+    buffer->runs.may_begin = false;
+    buffer->runs.splits = 0;
 }
 
 void runs_begin_pass(struct command_buffer *buffer)
 {
-    buffer->runs.is_open = !buffer->regions.depth;
-    buffer->runs.splits = 0;
+    buffer->runs.is_open = buffer->runs.ends_with_pass = !buffer->regions.depth;
+}
+
+void runs_begin_part(struct command_buffer *buffer)
+{
+    buffer->runs.may_begin = true;
+}
+
+/* The next subpass may take only secondaries, and no timestamp may follow a suspended part. */
+void runs_end_subpass(struct device *device, struct command_buffer *buffer)
+{
+    if (buffer && !buffer->runs.ends_with_pass)
+        runs_break(device, buffer);
 }
 
 void runs_end_pass(struct device *device, struct command_buffer *buffer)

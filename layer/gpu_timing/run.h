@@ -1,6 +1,6 @@
 /* Counts a command buffer's work, and times it where the game has no labels. A run is commands of
  * one kind in a row, or the draws of a pass. As far as the budget goes, it is split where the
- * pipeline changes. */
+ * pipeline changes. Beyond that, the budget's savings time a pipeline that breaks its habits. */
 #pragma once
 
 #include "gpu_timing/command_buffer.h"
@@ -19,6 +19,7 @@ static inline void runs_add(struct device *device, struct command_buffer *buffer
 
     if (kind != buffer->runs.kind || pipeline != buffer->runs.pipeline)
         runs_change(device, buffer, kind, pipeline);
+    buffer->runs.pushed = 0;
 }
 
 /* The same, for draws, dispatches and ray tracing. */
@@ -41,6 +42,10 @@ void runs_before_pass(struct device *device, struct command_buffer *buffer);
 /* For a pass that is timed and in one part. Its own timestamps begin its first run and end its
  * last. */
 void runs_begin_pass(struct command_buffer *buffer);
+/* For a part of a suspended pass, or a secondary that continues a pass. */
+void runs_begin_part(struct command_buffer *buffer);
+/* Call before the driver's command, also for the last subpass. `buffer` may be NULL. */
+void runs_end_subpass(struct device *device, struct command_buffer *buffer);
 void runs_end_pass(struct device *device, struct command_buffer *buffer);
 
 void runs_end_buffer(struct device *device, struct command_buffer *buffer);

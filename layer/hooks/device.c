@@ -161,6 +161,7 @@ static void describe(struct device *device, VkPhysicalDevice physical,
     device->physical = physical;
     device->timestamp_period_ns = properties->limits.timestampPeriod;
     device->is_cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->is_lavapipe = device->is_cpu && properties->vendorID == VK_VENDOR_ID_MESA;
     device->has_performance_queries =
         names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
                       VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);

@@ -15,6 +15,18 @@ void qprof_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, Vk
     device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
+void qprof_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
+                            VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                            const void *values)
+{
+    struct device *device = device_from(handle);
+    struct command_buffer *buffer = command_buffer_from(device, handle);
+
+    if (buffer)
+        buffer->runs.pushed = habits_digest(buffer->runs.pushed, offset, size, values);
+    device->vk.CmdPushConstants(handle, layout, stages, offset, size, values);
+}
+
 /* Draws go by their fragment shader, or without one by their vertex or mesh shader. */
 static void bind_shader(struct runs *runs, VkShaderStageFlagBits stage, uint64_t shader)
 {

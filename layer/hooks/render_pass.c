@@ -150,6 +150,7 @@ void render_pass_begin_buffer(struct device *device, struct command_buffer *buff
         info->pInheritanceInfo->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO);
     buffer->view_count = most_views(views_of(device, info->pInheritanceInfo->renderPass),
                                     rendering ? rendering->viewMask : 0);
+    runs_begin_part(buffer);
 }
 
 static uint16_t saturate(uint32_t value)
@@ -180,6 +181,8 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
     if (device->instance->settings.render_passes && !pass.resumes &&
         region_begin_pass(device, buffer, mark, formats) && !pass.suspends)
         runs_begin_pass(buffer);
+    if (pass.resumes || pass.suspends)
+        runs_begin_part(buffer);
     buffer->has_passes = buffer->in_pass = true;
     buffer->suspended = pass.suspends;
     buffer->only_secondaries = pass.only_secondaries;
@@ -187,10 +190,8 @@ static void begin_pass(struct device *device, VkCommandBuffer handle, struct pas
 }
 
 /* Call after the driver's command. */
-static void end_pass(struct device *device, VkCommandBuffer handle)
+static void end_pass(struct device *device, struct command_buffer *buffer)
 {
-    struct command_buffer *buffer = command_buffer_from(device, handle);
-
     if (!buffer)
         return;
     runs_end_pass(device, buffer);
@@ -239,6 +240,7 @@ static struct device *next_subpass(VkCommandBuffer handle, VkSubpassContents con
     struct device *device = device_from(handle);
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
+    runs_end_subpass(device, buffer);
     if (buffer)
         buffer->only_secondaries = contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS;
     return device;
@@ -295,8 +297,10 @@ void qprof_CmdNextSubpass2KHR(VkCommandBuffer handle, const VkSubpassBeginInfo *
     void qprof_##name(VkCommandBuffer handle)                                                      \
     {                                                                                              \
         struct device *device = device_from(handle);                                               \
+        struct command_buffer *buffer = command_buffer_from(device, handle);                       \
+        runs_end_subpass(device, buffer);                                                          \
         device->vk.name(handle);                                                                   \
-        end_pass(device, handle);                                                                  \
+        end_pass(device, buffer);                                                                  \
     }
 END_PASS(CmdEndRenderPass)
 END_PASS(CmdEndRendering)
@@ -306,8 +310,10 @@ END_PASS(CmdEndRenderingKHR)
     void qprof_##name(VkCommandBuffer handle, const info_type *info)                               \
     {                                                                                              \
         struct device *device = device_from(handle);                                               \
+        struct command_buffer *buffer = command_buffer_from(device, handle);                       \
+        runs_end_subpass(device, buffer);                                                          \
         device->vk.name(handle, info);                                                             \
-        end_pass(device, handle);                                                                  \
+        end_pass(device, buffer);                                                                  \
     }
 END_PASS_2(CmdEndRenderPass2, VkSubpassEndInfo)
 END_PASS_2(CmdEndRenderPass2KHR, VkSubpassEndInfo)

@@ -1,4 +1,5 @@
-qprof_unit_test(budget SOURCES ${PROJECT_SOURCE_DIR}/layer/gpu_timing/budget.c LIBS qprof_recorder)
+qprof_unit_test(budget SOURCES ${PROJECT_SOURCE_DIR}/layer/gpu_timing/budget.c
+  ${PROJECT_SOURCE_DIR}/layer/gpu_timing/habits.c LIBS qprof_recorder)
 qprof_unit_test(counts SOURCES ${PROJECT_SOURCE_DIR}/layer/gpu_timing/command_counts.c
   ${PROJECT_SOURCE_DIR}/layer/util/format.c LIBS qprof_recorder Vulkan::Headers)
 qprof_unit_test(ring LIBS qprof_recorder)

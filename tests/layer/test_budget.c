@@ -2,6 +2,7 @@
 #include "support/unit.h"
 
 #include "gpu_timing/budget.h"
+#include "gpu_timing/habits.h"
 
 #define MS INT64_C(1000000)
 #define SHARE 0.05
@@ -208,6 +209,79 @@ static void the_first_buffers_go_by_the_measured_cost(void **state)
     assert_int_equal(record_reusable(&game, &(struct budget_account){0}), 2);
 }
 
+static void a_first_probe_that_is_far_too_slow_is_soon_corrected(void **state)
+{
+    struct game game;
+
+    start(&game, SHARE, 2000);
+    game.cost_ns = 600000;
+    play(&game, 4);
+    game.cost_ns = 2000;
+    play(&game, 10);
+    assert_int_equal(game.timed[1], game.passes);
+}
+
+static bool take_saved(struct game *game)
+{
+    return budget_take_saved(&game->budget, &(struct budget_account){0}, BUDGET_INSIDE_PASS, 2);
+}
+
+static void savings_pay_for_what_no_frame_could_and_stay_within_the_share(void **state)
+{
+    struct game game;
+    int64_t spent_ns = 0;
+    int afforded = 0;
+
+    start(&game, SHARE, 70000);
+    game.frame_ns = MS;
+    play(&game, 100);
+    while (take_saved(&game))
+        continue;
+    for (int i = 0; i < 1000; i++) {
+        play(&game, 1);
+        afforded += take_saved(&game);
+        spent_ns += added_ns(&game);
+    }
+    assert_int_equal(spent_ns, 0);
+    assert_between(2 * game.cost_ns * afforded, 0.6 * SHARE * 1000 * MS, SHARE * 1000 * MS);
+}
+
+static void a_hitch_earns_savings_but_too_few_to_make_another(void **state)
+{
+    struct game game;
+    int afforded = 0;
+
+    start(&game, SHARE, 2000);
+    play(&game, 100);
+    while (take_saved(&game))
+        continue;
+    game.now_ns += 2000 * MS;
+    play(&game, 1);
+    assert_false(budget_take_saved(&game.budget, &(struct budget_account){.may_last = true},
+                                   BUDGET_INSIDE_PASS, 2));
+    while (take_saved(&game))
+        afforded++;
+    assert_between(2 * game.cost_ns * afforded, 0.9 * MS, MS);
+}
+
+static void a_run_is_unusual_if_it_is_new_or_its_steady_constants_change(void **state)
+{
+    static struct habits habits;
+
+    for (uint32_t frame = 0; frame < 100; frame++) {
+        uint32_t steady[] = {7, frame == 50}, by_turns = frame % 3;
+
+        assert_int_equal(habits_note(&habits, frame, 1, habits_digest(0, 0, 8, steady)),
+                         frame == 0 || frame == 50);
+        assert_int_equal(habits_note(&habits, frame, 2, habits_digest(0, 0, 4, &by_turns)),
+                         frame == 0);
+        assert_int_equal(habits_note(&habits, frame, 3, habits_digest(0, 0, 4, &frame)),
+                         frame == 0);
+        if (frame >= 70)
+            assert_int_equal(habits_note(&habits, frame, 4, 0), frame == 70);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +295,10 @@ int main(int argc, char **argv)
         TEST(buffers_that_last_share_one_allowance),
         TEST(slow_frames_give_more_only_to_a_buffer_that_is_recorded_anew),
         TEST(the_first_buffers_go_by_the_measured_cost),
+        TEST(a_first_probe_that_is_far_too_slow_is_soon_corrected),
+        TEST(savings_pay_for_what_no_frame_could_and_stay_within_the_share),
+        TEST(a_hitch_earns_savings_but_too_few_to_make_another),
+        TEST(a_run_is_unusual_if_it_is_new_or_its_steady_constants_change),
         TEST(a_share_of_zero_is_no_limit),
     };
 

@@ -120,6 +120,39 @@ static void without_timestamps_counts_name_the_pipeline(void **state)
     assert_contains(of_hitch(json, 50, "h['text']"), variant->growth);
 }
 
+/* Only the first 15 pipelines of a pass are timed as a rule. */
+static void a_pipeline_whose_constants_changed_is_timed_among_many(void **state)
+{
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = LIST(TEST_PROGRAM("unlabelled"), "draws", "4", "pushed"),
+        .env = LIST("UNLABELLED_GROWTH=1"),
+        .capture = scratch_path("capture"),
+        .stack = STACK_CONDA,
+        .display = true,
+    });
+
+    assert_string_equal(
+        trace_text(trace,
+                   "select frame, iif(name glob '* #?', substr(name, -1), '1') from (select name, "
+                   "dense_rank() over (order by parent_id) - 1 as frame, "
+                   "rank() over (partition by parent_id order by ts) as place "
+                   "from slice where " RUNS ") where frame > 0 and place = 16 order by 1"),
+        "30\t1\n50\t2\n70\t3\n90\t4");
+}
+
+/* No memory is so fast that the copy takes under 2 ms, and the rest of the batch is far shorter. */
+static void a_batch_begins_before_its_untimed_copy(void **state)
+{
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = LIST(TEST_PROGRAM("runs"), "huge-copies"),
+        .env = LIST("QPROF_TIMESTAMP_BUDGET=0.001"),
+        .capture = scratch_path("capture"),
+        .stack = *(const enum stack *)*state,
+    });
+
+    assert_int_equal(trace_slices(trace, "dur > 2e6 and " ARG("bytes_copied") " > 1e8"), 3);
+}
+
 static const char *record_untimed(const char *option)
 {
     const char *capture = scratch_unique_path("capture");
@@ -181,6 +214,14 @@ static void ray_tracing_is_a_run_of_its_pipeline(void **state)
                         "2\t256");
 }
 
+static void each_part_of_a_suspended_pass_has_its_runs(void **state)
+{
+    assert_string_equal(
+        trace_text(trace_runs("suspended"),
+                   "select count(*), count(distinct name), min(depth) from slice where " RUNS),
+        "8\t4\t1");
+}
+
 static void every_shader_object_of_a_call_has_a_name(void **state)
 {
     struct trace *trace = trace_runs("shader-objects");
@@ -227,10 +268,14 @@ int main(int argc, char **argv)
         TEST(secondaries_with_one_pipeline_name_their_pass_on_a_tiler),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in one pass", &counted),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in reused buffers", &reused),
+        TEST(a_pipeline_whose_constants_changed_is_timed_among_many),
+        TEST_WITH(a_batch_begins_before_its_untimed_copy, "lavapipe 22", &passes.stack),
+        TEST_WITH(a_batch_begins_before_its_untimed_copy, "lavapipe 26", &draws.stack),
         TEST(a_diff_names_the_pipeline_by_both_captures_counts),
         TEST(without_timestamps_counts_name_the_label),
         TEST(large_copies_are_runs_and_uploads_are_counted_in_bytes),
         TEST(ray_tracing_is_a_run_of_its_pipeline),
+        TEST(each_part_of_a_suspended_pass_has_its_runs),
         TEST(every_shader_object_of_a_call_has_a_name),
         TEST(a_hitch_tells_what_its_frame_uploaded_and_allocated),
     };

@@ -45,7 +45,7 @@ foreach(shader busy.comp empty.comp empty.rgen point.vert)
 endforeach()
 qprof_test_program(pipelines SOURCES empty.comp.inc point.vert.inc)
 target_include_directories(program_pipelines PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-qprof_test_program(runs SOURCES empty.comp.inc empty.rgen.inc LIBS new_vulkan_headers)
+qprof_test_program(runs SOURCES empty.comp.inc empty.rgen.inc point.vert.inc LIBS new_vulkan_headers)
 target_include_directories(program_runs PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(QPROF_BUILD_TOOLS)

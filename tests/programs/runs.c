@@ -1,4 +1,4 @@
-/* GPU work outside render passes, with no labels. */
+/* GPU work with no labels and no window. */
 #include "common/gpu.h"
 
 #define ROUNDS 60
@@ -6,6 +6,7 @@
 #define SIZE 1024
 #define LOADED_BYTES (8 * SIZE * SIZE)
 #define LOADED_TIMES 200
+#define HUGE_BYTES (128u << 20)
 
 static const uint32_t compute_code[] = {
 #include "empty.comp.inc"
@@ -13,6 +14,10 @@ static const uint32_t compute_code[] = {
 
 static const uint32_t ray_code[] = {
 #include "empty.rgen.inc"
+};
+
+static const uint32_t vertex_code[] = {
+#include "point.vert.inc"
 };
 
 static struct gpu gpu;
@@ -116,6 +121,32 @@ static void copies(void)
     gpu_finish(&gpu);
 }
 
+/* Each batch's pass leaves lavapipe a framebuffer, with which it takes timestamps late. */
+static void huge_copies(void)
+{
+    VkPhysicalDeviceVulkan13Features features = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .dynamicRendering = VK_TRUE};
+    VkDeviceMemory memory;
+
+    gpu_init(&gpu, &(struct gpu_options){.device_next = &features});
+
+    VkBuffer buffer = gpu_buffer(&gpu, 2 * (VkDeviceSize)HUGE_BYTES, &memory);
+    for (int i = 0; i < 3; i++) {
+        VkCommandBuffer commands = gpu_begin(&gpu.queues[0], 0);
+
+        barrier(commands, NULL);
+        vkCmdCopyBuffer(commands, buffer, buffer, 1, &(VkBufferCopy){0, HUGE_BYTES, HUGE_BYTES});
+        vkCmdBeginRendering(commands,
+                            &(VkRenderingInfo){VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                               .renderArea.extent = {32, 16}, .layerCount = 1});
+        vkCmdEndRendering(commands);
+        run(commands);
+    }
+    vkDestroyBuffer(gpu.device, buffer, NULL);
+    vkFreeMemory(gpu.device, memory, NULL);
+    gpu_finish(&gpu);
+}
+
 /* One round of a loop makes an image, and fills it many times over. */
 static void loading(void)
 {
@@ -176,6 +207,74 @@ static void shader_objects(void)
     run(commands);
     for (size_t i = 0; i < COUNT(infos); i++)
         destroy(gpu.device, shaders[i], NULL);
+    gpu_finish(&gpu);
+}
+
+static VkPipeline make_vertex_pipeline(VkPipelineLayout layout)
+{
+    VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                             .stage = VK_SHADER_STAGE_VERTEX_BIT, .pName = "main"};
+    const VkPipelineVertexInputStateCreateInfo input = {
+        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+    const VkPipelineInputAssemblyStateCreateInfo assembly = {
+        VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+        .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+    const VkPipelineRasterizationStateCreateInfo raster = {
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+        .rasterizerDiscardEnable = VK_TRUE, .lineWidth = 1};
+    const VkGraphicsPipelineCreateInfo info = {
+        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+        .stageCount = 1,
+        .pStages = &stage,
+        .pVertexInputState = &input,
+        .pInputAssemblyState = &assembly,
+        .pRasterizationState = &raster,
+        .layout = layout,
+    };
+    VkPipeline pipeline;
+
+    CHECK(vkCreateShaderModule(
+        gpu.device,
+        &(VkShaderModuleCreateInfo){VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
+                                    sizeof(vertex_code), vertex_code},
+        NULL, &stage.module));
+    CHECK(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+    vkDestroyShaderModule(gpu.device, stage.module, NULL);
+    return pipeline;
+}
+
+/* Twice, a pass in two parts with two pipelines each. */
+static void suspended(void)
+{
+    VkPhysicalDeviceVulkan13Features features = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .dynamicRendering = VK_TRUE};
+    VkRenderingInfo pass = {VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea.extent = {32, 16},
+                            .layerCount = 1};
+    VkPipelineLayout layout;
+    VkPipeline pipelines[4];
+
+    gpu_init(&gpu, &(struct gpu_options){.device_next = &features});
+    CHECK(vkCreatePipelineLayout(
+        gpu.device, &(VkPipelineLayoutCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO},
+        NULL, &layout));
+    for (size_t i = 0; i < COUNT(pipelines); i++)
+        pipelines[i] = make_vertex_pipeline(layout);
+
+    VkCommandBuffer commands = gpu_begin(&gpu.queues[0], 0);
+    for (size_t part = 0; part < 4; part++) {
+        pass.flags = part % 2 ? VK_RENDERING_RESUMING_BIT : VK_RENDERING_SUSPENDING_BIT;
+        vkCmdBeginRendering(commands, &pass);
+        for (size_t i = 0; i < 2; i++) {
+            vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                              pipelines[part % 2 * 2 + i]);
+            vkCmdDraw(commands, 3, 1, 0, 0);
+        }
+        vkCmdEndRendering(commands);
+    }
+    run(commands);
+    for (size_t i = 0; i < COUNT(pipelines); i++)
+        vkDestroyPipeline(gpu.device, pipelines[i], NULL);
+    vkDestroyPipelineLayout(gpu.device, layout, NULL);
     gpu_finish(&gpu);
 }
 
@@ -275,10 +374,9 @@ static void rays(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {{"copies", copies},
-                                                {"loading", loading},
-                                                {"shader-objects", shader_objects},
-                                                {"rays", rays}};
+    static const struct scenario scenarios[] = {
+        {"copies", copies},       {"loading", loading},         {"shader-objects", shader_objects},
+        {"suspended", suspended}, {"huge-copies", huge_copies}, {"rays", rays}};
 
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);
 }

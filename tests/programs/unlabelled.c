@@ -1,8 +1,10 @@
-/* unlabelled compute|passes|draws HITCHES [reused|secondaries|always]: each frame has one batch
- * with four pipelines that have no names and the same shaders. In every 20th frame from the 30th
- * on, the next of them has 200 times the work, or $UNLABELLED_GROWTH times. With `reused`, a batch
- * of compute is one of five that are recorded once. With `secondaries`, each pipeline's draws are
- * in a secondary buffer. With `always`, the second has more work in every frame. */
+/* unlabelled compute|passes|draws HITCHES [reused|secondaries|always|pushed]: each frame has
+ * one batch with four pipelines that have no names and the same shaders. In every 20th frame from
+ * the 30th on, the next of them has 200 times the work, or $UNLABELLED_GROWTH times. With `reused`,
+ * a batch of compute is one of five that are recorded once. With `secondaries`, each pipeline's
+ * draws are in a secondary buffer. With `always`, the second has more work in every frame. With
+ * `pushed`, a pass begins with 20 more changes of pipeline, and the one that grows gets another
+ * push constant. */
 #include <string.h>
 #include <unistd.h>
 
@@ -28,7 +30,7 @@ static VkDescriptorSet set;
 static VkPipelineLayout layout;
 static VkCommandPool pool;
 static VkCommandBuffer buffers[PIPELINES + 1];
-static bool is_compute, is_one_pass, is_reused, has_secondaries;
+static bool is_compute, is_one_pass, is_reused, has_secondaries, is_pushed;
 static int grown;
 static uint32_t growth = 200;
 
@@ -90,6 +92,13 @@ static void make_graphics_pipelines(void)
     for (int i = 0; i < PIPELINES; i++)
         pipelines[i] = pipeline_compile(&own, &sketch.device, "");
     pipeline_finish(&demos, &sketch.device);
+    CHECK(vkCreatePipelineLayout(
+        device,
+        &(VkPipelineLayoutCreateInfo){
+            VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .pushConstantRangeCount = 1,
+            .pPushConstantRanges =
+                &(VkPushConstantRange){VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof(uint32_t)}},
+        NULL, &layout));
 }
 
 static void barrier(VkCommandBuffer commands)
@@ -136,6 +145,11 @@ static void draw(VkCommandBuffer commands, VkRenderPassBeginInfo pass, int i)
         vkCmdBeginRenderPass(commands, &pass,
                              has_secondaries ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
                                              : VK_SUBPASS_CONTENTS_INLINE);
+    for (int before = 0; is_pushed && i == 0 && before < 20; before++)
+        record_draws(commands, before % PIPELINES);
+    if (is_pushed)
+        vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof(uint32_t),
+                           &(uint32_t){i == grown});
     if (has_secondaries) {
         begin(buffers[i], VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT |
                               VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
@@ -191,13 +205,15 @@ int main(int argc, char **argv)
     const char *factor = getenv("UNLABELLED_GROWTH");
 
     if (hitches <= 0)
-        die("usage: unlabelled compute|passes|draws HITCHES [reused|secondaries|always]");
+        die("usage: unlabelled compute|passes|draws HITCHES "
+            "[reused|secondaries|always|pushed]");
     if (factor)
         growth = (uint32_t)strtoul(factor, NULL, 10);
     is_compute = !strcmp(argv[1], "compute");
     is_one_pass = !strcmp(argv[1], "draws");
     is_reused = is_compute && argc > 3 && !strcmp(argv[3], "reused");
     has_secondaries = argc > 3 && !strcmp(argv[3], "secondaries");
+    is_pushed = argc > 3 && !strcmp(argv[3], "pushed");
     sketch_init(&sketch);
     sketch.before_passes = is_reused ? NULL : record;
     device = sketch.device.handle;
