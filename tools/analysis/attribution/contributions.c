@@ -1,5 +1,6 @@
 #include "analysis/attribution/contributions.h"
 
+#include "analysis/attribution/gpu_work.h"
 #include "util/time.h"
 
 /* Of the extra time. */
@@ -35,7 +36,10 @@ static bool was_software_gpu_starved(const struct finder *finder, const struct c
             &difference_usual_analysis(difference, finder->analysis)->graph->software_gpu,
             difference_usual_series(difference)->process, (*row)->begin_ns, (*row)->end_ns,
             -1.0 / (double)difference->usual->count, &extra);
-    return software_gpu_was_starved(gpu, extra, part->ns, part->is_new,
+
+    bool is_new =
+        part->is_new || (gpu->threads.count && gpu_work_has_grown(finder->analysis, difference));
+    return software_gpu_was_starved(gpu, extra, part->ns, is_new,
                                     cpu_load_is_over(finder->load, BUSY_LOAD));
 }
 

@@ -4,6 +4,10 @@
 
 #include "analysis/attribution/grown_work.h"
 #include "common/sideband.h"
+#include "util/time.h"
+
+/* Of a hitch's extra time. */
+#define LEAST_BATCH_SHARE 0.25
 
 enum {
     BYTES_ALLOCATED = SB_AMOUNT_COUNT,
@@ -100,21 +104,30 @@ static const struct frame_row *submitting_frame(const struct lookup *lookup,
     return row;
 }
 
-void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
-                      const struct difference *difference)
+/* A batch's time may be put down to a compile inside it, or on a software GPU to the CPUs' load. */
+static bool was_held_by_batches(const struct hitch *hitch, const struct difference *difference)
+{
+    double ns = 0;
+
+    vec_foreach (cost, &difference->extra.items)
+        ns += cost->executor.queue ? cost->ns : 0;
+    return hitch->cause == CAUSE_GPU || ns >= LEAST_BATCH_SHARE * hitch_extra_ms(hitch) * NS_PER_MS;
+}
+
+struct frame_work {
+    struct work slow;
+    batch_lists usual_batches;
+    double usual_mean[AMOUNT_COUNT], usual_most[AMOUNT_COUNT];
+};
+
+static struct frame_work frame_work_of(struct analysis *analysis,
+                                       const struct difference *difference)
 {
     const struct lookup *lookup = analysis->lookup;
     const frame_set *slow = difference->slow;
-    process_id process = difference->series->process;
-    double sums[AMOUNT_COUNT] = {0}, most[AMOUNT_COUNT] = {0};
-    batch_lists usual_batches = {0};
-
-    if (hitch->cause != CAUSE_GPU)
-        return;
-
     const struct frame_row *row =
         slow->count == 1 ? submitting_frame(lookup, difference) : slow->items[slow->count / 2];
-    struct work work = work_of(lookup, process, row);
+    struct frame_work work = {.slow = work_of(lookup, difference->series->process, row)};
 
     vec_foreach (usual, difference->usual) {
         if (*usual == row || (*usual)->is_omitted)
@@ -123,23 +136,58 @@ void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
         struct work other = work_of(difference_usual_analysis(difference, analysis)->lookup,
                                     difference_usual_series(difference)->process, *usual);
         for (size_t i = 0; i < AMOUNT_COUNT; i++) {
-            sums[i] += other.amounts[i];
-            most[i] = MAX(most[i], other.amounts[i]);
+            work.usual_mean[i] += other.amounts[i];
+            work.usual_most[i] = MAX(work.usual_most[i], other.amounts[i]);
         }
-        vec_push(&usual_batches, other.batches);
+        vec_push(&work.usual_batches, other.batches);
     }
+    for (size_t i = 0; work.usual_batches.count && i < AMOUNT_COUNT; i++)
+        work.usual_mean[i] /= (double)work.usual_batches.count;
+    return work;
+}
 
-    double count = (double)usual_batches.count;
-    for (size_t i = 0; count > 0 && i < AMOUNT_COUNT; i++) {
-        if (has_grown(work.amounts[i], sums[i] / count, most[i]))
-            hitch->work_changes[hitch->work_change_count++] =
-                (struct work_change){keys[i], work.amounts[i], sums[i] / count};
-    }
-    hitch->first_use = work.first_use ? lookup_text(lookup, work.first_use) : NULL;
-    grown_work_blame(hitch, analysis, difference, &work.batches, &usual_batches);
-
-    vec_foreach (batches, &usual_batches)
+static void frame_work_finish(struct frame_work *work)
+{
+    vec_foreach (batches, &work->usual_batches)
         vec_finish(batches);
-    vec_finish(&usual_batches);
-    vec_finish(&work.batches);
+    vec_finish(&work->usual_batches);
+    vec_finish(&work->slow.batches);
+}
+
+static bool amount_has_grown(const struct frame_work *work, size_t amount)
+{
+    return work->usual_batches.count &&
+           has_grown(work->slow.amounts[amount], work->usual_mean[amount],
+                     work->usual_most[amount]);
+}
+
+bool gpu_work_has_grown(struct analysis *analysis, const struct difference *difference)
+{
+    struct frame_work work = frame_work_of(analysis, difference);
+    bool is_more = false;
+
+    for (size_t i = 0; i < SB_AMOUNT_COUNT; i++)
+        is_more |= amount_has_grown(&work, i);
+    frame_work_finish(&work);
+    return is_more;
+}
+
+void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
+                      const struct difference *difference)
+{
+    if (!was_held_by_batches(hitch, difference))
+        return;
+
+    struct frame_work work = frame_work_of(analysis, difference);
+
+    for (size_t i = 0; i < AMOUNT_COUNT; i++) {
+        if (amount_has_grown(&work, i))
+            hitch->work_changes[hitch->work_change_count++] =
+                (struct work_change){keys[i], work.slow.amounts[i], work.usual_mean[i]};
+    }
+    if (work.slow.first_use)
+        hitch->first_use = lookup_text(analysis->lookup, work.slow.first_use);
+    if (hitch->cause == CAUSE_GPU)
+        grown_work_blame(hitch, analysis, difference, &work.slow.batches, &work.usual_batches);
+    frame_work_finish(&work);
 }

@@ -3,6 +3,9 @@
 
 #include "analysis/attribution/difference.h"
 
-/* Call once the hitch has its confidence. Does nothing unless its cause is the GPU. */
+/* Whether any count of its commands is well above those of the usual frames. */
+bool gpu_work_has_grown(struct analysis *analysis, const struct difference *difference);
+
+/* Call once the hitch has its confidence. Does nothing unless a queue took much of its time. */
 void gpu_work_compare(struct hitch *hitch, struct analysis *analysis,
                       const struct difference *difference);

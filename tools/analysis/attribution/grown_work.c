@@ -15,6 +15,10 @@
  * if it does so only where this work costs more than the rest. */
 #define CONFIDENCE_IF_EVEN 0.85
 #define CONFIDENCE_IF_COSTLY 0.55
+/* The same, for a part that may have cost most of its time in usual frames too. */
+#define CONFIDENCE_IF_NEWLY_TIMED 0.45
+/* That part's time, as a multiple of all that the GPU's time grew by. */
+#define MOST_OVERSTATEMENT 1.2
 
 /* Of one label or pipeline, or of the work that may be any one's. */
 struct amounts {
@@ -174,24 +178,73 @@ static double confidence_in(const struct comparison *comparison, const struct am
                                                                    : CONFIDENCE_IF_COSTLY;
 }
 
+static struct comparison compare(struct analysis *analysis, const struct difference *difference,
+                                 const char *region, const batch_list *slow,
+                                 const batch_lists *usual)
+{
+    struct comparison comparison = {
+        .lookup = analysis->lookup, .strings = &analysis->report->strings, .region = region};
+
+    vec_push(&comparison.amounts, (struct amounts){0});
+    visit_work(&comparison, slow, add_slow);
+    comparison.lookup = difference_usual_analysis(difference, analysis)->lookup;
+    add_usual_frames(&comparison, usual);
+    return comparison;
+}
+
+static void comparison_finish(struct comparison *comparison)
+{
+    vec_finish(&comparison->amounts);
+    map_finish(&comparison->indices);
+}
+
+/* Usual frames may have had the culprit without timing it. Then all its time seems new, and what it
+ * usually takes seems to have gone from the regions around it. */
+static void doubt_newly_timed(struct hitch *hitch, struct analysis *analysis,
+                              const struct difference *difference, const batch_list *slow,
+                              const batch_lists *usual)
+{
+    const struct profile *stacks = &analysis->report->stacks;
+    stack_id region = report_culprit_stack(analysis->report, hitch);
+    double culprit_ns = 0, all_ns = 0;
+
+    if (usual_ns_in(stacks, difference, region) > 0)
+        return;
+    vec_foreach (cost, &difference->extra.items) {
+        if (cost->cause == CAUSE_GPU &&
+            stack_has_function(stacks, cost->stack, function_key(stacks, region)))
+            culprit_ns += cost->ns;
+        all_ns += cost->cause == CAUSE_GPU ? cost->ns : 0;
+    }
+    if (culprit_ns < MOST_OVERSTATEMENT * all_ns)
+        return;
+
+    struct comparison comparison = compare(analysis, difference, NULL, slow, usual);
+    uint32_t index = map_get(&comparison.indices, profile_frame(stacks, region)->name, 0);
+
+    if (index && own_growth_of(&comparison.amounts.items[index]) == 0) {
+        hitch->confidence *= CONFIDENCE_IF_NEWLY_TIMED;
+        hitch->note =
+            "usual frames have it too but did not time it, so something else may have grown";
+    }
+    comparison_finish(&comparison);
+}
+
 void grown_work_blame(struct hitch *hitch, struct analysis *analysis,
                       const struct difference *difference, const batch_list *slow,
                       const batch_lists *usual)
 {
     struct report *report = analysis->report;
     stack_id region = report_culprit_stack(report, hitch);
-    struct comparison comparison = {.lookup = analysis->lookup, .strings = &report->strings};
 
     if (!region || !usual->count || !analysis->timeline->graphics.counted_work.count ||
         !difference_usual_analysis(difference, analysis)->timeline->graphics.counted_work.count)
         return;
-    if (profile_caller(&report->stacks, region))
-        comparison.region = hitch->culprit;
-    vec_push(&comparison.amounts, (struct amounts){0});
-    visit_work(&comparison, slow, add_slow);
-    comparison.lookup = difference_usual_analysis(difference, analysis)->lookup;
-    add_usual_frames(&comparison, usual);
+    doubt_newly_timed(hitch, analysis, difference, slow, usual);
 
+    struct comparison comparison =
+        compare(analysis, difference,
+                profile_caller(&report->stacks, region) ? hitch->culprit : NULL, slow, usual);
     const struct amounts *leader = find_leader(&comparison);
     double confidence = leader ? confidence_in(&comparison, leader,
                                                usual_ns_in(&report->stacks, difference, region),
@@ -209,6 +262,5 @@ void grown_work_blame(struct hitch *hitch, struct analysis *analysis,
         hitch->confidence *= confidence;
         hitch->inferred = hitch->is_untimed = true;
     }
-    vec_finish(&comparison.amounts);
-    map_finish(&comparison.indices);
+    comparison_finish(&comparison);
 }

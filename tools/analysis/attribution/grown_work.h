@@ -13,7 +13,8 @@ static inline bool has_grown(double amount, double usual_mean, double usual_most
     return amount > usual_most && amount >= 1.5 * usual_mean;
 }
 
-/* If one stands out, it becomes the hitch's culprit, with a lower confidence. */
+/* If one stands out, it becomes the hitch's culprit, with a lower confidence. Also lowers that of
+ * a culprit which only seems new because usual frames did not time it. */
 void grown_work_blame(struct hitch *hitch, struct analysis *analysis,
                       const struct difference *difference, const batch_list *slow,
                       const batch_lists *usual);

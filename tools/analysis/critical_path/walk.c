@@ -8,6 +8,9 @@
 #define MAX_LINKS 64
 /* That what ended an untimed wait, and was not found, is outside the capture. */
 #define LOST_WAKER_PROBABILITY 0.5f
+/* That a batch which began late, and waits for a swapchain's image, was held up by that. The
+ * signal has no time, and the driver or another program may as well have kept the GPU. */
+#define UNSEEN_RELEASE_PROBABILITY 0.4f
 
 /* One attempt at a step, which may instead follow a link to another executor. */
 struct move {
@@ -122,6 +125,8 @@ static bool walk_queued(struct move *move, int64_t since_ns)
     const struct slice *slice = lookup_slice(lookup, wait->slice);
     move->step.slice = wait->slice;
     move->step.inferred = true;
+    if (slice->role == ROLE_SWAPCHAIN && slice->flags & SLICE_INFERRED)
+        move->step.probability = UNSEEN_RELEASE_PROBABILITY;
     return take_step(move, since_ns, STEP_QUEUED,
                      slice->role == ROLE_SWAPCHAIN       ? CAUSE_PRESENT
                      : slice->role == ROLE_EXTERNAL_WAIT ? CAUSE_SYNC
