@@ -41,6 +41,14 @@ static void await_backlog(struct work_queue *work_queue, size_t most)
         pthread_cond_wait(&work_queue->moved, &work_queue->lock);
 }
 
+size_t work_queue_backlog(struct work_queue *work_queue)
+{
+    pthread_mutex_lock(&work_queue->lock);
+    size_t backlog = work_queue->sent - work_queue->handled;
+    pthread_mutex_unlock(&work_queue->lock);
+    return backlog;
+}
+
 void work_queue_send(struct work_queue *work_queue)
 {
     if (!work_queue->has_thread)

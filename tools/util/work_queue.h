@@ -32,6 +32,9 @@ static inline size_t work_queue_slot(const struct work_queue *work_queue)
     return work_queue->sent % WORK_QUEUE_SLOTS;
 }
 
+/* How many batches were sent, and are not yet handled. */
+size_t work_queue_backlog(struct work_queue *work_queue);
+
 /* Hands the slot over, and returns once the next is free. If no thread can be had, the caller's
  * does the work. */
 void work_queue_send(struct work_queue *work_queue);

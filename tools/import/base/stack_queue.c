@@ -4,11 +4,10 @@
 #include "util/alloc.h"
 #include "util/work_queue.h"
 
-/* The first samples take longest, since files are opened for them. So they are sent early, and the
- * later batches are large enough for the reader to go on meanwhile. */
-#define FIRST_BATCH_CALLS 1024
+/* Opening a module's files takes long. So a batch with a new module is sent early, as long as that
+ * leaves slots for large ones, which let the reader go on meanwhile. */
+#define FEWEST_BATCH_CALLS 256
 #define MOST_BATCH_CALLS 65536
-#define BATCH_GROWTH 4
 
 struct queued_code {
     struct module *module; /* NULL for JIT code */
@@ -53,7 +52,8 @@ struct stack_queue {
     struct map twins; /* by the id of a caller's module: that of the names' */
     code_number code_count;
     struct batch filling;
-    size_t batch_calls, sample_start;
+    size_t sample_start; /* in its calls */
+    bool has_new_module;
 
     struct work_queue work_queue;
     struct batch batches[WORK_QUEUE_SLOTS];
@@ -153,7 +153,6 @@ struct stack_queue *stack_queue_create(struct timeline *timeline, struct names *
 
     queue->assembler = xcalloc(1, sizeof(*queue->assembler));
     queue->modules = &names->modules;
-    queue->batch_calls = FIRST_BATCH_CALLS;
     stack_builder_init(&queue->assembler->builder, timeline, names);
     jit_frames_init(&queue->assembler->jit_frames, timeline);
     work_queue_init(&queue->work_queue, handle_batch, queue);
@@ -185,8 +184,10 @@ static struct module *twin_of(struct stack_queue *queue, const struct module *mo
 {
     uint32_t id = map_get(&queue->twins, module->id, 0);
 
-    if (!id)
+    if (!id) {
         map_put(&queue->twins, module->id, 0, id = modules_add_twin(queue->modules, module)->id);
+        queue->has_new_module = true;
+    }
     return queue->modules->all.items[id - 1];
 }
 
@@ -209,6 +210,15 @@ void stack_queue_push(struct stack_queue *queue, code_number code)
     vec_push(&queue->filling.calls, code);
 }
 
+static bool is_due(struct stack_queue *queue)
+{
+    size_t size = queue->filling.calls.count + queue->filling.samples.count;
+
+    return size >= MOST_BATCH_CALLS ||
+           (size >= FEWEST_BATCH_CALLS && queue->has_new_module &&
+            work_queue_backlog(&queue->work_queue) < WORK_QUEUE_SLOTS / 2);
+}
+
 void stack_queue_add_sample(struct stack_queue *queue, struct sample sample, enum sample_use use,
                             struct stack_root root, size_t kept)
 {
@@ -218,10 +228,10 @@ void stack_queue_add_sample(struct stack_queue *queue, struct sample sample, enu
     vec_push(&batch->samples,
              (struct queued_sample){sample, root.event, (uint32_t)kept, (uint32_t)pushed,
                                     queue->code_count, (uint8_t)use, root.is_cut});
-    if (batch->calls.count + batch->samples.count >= queue->batch_calls) {
+    if (is_due(queue)) {
         fill_slot(queue);
         work_queue_send(&queue->work_queue);
-        queue->batch_calls = MIN(BATCH_GROWTH * queue->batch_calls, MOST_BATCH_CALLS);
+        queue->has_new_module = false;
     }
     queue->sample_start = batch->calls.count;
 }
