@@ -131,7 +131,7 @@ static void a_window_may_go_before_its_swapchain(void **state)
     struct trace *trace = trace_command(&(struct command){
         .argv = LIST(TEST_PROGRAM("wayland"), *state),
         .env = LIST(scratch_printf("WAYLAND_DISPLAY=%s", scratch_path("weston")),
-                    "WAYLAND_DEBUG=client", "ASAN_OPTIONS=detect_leaks=0"),
+                    "WAYLAND_DEBUG=client", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"),
     });
 
     assert_contains(trace->program->err, ".feedback(");

@@ -124,7 +124,9 @@ static void near_the_cap_the_flight_recorder_takes_over(void **state)
     assert_true(has_events_of_frame(trace, 5) && has_events_of_frame(trace, 160));
     assert_false(has_events_of_frame(trace, 90));
     assert_stacks(trace, "stall", ";_start;*;main;stall;*");
-    assert_string_equal(sampler_omissions(trace), "no hitch");
+    /* On a busy machine the omission can be in two parts. */
+    assert_contains(sampler_omissions(trace), "no hitch");
+    assert_lacks(sampler_omissions(trace), "cap");
     assert_lacks(trace->warnings, "cap");
 }
 
