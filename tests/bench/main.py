@@ -90,7 +90,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="tests/bench/run",
         description=__doc__,
-        epilog="\n".join(f"{name:<14}{body.__doc__}" for name, body in BENCHMARKS.items()),
+        epilog="\n".join(f"{name:<18}{body.__doc__}" for name, body in BENCHMARKS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all that are below")
