@@ -18,6 +18,7 @@
 #define MOST_STRETCHES 32
 #define LEAST_STRETCHES 3
 #define MOST_STEPS 100000
+#define LEAST_STEPS 30000
 /* Of the fastest recorded frames. */
 #define UNSEEN_SHARE 0.75
 
@@ -131,10 +132,12 @@ static void replay_evenly(struct predictor *predictor)
 {
     const row_list *rows = &predictor->series->rows;
     size_t count = (rows->count - 1) / predictor->stretch_frames + 1;
+    size_t most_steps =
+        MAX(MIN(predictor->analysis->timeline->schedule.states.count / 8, MOST_STEPS), LEAST_STEPS);
     bool *is_done = xcalloc(count, sizeof(*is_done));
 
     for (size_t done = 0; done < MIN(count, MOST_STRETCHES) &&
-                          (done < LEAST_STRETCHES || predictor->step_count < MOST_STEPS);
+                          (done < LEAST_STRETCHES || predictor->step_count < most_steps);
          done++) {
         const double golden_ratio = 0.6180339887;
         size_t index = (size_t)(fmod(0.5 + (double)done * golden_ratio, 1) * (double)count);
