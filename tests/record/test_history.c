@@ -130,6 +130,24 @@ static void near_the_cap_the_flight_recorder_takes_over(void **state)
     assert_lacks(trace->warnings, "cap");
 }
 
+/* The notes still tell how long the recorder ran. */
+static void no_thread_stays_as_it_was_where_perf_data_is_cut_off(void **state)
+{
+    struct command command =
+        record_command("capture", join_lists(LIST("--no-verdict"), SCRIPTED("stall=1500")));
+
+    command.env = LIST(WITH_QPROF);
+    command.stack = STACK_CONDA;
+    run_ok(&command);
+    SHELL("truncate -s $(($(stat -c %s capture/perf.data) / 2 + 1)) capture/perf.data", "");
+    struct trace *trace = convert(LIST("capture"), NULL);
+
+    assert_contains(trace->warnings, "cut off at byte");
+    assert_between(trace_real(trace, "select ((select max(ts + max(dur, 0)) from sched_slice) -"
+                                     " (select max(ts) from perf_sample)) / 1e6"),
+                   -100, 400);
+}
+
 /* Records `script` on a small disk, and copies the capture out. Its $0 is the workload. */
 static struct process *record_on_small_disk(const char *script)
 {
@@ -217,6 +235,7 @@ int main(int argc, char **argv)
         TEST(a_sleep_that_began_before_the_delay_has_its_stack),
         TEST(sampling_stops_at_the_cap),
         TEST(near_the_cap_the_flight_recorder_takes_over),
+        TEST(no_thread_stays_as_it_was_where_perf_data_is_cut_off),
         TEST(a_disk_that_is_full_for_a_moment_loses_no_samples),
         TEST(samples_that_the_disk_never_took_are_counted_as_lost),
         TEST(a_duration_ends_a_recording_that_attached),

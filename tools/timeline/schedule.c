@@ -191,6 +191,8 @@ static void drop_events(struct schedule *schedule)
 
 void schedule_build(struct schedule *schedule)
 {
+    if (!schedule->is_cut_off)
+        schedule->end_ns = MAX(schedule->end_ns, schedule->recorder_end_ns);
     sort_gaps(schedule);
     build_in_halves(schedule);
     vec_foreach (sleep, &schedule->sleep_stacks)

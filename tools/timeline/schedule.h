@@ -96,7 +96,9 @@ struct schedule {
     VEC(schedule_event_list) events; /* by thread */
     VEC(struct sleep_stack) sleep_stacks;
     VEC(struct schedule_gap) gaps;
-    int64_t end_ns; /* of the recording */
+    int64_t end_ns;          /* of the recorded events */
+    int64_t recorder_end_ns; /* nothing happened between the two, unless the events were cut off */
+    bool is_cut_off;
 };
 
 const char *sleep_cause_name(enum sleep_cause cause);

@@ -571,7 +571,7 @@ static void add_omissions(struct notes *notes, const char *path)
                                   : omitted->reason == NOTED_OMITTED_NO_HITCH ? OMITTED_NO_HITCH
                                                                               : OMITTED_SIZE_CAP);
     }
-    schedule->end_ns = MAX(schedule->end_ns, notes->end_ns);
+    schedule->recorder_end_ns = MAX(schedule->recorder_end_ns, notes->end_ns);
 }
 
 /* Older captures hold the whole command line, joined by spaces, without the user having asked. Only

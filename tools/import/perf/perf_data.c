@@ -299,6 +299,7 @@ static void report_damage(struct importer *importer, const struct input_file *fi
     bool is_growing = input_file_is_growing(file);
 
     report_holes(importer, file->path, &end);
+    importer->timeline->schedule.is_cut_off |= end.problem || importer->header.cut_off;
     if (end.problem)
         offset = (size_t)(records->at - (const uint8_t *)file->bytes) + records->left - end.left;
     if (end.is_too_tight)
