@@ -6,6 +6,11 @@ set(QPROF_DEPS_DIR ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where tests/run puts 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
 
+# Before GCC 14 and LLVM 17, the sanitizers take a thread-local block that begins 16 bytes into a
+# page for one of glibc 2.19, read its size from a header that is not there, and crash. Any change to
+# the heap's layout can bring that on: https://github.com/google/sanitizers/issues/1322
+set(NO_TLS_GUESS intercept_tls_get_addr=0)
+
 add_subdirectory(support)
 
 # `ctest -L unit` and `ctest -L e2e` select by kind.
@@ -14,7 +19,8 @@ function(qprof_test kind name)
   add_executable(${kind}_${name} test_${name}.c ${ARG_SOURCES})
   target_link_libraries(${kind}_${name} PRIVATE test_support ${ARG_LIBS})
   add_test(NAME ${kind}_${name} COMMAND ${kind}_${name})
-  set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 900)
+  set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 900
+    ENVIRONMENT "LSAN_OPTIONS=${NO_TLS_GUESS};TSAN_OPTIONS=${NO_TLS_GUESS}")
 endfunction()
 
 # qprof_unit_test(NAME [SOURCES ...] [LIBS ...]) makes unit_NAME from test_NAME.c.

@@ -3,6 +3,7 @@ target_include_directories(test_support PUBLIC ..)
 target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA m)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}" DEPS_DIR="${QPROF_DEPS_DIR}")
+target_compile_definitions(test_support PRIVATE NO_TLS_GUESS="${NO_TLS_GUESS}")
 
 if(QPROF_BUILD_TOOLS)
   add_library(test_sideband STATIC sideband_file.c)

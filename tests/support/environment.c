@@ -64,10 +64,11 @@ static void select_layers(const char **env, enum stack stack, unsigned layers)
 static void set_up_sanitizers(const char **env, bool foreign)
 {
     apply(env, "UBSAN_OPTIONS=print_stacktrace=1");
-    apply(env, "TSAN_OPTIONS=suppressions=" SOURCE_DIR "/tests/support/races.supp");
-#ifdef SANITIZER_RUNTIME
     apply(env,
-          "LSAN_OPTIONS=print_suppressions=0:suppressions=" BUILD_DIR "/tests/share/leaks.supp");
+          "TSAN_OPTIONS=" NO_TLS_GUESS ":suppressions=" SOURCE_DIR "/tests/support/races.supp");
+#ifdef SANITIZER_RUNTIME
+    apply(env, "LSAN_OPTIONS=" NO_TLS_GUESS ":print_suppressions=0:suppressions=" BUILD_DIR
+               "/tests/share/leaks.supp");
     if (foreign) {
         apply(env, "LD_PRELOAD=" SANITIZER_RUNTIME);
         apply(env, "ASAN_OPTIONS=detect_leaks=0");
