@@ -67,6 +67,9 @@
 /* See hooks/draw_commands.c. */
 #define DRAW_HOOKS(X)                                                                              \
     X(CmdPushConstants)                                                                            \
+    X(CmdPushConstants2)                                                                           \
+    X(CmdPushConstants2KHR)                                                                        \
+    X(CmdPushDataEXT)                                                                              \
     X(CmdBindPipeline)                                                                             \
     X(CmdBindShadersEXT)                                                                           \
     X(CmdDraw)                                                                                     \

@@ -15,16 +15,40 @@ void qprof_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, Vk
     device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
-void qprof_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
-                            VkShaderStageFlags stages, uint32_t offset, uint32_t size,
-                            const void *values)
+static struct device *note_push(VkCommandBuffer handle, uint32_t offset, uint32_t size,
+                                const void *values)
 {
     struct device *device = device_from(handle);
     struct command_buffer *buffer = command_buffer_from(device, handle);
 
     if (buffer)
         buffer->runs.pushed = habits_digest(buffer->runs.pushed, offset, size, values);
-    device->vk.CmdPushConstants(handle, layout, stages, offset, size, values);
+    return device;
+}
+
+void qprof_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
+                            VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                            const void *values)
+{
+    note_push(handle, offset, size, values)
+        ->vk.CmdPushConstants(handle, layout, stages, offset, size, values);
+}
+
+void qprof_CmdPushConstants2(VkCommandBuffer handle, const VkPushConstantsInfoKHR *info)
+{
+    note_push(handle, info->offset, info->size, info->pValues)->vk.CmdPushConstants2(handle, info);
+}
+
+void qprof_CmdPushConstants2KHR(VkCommandBuffer handle, const VkPushConstantsInfoKHR *info)
+{
+    note_push(handle, info->offset, info->size, info->pValues)
+        ->vk.CmdPushConstants2KHR(handle, info);
+}
+
+void qprof_CmdPushDataEXT(VkCommandBuffer handle, const VkPushDataInfoEXT *info)
+{
+    note_push(handle, info->offset, (uint32_t)info->data.size, info->data.address)
+        ->vk.CmdPushDataEXT(handle, info);
 }
 
 /* Draws go by their fragment shader, or without one by their vertex or mesh shader. */

@@ -50,6 +50,31 @@ typedef struct {
 typedef VkResult (*PFN_vkMapMemory2KHR)(VkDevice, const VkMemoryMapInfoKHR *, void **);
 #endif
 
+#ifndef VK_KHR_maintenance6
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    VkPipelineLayout layout;
+    VkShaderStageFlags stageFlags;
+    uint32_t offset, size;
+    const void *pValues;
+} VkPushConstantsInfoKHR;
+typedef void (*PFN_vkCmdPushConstants2KHR)(VkCommandBuffer, const VkPushConstantsInfoKHR *);
+#endif
+
+#ifndef VK_EXT_descriptor_heap
+typedef struct {
+    VkStructureType sType;
+    const void *pNext;
+    uint32_t offset;
+    struct {
+        const void *address;
+        size_t size;
+    } data;
+} VkPushDataInfoEXT;
+typedef void (*PFN_vkCmdPushDataEXT)(VkCommandBuffer, const VkPushDataInfoEXT *);
+#endif
+
 #ifndef VK_VERSION_1_4
 #define VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_4_FEATURES ((VkStructureType)55)
 typedef struct {
@@ -58,6 +83,7 @@ typedef struct {
     VkBool32 features[21];
 } VkPhysicalDeviceVulkan14Features;
 typedef PFN_vkMapMemory2KHR PFN_vkMapMemory2;
+typedef PFN_vkCmdPushConstants2KHR PFN_vkCmdPushConstants2;
 #endif
 
 #ifndef VK_KHR_maintenance5

@@ -140,6 +140,21 @@ static void a_pipeline_whose_constants_changed_is_timed_among_many(void **state)
         "30\t1\n50\t2\n70\t3\n90\t4");
 }
 
+static void every_command_that_pushes_constants_counts(void **state)
+{
+    struct trace *trace = trace_validated(&(struct command){
+        .argv = LIST(TEST_PROGRAM("runs"), "pushes"),
+        .capture = scratch_path("capture"),
+        .stack = STACK_CONDA,
+    });
+
+    assert_string_equal(
+        trace_text(trace, "select round from (select name, dense_rank() over (order by parent_id) "
+                          "- 1 as round from slice where " RUNS ") "
+                          "where round > 0 and name glob '* #3' order by 1"),
+        "20\n40\n60");
+}
+
 /* No memory is so fast that the copy takes under 2 ms, and the rest of the batch is far shorter. */
 static void a_batch_begins_before_its_untimed_copy(void **state)
 {
@@ -269,6 +284,7 @@ int main(int argc, char **argv)
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in one pass", &counted),
         TEST_WITH(without_timestamps_counts_name_the_pipeline, "in reused buffers", &reused),
         TEST(a_pipeline_whose_constants_changed_is_timed_among_many),
+        TEST(every_command_that_pushes_constants_counts),
         TEST_WITH(a_batch_begins_before_its_untimed_copy, "lavapipe 22", &passes.stack),
         TEST_WITH(a_batch_begins_before_its_untimed_copy, "lavapipe 26", &draws.stack),
         TEST(a_diff_names_the_pipeline_by_both_captures_counts),

@@ -1,4 +1,6 @@
 /* GPU work with no labels and no window. */
+#include <string.h>
+
 #include "common/gpu.h"
 
 #define ROUNDS 60
@@ -278,6 +280,71 @@ static void suspended(void)
     gpu_finish(&gpu);
 }
 
+static void push(VkCommandBuffer commands, VkPipelineLayout layout, const char *function,
+                 uint32_t value)
+{
+    void *address = (void *)vkGetDeviceProcAddr(gpu.device, function);
+
+    if (strstr(function, "Data"))
+        ((PFN_vkCmdPushDataEXT)address)(commands,
+                                        &(VkPushDataInfoEXT){VK_STRUCTURE_TYPE_PUSH_DATA_INFO_EXT,
+                                                             .data = {&value, sizeof(value)}});
+    else
+        ((PFN_vkCmdPushConstants2)address)(
+            commands, &(VkPushConstantsInfo){VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO, NULL, layout,
+                                             VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof(value), &value});
+}
+
+/* Each round has a pass with 21 changes of pipeline. In rounds 20, 40 and 60, another command
+ * pushes a constant before the last. */
+static void pushes(void)
+{
+    static const char *const functions[] = {"vkCmdPushConstants2", "vkCmdPushConstants2KHR",
+                                            "vkCmdPushDataEXT"};
+    VkPhysicalDeviceDescriptorHeapFeaturesEXT heap = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, .descriptorHeap = VK_TRUE};
+    VkPhysicalDeviceVulkan13Features features = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, &heap, .dynamicRendering = VK_TRUE};
+    const VkPushConstantRange range = {VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof(uint32_t)};
+    VkPipelineLayout layout;
+    VkPipeline pipelines[3];
+
+    gpu_init(&gpu, &(struct gpu_options){.api_version = VK_API_VERSION_1_4,
+                                         .device_extensions =
+                                             NAMES("VK_KHR_maintenance6", "VK_EXT_descriptor_heap"),
+                                         .device_next = &features});
+    CHECK(vkCreatePipelineLayout(
+        gpu.device,
+        &(VkPipelineLayoutCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                      .pushConstantRangeCount = 1, .pPushConstantRanges = &range},
+        NULL, &layout));
+    for (size_t i = 0; i < COUNT(pipelines); i++)
+        pipelines[i] = make_vertex_pipeline(layout);
+
+    for (uint32_t round = 0; round <= 60; round++) {
+        VkCommandBuffer commands =
+            gpu_begin(&gpu.queues[0], VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+
+        vkCmdBeginRendering(commands,
+                            &(VkRenderingInfo){VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                               .renderArea.extent = {32, 16}, .layerCount = 1});
+        for (int i = 0; i <= 20; i++) {
+            if (i == 20 && round && round % 20 == 0)
+                push(commands, layout, functions[round / 20 - 1], round);
+            vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                              pipelines[i == 20 ? 2 : i % 2]);
+            vkCmdDraw(commands, 3, 1, 0, 0);
+        }
+        vkCmdEndRendering(commands);
+        run(commands);
+        sleep_ms(10);
+    }
+    for (size_t i = 0; i < COUNT(pipelines); i++)
+        vkDestroyPipeline(gpu.device, pipelines[i], NULL);
+    vkDestroyPipelineLayout(gpu.device, layout, NULL);
+    gpu_finish(&gpu);
+}
+
 static VkPipeline make_ray_pipeline(VkPipelineLayout layout)
 {
     VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -376,7 +443,8 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"copies", copies},       {"loading", loading},         {"shader-objects", shader_objects},
-        {"suspended", suspended}, {"huge-copies", huge_copies}, {"rays", rays}};
+        {"suspended", suspended}, {"huge-copies", huge_copies}, {"rays", rays},
+        {"pushes", pushes}};
 
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);
 }
