@@ -52,6 +52,7 @@ void candidates_init(struct candidates *candidates, struct link_context context)
         .context = context,
         .habits = xcalloc(timeline->threads.count, sizeof(*candidates->habits)),
         .last_runs = xcalloc(timeline->threads.count, sizeof(*candidates->last_runs)),
+        .at_hand = xcalloc(timeline->threads.count, sizeof(*candidates->at_hand)),
     };
     for (thread_id id = 1; id < timeline->threads.count; id++)
         candidates->habits[id] = find_habits(&context, id);
@@ -61,6 +62,7 @@ void candidates_finish(struct candidates *candidates)
 {
     free(candidates->habits);
     free(candidates->last_runs);
+    free(candidates->at_hand);
     vec_finish(&candidates->nearby);
 }
 
@@ -194,6 +196,19 @@ static bool can_wake(const struct link_context *context, const struct wait *wait
             functions_stack_traits(context->functions, example->stack) & TRAIT_VULKAN_DRIVER);
 }
 
+/* A pool is no likelier for having many threads. */
+static void share_pools(struct candidates *candidates, struct waker_candidate *items, size_t count)
+{
+    const struct pools *pools = candidates->context.pools;
+
+    for (size_t i = 0; i < count; i++)
+        candidates->at_hand[pool_of(pools, items[i].thread)]++;
+    for (size_t i = 0; i < count; i++)
+        items[i].pool_share = 1.0 / candidates->at_hand[pool_of(pools, items[i].thread)];
+    for (size_t i = 0; i < count; i++)
+        candidates->at_hand[pool_of(pools, items[i].thread)] = 0;
+}
+
 void candidates_add(struct candidates *candidates, const struct wait *wait, candidate_list *list)
 {
     const struct link_context *context = &candidates->context;
@@ -217,6 +232,7 @@ void candidates_add(struct candidates *candidates, const struct wait *wait, cand
         if (can_wake(context, wait, example, thread))
             vec_push(list, candidate_for(candidates, wait, example, *run));
     }
+    share_pools(candidates, list->items + first, list->count - first);
     if (wait->sleep)
         wineserver_weigh(context->server, wait->sleep, list->items + first, list->count - first);
 }

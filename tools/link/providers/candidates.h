@@ -20,6 +20,7 @@ struct candidates {
     struct thread_habits *habits; /* by thread */
     state_list nearby;
     const struct thread_state **last_runs; /* by thread; NULL between calls */
+    unsigned *at_hand;                     /* candidates by pool; 0 between calls */
 };
 
 void candidates_init(struct candidates *candidates, struct link_context context);

@@ -54,12 +54,13 @@ struct waker_candidate {
     thread_id thread; /* 0 for nobody: a timer, an interrupt, or a thread outside the capture */
     const struct thread_state *run; /* its last to begin before the sleep ended */
     double odds;                    /* from what kind of thread and of sleep these are */
-    double likelihood;              /* of what was seen, if it was this one */
-    int64_t acted_ns;               /* when it would have done so */
-    uint64_t work;                  /* the function that it had long been in, or 0 */
-    bool had_event;                 /* it began or stopped running just then, as it rarely does */
-    bool passes_on;                 /* it had only just been woken itself */
-    bool just_began;                /* too lately to have done any work of its own */
+    double pool_share; /* of its pool's odds, which it shares with the others at hand */
+    double likelihood; /* of what was seen, if it was this one */
+    int64_t acted_ns;  /* when it would have done so */
+    uint64_t work;     /* the function that it had long been in, or 0 */
+    bool had_event;    /* it began or stopped running just then, as it rarely does */
+    bool passes_on;    /* it had only just been woken itself */
+    bool just_began;   /* too lately to have done any work of its own */
     bool is_habitual;
     bool is_server; /* another candidate may have asked it to */
 };

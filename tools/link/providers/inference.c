@@ -86,18 +86,6 @@ static struct wait_edge choose(const candidate_list *list, const struct pools *p
                               .is_habitual = last->is_habitual};
 }
 
-/* A pool is no likelier for having many threads. */
-static void share_odds(candidate_list *list, const struct pools *pools)
-{
-    vec_foreach (candidate, list) {
-        double present = 0;
-
-        vec_foreach (other, list)
-            present += pool_of(pools, other->thread) == pool_of(pools, candidate->thread);
-        candidate->odds /= present;
-    }
-}
-
 struct wait_edge inference_find(struct inference *inference, const struct wait *wait)
 {
     const struct link_context *context = &inference->candidates.context;
@@ -107,11 +95,13 @@ struct wait_edge inference_find(struct inference *inference, const struct wait *
     candidates_add(&inference->candidates, wait, &inference->list);
     bool may_time_out = inference->list.items->odds >= 1;
     /* A server answers whoever asks. */
-    if (wait->sleep && !wineserver_is(context->server, wait->thread))
+    if (wait->sleep && !wineserver_is(context->server, wait->thread)) {
         site_priors_apply(&inference->priors, &inference->candidates, wait->sleep,
                           &inference->list);
-    else
-        share_odds(&inference->list, context->pools);
+    } else {
+        vec_foreach (candidate, &inference->list)
+            candidate->odds *= candidate->pool_share;
+    }
 
     /* A thread that comes and goes had that many chances to meet a timeout by accident. */
     vec_foreach (candidate, &inference->list) {

@@ -1,7 +1,6 @@
 #include "link/providers/site_priors.h"
 
 #include "link/index/sleep_kind.h"
-#include "util/alloc.h"
 
 #define MOST_STUDIED 96
 #define LEAST_HABIT_SLEEPS 10.0
@@ -99,22 +98,14 @@ struct weighed {
 
 typedef VEC(struct weighed) weighed_list;
 
-static void add_weighed(weighed_list *all, struct wait_site *site, const struct pools *pools,
-                        const candidate_list *list)
+static struct weighed weigh(struct wait_site *site, const struct pools *pools,
+                            const struct waker_candidate *candidate)
 {
-    size_t first = all->count;
-
-    vec_foreach (candidate, list)
-        vec_push(all, (struct weighed){waker_index(site, pool_of(pools, candidate->thread)),
-                                       PRIOR_SLEEPS * candidate->odds, 0, candidate->likelihood,
-                                       .begins_sleep = candidate == list->items});
-
-    double *present = xcalloc(site->wakers.count, sizeof(*present));
-    for (size_t i = first; i < all->count; i++)
-        present[all->items[i].waker]++;
-    for (size_t i = first; i < all->count; i++)
-        all->items[i].pool_share = 1 / present[all->items[i].waker];
-    free(present);
+    return (struct weighed){.waker = waker_index(site, pool_of(pools, candidate->thread)),
+                            .base_odds = PRIOR_SLEEPS * candidate->odds,
+                            .pool_share = candidate->pool_share,
+                            .likelihood = candidate->likelihood,
+                            .begins_sleep = !candidate->thread};
 }
 
 static double odds_of(const struct wait_site *site, const struct weighed *each)
@@ -153,7 +144,8 @@ static void study(struct wait_site *site, struct candidates *candidates)
 
         list.count = 0;
         candidates_add(candidates, &wait, &list);
-        add_weighed(&all, site, candidates->context.pools, &list);
+        vec_foreach (candidate, &list)
+            vec_push(&all, weigh(site, candidates->context.pools, candidate));
     }
     for (int round = 0; round < ROUNDS; round++)
         share_out(site, &all);
@@ -167,7 +159,6 @@ void site_priors_apply(struct site_priors *priors, struct candidates *candidates
 {
     const struct link_context *context = &candidates->context;
     thread_id pool = pool_of(context->pools, sleep->thread);
-    weighed_list own = {0};
 
     if (!map_get(&priors->studied_pools, pool, 0))
         find_sites(priors, context, pool);
@@ -175,12 +166,11 @@ void site_priors_apply(struct site_priors *priors, struct candidates *candidates
     struct wait_site *site = site_of(priors, context, sleep);
     if (site->sleeps.count)
         study(site, candidates);
-    add_weighed(&own, site, context->pools, list);
-    for (size_t i = 0; i < own.count; i++) {
-        list->items[i].odds = odds_of(site, &own.items[i]);
-        list->items[i].is_habitual =
-            site->wakers.items[own.items[i].waker].sleeps >=
-            MAX(LEAST_HABIT_SLEEPS, (double)MIN(site->seen, MOST_STUDIED) / 2);
+    vec_foreach (candidate, list) {
+        struct weighed weighed = weigh(site, context->pools, candidate);
+
+        candidate->odds = odds_of(site, &weighed);
+        candidate->is_habitual = site->wakers.items[weighed.waker].sleeps >=
+                                 MAX(LEAST_HABIT_SLEEPS, (double)MIN(site->seen, MOST_STUDIED) / 2);
     }
-    vec_finish(&own);
 }
