@@ -3,6 +3,7 @@
 
 #include "analysis/details.h"
 #include "analysis/diff/compare.h"
+#include "analysis/gains/gains.h"
 #include "analysis/readers.h"
 #include "analysis/story.h"
 #include "export/report/frame_text.h"
@@ -242,6 +243,20 @@ static void a_smaller_scene_is_not_a_loading_screen(void **state)
     assert_int_equal(process->hitches.count, 5);
 }
 
+static void a_freeze_soon_after_a_load_has_a_gain(void **state)
+{
+    for (unsigned between = 3; between < 30; between++) {
+        struct story *story =
+            play(PHASES(PLAY(100), LOADING(20), PLAY(between), FREEZE(90), PLAY(100)), true, 0);
+        const struct process_report *process = story_tell(story);
+
+        gains_find(story->analysis);
+        assert_int_equal(process->hitches.count, 1);
+        assert_ptr_equal(process->gains.items->blame, process->hitches.items);
+        assert_between(process->gains.items->after_ms, 16, 16.2);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -276,6 +291,7 @@ int main(int argc, char **argv)
                   &((struct case_){PHASES(PLAY(1), FREEZE(900), PLAY(60)), "", "501;", 500})),
         TEST(loading_is_explained_and_is_in_no_figure_of_play),
         TEST(the_time_goes_to_the_loader_and_not_to_the_spinner),
+        TEST(a_freeze_soon_after_a_load_has_a_gain),
         TEST(without_draws_a_spinner_is_known_by_its_idle_thread),
         TEST(a_longer_loading_screen_is_no_regression_of_play),
         TEST(a_part_that_is_all_loading_is_judged_as_it_is),

@@ -61,21 +61,27 @@ static void add_limits(struct prediction *prediction, const struct stretch *stre
     }
 }
 
+/* Frames that follow each other. */
+struct take {
+    const struct frame_row *begin, *end;
+    size_t lead;                /* so many only fill the queues */
+    const struct removal *only; /* NULL if they stand for all frames, under every removal */
+};
+
 static void predict(struct predictor *predictor, const struct stretch *stretch,
-                    const struct replay *replay, unsigned index, bool stands_for_all)
+                    const struct replay *replay, unsigned index, struct take take)
 {
     const struct removal *removal = &predictor->removals.items[index];
     struct prediction *prediction = &predictor->predictions[index];
 
-    for (size_t i = LEAD_FRAMES; i < stretch->row_count; i++) {
+    for (size_t i = take.lead; i < stretch->row_count; i++) {
         const struct frame_row *row = &stretch->rows[i];
         double recorded_ms = (double)row->ms[MEASURE_FRAME], work_ms = replay_frame_ms(replay, i);
         double ms = pace_apply(predictor->pace, recorded_ms, work_ms);
 
-        if (stands_for_all)
+        if (!take.only)
             vec_push(&prediction->all_ms, ms);
-        if (row < removal->first_row || row > removal->last_row ||
-            !(stands_for_all || removal->gain.blame))
+        if (row < removal->first_row || row > removal->last_row)
             continue;
         vec_push(&prediction->own_ms, ms);
         prediction->paced_count += pace_holds(predictor->pace, ms);
@@ -88,26 +94,17 @@ static bool can_be_replayed(const struct frame_row *row)
     return frame_has_path(row) && !row->is_left_out && !row->is_loading;
 }
 
-/* Replays the frames from `first` on, as far as they follow each other. */
-static void replay_frames(struct predictor *predictor, const struct frame_row *first,
-                          bool stands_for_all)
+static void replay_take(struct predictor *predictor, struct take take)
 {
-    const struct series *series = predictor->series;
-    const struct frame_row *last =
-        MIN(first + predictor->stretch_frames - 1, vec_last(&series->rows));
-    const struct frame_row *begin = first - MIN(first - series->rows.items, LEAD_FRAMES), *end;
     struct task_graph graph;
     struct stretch stretch;
     struct replay replay;
 
-    while (begin <= last && !can_be_replayed(begin))
-        begin++;
-    for (end = begin; end <= last && can_be_replayed(end);)
-        end++;
-    if (end - begin <= LEAD_FRAMES)
+    if (!take.lead || take.end - take.begin <= (ptrdiff_t)take.lead)
         return;
 
-    stretch_init(&stretch, predictor->analysis, series->process, begin, (size_t)(end - begin));
+    stretch_init(&stretch, predictor->analysis, predictor->series->process, take.begin,
+                 (size_t)(take.end - take.begin));
     predictor->step_count += stretch.steps.count;
     if (task_graph_init(&graph, &stretch, &predictor->removals)) {
         bool ok = true;
@@ -115,16 +112,58 @@ static void replay_frames(struct predictor *predictor, const struct frame_row *f
         replay_init(&replay, &graph, cpu_runs_cpu_count(&predictor->analysis->graph->runs),
                     predictor->pace.pacer == PACER_DISPLAY);
         for (unsigned i = 0; ok && i < predictor->removals.count; i++) {
+            if (take.only && take.only != &predictor->removals.items[i])
+                continue;
             if ((ok = replay_run(&replay, i)))
-                predict(predictor, &stretch, &replay, i, stands_for_all);
+                predict(predictor, &stretch, &replay, i, take);
         }
-        for (const struct frame_row *row = begin + LEAD_FRAMES; ok && stands_for_all && row < end;
-             row++)
-            vec_push(&predictor->recorded_ms, (double)row->ms[MEASURE_FRAME]);
+        for (size_t i = take.lead; ok && !take.only && i < stretch.row_count; i++)
+            vec_push(&predictor->recorded_ms, (double)stretch.rows[i].ms[MEASURE_FRAME]);
         replay_finish(&replay);
     }
     task_graph_finish(&graph);
     stretch_finish(&stretch);
+}
+
+/* The end of the frames from `begin` on that can be replayed, up to `most` of them. */
+static const struct frame_row *end_of_take(const struct predictor *predictor,
+                                           const struct frame_row *begin, size_t most)
+{
+    const row_list *rows = &predictor->series->rows;
+    const struct frame_row *end = begin;
+
+    while (end <= vec_last(rows) && (size_t)(end - begin) < most && can_be_replayed(end))
+        end++;
+    return end;
+}
+
+static void replay_from(struct predictor *predictor, size_t first)
+{
+    const row_list *rows = &predictor->series->rows;
+    size_t begin = first - MIN(first, LEAD_FRAMES);
+    size_t end = MIN(first + predictor->stretch_frames, rows->count);
+
+    while (begin < end && !can_be_replayed(&rows->items[begin]))
+        begin++;
+    replay_take(predictor, (struct take){rows->items + begin,
+                                         end_of_take(predictor, rows->items + begin, end - begin),
+                                         .lead = LEAD_FRAMES});
+}
+
+/* For a removal whose own frames lie between those that stand for all. A loading screen or the
+ * capture's start may leave them a shorter lead. */
+static void replay_around(struct predictor *predictor, const struct removal *removal)
+{
+    const struct frame_row *middle =
+        removal->first_row + (removal->last_row - removal->first_row) / 2;
+    const struct frame_row *begin = middle;
+    size_t half = predictor->stretch_frames / 2;
+
+    while (begin > predictor->series->rows.items && (size_t)(middle - begin) < half + LEAD_FRAMES &&
+           can_be_replayed(begin - 1))
+        begin--;
+    replay_take(predictor, (struct take){begin, end_of_take(predictor, middle, half),
+                                         MIN((size_t)(middle - begin), LEAD_FRAMES), removal});
 }
 
 /* Each next stretch is far from those before it, so that any number of them covers the run. */
@@ -145,7 +184,7 @@ static void replay_evenly(struct predictor *predictor)
         while (is_done[index])
             index = (index + 1) % count;
         is_done[index] = true;
-        replay_frames(predictor, &rows->items[index * predictor->stretch_frames], true);
+        replay_from(predictor, index * predictor->stretch_frames);
     }
     free(is_done);
 }
@@ -163,7 +202,8 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
 {
     const struct distribution *all = &predictor->series->measures[MEASURE_FRAME];
     struct prediction *prediction = &predictor->predictions[index];
-    struct gain gain = predictor->removals.items[index].gain;
+    const struct removal *removal = &predictor->removals.items[index];
+    struct gain gain = removal->gain;
     double assumed_ns = 0, path_ns = 0, most_ns = 0;
 
     gain.p50_ms = scale(all->p50, &predictor->recorded_ms, &prediction->all_ms, 0.5);
@@ -171,7 +211,7 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
                                : gain.p50_ms;
     gain.p99_ms = scale(all->p99, &predictor->recorded_ms, &prediction->all_ms, 0.99);
     /* One frame of a pipeline can come early, at the next one's cost. */
-    if (gain.blame && prediction->own_ms.count == 1)
+    if (gain.blame && removal->first_row == removal->last_row)
         gain.after_ms = fmax(gain.after_ms, gain.blame->usual_ms);
     if (2 * prediction->paced_count > prediction->own_ms.count) {
         gain.then_pacer = predictor->pace.pacer;
@@ -205,14 +245,9 @@ static void add_gains(struct process_report *process, struct analysis *analysis)
     }
     for (unsigned i = 0; i < predictor.removals.count; i++) {
         const struct removal *removal = &predictor.removals.items[i];
-        const struct frame_row *middle =
-            removal->first_row + (removal->last_row - removal->first_row) / 2;
 
         if (removal->gain.blame && !predictor.predictions[i].own_ms.count)
-            replay_frames(&predictor,
-                          middle - MIN(middle - predictor.series->rows.items,
-                                       (ptrdiff_t)predictor.stretch_frames / 2),
-                          false);
+            replay_around(&predictor, removal);
     }
     for (unsigned i = 0; i < predictor.removals.count; i++) {
         struct prediction *prediction = &predictor.predictions[i];

@@ -20,6 +20,7 @@ struct need {
 
 typedef VEC(struct need) need_list;
 
-/* Fills an empty list, and marks the waits that give way. The others are rare, and so tell nothing
- * of how the frames are put together: they keep their length. */
+/* Fills an empty list, and marks the waits that give way. Those are the regular ones, the rare
+ * ones for a pool that keeps step with the frames, and all in slow frames. The others keep their
+ * length. */
 void needs_find(need_list *needs, struct stretch *stretch);
