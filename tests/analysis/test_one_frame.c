@@ -44,7 +44,9 @@ static void a_frame_of_a_long_capture_reads_as_in_the_whole(void **state)
     assert_same_answer(folder, "0");
     assert_same_answer(folder, "2160");
     assert_same_answer(folder, "3599");
-    assert_contains(run(QPROF_WITH("report", folder, "--frame=3600"))->err, "no such frame");
+    assert_string_equal(
+        run(QPROF_WITH("report", folder, "--frame=3700"))->err,
+        "qprof: --frame 3700: the capture has no such frame; the nearest is 3599\n");
 
     const char *path = scratch_path("frame.pftrace");
     run_ok(QPROF_WITH("convert", folder, "--frame=2160", "-o", path));

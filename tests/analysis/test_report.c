@@ -116,7 +116,7 @@ static void mistakes_get_a_message_and_their_status(void **state)
     struct process *process = run(QPROF_WITH("report", capture, "--frame", "90"));
 
     assert_int_equal(process->status, 1);
-    assert_contains(process->err, "no such frame");
+    assert_contains(process->err, "no such frame; the nearest is 89");
     assert_int_equal(run(QPROF_WITH("report", "missing"))->status, 1);
     assert_int_equal(run(QPROF_WITH("report", capture, "--html", "no/page.html"))->status, 1);
     assert_int_equal(run(QPROF_WITH("report"))->status, 2);

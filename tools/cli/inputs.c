@@ -180,11 +180,8 @@ void inputs_warn_of_trace_size(const struct input_trace *trace, uint64_t event_c
 
 bool inputs_find_frame(const struct pipeline *pipeline, uint32_t number, struct found_frame *frame)
 {
-    struct span window = pipeline->scope.window;
-
     *frame = report_find_frame(&pipeline->report, number);
     if (!frame->row)
-        message("--frame %u: %s has no such frame", number,
-                window.begin_ns || window.end_ns < MAX_TIME_NS ? "the chosen part" : "the capture");
+        scope_refuse_frame(pipeline->scope, &pipeline->timeline, number);
     return frame->row;
 }

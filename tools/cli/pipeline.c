@@ -13,45 +13,59 @@ static void read_frames(struct timeline *frames, struct frame_sieve sieve,
     timeline_init(frames);
     frames->is_excerpt = true;
     frames->sieve = sieve;
+    /* The real reading will say all that there is to say. */
+    message_mute(true);
     import_sources(frames, sources, options);
+    message_mute(false);
 }
 
-/* Returns false if there is no such frame. */
+/* Returns false if the sieve leaves no such frame. The caller finishes `frames`. */
 static bool survey_around(struct pipeline *pipeline, const struct read_plan *plan,
-                          struct frame_sieve sieve, const struct sources *sources,
-                          const struct import_options *options)
+                          struct timeline *frames, struct frame_sieve sieve,
+                          const struct sources *sources, const struct import_options *options)
 {
-    struct timeline frames, *timeline = &pipeline->timeline;
+    struct timeline *timeline = &pipeline->timeline;
     double share = (double)plan->frame_budget / (double)sources_divisible_size(sources);
 
-    read_frames(&frames, sieve, sources, options);
+    read_frames(frames, sieve, sources, options);
 
-    process_id process = vicinity_choose(&frames, (struct scope){ALL_TIME, plan->selection.pid},
+    process_id process = vicinity_choose(frames, (struct scope){ALL_TIME, plan->selection.pid},
                                          plan->frame, share, &timeline->excerpt);
     if (process) {
         timeline->is_excerpt = pipeline->is_vicinity = true;
         timeline->sieve = sieve;
-        pipeline->vicinity_pid = sieve.is_on ? 0 : frames.processes.items[process].pid;
+        pipeline->vicinity_pid = sieve.is_on ? 0 : frames->processes.items[process].pid;
     }
-    timeline_finish(&frames);
     return process;
 }
 
-/* Returns false if there is no such frame. */
+/* Prints why and returns false if the capture has frames, and not that one. */
 static bool survey_for_frame(struct pipeline *pipeline, const struct read_plan *plan,
                              const struct sources *sources, const struct import_options *options)
 {
     struct frame_sieve sieve = {0};
-    struct timeline glimpses;
+    struct timeline frames;
 
     if (!plan->selection.pid) {
-        read_frames(&glimpses, (struct frame_sieve){true, .glimpses = VICINITY_GLIMPSES}, sources,
+        read_frames(&frames, (struct frame_sieve){true, .glimpses = VICINITY_GLIMPSES}, sources,
                     options);
-        sieve.is_on = vicinity_narrow(&glimpses, plan->frame, &sieve.span);
-        timeline_finish(&glimpses);
+        sieve.is_on = vicinity_narrow(&frames, plan->frame, &sieve.span);
+        timeline_finish(&frames);
     }
-    return (sieve.is_on && survey_around(pipeline, plan, sieve, sources, options)) ||
-           survey_around(pipeline, plan, (struct frame_sieve){0}, sources, options);
+    if (sieve.is_on) {
+        survey_around(pipeline, plan, &frames, sieve, sources, options);
+        timeline_finish(&frames);
+    }
+    if (pipeline->is_vicinity)
+        return true;
+
+    bool ok = survey_around(pipeline, plan, &frames, (struct frame_sieve){0}, sources, options) ||
+              !frames.graphics.frames.count;
+    struct scope scope;
+    if (!ok && selection_resolve(&plan->selection, &frames, &scope))
+        scope_refuse_frame(scope, &frames, plan->frame);
+    timeline_finish(&frames);
+    return ok;
 }
 
 static void survey(struct timeline *timeline, const struct read_plan *plan,
@@ -72,21 +86,18 @@ static void survey(struct timeline *timeline, const struct read_plan *plan,
     timeline_finish(&frames);
 }
 
-static void plan_reading(struct pipeline *pipeline, const struct read_plan *plan,
+/* Prints why it failed. */
+static bool plan_reading(struct pipeline *pipeline, const struct read_plan *plan,
                          const struct sources *sources, const struct import_options *options)
 {
     uint64_t size = sources_divisible_size(sources);
 
-    /* The real reading will say all that there is to say. */
-    message_mute(true);
-    bool is_planned = plan->frame_budget && size > MIN(2 * plan->frame_budget, plan->budget) &&
-                      survey_for_frame(pipeline, plan, sources, options);
-    message_mute(false);
-    if (is_planned || !excerpt_is_needed(plan, size))
-        return;
-    message_mute(true);
-    survey(&pipeline->timeline, plan, sources, options);
-    message_mute(false);
+    if (plan->frame_budget && size > MIN(2 * plan->frame_budget, plan->budget) &&
+        !survey_for_frame(pipeline, plan, sources, options))
+        return false;
+    if (!pipeline->is_vicinity && excerpt_is_needed(plan, size))
+        survey(&pipeline->timeline, plan, sources, options);
+    return true;
 }
 
 static bool choose_scope(struct pipeline *pipeline, const struct read_plan *plan)
@@ -111,9 +122,8 @@ bool pipeline_import(struct pipeline *pipeline, const struct read_plan *plan,
     *pipeline = (struct pipeline){0};
     timeline_init(timeline);
     timeline->jit.skips_listings = true;
-    if (ok)
-        plan_reading(pipeline, plan, &sources, options);
-    ok = ok && import_sources(timeline, &sources, options);
+    ok = ok && plan_reading(pipeline, plan, &sources, options) &&
+         import_sources(timeline, &sources, options);
     sources_finish(&sources);
     timeline_mask_users(timeline, options);
     return ok && choose_scope(pipeline, plan);

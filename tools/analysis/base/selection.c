@@ -108,3 +108,27 @@ bool selection_resolve(const struct selection *selection, const struct timeline 
         return find_frames(selection, timeline, &scope->window);
     return !selection->has_time || find_time(selection, timeline, &scope->window);
 }
+
+void scope_refuse_frame(struct scope scope, const struct timeline *timeline, uint64_t number)
+{
+    bool is_part = scope.window.begin_ns || scope.window.end_ns < MAX_TIME_NS;
+    const char *place = is_part ? "the chosen part" : "the capture";
+    uint64_t nearest = 0, least_distance = UINT64_MAX;
+
+    vec_foreach (frame, &timeline->graphics.frames) {
+        const struct slice *slice = &timeline->slices.items[frame->slice];
+        uint64_t distance = MAX(frame->number, number) - MIN(frame->number, number);
+
+        if (distance && distance < least_distance &&
+            scope_has_process(scope, timeline, timeline->tracks.items[slice->track].process) &&
+            scope_overlaps(scope, slice->begin_ns, slice->end_ns)) {
+            nearest = frame->number;
+            least_distance = distance;
+        }
+    }
+    if (least_distance == UINT64_MAX)
+        message("--frame %" PRIu64 ": %s has no frames", number, place);
+    else
+        message("--frame %" PRIu64 ": %s has no such frame; the nearest is %" PRIu64, number, place,
+                nearest);
+}

@@ -30,6 +30,9 @@ struct span timeline_extent(const struct timeline *timeline);
 bool selection_resolve(const struct selection *selection, const struct timeline *timeline,
                        struct scope *scope);
 
+/* Prints that the scope has no frame of that number, and which is nearest. */
+void scope_refuse_frame(struct scope scope, const struct timeline *timeline, uint64_t number);
+
 /* Whether it leaves any time out. */
 static inline bool selection_has_window(const struct selection *selection)
 {
