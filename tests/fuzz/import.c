@@ -2,6 +2,7 @@
 
 #include "analysis/analyse.h"
 #include "analysis/details.h"
+#include "analysis/gains/gains.h"
 #include "analysis/jit/summary.h"
 #include "analysis/overview/overview.h"
 #include "export/chrome/chrome_json.h"
@@ -91,6 +92,8 @@ static void write_report(struct analysis *analysis)
     struct overview overview;
     struct output out;
 
+    gains_find(analysis);
+    analysis_explain_idle(analysis);
     if (frame.row)
         details_add(analysis, frame);
     report_text_write(begin(&out), report, true);

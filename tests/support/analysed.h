@@ -26,6 +26,7 @@ static inline struct analysis *analyse(const struct timeline *timeline, struct s
     wait_graph_init(&analysed->graph, timeline);
     analysis_init(&analysed->analysis, &analysed->graph, scope, &analysed->report);
     analysis_run(&analysed->analysis);
+    analysis_explain_idle(&analysed->analysis);
     scratch_defer(analysed_finish, analysed);
     return &analysed->analysis;
 }

@@ -187,8 +187,10 @@ static void add_process(struct analysis *analysis, struct blamer *blamer, proces
     } else {
         overheads_finish(&overheads);
     }
-    if (!process.series.count)
+    if (!process.series.count) {
         walk_run(&process, analysis);
+        gpu_use_explain_idle(&process.gpu, analysis, id);
+    }
     hitches_find(&process.hitches, blamer, &process.series);
     if (process.series.count) {
         slowdowns_find(&process.slowdowns, blamer, process.series.items);
@@ -313,4 +315,12 @@ void analysis_run(struct analysis *analysis)
     caveats_find(analysis);
     vec_foreach (process, &analysis->report->processes)
         headlines_find(process, analysis);
+}
+
+void analysis_explain_idle(struct analysis *analysis)
+{
+    vec_foreach (process, &analysis->report->processes) {
+        if (process->series.count)
+            gpu_use_explain_idle(&process->gpu, analysis, process->process);
+    }
 }

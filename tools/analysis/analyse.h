@@ -11,3 +11,7 @@ void analysis_finish(struct analysis *analysis);
 
 /* Fills the report with all but the details of frames, which details.h adds. */
 void analysis_run(struct analysis *analysis);
+
+/* Adds what the idle GPU waited for, which only the full forms of a report show. A process with no
+ * frames has it already, since there it is part of the answer. */
+void analysis_explain_idle(struct analysis *analysis);

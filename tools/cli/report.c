@@ -57,6 +57,8 @@ static bool answer(struct pipeline *pipeline, const struct arguments *arguments,
         return false;
     if (page || !(frame.row || arguments_get(arguments, OPTION_CSV)))
         gains_find(&pipeline->analysis);
+    if (page || arguments_get(arguments, OPTION_JSON) || arguments_get(arguments, OPTION_ALL))
+        analysis_explain_idle(&pipeline->analysis);
     if (page && !write_page(&pipeline->analysis, arguments, frame))
         return false;
 

@@ -85,7 +85,15 @@ static void explain_gap(struct gpu_use *use, struct analysis *analysis, int64_t 
         };
         ranking_add(&use->idle, reason);
     }
-    use->idle_ms += inside_ms(analysis->scope, begin_ns, next->begin_ns);
+}
+
+/* Whether the time since the span before this one counts as idle. */
+static bool follows_gap(const struct gpu_use *use, const struct analysis *analysis,
+                        process_id process, const struct busy_span *span)
+{
+    return span != use->spans.items &&
+           scope_overlaps(analysis->scope, span[-1].end_ns, span->begin_ns) &&
+           !lookup_has_loss(analysis->lookup, process, span[-1].end_ns, span->begin_ns);
 }
 
 static string_id text_arg(const struct timeline *timeline, slice_id slice, const char *key)
@@ -134,9 +142,15 @@ void gpu_use_init(struct gpu_use *use, struct analysis *analysis, process_id pro
     merge_spans(use);
     vec_foreach (span, &use->spans) {
         use->busy_ms += inside_ms(analysis->scope, span->begin_ns, span->end_ns);
-        if (span != use->spans.items &&
-            scope_overlaps(analysis->scope, span[-1].end_ns, span->begin_ns) &&
-            !lookup_has_loss(analysis->lookup, process, span[-1].end_ns, span->begin_ns))
+        if (follows_gap(use, analysis, process, span))
+            use->idle_ms += inside_ms(analysis->scope, span[-1].end_ns, span->begin_ns);
+    }
+}
+
+void gpu_use_explain_idle(struct gpu_use *use, struct analysis *analysis, process_id process)
+{
+    vec_foreach (span, &use->spans) {
+        if (follows_gap(use, analysis, process, span))
             explain_gap(use, analysis, span[-1].end_ns, span);
     }
     ranking_sort(&use->idle);
