@@ -1,5 +1,4 @@
 /* What each writer makes of a report, with names that try to be more than text. */
-#include <pty.h>
 #include <unistd.h>
 
 #include "analysis/details.h"
@@ -11,6 +10,7 @@
 #include "export/report/json.h"
 #include "export/report/text.h"
 #include "game.h"
+#include "on_terminal.h"
 #include "readers.h"
 
 #define HOSTILE "=\"a,b\"</script><!--<img src=x onerror=alert(1)>\033[2J\xff"
@@ -80,21 +80,6 @@ static void the_text_is_one_screen_with_the_verdict_first(void **state)
                     "on \"loader\"; \"main\" waited for it\n");
 }
 
-static const char *text_on_terminal(const struct report *report)
-{
-    char *text = scratch_alloc(16384);
-    int outer, inner;
-
-    assert_int_equal(openpty(&outer, &inner, NULL, NULL, &(struct winsize){.ws_col = 80}), 0);
-    FILE *out = fdopen(inner, "w");
-    report_text_write(out, report, false);
-    fclose(out);
-    for (ssize_t size = 0, more; (more = read(outer, text + size, 1024)) > 0;)
-        size += more;
-    close(outer);
-    return text;
-}
-
 static void a_terminal_gets_wrapped_lines_and_colour_unless_no_color_is_set(void **state)
 {
     const struct report *report = report_of("game", stutter);
@@ -102,9 +87,9 @@ static void a_terminal_gets_wrapped_lines_and_colour_unless_no_color_is_set(void
 
     setenv("TERM", "xterm", 1);
     setenv("NO_COLOR", "", 1);
-    assert_contains(text_on_terminal(report), "\033[31m");
+    assert_contains(text_on_terminal(report, 80), "\033[31m");
     setenv("NO_COLOR", "1", 1);
-    for (const char *at = text_on_terminal(report); *at; at++) {
+    for (const char *at = text_on_terminal(report, 80); *at; at++) {
         column = *at == '\r' || *at == '\n' ? 0 : column + ((*at & 0xc0) != 0x80);
         assert_int_not_equal(*at, '\033');
         assert_between(column, 0, 80);

@@ -1,9 +1,7 @@
 /* What comes first in a report, and that the first screen says it once. */
-#include <pty.h>
-#include <unistd.h>
-
 #include "analysis/gains/gains.h"
 #include "analysis/game.h"
+#include "analysis/on_terminal.h"
 #include "analysis/readers.h"
 #include "export/report/json.h"
 #include "export/report/text.h"
@@ -31,22 +29,6 @@ static struct story *play(unsigned frames, double cpu_ms, void (*each_frame)(str
 static const struct process_report *process_of(const struct story *story)
 {
     return story->analysis->report->processes.items;
-}
-
-static const char *text_at(const struct report *report, unsigned short columns)
-{
-    char *text = scratch_alloc(16384);
-    int outer, inner;
-
-    setenv("NO_COLOR", "1", 1);
-    assert_int_equal(openpty(&outer, &inner, NULL, NULL, &(struct winsize){.ws_col = columns}), 0);
-    FILE *out = fdopen(inner, "w");
-    report_text_write(out, report, false);
-    fclose(out);
-    for (ssize_t size = 0, more; (more = read(outer, text + size, 1024)) > 0;)
-        size += more;
-    close(outer);
-    return text;
 }
 
 static const char *json_of(const struct report *report)
@@ -152,7 +134,7 @@ static void the_limit_has_the_median_and_all_that_its_gain_removes(void **state)
 
     gains_find(story->analysis);
 
-    const char *text = text_at(story->analysis->report, 250);
+    const char *text = text_on_terminal(story->analysis->report, 250);
     assert_contains(text, "median 11.1 ms");
     assert_contains(text, "An ordinary frame takes 11.1 ms");
     assert_contains(text, "On average 6.0 ms in physics on thread \"main\". Without it and what it "
@@ -195,7 +177,7 @@ static void a_last_frame_that_never_ended_comes_first(void **state)
                             story->main->now_ns,
                             .has_swapchain = true};
     story_tell(story);
-    assert_contains(text_at(story->analysis->report, 200),
+    assert_contains(text_on_terminal(story->analysis->report, 200),
                     "1. It froze, with no frame in its last 3.00 s [the game, sure]\r\n"
                     "   3.00 s blocked in wait_for_server on \"main\".\r\n   Player: Send");
 }
@@ -220,7 +202,8 @@ static void the_first_screen_has_five_findings_and_says_nothing_twice(void **sta
         "save_game", "spawn_crowd", "water", "Make it faster", "game has no symbols", "physics",
     };
     const struct report *report = play(240, 8, many_faults)->analysis->report;
-    const char *text = text_at(report, 80), *end = strstr(text, "and 2 more, which --all lists");
+    const char *text = text_on_terminal(report, 80),
+               *end = strstr(text, "and 2 more, which --all lists");
 
     assert_non_null(end);
     assert_between(occurrences(text, "\n") - occurrences(end, "\n"), 15, 23);
@@ -237,7 +220,7 @@ static void the_first_screen_has_five_findings_and_says_nothing_twice(void **sta
 
 static void findings_that_would_not_fit_the_first_screen_are_cut_short(void **state)
 {
-    const char *text = text_at(play(240, 8, many_faults)->analysis->report, 60);
+    const char *text = text_on_terminal(play(240, 8, many_faults)->analysis->report, 60);
     const char *rest = strstr(text, "\r\n\r\nSmaller     A hitch of ");
 
     assert_non_null(rest);
@@ -257,7 +240,7 @@ static void a_gain_stands_beside_its_finding(void **state)
     vec_push(&process->gains,
              (struct gain){"lerp", CAUSE_CPU, NULL, 16, 16, 16, 17, .then_pacer = PACER_DISPLAY});
 
-    const char *text = text_at(story->analysis->report, 200);
+    const char *text = text_on_terminal(story->analysis->report, 200);
     assert_contains(text, "in scan_events on thread \"main\". Without it, 16.0 ms becomes 8.1 ms, "
                           "and thread \"main\" is then the limit.");
     assert_contains(text, "lerp on \"main\"; without it, frames stay at 16.0 ms, and vsync is");
@@ -289,7 +272,7 @@ static void an_empty_capture_says_why(void **state)
         if (!cases[i].stack)
             act_call(story->main, 1, "vkCreateSwapchainKHR", ROLE_SWAPCHAIN, NULL);
         story_tell(story);
-        assert_contains(text_at(story->analysis->report, 200), cases[i].reason);
+        assert_contains(text_on_terminal(story->analysis->report, 200), cases[i].reason);
         assert_contains(json_eval(json_of(story->analysis->report), "j['empty_reason']"),
                         cases[i].reason);
     }
@@ -312,5 +295,6 @@ int main(int argc, char **argv)
         TEST(an_empty_capture_says_why),
     };
 
+    setenv("NO_COLOR", "1", 1);
     return RUN_TESTS(tests, NULL);
 }
