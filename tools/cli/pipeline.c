@@ -13,10 +13,7 @@ static void read_frames(struct timeline *frames, struct frame_sieve sieve,
     timeline_init(frames);
     frames->is_excerpt = true;
     frames->sieve = sieve;
-    /* The real reading will say all that there is to say. */
-    message_mute(true);
     import_sources(frames, sources, options);
-    message_mute(false);
 }
 
 /* Returns false if the sieve leaves no such frame. The caller finishes `frames`. */
@@ -61,9 +58,13 @@ static bool survey_for_frame(struct pipeline *pipeline, const struct read_plan *
 
     bool ok = survey_around(pipeline, plan, &frames, (struct frame_sieve){0}, sources, options) ||
               !frames.graphics.frames.count;
-    struct scope scope;
-    if (!ok && selection_resolve(&plan->selection, &frames, &scope))
-        scope_refuse_frame(scope, &frames, plan->frame);
+    if (!ok) {
+        struct scope scope;
+
+        message_mute(false);
+        if (selection_resolve(&plan->selection, &frames, &scope))
+            scope_refuse_frame(scope, &frames, plan->frame);
+    }
     timeline_finish(&frames);
     return ok;
 }
@@ -92,12 +93,17 @@ static bool plan_reading(struct pipeline *pipeline, const struct read_plan *plan
 {
     uint64_t size = sources_divisible_size(sources);
 
-    if (plan->frame_budget && size > MIN(2 * plan->frame_budget, plan->budget) &&
-        !survey_for_frame(pipeline, plan, sources, options))
-        return false;
-    if (!pipeline->is_vicinity && excerpt_is_needed(plan, size))
+    /* The real reading will say all that there is to say. */
+    message_mute(true);
+    bool ok = !plan->frame_budget || size <= MIN(2 * plan->frame_budget, plan->budget) ||
+              survey_for_frame(pipeline, plan, sources, options);
+    message_mute(false);
+    if (ok && !pipeline->is_vicinity && excerpt_is_needed(plan, size)) {
+        message_mute(true);
         survey(&pipeline->timeline, plan, sources, options);
-    return true;
+        message_mute(false);
+    }
+    return ok;
 }
 
 static bool choose_scope(struct pipeline *pipeline, const struct read_plan *plan)
