@@ -59,12 +59,36 @@ static void the_layers_own_threads_limit_nothing(void **state)
     assert_between(report_function_gain(process, "cull")->after_ms, 5.4, 6.6);
 }
 
+/* The worker ends just in time, so the join never blocks. */
+static void a_join_that_never_blocked_comes_before_the_submit(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+    struct actor *worker = story_actor(story, "physics");
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(story->main, 0.2, "main;poll");
+        act_await(worker, story->main, story->main->now_ns);
+        act_run(worker, 5, "start;physics");
+        act_run(story->main, 5, "main;simulate");
+        act_run(story->main, 1, "main;think");
+
+        slice_id batch = act_submit(story->main, story->queue, 7, NULL, 0);
+        act_wait_fence(story->main, batch);
+        act_present(story->main, 0.1, batch);
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_between(report_function_gain(process, "simulate")->after_ms, 12, 12.7);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(vsync_holds_though_no_frame_was_fast_enough_for_it),
         TEST(a_speed_that_was_never_reached_may_be_capped),
         TEST(the_layers_own_threads_limit_nothing),
+        TEST(a_join_that_never_blocked_comes_before_the_submit),
     };
 
     return RUN_TESTS(tests, NULL);

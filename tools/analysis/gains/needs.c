@@ -221,7 +221,7 @@ static void hand_on(struct finder *finder, struct moment at)
     }
 }
 
-/* A wait between two threads as it begins or ends, or with none the end of a frame. */
+/* A wait between two threads as it begins or ends, or with none a submit or the end of a frame. */
 struct event {
     struct moment at;
     const struct candidate *wait;
@@ -271,6 +271,10 @@ static void add_joins(struct finder *finder)
 
     vec_foreach (found, &finder->candidates) {
         const struct need *need = &found->need;
+        /* Just before the submit, so that its batch waits too. */
+        if (need->from.executor.thread && need->to.executor.queue)
+            vec_push(&events,
+                     (struct event){{need->from.executor, need->from.time_ns - 1}, NULL, true});
         if (!found->wait || !need->from.executor.thread || !need->to.executor.thread)
             continue;
         vec_push(&events,

@@ -2,7 +2,8 @@
  *
  * A recording shows only the waits that blocked, and Vulkan's signals. Once one stage is faster,
  * others are waited for that never were. So a thread that hands work to another in most frames is
- * assumed to need the result by the time it next hands anything on, or ends a frame. */
+ * assumed to need the result by the time it next hands anything on, to a thread or to the GPU, or
+ * ends a frame. */
 #pragma once
 
 #include "analysis/gains/stretch.h"
