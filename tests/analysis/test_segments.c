@@ -142,6 +142,23 @@ static void a_function_among_others_is_given_with_its_share(void **state)
     assert_string_equal(long_segments(work_mixed), "bake (60% of it) 200; ");
 }
 
+static void hand_to_and_fro(struct game *game)
+{
+    for (int i = 0; i < 250; i++) {
+        act_run(game->main, 0.02, "main;update;filter");
+        act_await(game->worker, game->main, game->main->now_ns);
+        act_run(game->worker, 0.06, "start;work;slice");
+        act_await(game->main, game->worker, game->worker->now_ns);
+    }
+}
+
+static void many_brief_turns_are_one_step(void **state)
+{
+    const char *segment = longest_segment(SAW_WAKERS, hand_to_and_fro);
+
+    assert_contains(segment, " hand-overs, mostly slice");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +169,7 @@ int main(int argc, char **argv)
         TEST(one_sample_does_not_speak_for_a_long_step),
         TEST(a_run_is_split_where_its_function_changes),
         TEST(a_function_among_others_is_given_with_its_share),
+        TEST(many_brief_turns_are_one_step),
         TEST(a_call_that_takes_the_time_is_named),
     };
 

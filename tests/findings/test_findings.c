@@ -141,6 +141,28 @@ static void the_limit_has_the_median_and_all_that_its_gain_removes(void **state)
                           "calls (9.0 ms in all), 11.1 ms becomes 2.1 ms");
 }
 
+static void a_pool_is_told_from_a_thread_of_its_name(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+    struct actor *workers[] = {story_actor(story, "game"), story_actor(story, "game")};
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(story->main, 4, "main;update;mix");
+        for (size_t i = 0; i < ARRAY_SIZE(workers); i++) {
+            act_await(workers[i], story->main, story->main->now_ns);
+            act_run(workers[i], 6, "start;work;decode");
+        }
+        act_await(story->main, workers[1], workers[1]->now_ns);
+        act_present(story->main, 0.1, 0);
+    }
+
+    const struct ranked *items = story_tell(story)->usual_path.items.items;
+    struct words words = {.report = story->analysis->report};
+    assert_string_equal(words_ranked(&words, &items[0]), "decode on \"game\" and 1 like it");
+    assert_string_equal(words_ranked(&words, &items[1]), "mix on \"game\"");
+    words_finish(&words);
+}
+
 static void an_unknown_thread_is_left_unsaid(void **state)
 {
     struct words words = {.report = play(20, 8, NULL)->analysis->report};
@@ -286,6 +308,7 @@ int main(int argc, char **argv)
         TEST(the_steady_limit_comes_first_only_if_it_is_under_the_displays_rate),
         TEST(a_steady_cost_comes_before_a_few_blips),
         TEST(the_limit_has_the_median_and_all_that_its_gain_removes),
+        TEST(a_pool_is_told_from_a_thread_of_its_name),
         TEST(an_unknown_thread_is_left_unsaid),
         TEST(uneven_frames_are_a_finding),
         TEST(a_last_frame_that_never_ended_comes_first),

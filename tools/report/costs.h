@@ -10,6 +10,12 @@ struct executor {
     queue_id queue;
 };
 
+/* One number for an executor, with queues after threads. 0 is none. */
+static inline uint32_t lane_of(struct executor executor)
+{
+    return executor.queue ? 1u << 31 | executor.queue : executor.thread;
+}
+
 static inline bool executor_equals(struct executor a, struct executor b)
 {
     return a.thread == b.thread && a.queue == b.queue;
@@ -36,6 +42,7 @@ struct ranked {
     double ms, longest_ms;
     uint64_t count;      /* 0 where the time is not made of countable things */
     double inclusive_ms; /* with all that it calls or holds; only for the top of a usual path */
+    unsigned pool_size;  /* if the executor stands for its pool */
 };
 
 struct ranking {

@@ -51,8 +51,10 @@ void ranking_of_costs(struct ranking *ranking, struct analysis *analysis, const 
     vec_foreach (cost, &costs->items) {
         stack_id owner = functions_own_part(&analysis->functions, cost->stack);
         struct executor pool = analysis_pool_of(analysis, cost->executor);
-        ranking_add(ranking, (struct ranked){profile_frame(profile, owner)->name, pool, cost->cause,
-                                             .ms = cost->ns / NS_PER_MS});
+        ranking_add(ranking,
+                    (struct ranked){profile_frame(profile, owner)->name, pool, cost->cause,
+                                    .ms = cost->ns / NS_PER_MS,
+                                    .pool_size = analysis->graph->pools.threads[pool.thread].size});
     }
     ranking_sort(ranking);
 }

@@ -2,12 +2,13 @@
 
 #include "analysis/base/tally.h"
 #include "analysis/critical_path/rankings.h"
+#include "util/text.h"
 
 /* Of a frame's time. */
 #define LEAST_SEGMENT_SHARE 0.01
 
 /* Of a segment's time. */
-#define LEAST_PREEMPTED_SHARE 0.25
+#define LEAST_MENTIONED_SHARE 0.25
 #define LEAST_NAMED_SHARE 0.25
 #define LEAST_PART_SHARE 0.1
 /* A function with less of the samples does not speak for them all. */
@@ -15,6 +16,9 @@
 
 /* Fewer do not show that a function has changed. */
 #define LEAST_PART_SAMPLES 3
+
+/* So many brief turns of different executors in a row are shown as one segment. */
+#define LEAST_EXCHANGE_TURNS 8
 
 /* Stands in a tally for the time outside any call. No string has this id. */
 #define OWN_TIME UINT32_MAX
@@ -24,6 +28,8 @@ struct joined {
     const struct step *items, *longest;
     size_t count;
 };
+
+typedef VEC(struct joined) joined_list;
 
 static int64_t length_of(const struct step *step)
 {
@@ -41,15 +47,18 @@ static struct span span_of(const struct joined *joined)
     return (struct span){joined->items[joined->count - 1].begin_ns, joined->items->end_ns};
 }
 
+static int64_t span_ns(const struct joined *joined)
+{
+    return span_of(joined).end_ns - span_of(joined).begin_ns;
+}
+
 static bool can_join(const struct joined *joined, const struct step *step, int64_t least_ns)
 {
     const struct step *longest = joined->longest;
 
-    if (!longest || !executor_equals(step->executor, longest->executor))
+    if (!executor_equals(step->executor, longest->executor))
         return false;
-
-    struct span span = span_of(joined);
-    return weight_of(step) < least_ns || span.end_ns - span.begin_ns < least_ns ||
+    return weight_of(step) < least_ns || span_ns(joined) < least_ns ||
            (step->cause == longest->cause && (step->about || step->slice == longest->slice) &&
             step->about == longest->about);
 }
@@ -260,6 +269,19 @@ static int64_t find_change(const struct presence *presence, struct span whole, i
 static void add_segments(segment_list *segments, struct analysis *analysis,
                          const struct joined *joined, int64_t least_ns);
 
+static void add_steps(segment_list *segments, struct analysis *analysis, const step_list *steps,
+                      int64_t least_ns)
+{
+    struct joined joined = {steps->items, steps->items, steps->count};
+
+    vec_foreach (step, steps) {
+        if (weight_of(step) > weight_of(joined.longest))
+            joined.longest = step;
+    }
+    if (joined.count)
+        add_segments(segments, analysis, &joined, least_ns);
+}
+
 static void add_part(segment_list *segments, struct analysis *analysis, const struct joined *joined,
                      struct span span, int64_t least_ns)
 {
@@ -273,14 +295,7 @@ static void add_part(segment_list *segments, struct analysis *analysis, const st
         if (length_of(&part) > 0)
             vec_push(&steps, part);
     }
-
-    struct joined part = {steps.items, steps.items, steps.count};
-    vec_foreach (step, &steps) {
-        if (weight_of(step) > weight_of(part.longest))
-            part.longest = step;
-    }
-    if (part.count)
-        add_segments(segments, analysis, &part, least_ns);
+    add_steps(segments, analysis, &steps, least_ns);
     vec_finish(&steps);
 }
 
@@ -289,6 +304,17 @@ static const char *add_share(struct report *report, const char *text, double sha
 {
     return report_text(report,
                        strtab_printf(&report->strings, "%s (%.0f%% %s)", text, 100 * share, what));
+}
+
+/* A software GPU compiles shaders inside the batches that first use them. */
+static double compile_share_of(struct analysis *analysis, const struct segment *segment)
+{
+    return segment->cause == CAUSE_GPU && segment->executor.queue
+               ? software_gpu_compile_share(
+                     &analysis->graph->software_gpu, &analysis->functions,
+                     lookup_queue(analysis->lookup, segment->executor.queue)->process,
+                     segment->begin_ns, segment->end_ns)
+               : 0;
 }
 
 /* One, unless the thread went from one function to another. */
@@ -325,33 +351,87 @@ static void add_segments(segment_list *segments, struct analysis *analysis,
         preempted_ns += step->cause == CAUSE_PREEMPTED ? length_of(step) : 0;
 
     double preempted_share = (double)preempted_ns / (double)(segment.end_ns - segment.begin_ns);
-    if (segment.cause != CAUSE_PREEMPTED && preempted_share >= LEAST_PREEMPTED_SHARE)
+    if (segment.cause != CAUSE_PREEMPTED && preempted_share >= LEAST_MENTIONED_SHARE)
         segment.activity =
             add_share(analysis->report, segment.activity, preempted_share, "preempted");
+
+    double compile_share = compile_share_of(analysis, &segment);
+    if (compile_share >= LEAST_MENTIONED_SHARE)
+        segment.activity =
+            add_share(analysis->report, segment.activity, compile_share, "compiling");
     vec_push(segments, segment);
+}
+
+static joined_list join_steps(const struct path *path, int64_t least_ns)
+{
+    joined_list turns = {0};
+
+    for (size_t i = path->steps.count; i-- > 0;) {
+        const struct step *step = &path->steps.items[i];
+
+        if (!turns.count || !can_join(vec_last(&turns), step, least_ns))
+            vec_push(&turns, (struct joined){step, step, 0});
+
+        struct joined *joined = vec_last(&turns);
+        if (weight_of(step) > weight_of(joined->longest))
+            joined->longest = step;
+        joined->items = step;
+        joined->count++;
+    }
+    return turns;
+}
+
+static size_t count_brief(const struct joined *turns, size_t count, int64_t least_ns)
+{
+    size_t brief = 0;
+
+    while (brief < count && span_ns(&turns[brief]) < least_ns)
+        brief++;
+    return brief;
+}
+
+/* Threads that hand work to and fro, as in a loop of tiny jobs, would fill thousands of lines. The
+ * one with the most time speaks for all. */
+static void add_exchange(segment_list *segments, struct analysis *analysis,
+                         const struct joined *turns, size_t count)
+{
+    struct report *report = analysis->report;
+    struct tally lanes = {0};
+    step_list steps = {0};
+
+    for (size_t i = 0; i < count; i++)
+        tally_add(&lanes, lane_of(turns[i].longest->executor) + 1, MAX(span_ns(&turns[i]), 1));
+
+    uint32_t lane = tally_finish(&lanes, 0) - 1;
+    for (size_t i = count; i--;) {
+        if (lane_of(turns[i].longest->executor) == lane)
+            vec_append(&steps, turns[i].items, turns[i].count);
+    }
+    add_steps(segments, analysis, &steps, INT64_MAX);
+    vec_finish(&steps);
+
+    struct segment *segment = vec_last(segments);
+    segment->begin_ns = span_of(turns).begin_ns;
+    segment->end_ns = span_of(&turns[count - 1]).end_ns;
+    segment->activity =
+        report_text(report, strtab_printf(&report->strings, "%s hand-overs, mostly %s",
+                                          text_count(count - 1).text, segment->activity));
 }
 
 void segments_of_path(segment_list *segments, struct analysis *analysis, const struct path *path,
                       int64_t least_ns)
 {
-    struct joined joined = {0};
+    joined_list turns = join_steps(path, least_ns);
 
     segments->count = 0;
-    for (size_t i = path->steps.count; i-- > 0;) {
-        const struct step *step = &path->steps.items[i];
-
-        if (!can_join(&joined, step, least_ns)) {
-            if (joined.count)
-                add_segments(segments, analysis, &joined, least_ns);
-            joined = (struct joined){step, step, 0};
-        }
-        if (weight_of(step) > weight_of(joined.longest))
-            joined.longest = step;
-        joined.items = step;
-        joined.count++;
+    for (size_t at = 0, brief; at < turns.count; at += brief >= LEAST_EXCHANGE_TURNS ? brief : 1) {
+        brief = count_brief(&turns.items[at], turns.count - at, least_ns);
+        if (brief >= LEAST_EXCHANGE_TURNS)
+            add_exchange(segments, analysis, &turns.items[at], brief);
+        else
+            add_segments(segments, analysis, &turns.items[at], least_ns);
     }
-    if (joined.count)
-        add_segments(segments, analysis, &joined, least_ns);
+    vec_finish(&turns);
 }
 
 void segments_of_frame(segment_list *segments, struct analysis *analysis,

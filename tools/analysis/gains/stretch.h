@@ -15,7 +15,7 @@ struct stretch {
     const struct frame_row *rows; /* each follows the one before it */
     size_t row_count;
     struct span span;
-    VEC(struct lane_step) steps; /* by executor and then time */
+    VEC(struct lane_step) steps; /* by lane_of() and then time */
 };
 
 void stretch_init(struct stretch *stretch, struct analysis *analysis, process_id process,
@@ -27,13 +27,7 @@ bool stretch_follows(const struct stretch *stretch, struct executor executor);
 /* The index of the frame that goes on at that time. */
 size_t stretch_frame_at(const struct stretch *stretch, int64_t time_ns);
 
-/* Orders executors as the steps are ordered. 0 is none. */
-static inline uint32_t lane_of(struct executor executor)
-{
-    return executor.queue ? 1u << 31 | executor.queue : executor.thread;
-}
-
-/* The same, but equal for the threads of a pool. */
+/* As lane_of(), but equal for the threads of a pool. */
 static inline uint32_t stretch_pool_of(const struct stretch *stretch, struct executor executor)
 {
     return lane_of(analysis_pool_of(stretch->analysis, executor));

@@ -218,8 +218,11 @@ const char *words_ranked_name(struct words *words, const struct ranked *item)
 
 const char *words_ranked(struct words *words, const struct ranked *item)
 {
-    return words_printf(words, "%s%s", words_ranked_name(words, item),
-                        words_on(words, item->executor));
+    const char *text = words_printf(words, "%s%s", words_ranked_name(words, item),
+                                    words_on(words, item->executor));
+
+    return item->pool_size > 1 ? words_printf(words, "%s and %u like it", text, item->pool_size - 1)
+                               : text;
 }
 
 const char *words_idle(struct words *words, const struct ranked *item)
