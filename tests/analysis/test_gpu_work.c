@@ -64,6 +64,35 @@ static void a_compile_inside_a_batch_names_the_pipeline(void **state)
     assert_int_equal(hitch->cause, CAUSE_COMPILE);
     assert_non_null(hitch->first_use);
     assert_string_equal(hitch->first_use, "water");
+
+    const char *activities = "";
+    vec_foreach (segment, &hitch->path)
+        activities = scratch_printf("%s%s; ", activities, segment->activity);
+    assert_contains(activities, "(100% compiling)");
+}
+
+/* From frame 60 on all pipelines do more. Frame 90, in the middle of those, has a burst in one. */
+static void one_odd_frame_does_not_speak_for_a_slowdown(void **state)
+{
+    struct story *story = story_create(SAW_SWITCHES, "game");
+
+    for (int frame = 0; frame < FRAMES; frame++) {
+        bool is_odd = frame >= 89 && frame <= 91;
+        uint64_t draws = frame < SLOW_FRAME ? 10 : 100;
+
+        act_run(story->main, 2, "main;update");
+
+        slice_id batch =
+            act_submit(story->main, story->queue, (double)draws / 10 + is_odd, NULL, 0);
+        count(story, batch, "terrain", draws);
+        count(story, batch, "smoke", is_odd ? 4 * draws : draws);
+        act_wait_fence(story->main, batch);
+        act_present(story->main, 0.1, batch);
+    }
+
+    const struct process_report *process = story_tell(story);
+    assert_int_equal(process->slowdowns.count, 1);
+    assert_string_equal(process->slowdowns.items->blame.culprit, "batch");
 }
 
 static slice_id draw_under_load(struct story *story, struct actor *rasterizer, bool is_slow,
@@ -167,6 +196,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_compile_inside_a_batch_names_the_pipeline),
+        TEST(one_odd_frame_does_not_speak_for_a_slowdown),
         TEST(grown_work_is_blamed_though_load_stretched_it),
         TEST(grown_work_is_told_where_load_is_blamed),
         TEST(a_pipeline_timed_only_in_the_slow_frame_is_sure_only_if_it_must_have_grown),

@@ -104,6 +104,29 @@ static const struct frame_row *submitting_frame(const struct lookup *lookup,
     return row;
 }
 
+static int compare_lengths(const void *a, const void *b)
+{
+    const struct frame_row *left = *(const struct frame_row *const *)a;
+    const struct frame_row *right = *(const struct frame_row *const *)b;
+
+    return left->ms[MEASURE_FRAME] != right->ms[MEASURE_FRAME]
+               ? COMPARE(left->ms[MEASURE_FRAME], right->ms[MEASURE_FRAME])
+               : COMPARE(left, right);
+}
+
+/* One that happens to do more than the others must not speak for them. */
+static const struct frame_row *median_frame(const frame_set *frames)
+{
+    const struct frame_row **sorted = xcalloc(frames->count, sizeof(*sorted));
+
+    memcpy(sorted, frames->items, frames->count * sizeof(*sorted));
+    qsort(sorted, frames->count, sizeof(*sorted), compare_lengths);
+
+    const struct frame_row *row = sorted[frames->count / 2];
+    free(sorted);
+    return row;
+}
+
 /* A batch's time may be put down to a compile inside it, or on a software GPU to the CPUs' load. */
 static bool was_held_by_batches(const struct hitch *hitch, const struct difference *difference)
 {
@@ -126,7 +149,7 @@ static struct frame_work frame_work_of(struct analysis *analysis,
     const struct lookup *lookup = analysis->lookup;
     const frame_set *slow = difference->slow;
     const struct frame_row *row =
-        slow->count == 1 ? submitting_frame(lookup, difference) : slow->items[slow->count / 2];
+        slow->count == 1 ? submitting_frame(lookup, difference) : median_frame(slow);
     struct frame_work work = {.slow = work_of(lookup, difference->series->process, row)};
 
     vec_foreach (usual, difference->usual) {
