@@ -240,6 +240,26 @@ static void a_slowdown_is_explained_against_the_time_before(void **state)
     assert_int_equal(process_of(play(NULL, 0, 300))->slowdowns.count, 0);
 }
 
+static void get_slower_as_load_ends(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame >= 60 && frame < 170)
+        act_preempted(game->main, 5);
+    if (frame >= 150 && frame < 260)
+        act_run(game->main, 7, "main;update;weather");
+}
+
+static void a_slowdown_outlasts_the_end_of_another(void **state)
+{
+    const struct process_report *process = process_of(play(get_slower_as_load_ends, 1, 300));
+    const struct slowdown *weather = &process->slowdowns.items[1];
+
+    assert_int_equal(process->slowdowns.count, 2);
+    assert_string_equal(weather->blame.culprit, "weather");
+    assert_between(weather->last_row->frame->number, 254, 264);
+}
+
 #define PERIOD_MS (1000.0 / 60)
 
 static void pace_by_display(struct actor *actor, double ms)
@@ -483,6 +503,7 @@ int main(int argc, char **argv)
         TEST(a_limiter_that_overruns_once_is_no_sure_culprit),
         TEST(a_lower_cap_is_presenting_and_the_games_doing),
         TEST(a_slowdown_is_explained_against_the_time_before),
+        TEST(a_slowdown_outlasts_the_end_of_another),
         TEST(a_pacer_is_told_by_its_slack),
         TEST(more_data_does_not_hide_the_gpu),
         TEST(a_hung_gpu_is_named_whatever_waits_for_it),
