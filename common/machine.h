@@ -2,7 +2,8 @@
  * to no process. Any of them may be missing. Times are totals in nanoseconds. */
 #pragma once
 
-/* Followed by a program's name, or by MACHINE_OTHERS for all those that took too little for one. */
+/* Followed by a program's name, or by MACHINE_OTHERS for all those that took too little for one.
+ * The name of a kernel thread is in brackets, as in ps. */
 #define MACHINE_CPU_TIME_OF "CPU time of "
 #define MACHINE_GPU_TIME_OF "GPU time of "
 #define MACHINE_OTHERS "other programs"

@@ -111,7 +111,7 @@ static void blames(void **state)
     assert_int_equal(hitch_of(expected, false)->condition, CONDITION_NONE);
 }
 
-static void the_recorder_and_another_qprof_are_told_apart(void **state)
+static void the_recorder_another_qprof_and_the_kernel_are_told_apart(void **state)
 {
     struct case_ busy = {lose_cpu,
                          {MACHINE_CPU_TIME_OF "qprof's recorder", MACHINE_CPU_PRESSURE},
@@ -126,6 +126,10 @@ static void the_recorder_and_another_qprof_are_told_apart(void **state)
     hitch = hitch_of(&busy, true);
     assert_string_equal(owner_name(hitch->owner), "process");
     assert_contains(hitch->advice->player, "Let other qprof commands finish");
+    busy.counters[0] = MACHINE_CPU_TIME_OF "[kworker]";
+    hitch = hitch_of(&busy, true);
+    assert_string_equal(owner_name(hitch->owner), "kernel");
+    assert_contains(hitch->advice->player, "a thread of the kernel");
 }
 
 static void run_on_slow_core(struct game *game)
@@ -263,7 +267,7 @@ int main(int argc, char **argv)
         BLAMES("a hog that starves the display server", present_slowly, HOG, CONDITION_CPU_RIVAL,
                CAUSE_PREEMPTED, OWNER_PROCESS),
         BLAMES("new work beside a hog", do_new_work, HOG, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
-        TEST(the_recorder_and_another_qprof_are_told_apart),
+        TEST(the_recorder_another_qprof_and_the_kernel_are_told_apart),
         BLAMES("a quota", lose_cpu, {MACHINE_THROTTLED_TIME}, COUNTER_TOTAL, 0, 1,
                CONDITION_CPU_QUOTA, CAUSE_PREEMPTED, OWNER_KERNEL),
         BLAMES("steal", run_in_kernel, {MACHINE_STEAL_TIME}, COUNTER_TOTAL, 0.01, 1,

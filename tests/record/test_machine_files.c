@@ -225,7 +225,7 @@ static void a_name_is_whole_and_has_no_arguments(void **state)
         {{2, .name = "sshd: alice"}, NULL, "sshd"},
         {{3, .name = "fossilize_repla"}, "/steam/fossilize_replay (deleted)", "fossilize_replay"},
         {{4, .name = "EpicWebHelper.e"}, "/wine/wine64-preloader", "EpicWebHelper.e"},
-        {{5, .name = "kworker/u32:1-e"}, NULL, "kworker"},
+        {{5, .name = "kworker/u32:1-e", .is_kernel = true}, NULL, "[kworker]"},
     };
 
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {

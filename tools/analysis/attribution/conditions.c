@@ -394,6 +394,8 @@ bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, 
         hitch->rival = 0;
         if (!strcmp(hitch->culprit, MACHINE_RECORDER))
             hitch->owner = OWNER_QPROF;
+        else if (*hitch->culprit == '[')
+            hitch->owner = OWNER_KERNEL;
     }
     return true;
 }

@@ -62,6 +62,11 @@ static const struct rule rules[] = {
     {{"Let other qprof commands finish before you record.", NULL},
      .condition = CONDITION_CPU_RIVAL,
      .culprit = "qprof"},
+    {{"That is a thread of the kernel: pause large downloads, copies and updates, which keep such "
+      "threads busy.",
+      NULL},
+     .condition = CONDITION_CPU_RIVAL,
+     .owner = OWNER_KERNEL},
     {{"Close or pause that program while you play.", NULL}, .condition = CONDITION_CPU_RIVAL},
     {{"Raise the CPU limit of the container or service that the game runs in.",
       "Size thread pools by the cgroup's cpu.max, not by the number of CPUs."},

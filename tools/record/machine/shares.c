@@ -89,6 +89,10 @@ struct program_name program_name_of(const char *root, const struct proc_stat *pr
     struct program_name name = {0};
     char path[PATH_MAX] = "";
 
+    if (process->is_kernel) {
+        snprintf(name.text, sizeof(name.text), "[%.*s]", (int)length, title);
+        return name;
+    }
     if (title[length] || length == sizeof(process->name) - 1) {
         char *link = xasprintf("%s/proc/%d/exe", root, (int)process->pid);
         if (readlink(link, path, sizeof(path) - 1) < 0)
