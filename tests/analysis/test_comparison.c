@@ -1,5 +1,6 @@
 /* Telling a change from noise, and finding where the time went. */
 #include "analysis/diff/compare.h"
+#include "common/machine.h"
 #include "export/report/diff_text.h"
 #include "game.h"
 
@@ -323,6 +324,34 @@ static void a_few_frames_prove_nothing(void **state)
     a.frames = b.frames = 10;
     b.gpu_ms = 9;
     assert_int_equal(compare(a, b)->trend, TREND_SAME);
+    assert_string_equal(headline_of(compare(a, b)), "Too few frames to compare their times");
+}
+
+/* It comes back on another CPU, so nothing shows who had its own. */
+static void share_cpu(struct game *game)
+{
+    act_preempted(game->main, 4);
+    game->main->cpu = (uint16_t)(8 + game->story->frame_count);
+}
+
+static void a_rival_on_one_cpu_of_many_is_noise(void **state)
+{
+    struct game a = {SAW_SWITCHES, .frames = 300, .cpu_ms = 8, .gpu_ms = 1}, b = a;
+
+    b.stutter = share_cpu;
+    b.every = 1;
+
+    struct story *rivalled = game_play(b);
+    struct counter *rival = timeline_owned_counter(&rivalled->timeline, 0, 0,
+                                                   MACHINE_CPU_TIME_OF "cc1", "ns", COUNTER_TOTAL);
+    for (int64_t ns = 0; STORY_START_NS + ns < rivalled->end_ns; ns += 10000000)
+        counter_add(rival, STORY_START_NS + ns, (double)ns);
+
+    const struct comparison *comparison = compare_stories(game_play(a), rivalled);
+    assert_string_equal(trend_name(comparison->trend), "same");
+    assert_between(comparison->disturbed_ms, 3.9, 4.1);
+    /* Without a rival to account for it, the waiting is the program's own. */
+    assert_string_equal(trend_name(compare(a, b)->trend), "slower");
 }
 
 static void start_up(struct game *game)
@@ -406,6 +435,7 @@ int main(int argc, char **argv)
         TEST(the_headline_says_what_got_slower_and_what_went_away),
         TEST(hitches_that_long_frames_hide_are_neither_gone_nor_new),
         TEST(a_few_frames_prove_nothing),
+        TEST(a_rival_on_one_cpu_of_many_is_noise),
         TEST(a_slow_start_hides_no_change),
         TEST(a_freeze_is_a_change_unless_both_runs_have_it),
         TEST(a_freeze_that_ends_is_a_change_though_nothing_explains_it),

@@ -60,15 +60,20 @@ static int compare(struct input *inputs, const struct arguments *arguments, doub
         diff_text_write(stdout, &comparison, names);
 
     bool froze = comparison.freeze == TREND_SLOWER && isfinite(threshold);
-    bool fails = froze || comparison.regression_percent > threshold;
+    bool is_slower = comparison.regression_percent > threshold;
+    bool is_too_short = !comparison_can_tell(&comparison) && isfinite(threshold);
     fflush(stdout);
     if (froze)
         message("%s: froze, which is past any threshold", names[1]);
-    else if (fails)
+    else if (is_slower)
         message("%s: %.1f%% slower than %s, past the threshold of %g%%", names[1],
                 comparison.regression_percent, names[0], threshold);
+    else if (is_too_short)
+        message("%s: too few frames to check a threshold; each side needs over %d",
+                names[side_frame_count(&comparison.sides[1]) < side_frame_count(comparison.sides)],
+                COMPARISON_LEAST_FRAMES);
     comparison_finish(&comparison);
-    return fails ? EXIT_FAILURE : EXIT_SUCCESS;
+    return froze || is_slower || is_too_short ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static void analyse(struct input *input)

@@ -2,6 +2,8 @@
  * B's. */
 #pragma once
 
+#include <math.h>
+
 #include "report/report.h"
 
 enum metric {
@@ -89,6 +91,12 @@ double hitch_change_added_ms(const struct comparison *comparison, const struct h
 static inline double side_frame_count(const struct side *side)
 {
     return (double)side->series->measures[MEASURE_FRAME].count;
+}
+
+/* Whether both runs have enough frames for a change in frame time to be told from noise. */
+static inline bool comparison_can_tell(const struct comparison *comparison)
+{
+    return isfinite(comparison->metrics->noise_ms);
 }
 
 static inline double metric_percent(const struct metric_change *metric)

@@ -12,7 +12,6 @@
 
 /* Frames in a row are alike, so the noise is judged from whole stretches of a run. */
 #define STRETCHES 10
-#define LEAST_STRETCH_FRAMES 3
 /* Student's t for 99.9%, at 18 degrees of freedom. */
 #define STANDARD_ERRORS 3.92
 /* Two runs differ by more than either shows within itself. */
@@ -115,11 +114,11 @@ static double variance_of(const struct side *side, const struct side *other, dou
     number_list all = times_of(side, other);
     double sum = 0, squares = 0;
 
-    if (all.count < (size_t)STRETCHES * LEAST_STRETCH_FRAMES) {
+    if (all.count < COMPARISON_LEAST_FRAMES) {
         vec_finish(&all);
         all = times_of(side, NULL);
     }
-    if (all.count < (size_t)STRETCHES * LEAST_STRETCH_FRAMES) {
+    if (all.count < COMPARISON_LEAST_FRAMES) {
         vec_finish(&all);
         return (double)INFINITY;
     }
@@ -320,10 +319,10 @@ static void compare_freezes(struct comparison *comparison)
 }
 
 /* A window system that is starved makes presenting slow. */
-static double disturbed_ms(const struct side *sides, struct analysis *const *analyses)
+static double disturbed_ms(const struct side *sides, struct analysis *const *analyses,
+                           bool is_foreign)
 {
     double ms[2] = {0};
-    bool is_foreign = false;
 
     for (int i = 0; i < 2; i++) {
         const struct analysis *analysis = analyses[i];
@@ -347,7 +346,7 @@ static struct side side_of(const struct report *report)
     number_list times = times_of(&side, NULL);
 
     numbers_sort(&times);
-    if (times.count > (size_t)STRETCHES * LEAST_STRETCH_FRAMES)
+    if (times.count > COMPARISON_LEAST_FRAMES)
         side.outlier_ms = OUTLIER_FACTOR * times.items[times.count - 1 - MOST_OUTLIERS];
     vec_foreach (ms, &times)
         side.outlier_count += *ms > side.outlier_ms;
@@ -355,16 +354,29 @@ static struct side side_of(const struct report *report)
     return side;
 }
 
-void comparison_init(struct comparison *comparison, struct analysis *a, struct analysis *b)
+/* `is_foreign` if other programs are known to have had the CPUs. */
+static void judge(struct comparison *comparison, struct analysis *const *analyses, bool is_foreign)
 {
-    struct analysis *const analyses[] = {a, b};
-
-    *comparison = (struct comparison){.sides = {side_of(a->report), side_of(b->report)}};
-    comparison->disturbed_ms = disturbed_ms(comparison->sides, analyses);
+    *comparison =
+        (struct comparison){.sides = {side_of(analyses[0]->report), side_of(analyses[1]->report)}};
+    comparison->disturbed_ms = disturbed_ms(comparison->sides, analyses, is_foreign);
     for (enum metric i = 0; i < METRIC_COUNT; i++)
         compare_metric(comparison, i);
     cost_table_fill(&comparison->costs, comparison->sides, analyses);
     compare_hitches(comparison);
     compare_freezes(comparison);
     comparison->culprit = main_change_find(comparison, analyses);
+}
+
+void comparison_init(struct comparison *comparison, struct analysis *a, struct analysis *b)
+{
+    struct analysis *const analyses[] = {a, b};
+
+    judge(comparison, analyses, false);
+    /* One rival can hold the frames up without keeping all the CPUs busy. */
+    if (comparison->culprit.kind == CHANGE_IN_FRAMES && comparison->disturbed_ms == 0 &&
+        comparison->culprit.blame.condition == CONDITION_CPU_RIVAL) {
+        comparison_finish(comparison);
+        judge(comparison, analyses, true);
+    }
 }

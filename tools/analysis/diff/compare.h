@@ -4,6 +4,9 @@
 #include "analysis/base/context.h"
 #include "report/comparison.h"
 
+/* With fewer timed frames, a run does not show its noise. */
+#define COMPARISON_LEAST_FRAMES 30
+
 /* Whether a report has frames to compare. */
 bool comparison_accepts(const struct report *report);
 

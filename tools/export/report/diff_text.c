@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "export/report/terminal.h"
 #include "export/report/words.h"
@@ -180,13 +181,18 @@ static void write_headline(struct terminal *terminal, struct words *words,
         metrics[METRIC_MEAN].trend == trend || metrics[METRIC_P50].trend == trend;
 
     if (!trend) {
-        terminal_print(terminal, STYLE_BOLD, "No change beyond noise");
+        terminal_print(terminal, STYLE_BOLD, "%s",
+                       comparison_can_tell(comparison) ? "No change beyond noise"
+                                                       : "Too few frames to compare their times");
         write_changes(terminal, words, comparison, TREND_FASTER, false, ", but ");
     } else {
         terminal_print(terminal, STYLE_BOLD, "B is %s than A", trend_name(trend));
-        if (change->kind == CHANGE_IN_FRAMES && change->blame.confidence >= LIKELY_CONFIDENCE)
+        if (change->kind == CHANGE_IN_FRAMES && change->blame.confidence >= LIKELY_CONFIDENCE &&
+            change->blame.cause != CAUSE_PREEMPTED)
             terminal_print(terminal, STYLE_BOLD, ", in %s",
-                           words_name(words, change->blame.culprit));
+                           strcmp(change->blame.culprit, UNNAMED_BATCH) != 0
+                               ? words_name(words, change->blame.culprit)
+                               : "GPU time");
         else if (is_in_most_frames)
             terminal_print(terminal, STYLE_BOLD, ", in frame time");
         write_changes(terminal, words, comparison, trend, !is_in_most_frames,
