@@ -92,6 +92,29 @@ static void diff_fails_only_past_its_threshold(void **state)
                     "No change");
 }
 
+static void a_threshold_fails_where_frames_are_too_few_to_check_it(void **state)
+{
+    struct process *diff =
+        run(QPROF_WITH("diff", steady, "--frames=1-9", "--against=11-30", "--threshold=1e9"));
+
+    assert_int_equal(diff->status, 1);
+    assert_contains(diff->err, "(frames 1-9): too few frames");
+}
+
+static void a_part_without_frames_is_not_taken_for_a_program_without_any(void **state)
+{
+    assert_contains(run_ok(QPROF_WITH("report", capture, "--time=0-0.003"))->out,
+                    "The capture has frames, but none in the chosen part");
+}
+
+static void an_emptied_file_of_a_capture_is_named(void **state)
+{
+    run_ok(&(struct command){
+        .argv = LIST("sh", "-c", "cp -R \"$0\" emptied && : >emptied/7.qprof", capture)});
+    assert_contains(run_ok(QPROF_WITH("report", "emptied"))->err,
+                    "emptied/7.qprof: the file is empty");
+}
+
 /* It is stopped in a sleep, which the kernel then shows as that system call. */
 static void a_game_held_by_sigstop_is_not_blamed(void **state)
 {
@@ -221,6 +244,9 @@ int main(int argc, char **argv)
         TEST(a_capture_of_the_layer_alone_says_what_it_lacks),
         TEST(the_trace_has_each_frames_path_and_each_hitch),
         TEST(diff_fails_only_past_its_threshold),
+        TEST(a_threshold_fails_where_frames_are_too_few_to_check_it),
+        TEST(a_part_without_frames_is_not_taken_for_a_program_without_any),
+        TEST(an_emptied_file_of_a_capture_is_named),
         TEST(a_game_held_by_sigstop_is_not_blamed),
         TEST(mistakes_get_a_message_and_their_status),
         TEST(open_serves_the_trace_on_loopback_and_nothing_else),

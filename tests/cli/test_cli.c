@@ -33,6 +33,8 @@ static void wrong_usage_gives_status_2(void **state)
     assert_fails(ARGS("convert", "-o", "out"), 2, "name a capture");
     assert_fails(ARGS("convert", CAPTURE), 2, "-o FILE");
     assert_fails(ARGS("convert", CAPTURE, "-o"), 2, "-o needs a value");
+    assert_fails(ARGS("report", CAPTURE, "--html", "--all"), 2,
+                 "--html needs a value before --all");
     assert_fails(ARGS("convert", CAPTURE, "--fast"), 2, "unknown option --fast");
     assert_fails(ARGS("convert", CAPTURE, "-Z"), 2, "unknown option -Z");
     assert_fails(ARGS("record", "-o", "out"), 2, "a command to run");

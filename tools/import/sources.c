@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -51,6 +52,11 @@ static void drop_from(struct sources *sources, size_t first)
     }
 }
 
+static bool is_capture_file(const char *path)
+{
+    return !fnmatch("@(*.qprof|*.notes|perf.data)", basename(path), FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
 /* A folder or an archive may hold other things, so there only what was meant for qprof is named. */
 static void report_unknown(const struct candidate *candidate)
 {
@@ -59,7 +65,7 @@ static void report_unknown(const struct candidate *candidate)
 
     if (flaw) {
         message("%s: %s", path, flaw);
-    } else if (candidate->origin == NAMED && !candidate->file.size) {
+    } else if (!candidate->file.size && (candidate->origin == NAMED || is_capture_file(path))) {
         message("%s: the file is empty", path);
     } else if (candidate->origin == NAMED) {
         const char *kind = file_kind(&candidate->file);

@@ -181,6 +181,21 @@ static const char *describe_unit(struct analysis *analysis, unsigned submit_coun
                       submit_count, submit_count == 1 ? "" : "s"));
 }
 
+static void explain_lack_of_frames(struct analysis *analysis, process_id process)
+{
+    const struct timeline *timeline = analysis->timeline;
+
+    vec_foreach (frame, &timeline->graphics.frames) {
+        if (timeline->tracks.items[timeline->slices.items[frame->slice].track].process == process) {
+            add(analysis, "frames", "The capture has frames, but none in the chosen part",
+                "choose another with --time or --frames");
+            return;
+        }
+    }
+    add(analysis, "frames", "Nothing was presented, so there are no frames",
+        "mark frames with VK_EXT_frame_boundary, or ITT's __itt_frame_begin_v3");
+}
+
 static void check_process(struct analysis *analysis, const struct process_report *process)
 {
     vec_foreach (group, &process->groups)
@@ -194,8 +209,7 @@ static void check_process(struct analysis *analysis, const struct process_report
         add(analysis, "frames_in_part", "Only a part of the capture was read",
             "choose another with --time, or raise --read-limit");
     if (!process->series.count && process->freeze.ms <= 0)
-        add(analysis, "frames", "Nothing was presented, so there are no frames",
-            "mark frames with VK_EXT_frame_boundary, or ITT's __itt_frame_begin_v3");
+        explain_lack_of_frames(analysis, process->process);
     if (process->series.count && process->series.items->rows.items->frame->inferred_submits)
         add(analysis, "inferred_frames",
             describe_unit(analysis, process->series.items->rows.items->frame->inferred_submits),

@@ -78,14 +78,27 @@ static const char *word_read(char **argv, int start)
     return argv[start];
 }
 
+static bool is_option(const struct command *command, const char *word)
+{
+    for (size_t i = 0; !strncmp(word, "--", 2) && i < command->option_count; i++) {
+        if (!strcmp(word + 2, command->options[i].name))
+            return true;
+    }
+    return false;
+}
+
 static int take_option(const struct command *command, struct arguments *arguments, int code,
                        const char *word)
 {
     for (size_t i = 0; i < command->option_count; i++) {
-        if (code == FIRST_OPTION + (int)i || code == command->options[i].letter) {
-            vec_push(&arguments->options[i], command->options[i].argument ? optarg : "");
-            return KEEP_GOING;
-        }
+        const struct command_option *option = &command->options[i];
+
+        if (code != FIRST_OPTION + (int)i && code != option->letter)
+            continue;
+        if (option->argument && !strchr(word, '=') && is_option(command, optarg))
+            return command_usage_error(command, "%s needs a value before %s", word, optarg);
+        vec_push(&arguments->options[i], option->argument ? optarg : "");
+        return KEEP_GOING;
     }
     if (code == 'h') {
         help_write_command(stdout, command);
