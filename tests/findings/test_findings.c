@@ -144,7 +144,7 @@ static void the_limit_has_the_median_and_all_that_its_gain_removes(void **state)
 static void a_pool_is_told_from_a_thread_of_its_name(void **state)
 {
     struct story *story = story_create(SAW_WAKERS, "game");
-    struct actor *workers[] = {story_actor(story, "game"), story_actor(story, "game")};
+    struct actor *workers[] = {story_actor(story, "main"), story_actor(story, "main")};
 
     for (int frame = 0; frame < GAME_FRAMES; frame++) {
         act_run(story->main, 4, "main;update;mix");
@@ -158,8 +158,8 @@ static void a_pool_is_told_from_a_thread_of_its_name(void **state)
 
     const struct ranked *items = story_tell(story)->usual_path.items.items;
     struct words words = {.report = story->analysis->report};
-    assert_string_equal(words_ranked(&words, &items[0]), "decode on \"game\" and 1 like it");
-    assert_string_equal(words_ranked(&words, &items[1]), "mix on \"game\"");
+    assert_string_equal(words_ranked(&words, &items[0]), "decode on \"main\" and 1 like it");
+    assert_string_equal(words_ranked(&words, &items[1]), "mix on \"main\"");
     words_finish(&words);
 }
 
