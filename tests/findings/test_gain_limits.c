@@ -80,6 +80,7 @@ static void a_join_that_never_blocked_comes_before_the_submit(void **state)
     const struct process_report *process = story_tell(story);
     gains_find(story->analysis);
     assert_between(report_function_gain(process, "simulate")->after_ms, 12, 12.7);
+    assert_true(report_function_gain(process, "simulate")->inferred);
 }
 
 int main(int argc, char **argv)

@@ -25,8 +25,9 @@
 struct prediction {
     number_list all_ms;  /* of the frames that stand for all */
     number_list own_ms;  /* of the removal's own frames */
-    struct costs limits; /* of those, by pool; `inferred_ns` is what was assumed */
+    struct costs limits; /* of those, by pool */
     size_t paced_count;
+    size_t assumed_count; /* whose path has a wait that the recording does not */
 };
 
 struct predictor {
@@ -51,14 +52,13 @@ static void add_limits(struct prediction *prediction, const struct stretch *stre
         struct executor executor = replay->graph->tasks.items[at - 1].executor;
         double ns = played->end_ns - fmax(played->begin_ns, begin_ns);
 
-        costs_add(&prediction->limits,
-                  (struct cost){.ns = ns,
-                                .inferred_ns = is_assumed ? ns : 0,
-                                .executor = analysis_pool_of(stretch->analysis, executor)},
-                  1);
+        costs_add(
+            &prediction->limits,
+            (struct cost){.ns = ns, .executor = analysis_pool_of(stretch->analysis, executor)}, 1);
         is_assumed |= played->is_assumed;
         at = played->held_by;
     }
+    prediction->assumed_count += is_assumed;
 }
 
 /* Frames that follow each other. */
@@ -204,7 +204,7 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
     struct prediction *prediction = &predictor->predictions[index];
     const struct removal *removal = &predictor->removals.items[index];
     struct gain gain = removal->gain;
-    double assumed_ns = 0, path_ns = 0, most_ns = 0;
+    double most_ns = 0;
 
     gain.p50_ms = scale(all->p50, &predictor->recorded_ms, &prediction->all_ms, 0.5);
     gain.after_ms = gain.blame ? fmin(numbers_distribution(&prediction->own_ms).p50, gain.before_ms)
@@ -221,13 +221,11 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
         if (limit->ns > most_ns)
             gain.then_executor = limit->executor;
         most_ns = fmax(most_ns, limit->ns);
-        assumed_ns += limit->inferred_ns;
-        path_ns += limit->ns;
     }
     gain.may_be_capped =
         !predictor->pace.pacer &&
         gain.after_ms < UNSEEN_SHARE * numbers_quantile(&predictor->recorded_ms, 0.1);
-    gain.inferred = assumed_ns > path_ns / 2;
+    gain.inferred = 2 * prediction->assumed_count > prediction->own_ms.count;
     return gain;
 }
 
