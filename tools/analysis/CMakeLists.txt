@@ -16,6 +16,7 @@ qprof_module(analysis
   attribution/hitches.c
   attribution/jit_blame.c
   attribution/kernel_time.c
+  attribution/slowdown_end.c
   attribution/slowdowns.c
   attribution/twin.c
   base/selection.c

@@ -114,6 +114,8 @@ static inline bool hitch_is_freeze(const struct hitch *hitch)
 /* A stretch of frames that are slower than those before it. */
 struct slowdown {
     const struct frame_row *first_row, *last_row;
+    const struct frame_row *first_level_row, *last_level_row; /* those that `blame.ms` is of */
+    bool is_followed;   /* its cause was seen in its frames to the last, whatever their level */
     bool is_creep;      /* the frames got slower little by little */
     struct hitch blame; /* of its frames' mean; `ms` and `usual_ms` are medians */
 };

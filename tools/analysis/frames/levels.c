@@ -232,6 +232,7 @@ static struct level_rise describe(const struct signal *signal, const level_list 
                                         1.0 / (double)(high->end - high->first));
     return (struct level_rise){
         .before = rows[low->first],
+        .before_end = rows[first],
         .first = rows[first],
         .end = rows[last->end - 1] + 1,
         .high = rows[MIN(MAX(high->first, first), high->end - 1)],
@@ -288,4 +289,23 @@ void levels_find_rises(rise_list *rises, const struct series *series)
         if (!series->all.items[first].is_loading)
             search_stretch(rises, &series->all, first, end);
     }
+}
+
+bool levels_narrow(struct level_rise *rise, const struct series *series, size_t first)
+{
+    number_list times = {0};
+
+    for (size_t i = first; i < rise->end; i++) {
+        if (series->all.items[i].ms[MEASURE_FRAME] > 0)
+            vec_push(&times, (double)series->all.items[i].ms[MEASURE_FRAME]);
+    }
+    numbers_sort(&times);
+
+    bool is_long_enough = times.count >= LEAST_FRAMES;
+    rise->first = rise->high = first;
+    rise->high_end = rise->end;
+    rise->is_creep = false;
+    rise->during_ms = is_long_enough ? numbers_quantile(&times, 0.5) : 0;
+    vec_finish(&times);
+    return is_long_enough && is_much_higher(log(rise->usual_ms), log(rise->during_ms));
 }

@@ -20,9 +20,11 @@ static void add_blamed(struct removals *removals, const struct hitch *blame,
 {
     const struct report *report = removals->analysis->report;
     stack_id stack = blame->cause == CAUSE_COMPILE ? 0 : report_culprit_stack(report, blame);
+    bool is_unsampled =
+        blame->cause == CAUSE_CPU && blame->owner == OWNER_KERNEL && blame->inferred;
 
     if (!can_be_removed(blame->cause, blame->culprit) || blame->condition || blame->is_untimed ||
-        blame->measure != MEASURE_FRAME ||
+        is_unsampled || blame->measure != MEASURE_FRAME ||
         (!stack && blame->cause != CAUSE_COMPILE && blame->cause != CAUSE_IO))
         return;
     removals->items[removals->count++] = (struct removal){
@@ -114,7 +116,8 @@ void removals_init(struct removals *removals, struct analysis *analysis,
         if (removals->count == MAX_REMOVALS - MOST_FUNCTIONS)
             break;
         if (slowdown)
-            add_blamed(removals, &slowdown->blame, slowdown->first_row, slowdown->last_row);
+            add_blamed(removals, &slowdown->blame, slowdown->first_level_row,
+                       slowdown->last_level_row);
         else if (worst && worst->series == process->series.items)
             add_blamed(removals, worst, worst->row, worst->row);
     }

@@ -11,7 +11,12 @@ double lost_time_in_frame(const struct slowdown *slowdown, const struct frame_ro
 
     if (!frame_is_in_play(row))
         return 0;
-    return fmax(fmin(level_ms, slowdown->blame.ms) - slowdown->blame.usual_ms, 0);
+
+    /* An earlier slowdown may end beneath it, and take the level down. */
+    double least_ms = slowdown->is_followed && row > slowdown->last_level_row
+                          ? fmin(slowdown->blame.culprit_ms, hitch_extra_ms(&slowdown->blame))
+                          : 0;
+    return fmax(fmin(level_ms, slowdown->blame.ms) - slowdown->blame.usual_ms, least_ms);
 }
 
 static double slowdown_ms(const struct slowdown *slowdown, struct scope scope)
