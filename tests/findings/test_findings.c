@@ -265,7 +265,7 @@ static void a_gain_stands_beside_its_finding(void **state)
     const char *text = text_on_terminal(story->analysis->report, 200);
     assert_contains(text, "in scan_events on thread \"main\". Without it, 16.0 ms becomes 8.1 ms, "
                           "and thread \"main\" is then the limit.");
-    assert_contains(text, "lerp on \"main\"; without it, frames stay at 16.0 ms, and vsync is");
+    assert_contains(text, "lerp on \"main\"; without it, frames stay at 16.0 ms, and vsync or");
 
     const char *json = json_of(story->analysis->report);
     assert_valid_json(json, "report");

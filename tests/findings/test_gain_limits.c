@@ -83,6 +83,52 @@ static void a_join_that_never_blocked_comes_before_the_submit(void **state)
     assert_true(report_function_gain(process, "simulate")->inferred);
 }
 
+/* The render thread never waits for it, and it waits for its own workers too. */
+static void a_main_thread_that_runs_ahead_is_the_next_limit(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+    struct actor *render = story_actor(story, "render");
+    struct actor *workers[] = {story_actor(story, "worker"), story_actor(story, "worker")};
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(render, 0.1, "start;render;free_slot");
+        act_await(story->main, render, render->now_ns);
+        act_run(story->main, 6, "main;update");
+        for (size_t i = 0; i < ARRAY_SIZE(workers); i++) {
+            act_await(workers[i], story->main, story->main->now_ns);
+            act_run(workers[i], 1.5, "start;animate");
+        }
+        act_await(story->main, workers[1], workers[1]->now_ns);
+        act_run(story->main, 0.2, "main;finish");
+
+        act_run(render, 10, "start;render;build_draws");
+        act_present(render, 0.1, act_submit(render, story->queue, 0.05, NULL, 0));
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_between(report_function_gain(process, "build_draws")->after_ms, 7.5, 8.5);
+}
+
+static void fault_pages_in(struct game *game)
+{
+    act_run(game->main, 1, "main;update;grow");
+    act_run(game->main, 90, "");
+    act_run(game->main, 1, "main;update;grow");
+}
+
+static void unsampled_time_gets_no_gain(void **state)
+{
+    struct story *story =
+        game_play((struct game){SAW_SWITCHES, .cpu_ms = 4, .gpu_ms = 3, .stutter = fault_pages_in});
+    const struct process_report *process = story_tell(story);
+
+    gains_find(story->analysis);
+    assert_string_equal(process->hitches.items->culprit, "grow");
+    vec_foreach (gain, &process->gains)
+        assert_null(gain->blame);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +136,8 @@ int main(int argc, char **argv)
         TEST(a_speed_that_was_never_reached_may_be_capped),
         TEST(the_layers_own_threads_limit_nothing),
         TEST(a_join_that_never_blocked_comes_before_the_submit),
+        TEST(a_main_thread_that_runs_ahead_is_the_next_limit),
+        TEST(unsampled_time_gets_no_gain),
     };
 
     return RUN_TESTS(tests, NULL);

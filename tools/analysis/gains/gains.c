@@ -229,6 +229,15 @@ static struct gain conclude(struct predictor *predictor, unsigned index)
     return gain;
 }
 
+/* Nothing takes over from a hitch's culprit, short of a second hitch. So one that stays long has
+ * time that the replay could not place, as among thousands of tiny jobs. */
+static bool missed_culprit(const struct gain *gain, const struct removal *removal)
+{
+    return gain->blame && removal->first_row == removal->last_row &&
+           gain->before_ms - gain->after_ms <
+               fmin(gain->blame->culprit_ms, hitch_extra_ms(gain->blame)) / 2;
+}
+
 static void add_gains(struct process_report *process, struct analysis *analysis)
 {
     struct predictor predictor = {.analysis = analysis, .series = process->series.items};
@@ -250,8 +259,11 @@ static void add_gains(struct process_report *process, struct analysis *analysis)
     for (unsigned i = 0; i < predictor.removals.count; i++) {
         struct prediction *prediction = &predictor.predictions[i];
 
-        if (prediction->own_ms.count && prediction->all_ms.count)
-            vec_push(&process->gains, conclude(&predictor, i));
+        if (prediction->own_ms.count && prediction->all_ms.count) {
+            struct gain gain = conclude(&predictor, i);
+            if (!missed_culprit(&gain, &predictor.removals.items[i]))
+                vec_push(&process->gains, gain);
+        }
         vec_finish(&prediction->all_ms);
         vec_finish(&prediction->own_ms);
         costs_finish(&prediction->limits);

@@ -23,10 +23,15 @@ struct habit {
     struct executor awaited;
 };
 
+struct result {
+    struct moment end;
+    uint32_t client; /* the pool that then gave it more to do */
+};
+
 /* Work that a pool has finished, and that nobody has been seen to need. */
 struct results {
-    uint32_t client; /* the pool that last gave it work */
-    VEC(struct moment) ends;
+    uint32_t last_client;
+    VEC(struct result) ends;
 };
 
 struct finder {
@@ -205,20 +210,25 @@ static struct results *results_of(struct finder *finder, struct executor executo
     return &finder->results.items[map_get(&finder->result_ids, pool, 0) - 1];
 }
 
+/* With a `client`, the wait is assumed, and is only for the work that was done for it. */
 static void collect(struct finder *finder, struct results *results, struct moment by,
-                    bool is_assumed)
+                    uint32_t client)
 {
-    vec_foreach (end, &results->ends)
-        vec_push(finder->needs, (struct need){*end, by, is_assumed});
-    results->ends.count = 0;
+    size_t kept = 0;
+
+    vec_foreach (result, &results->ends) {
+        if (!client || result->client == client)
+            vec_push(finder->needs, (struct need){result->end, by, client});
+        else
+            results->ends.items[kept++] = *result;
+    }
+    results->ends.count = kept;
 }
 
 static void hand_on(struct finder *finder, struct moment at)
 {
-    vec_foreach (results, &finder->results) {
-        if (results->client == stretch_pool_of(finder->stretch, at.executor))
-            collect(finder, results, at, true);
-    }
+    vec_foreach (results, &finder->results)
+        collect(finder, results, at, stretch_pool_of(finder->stretch, at.executor));
 }
 
 /* A wait between two threads as it begins or ends, or with none a submit or the end of a frame. */
@@ -246,22 +256,24 @@ static void note_event(struct finder *finder, const struct event *event)
         hand_on(finder, event->at);
         return;
     }
+
+    uint32_t waker = stretch_pool_of(stretch, wait->need.from.executor);
+    bool is_within_pool = waker == stretch_pool_of(stretch, event->at.executor);
     if (!event->is_end) {
         struct results *own = results_of(finder, event->at.executor);
         if (event->at.time_ns - wait->busy_since_ns < MOST_FRAMES_OF_WORK * frame_ns)
-            vec_push(&own->ends, event->at);
+            vec_push(&own->ends,
+                     (struct result){event->at, is_within_pool ? own->last_client : waker});
         return;
     }
-
-    uint32_t waker = stretch_pool_of(stretch, wait->need.from.executor);
-    if (waker == stretch_pool_of(stretch, event->at.executor))
+    if (is_within_pool)
         return;
     /* Whichever of a pool's threads came last, the wait was for them all. */
     if (stretch->analysis->graph->pools.threads[wait->need.from.executor.thread].size > 1)
-        collect(finder, results_of(finder, wait->need.from.executor), event->at, false);
+        collect(finder, results_of(finder, wait->need.from.executor), event->at, 0);
     else
         hand_on(finder, wait->need.from);
-    results_of(finder, event->at.executor)->client = waker;
+    results_of(finder, event->at.executor)->last_client = waker;
 }
 
 static void add_joins(struct finder *finder)

@@ -162,7 +162,8 @@ const char *words_gain_effect(struct words *words, const struct gain *gain)
     struct words_ms before = words_ms(gain->before_ms), after = words_ms(gain->after_ms);
 
     if (gain->then_pacer)
-        limit = gain->then_pacer == PACER_DISPLAY ? "vsync" : "the frame limiter";
+        limit =
+            gain->then_pacer == PACER_DISPLAY ? "vsync or the window system" : "the frame limiter";
     else if (gain->then_executor.thread)
         limit = words_printf(words, "thread %s", limit);
 
