@@ -354,6 +354,60 @@ static void a_rival_on_one_cpu_of_many_is_noise(void **state)
     assert_string_equal(trend_name(compare(a, b)->trend), "slower");
 }
 
+static struct span burst;
+
+static void lose_cpu_for_a_while(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame == 400)
+        burst.begin_ns = game->main->now_ns;
+    if (frame >= 400 && frame < 700) {
+        act_preempted(game->main, 12);
+        burst.end_ns = game->main->now_ns;
+    }
+}
+
+static void a_rivals_burst_raises_no_percentile(void **state)
+{
+    struct game a = {SAW_SWITCHES, .frames = 6000, .cpu_ms = 5, .gpu_ms = 1}, b = a;
+
+    b.stutter = lose_cpu_for_a_while;
+    b.every = 1;
+
+    struct story *rivalled = game_play(b);
+    struct counter *rival = timeline_owned_counter(&rivalled->timeline, 0, 0,
+                                                   MACHINE_CPU_TIME_OF "cc1", "ns", COUNTER_TOTAL);
+    counter_add(rival, STORY_START_NS, 0);
+    counter_add(rival, burst.begin_ns, 0);
+    counter_add(rival, burst.end_ns, 2.0 * (double)(burst.end_ns - burst.begin_ns));
+    assert_string_equal(trend_name(compare_stories(game_play(a), rivalled)->trend), "same");
+}
+
+static const char *hitch_stack;
+
+static void hitch_in_that(struct game *game)
+{
+    if (game->story->frame_count)
+        act_run(game->main, 50, hitch_stack);
+}
+
+static void hitches_at_a_new_address_are_the_old_ones(void **state)
+{
+    struct game game = usual;
+
+    game.stutter = hitch_in_that;
+    game.every = 50;
+    hitch_stack = "main;update;collect";
+
+    struct story *named = game_play(game);
+    hitch_stack = "main;update;game+0x33f0";
+
+    const struct comparison *comparison = compare_stories(named, game_play(game));
+    assert_string_equal(trend_name(comparison->trend), "same");
+    assert_int_equal(comparison->hitches.count, 1);
+}
+
 static void start_up(struct game *game)
 {
     if (game->story->frame_count == 5)
@@ -436,6 +490,8 @@ int main(int argc, char **argv)
         TEST(hitches_that_long_frames_hide_are_neither_gone_nor_new),
         TEST(a_few_frames_prove_nothing),
         TEST(a_rival_on_one_cpu_of_many_is_noise),
+        TEST(a_rivals_burst_raises_no_percentile),
+        TEST(hitches_at_a_new_address_are_the_old_ones),
         TEST(a_slow_start_hides_no_change),
         TEST(a_freeze_is_a_change_unless_both_runs_have_it),
         TEST(a_freeze_that_ends_is_a_change_though_nothing_explains_it),

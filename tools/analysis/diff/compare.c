@@ -79,14 +79,18 @@ static bool is_in_change(const struct frame_row *row, const struct side *side,
     return false;
 }
 
+static bool counts_in(const struct frame_row *row, const struct side *side)
+{
+    return frame_is_in_play(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms;
+}
+
 /* The frame times in order. With `other`, without the slowdowns that it lacks. */
 static number_list times_of(const struct side *side, const struct side *other)
 {
     number_list times = {0};
 
     vec_foreach (row, &side->series->rows) {
-        if (frame_is_in_play(row) && (double)row->ms[MEASURE_FRAME] <= side->outlier_ms &&
-            !(other && is_in_change(row, side, other)))
+        if (counts_in(row, side) && !(other && is_in_change(row, side, other)))
             vec_push(&times, (double)row->ms[MEASURE_FRAME]);
     }
     return times;
@@ -165,6 +169,38 @@ static double drift_ms(const struct side *sides, enum metric index, int directio
                                     quartile_reach_ms(&sides[1], &sides[0], -direction)));
 }
 
+static bool is_rivals_fault(const struct hitch *blame)
+{
+    return blame->cause == CAUSE_PREEMPTED && blame->condition;
+}
+
+/* How much of the metric comes from the hitches and slowdowns that the machine made. */
+static double rivalled_ms(const struct side *side, double quantile, double metric_ms)
+{
+    const row_list *rows = &side->series->all;
+    bool *is_rivalled = xcalloc(rows->count, sizeof(*is_rivalled));
+    number_list times = {0};
+
+    vec_foreach (hitch, &side->process->hitches) {
+        if (hitch->series == side->series && is_rivals_fault(hitch))
+            is_rivalled[hitch->row - rows->items] = true;
+    }
+    vec_foreach (slowdown, &side->process->slowdowns) {
+        for (const struct frame_row *row = slowdown->first_row;
+             is_rivals_fault(&slowdown->blame) && row <= slowdown->last_row; row++)
+            is_rivalled[row - rows->items] = true;
+    }
+    vec_foreach (row, &side->series->rows) {
+        if (counts_in(row, side) && !is_rivalled[row - rows->items])
+            vec_push(&times, (double)row->ms[MEASURE_FRAME]);
+    }
+
+    double ms = times.count ? fmax(metric_ms - measure(&times, quantile), 0) : 0;
+    vec_finish(&times);
+    free(is_rivalled);
+    return ms;
+}
+
 static void compare_metric(struct comparison *comparison, enum metric index)
 {
     struct metric_change *metric = &comparison->metrics[index];
@@ -183,6 +219,8 @@ static void compare_metric(struct comparison *comparison, enum metric index)
     vec_finish(&times[1]);
     chance_ms = fmax(chance_ms, DISTURBANCE_FACTOR * comparison->disturbed_ms * metric->ms[0] /
                                     comparison->metrics->ms[0]);
+    chance_ms +=
+        rivalled_ms(&comparison->sides[direction > 0], quantile, metric->ms[direction > 0]);
     metric->name = metrics[index].name;
     metric->noise_ms = fmax(fmax(drift_ms(comparison->sides, index, direction), chance_ms),
                             fmax(LEAST_NOISE_SHARE * metric->ms[0], LEAST_NOISE_MS));
@@ -270,6 +308,44 @@ static void add_group(struct comparison *comparison, const struct group *group, 
     change->worst[side] = group->worst;
 }
 
+/* An address differs from build to build, and in a stripped one it stands for a name. */
+static bool may_be_renamed(const struct hitch_change *gone, const struct hitch_change *new)
+{
+    return gone->counts[0] && !gone->counts[1] && new->counts[1] && !new->counts[0] &&
+           gone->cause == new->cause &&
+           (gone->worst[0]->unnamed.module || new->worst[1]->unnamed.module);
+}
+
+static double distance_ms(const struct hitch_change *gone, const struct hitch_change *new)
+{
+    return fabs(gone->extra_ms[0] - new->extra_ms[1]) +
+           fabs(gone->longest_ms[0] - new->longest_ms[1]);
+}
+
+/* Joins the likest pair of hitches that only A has and that only B has. */
+static bool join_likest(struct comparison *comparison)
+{
+    struct hitch_change *from = NULL, *to = NULL;
+
+    vec_foreach (gone, &comparison->hitches) {
+        vec_foreach (new, &comparison->hitches) {
+            if (may_be_renamed(gone, new) &&
+                (!from || distance_ms(gone, new) < distance_ms(from, to))) {
+                from = gone;
+                to = new;
+            }
+        }
+    }
+    if (!from)
+        return false;
+    to->counts[0] = from->counts[0];
+    to->extra_ms[0] = from->extra_ms[0];
+    to->longest_ms[0] = from->longest_ms[0];
+    to->worst[0] = from->worst[0];
+    *from = comparison->hitches.items[--comparison->hitches.count];
+    return true;
+}
+
 static int compare_hitch_changes(const void *a, const void *b)
 {
     const struct hitch_change *left = a, *right = b;
@@ -288,6 +364,8 @@ static void compare_hitches(struct comparison *comparison)
         vec_foreach (group, &comparison->sides[side].process->groups)
             add_group(comparison, group, side);
     }
+    while (join_likest(comparison))
+        continue;
     vec_foreach (change, &comparison->hitches) {
         change->trend = is_worse_in(comparison, change, 1)   ? TREND_SLOWER
                         : is_worse_in(comparison, change, 0) ? TREND_FASTER
