@@ -61,6 +61,22 @@ static void a_window_that_was_hidden_missed_nothing(void **state)
     assert_int_equal(process->series.items->display.missed_refreshes, 0);
 }
 
+static void think_for_a_while(struct game *game)
+{
+    if (game->story->frame_count >= 60 && game->story->frame_count < 90)
+        act_run(game->main, 20, "main;think");
+}
+
+static void a_slowdown_misses_refreshes_though_its_frames_are_alike(void **state)
+{
+    const struct process_report *process =
+        display((struct game){SAW_SWITCHES, .frames = 200, .cpu_ms = 10, .gpu_ms = 0.5, .every = 1,
+                              .stutter = think_for_a_while},
+                0);
+
+    assert_between(process->series.items->display.missed_refreshes, 58, 64);
+}
+
 static void think(struct game *game)
 {
     act_run(game->main, 60, "main;think");
@@ -169,6 +185,7 @@ int main(int argc, char **argv)
         TEST(a_compositor_that_sat_on_ready_frames_is_blamed),
         TEST(a_late_frame_is_found_among_many_discarded_ones),
         TEST(a_window_that_was_hidden_missed_nothing),
+        TEST(a_slowdown_misses_refreshes_though_its_frames_are_alike),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
         TEST(judder_is_the_first_finding_and_the_games),

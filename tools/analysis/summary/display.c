@@ -74,11 +74,13 @@ static bool was_drawn_late(const struct lookup *lookup, const struct frame_row *
 }
 
 static void judge_interval(struct display_summary *summary, const struct lookup *lookup,
-                           struct frame_row *row, double usual_wait_ms)
+                           struct frame_row *row, double usual_wait_ms, double median_ms)
 {
     double refresh_ms = summary->refresh_ms;
-    double extra_ms = (double)(row->ms[MEASURE_DISPLAY] - row->usual_ms[MEASURE_DISPLAY]);
     bool is_held = was_held(lookup, row, refresh_ms, usual_wait_ms);
+    /* In a slowdown its neighbours miss refreshes too. */
+    double usual_ms = fmin((double)row->usual_ms[MEASURE_DISPLAY], median_ms);
+    double extra_ms = (double)row->ms[MEASURE_DISPLAY] - usual_ms;
 
     if (frame_is_off_beat(row, MEASURE_DISPLAY) && !frame_is_off_beat(row, MEASURE_FRAME)) {
         summary->uneven_count++;
@@ -150,7 +152,8 @@ void display_summarise(struct series *series, const struct lookup *lookup)
         if (row->is_loading)
             continue;
         if (!isnan(row->ms[MEASURE_DISPLAY]))
-            judge_interval(summary, lookup, row, numbers_quantile(&waits, 0.5));
+            judge_interval(summary, lookup, row, numbers_quantile(&waits, 0.5),
+                           series->measures[MEASURE_DISPLAY].p50);
         if (!isnan(row->ms[MEASURE_LATENCY]))
             judge_latency(summary, lookup, row, numbers_quantile(&waits, 0.5));
     }
