@@ -111,7 +111,7 @@ static void blames(void **state)
     assert_int_equal(hitch_of(expected, false)->condition, CONDITION_NONE);
 }
 
-static void the_recorder_another_qprof_and_the_kernel_are_told_apart(void **state)
+static void rivals_that_a_player_cannot_close_are_told_apart(void **state)
 {
     struct case_ busy = {lose_cpu,
                          {MACHINE_CPU_TIME_OF "qprof's recorder", MACHINE_CPU_PRESSURE},
@@ -130,6 +130,58 @@ static void the_recorder_another_qprof_and_the_kernel_are_told_apart(void **stat
     hitch = hitch_of(&busy, true);
     assert_string_equal(owner_name(hitch->owner), "kernel");
     assert_contains(hitch->advice->player, "a thread of the kernel");
+    busy.counters[0] = MACHINE_CPU_TIME_OF "Xwayland";
+    hitch = hitch_of(&busy, true);
+    assert_string_equal(owner_name(hitch->owner), "compositor");
+    assert_contains(hitch->advice->player, "puts the frames on the screen");
+}
+
+static void lose_cpu_then_work(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame == 60)
+        slow_span.begin_ns = game->main->now_ns;
+    if (frame >= 60 && frame < 140) {
+        act_preempted(game->main, 8);
+        slow_span.end_ns = game->main->now_ns;
+    }
+    if (frame >= 140)
+        act_run(game->main, 5, "main;update;crowds");
+}
+
+static void a_rival_that_has_gone_is_blamed_no_longer(void **state)
+{
+    static const struct case_ busy = {.kind = COUNTER_TOTAL, .during = 2};
+    struct story *story =
+        game_play((struct game){SAW_SWITCHES, .frames = 300, .cpu_ms = 6, .gpu_ms = 1, .every = 1,
+                                .stutter = lose_cpu_then_work});
+
+    add_counter(story, &busy, MACHINE_CPU_TIME_OF "ffmpeg", true);
+
+    const slowdown_list *slowdowns = &story_tell(story)->slowdowns;
+    assert_int_equal(slowdowns->count, 2);
+    assert_string_equal(slowdowns->items[0].blame.culprit, "ffmpeg");
+    assert_between(slowdowns->items[0].last_row->frame->number, 138, 142);
+    assert_string_equal(slowdowns->items[1].blame.culprit, "crowds");
+}
+
+static void lose_cpu_with_a_little_more_work(struct game *game)
+{
+    mark(game);
+    act_run(game->main, 0.15 * SLOW_MS, "main;update;physics");
+    act_preempted(game->main, 0.85 * SLOW_MS);
+}
+
+static void a_little_more_usual_work_does_not_hide_a_rival(void **state)
+{
+    const struct case_ busy = {lose_cpu_with_a_little_more_work,
+                               {MACHINE_CPU_TIME_OF "ffmpeg", MACHINE_CPU_PRESSURE},
+                               COUNTER_TOTAL,
+                               0.02,
+                               2};
+
+    assert_string_equal(hitch_of(&busy, true)->culprit, "ffmpeg");
 }
 
 static void run_on_slow_core(struct game *game)
@@ -267,7 +319,9 @@ int main(int argc, char **argv)
         BLAMES("a hog that starves the display server", present_slowly, HOG, CONDITION_CPU_RIVAL,
                CAUSE_PREEMPTED, OWNER_PROCESS),
         BLAMES("new work beside a hog", do_new_work, HOG, CONDITION_NONE, CAUSE_CPU, OWNER_GAME),
-        TEST(the_recorder_another_qprof_and_the_kernel_are_told_apart),
+        TEST(a_rival_that_has_gone_is_blamed_no_longer),
+        TEST(a_little_more_usual_work_does_not_hide_a_rival),
+        TEST(rivals_that_a_player_cannot_close_are_told_apart),
         BLAMES("a quota", lose_cpu, {MACHINE_THROTTLED_TIME}, COUNTER_TOTAL, 0, 1,
                CONDITION_CPU_QUOTA, CAUSE_PREEMPTED, OWNER_KERNEL),
         BLAMES("steal", run_in_kernel, {MACHINE_STEAL_TIME}, COUNTER_TOTAL, 0.01, 1,

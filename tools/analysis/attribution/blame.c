@@ -50,6 +50,15 @@ static bool is_work(enum cause cause)
            cause == CAUSE_UNKNOWN;
 }
 
+static bool has_new_part(const struct attribution *attribution, enum cause cause)
+{
+    vec_foreach (part, &attribution->parts) {
+        if (part->cause == cause && part->is_new)
+            return true;
+    }
+    return false;
+}
+
 /* More work brings more waiting with it: for a CPU on a busy machine, and under vsync or a limiter
  * for the next refresh. Returns the share of the extra time that `cause` accounts for in that way.
  */
@@ -58,9 +67,10 @@ static double consequent_share(const struct attribution *attribution, enum cause
     const struct hitch *hitch = attribution->hitch;
     const double *shares = hitch->shares;
     double own_hitch_share = HITCH_MIN_EXTRA_MS * NS_PER_MS / attribution->total_ns, share = 0;
-    double least = cpu_load_is_over(attribution->load, BUSY_LOAD)
-                       ? fmin(fmax(own_hitch_share, LEAST_WORK_SHARE_WHEN_BUSY), LEAST_WORK_SHARE)
-                       : LEAST_WORK_SHARE;
+    double least =
+        cpu_load_is_over(attribution->load, BUSY_LOAD) && has_new_part(attribution, cause)
+            ? fmin(fmax(own_hitch_share, LEAST_WORK_SHARE_WHEN_BUSY), LEAST_WORK_SHARE)
+            : LEAST_WORK_SHARE;
 
     if (is_work(cause) && shares[cause] >= least * (1 - shares[CAUSE_PRESENT]))
         share += shares[CAUSE_PREEMPTED];

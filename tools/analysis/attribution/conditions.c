@@ -1,5 +1,6 @@
 #include "analysis/attribution/conditions.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -357,6 +358,19 @@ static enum condition find_condition(const struct conditions *conditions, const 
     return in_kernel && conditions->stolen_ns > least_ns ? CONDITION_CPU_STOLEN : CONDITION_NONE;
 }
 
+static enum owner owner_of_rival(const char *name)
+{
+    static const char display_servers[] =
+        "@(Xorg|Xwayland|Xvfb|gamescope?(-wl)|gnome-shell|kwin_@(wayland|x11)|weston|sway|Hyprland|"
+        "cosmic-comp|picom)";
+
+    if (!strcmp(name, MACHINE_RECORDER))
+        return OWNER_QPROF;
+    if (*name == '[')
+        return OWNER_KERNEL;
+    return fnmatch(display_servers, name, FNM_EXTMATCH) ? OWNER_PROCESS : OWNER_COMPOSITOR;
+}
+
 bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, bool is_new)
 {
     static const enum owner owners[] = {
@@ -392,10 +406,7 @@ bool conditions_blame(const struct conditions *conditions, struct hitch *hitch, 
     if (hitch->condition == CONDITION_CPU_RIVAL) {
         hitch->culprit = hitch->rival_program = conditions->cpu_rival.name;
         hitch->rival = 0;
-        if (!strcmp(hitch->culprit, MACHINE_RECORDER))
-            hitch->owner = OWNER_QPROF;
-        else if (*hitch->culprit == '[')
-            hitch->owner = OWNER_KERNEL;
+        hitch->owner = owner_of_rival(hitch->culprit);
     }
     return true;
 }

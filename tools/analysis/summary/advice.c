@@ -67,6 +67,11 @@ static const struct rule rules[] = {
       NULL},
      .condition = CONDITION_CPU_RIVAL,
      .owner = OWNER_KERNEL},
+    {{"That program puts the frames on the screen: play in full screen, and stop any screen "
+      "recording.",
+      NULL},
+     .condition = CONDITION_CPU_RIVAL,
+     .owner = OWNER_COMPOSITOR},
     {{"Close or pause that program while you play.", NULL}, .condition = CONDITION_CPU_RIVAL},
     {{"Raise the CPU limit of the container or service that the game runs in.",
       "Size thread pools by the cgroup's cpu.max, not by the number of CPUs."},
