@@ -260,6 +260,85 @@ static void a_slowdown_outlasts_the_end_of_another(void **state)
     assert_between(weather->last_row->frame->number, 254, 264);
 }
 
+static void overlap_two(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame >= 60 && frame < 180)
+        act_run(game->main, 4, "main;update;weather");
+    if (frame >= 120 && frame < 240)
+        act_run(game->main, 4, "main;update;crowds");
+}
+
+static void overlapping_slowdowns_have_their_own_ends_and_costs(void **state)
+{
+    const struct process_report *process = process_of(play(overlap_two, 1, 300));
+
+    assert_int_equal(process->slowdowns.count, 2);
+    assert_int_equal(process->slowdowns.items[0].last_row->frame->number, 179);
+    assert_int_equal(process->slowdowns.items[1].last_row->frame->number, 239);
+    assert_between(process->owners.items->ms, 0.93 * 240 * 4, 1.07 * 240 * 4);
+}
+
+static void take_over(struct game *game)
+{
+    uint64_t frame = game->story->frame_count;
+
+    if (frame >= 60 && frame < 160)
+        act_run(game->main, 7, "main;update;weather");
+    if (frame >= 160)
+        act_run(game->main, 4.5, "main;update;crowds");
+}
+
+static void a_cause_that_takes_over_is_a_slowdown_of_its_own(void **state)
+{
+    const struct process_report *process = process_of(play(take_over, 1, 300));
+    const struct slowdown *second = &process->slowdowns.items[1];
+
+    assert_int_equal(process->slowdowns.count, 2);
+    assert_int_equal(process->slowdowns.items->last_row->frame->number, 159);
+    assert_string_equal(second->blame.culprit, "crowds");
+    assert_int_equal(second->first_row->frame->number, 160);
+    assert_between(second->blame.usual_ms, 6, 6.6);
+}
+
+static void poll_network(struct game *game)
+{
+    act_sleep(game->main, 8, "main;poll_network", SLEEP_TIMER, "");
+}
+
+static void a_sleep_of_fixed_length_is_no_limiter(void **state)
+{
+    const struct process_report *process =
+        game_report((struct game){SAW_SWITCHES, .cpu_ms = 2, .gpu_ms = 1, .noise_ms = 3, .every = 1,
+                                  .stutter = poll_network});
+
+    assert_int_equal(process->verdict.bound, BOUND_WAITING);
+    assert_int_equal(process->verdict.pacer, PACER_NONE);
+    assert_string_equal(process->limit.culprit, "poll_network");
+}
+
+/* The mixer wakes on a timer, and holds a mutex that each frame needs. */
+static void a_holders_sleep_before_it_took_the_mutex_is_not_on_the_path(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+    struct actor *mixer = story_actor(story, "mixer");
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(story->main, 6, "main;update");
+        act_sleep(mixer, (double)(story->main->now_ns - mixer->now_ns) / 1e6 - 1, "start;mix",
+                  SLEEP_TIMER, "");
+        act_run(mixer, 3, "start;mix;decode");
+        act_await(story->main, mixer, mixer->now_ns);
+        vec_last(&story->timeline.schedule.sleep_stacks)->sleep.owner = mixer->thread;
+        act_present(story->main, 0.1, 0);
+    }
+
+    const struct process_report *process = story_tell(story);
+    assert_string_equal(process->limit.culprit, "update");
+    assert_between(process->verdict.shares[CAUSE_BLOCKED], 0, 0.01);
+}
+
 #define PERIOD_MS (1000.0 / 60)
 
 static void pace_by_display(struct actor *actor, double ms)
@@ -504,6 +583,10 @@ int main(int argc, char **argv)
         TEST(a_lower_cap_is_presenting_and_the_games_doing),
         TEST(a_slowdown_is_explained_against_the_time_before),
         TEST(a_slowdown_outlasts_the_end_of_another),
+        TEST(overlapping_slowdowns_have_their_own_ends_and_costs),
+        TEST(a_cause_that_takes_over_is_a_slowdown_of_its_own),
+        TEST(a_sleep_of_fixed_length_is_no_limiter),
+        TEST(a_holders_sleep_before_it_took_the_mutex_is_not_on_the_path),
         TEST(a_pacer_is_told_by_its_slack),
         TEST(more_data_does_not_hide_the_gpu),
         TEST(a_hung_gpu_is_named_whatever_waits_for_it),

@@ -38,21 +38,29 @@ static bool follow_to_thread(struct move *move, thread_id thread)
     return false;
 }
 
-static bool follow(struct move *move, struct wait_edge edge, int64_t wait_begin_ns)
+/* With `turns_back`, the walk returns to the waiter where its wait began. */
+static bool follow_link(struct move *move, struct wait_edge edge, int64_t wait_begin_ns,
+                        bool turns_back)
 {
     struct point *at = move->at;
     bool is_guess = edge.source == WAIT_SOURCE_INFERENCE || edge.source == WAIT_SOURCE_POLLING;
 
-    if (edge.probability < 1 || is_guess) {
+    turns_back |= is_guess && !edge.is_habitual;
+    if (edge.probability < 1 || is_guess || turns_back) {
         at->link_count = MIN(at->link_count, MOST_OPEN_LINKS - 1);
-        at->links[at->link_count++] = (struct open_link){
-            wait_begin_ns, is_guess && !edge.is_habitual ? at->thread : 0, edge.probability};
+        at->links[at->link_count++] =
+            (struct open_link){wait_begin_ns, turns_back ? at->thread : 0, edge.probability};
     }
     move->wait_begin_ns = wait_begin_ns;
     follow_to_thread(move, edge.thread);
     at->batch = edge.thread ? 0 : edge.slice;
     at->inferred |= edge.inferred;
     return false;
+}
+
+static bool follow(struct move *move, struct wait_edge edge, int64_t wait_begin_ns)
+{
+    return follow_link(move, edge, wait_begin_ns, false);
 }
 
 /* Ends the links whose waits the walk has passed, and gives the next time at which it turns back.
@@ -198,7 +206,10 @@ static bool walk_waking(struct move *move, int64_t signal_ns)
 static bool follow_to_waker(struct move *move, const struct thread_state *sleep,
                             struct wait_edge wake)
 {
-    follow(move, wake, sleep->begin_ns);
+    /* What a mutex's holder did before the mutex was wanted held nobody up. */
+    bool is_holder = wake.thread && sleep_example(move->lookup, sleep)->sleep.owner == wake.thread;
+
+    follow_link(move, wake, sleep->begin_ns, is_holder);
     move->at->request = wake.is_reply ? sleep : NULL;
     if (wake.is_server) {
         move->at->server = wake.thread;

@@ -140,6 +140,13 @@ static bool is_pacer(const struct pacing *pacing, const struct slack_site *site,
            ((is_even && site->kind != PACER_SPIN) || give_of(site) > LEAST_GIVE);
 }
 
+/* One that ends as unevenly as it begins, among uneven frames, only adds to them. */
+static bool is_fixed_sleep(const struct slack_site *site, bool is_even)
+{
+    return site->kind == PACER_SLEEP && !is_even && give_of(site) >= 1 / LEAST_GIVE &&
+           give_of(site) <= LEAST_GIVE;
+}
+
 static const struct slack_site *find_pacer(const struct pacing *pacing, const struct series *series,
                                            bool mostly_waits)
 {
@@ -197,6 +204,13 @@ void pacing_conclude(struct pacing *pacing, struct analysis *analysis, struct se
     bool is_even = series->is_paced;
 
     if (pacer) {
+        verdict->executor = pacer->executor;
+        verdict->culprit =
+            pacer->function ? report_function(analysis->report, pacer->function) : NULL;
+    }
+    if (pacer && is_fixed_sleep(pacer, is_even)) {
+        verdict->bound = BOUND_WAITING;
+    } else if (pacer) {
         series->is_paced |= is_pacer(pacing, pacer, is_even);
         series->pacer = pacer->kind;
         series->pacer_stack = pacer->function;
@@ -204,9 +218,6 @@ void pacing_conclude(struct pacing *pacing, struct analysis *analysis, struct se
             verdict->frame_share = pacer->frames_ns / pacing->frames_ns;
         verdict->bound = BOUND_PRESENT;
         verdict->pacer = pacer->kind;
-        verdict->executor = pacer->executor;
-        verdict->culprit =
-            pacer->function ? report_function(analysis->report, pacer->function) : NULL;
         verdict->slack_ms = room_ms(analysis, series, pacer,
                                     slack_ns(pacing, analysis, pacer, is_even) / NS_PER_MS /
                                         (double)pacing->frame_count);
