@@ -31,6 +31,7 @@ qprof_module(analysis
   details.c
   diff/compare.c
   diff/cost_table.c
+  diff/hitch_changes.c
   diff/main_change.c
   frames/excerpt.c
   frames/last_frame.c

@@ -61,8 +61,9 @@ void slowdowns_find(slowdown_list *slowdowns, struct blamer *blamer, const struc
 
     levels_find_rises(&rises, series);
     vec_foreach (rise, &rises) {
-        if (rows[rise->first].begin_ns < scope.window.end_ns)
-            vec_push(slowdowns, explain(blamer, series, rise));
+        if (rows[rise->first].begin_ns >= scope.window.end_ns)
+            break;
+        vec_push(slowdowns, explain(blamer, series, rise));
     }
 
     /* Where the frames stay slow after a cause has ended, another has taken over. */

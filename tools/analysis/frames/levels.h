@@ -18,6 +18,5 @@ typedef VEC(struct level_rise) rise_list;
 /* Fills an empty list, in order of time. A rise may come during an earlier one. */
 void levels_find_rises(rise_list *rises, const struct series *series);
 
-/* Keeps the frames of a rise from `first` on. Returns whether those are a slowdown by themselves.
- */
+/* Keeps the frames of a rise from `first` on. Returns whether those are still a slowdown. */
 bool levels_narrow(struct level_rise *rise, const struct series *series, size_t first);
