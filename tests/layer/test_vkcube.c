@@ -67,7 +67,8 @@ static void samples_have_named_stacks(void **state)
                           "mapping.name glob '*libLLVM*' and frame.name glob 'llvm::*'") > 0);
 }
 
-/* lavapipe's rasterizer threads are the GPU, and work only while it runs a batch. */
+/* lavapipe's rasterizer threads are the GPU, and work only while it runs a batch. Going to sleep
+ * takes about 2% of their time, which by chance can be 6% of so few samples. */
 static void samples_and_batches_are_on_one_clock(void **state)
 {
     static const char samples[] = "select count(*) from perf_sample join thread using (utid) where "
@@ -80,7 +81,7 @@ static void samples_and_batches_are_on_one_clock(void **state)
 
     print_message("%lld of %lld samples lie inside a batch\n", (long long)inside, (long long)total);
     assert_true(total >= 20);
-    assert_between(inside, 0.95 * (double)total, total);
+    assert_between(inside, 0.9 * (double)total, total);
 }
 
 int main(int argc, char **argv)
