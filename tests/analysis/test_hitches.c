@@ -364,6 +364,24 @@ static void hitches_of_one_culprit_are_grouped_with_their_period(void **state)
     assert_between(process->groups.items->period_ms, 230, 233);
 }
 
+static void work_or_fault_pages_in(struct game *game)
+{
+    act_run(game->main, 1, "main;update;grow");
+    act_run(game->main, 90, game->story->frame_count % 50 ? "" : "main;update;grow");
+    act_run(game->main, 1, "main;update;grow");
+}
+
+static void hitches_of_two_owners_are_two_groups(void **state)
+{
+    struct game game = plain_game(SAW_SWITCHES, work_or_fault_pages_in);
+
+    game.every = 25;
+    const group_list *groups = &game_report(game)->groups;
+    assert_int_equal(groups->count, 2);
+    assert_string_equal(groups->items[0].worst->culprit, groups->items[1].worst->culprit);
+    assert_int_not_equal(groups->items[0].worst->owner, groups->items[1].worst->owner);
+}
+
 static void inflate_now_and_then(struct game *game)
 {
     uint64_t frame = game->story->frame_count;
@@ -518,6 +536,7 @@ int main(int argc, char **argv)
         TEST(a_coarse_log_names_the_waker_that_switches_do_not),
         TEST(several_causes_get_their_shares),
         TEST(hitches_of_one_culprit_are_grouped_with_their_period),
+        TEST(hitches_of_two_owners_are_two_groups),
         TEST(irregular_hitches_have_no_period),
         TEST(a_hitch_over_the_memory_budget_says_so),
         TEST(a_frame_that_only_the_display_held_back_is_a_hitch),

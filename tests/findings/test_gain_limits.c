@@ -129,6 +129,31 @@ static void unsampled_time_gets_no_gain(void **state)
         assert_null(gain->blame);
 }
 
+/* The caller does a share of the work, and then waits a moment for the last worker. */
+static void a_job_goes_with_the_call_that_shared_it_out(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+    struct actor *workers[] = {story_actor(story, "worker"), story_actor(story, "worker")};
+
+    for (int frame = 0; frame < GAME_FRAMES; frame++) {
+        act_run(story->main, 6, "main;update");
+        for (size_t i = 0; frame == SLOW_FRAME && i < ARRAY_SIZE(workers); i++) {
+            act_await(workers[i], story->main, story->main->now_ns);
+            act_run(workers[i], 51, "start;serve;blur_rows");
+        }
+        if (frame == SLOW_FRAME) {
+            act_run(story->main, 50, "main;update;blur;blur_rows");
+            act_await(story->main, workers[1], workers[1]->now_ns);
+        }
+        act_present(story->main, 0.1, act_submit(story->main, story->queue, 1, NULL, 0));
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_non_null(process->gains.items->blame);
+    assert_between(process->gains.items->after_ms, 6, 6.5);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +162,7 @@ int main(int argc, char **argv)
         TEST(the_layers_own_threads_limit_nothing),
         TEST(a_join_that_never_blocked_comes_before_the_submit),
         TEST(a_main_thread_that_runs_ahead_is_the_next_limit),
+        TEST(a_job_goes_with_the_call_that_shared_it_out),
         TEST(unsampled_time_gets_no_gain),
     };
 

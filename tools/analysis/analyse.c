@@ -276,7 +276,9 @@ void analysis_init(struct analysis *analysis, const struct wait_graph *graph, st
         .lookup = &graph->lookup,
         .scope = scope,
         .report = report,
-        .functions = {.strings = &report->strings, .stacks = &report->stacks},
+        .functions = {.strings = &report->strings,
+                      .stacks = &report->stacks,
+                      .main_loops = &graph->main_loops},
     };
 }
 

@@ -3,6 +3,7 @@ qprof_module(link
   index/functions.c
   index/load.c
   index/lookup.c
+  index/main_loops.c
   index/pools.c
   index/sleep_kind.c
   index/slice_index.c

@@ -1,5 +1,6 @@
 #include "link/wait_graph.h"
 
+#include "link/index/main_loops.h"
 #include "link/index/sleep_kind.h"
 #include "link/providers/calls.h"
 #include "link/providers/coarse_log.h"
@@ -31,13 +32,16 @@ void wait_graph_init(struct wait_graph *graph, const struct timeline *timeline)
     struct functions *functions = &finder->functions;
 
     *graph = (struct wait_graph){.finder = finder};
-    *functions = (struct functions){.strings = &timeline->strings, .stacks = &timeline->profile};
+    *functions = (struct functions){.strings = &timeline->strings,
+                                    .stacks = &timeline->profile,
+                                    .main_loops = &graph->main_loops};
     finder->schedule = &timeline->schedule;
 
     /* This takes as long as all the rest, which does not read the runs. */
     struct task runs = task_start(index_runs, graph);
     lookup_init(&graph->lookup, timeline);
     pools_init(&graph->pools, timeline, functions);
+    main_loops_find(&graph->main_loops, &graph->lookup, &graph->pools, functions);
     software_gpu_init(&graph->software_gpu, timeline, &graph->pools);
     polls_find(&graph->polls, &graph->lookup, functions);
     wineserver_init(&finder->server, &graph->lookup, functions);
@@ -64,6 +68,7 @@ void wait_graph_finish(struct wait_graph *graph)
     free(finder);
     vec_finish(&graph->polls);
     software_gpu_finish(&graph->software_gpu);
+    map_finish(&graph->main_loops);
     pools_finish(&graph->pools);
     cpu_runs_finish(&graph->runs);
     lookup_finish(&graph->lookup);

@@ -15,6 +15,7 @@ struct wait_graph {
     struct lookup lookup;
     struct cpu_runs runs;
     struct pools pools;
+    struct map main_loops;
     struct software_gpu software_gpu;
     poll_list polls;
     struct edge_finder *finder;

@@ -69,6 +69,7 @@ struct hitch {
     const char *culprit; /* never NULL */
     double culprit_ms;
     stack_id stack;
+    stack_id job; /* the culprit or a callee of it, which a pool may have run on its behalf */
     enum owner owner;
     enum condition condition;
     const char *rival_program; /* which had the CPUs or the GPU */
@@ -125,7 +126,7 @@ typedef VEC(struct slowdown) slowdown_list;
 /* How many of the others cost more time in all. */
 size_t slowdown_rank(const slowdown_list *slowdowns, const struct slowdown *slowdown);
 
-/* Hitches that share a cause and a culprit. */
+/* Hitches that share a cause, a culprit and an owner. */
 struct group {
     VEC(const struct hitch *) hitches; /* in order of time */
     const struct hitch *worst;

@@ -227,6 +227,7 @@ static void blame_function(struct attribution *attribution, struct culprit culpr
     struct hitch *hitch = attribution->hitch;
 
     hitch->stack = culprit.hottest;
+    hitch->job = culprit.job;
     hitch->culprit = report_function(analysis->report, culprit.stack);
     hitch->owner = owner_of_function(analysis, hitch, culprit);
     if (hitch->cause == CAUSE_IO)

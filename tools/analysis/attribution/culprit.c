@@ -9,6 +9,8 @@
 #define SAME_SHARE 0.8
 /* A function is unusual if an ordinary frame spends less than this much of its extra time in it. */
 #define UNUSUAL_SHARE 0.02
+/* Of a usual frame. */
+#define BUSY_SHARE 0.1
 #define LEAST_SIGHTINGS 3
 #define MIN_OTHER_SAMPLES 3
 #define DISPATCH_SHARE 0.03
@@ -57,7 +59,7 @@ struct search {
     VEC(struct function_time) times;
     struct map ids;
     size_t visit;
-    double largest_ns;
+    double largest_ns, usual_frame_ns;
 };
 
 static struct function_time *time_of(struct search *search, stack_id stack)
@@ -199,12 +201,6 @@ static bool has_other_callers(const struct search *search, stack_id stack, stack
            MAX(MIN_OTHER_SAMPLES, all / 50);
 }
 
-static bool is_nameless(struct search *search, stack_id stack)
-{
-    return functions_traits(search->functions, stack) & TRAIT_IN_LIBRARY &&
-           profile_frame(search->profile, stack)->kind == FRAME_UNNAMED;
-}
-
 /* A caller that explains the difference better than `stack` does, or 0. */
 static stack_id better_caller(struct search *search, stack_id stack)
 {
@@ -234,14 +230,33 @@ static stack_id better_caller(struct search *search, stack_id stack)
                : 0;
 }
 
+/* A name misleads if it is busy with other things in every frame, as a way into scripts is. */
+static bool can_lend_name(struct search *search, stack_id caller, stack_id code)
+{
+    double most_ns = 2 * time_of(search, code)->usual_ns + BUSY_SHARE * search->usual_frame_ns;
+
+    return functions_stands_for(search->functions, caller, code) &&
+           (functions_owner(search->functions, code) != OWNER_GAME ||
+            time_of(search, caller)->usual_ns <= most_ns);
+}
+
+/* As functions_own_part() does, but among the candidates. */
+static stack_id find_name(struct search *search, stack_id code)
+{
+    for (stack_id at = code; at && functions_is_stripped(search->functions, at);) {
+        at = candidate_above(search, at);
+        if (at && can_lend_name(search, at, code))
+            code = at;
+    }
+    return code;
+}
+
 static stack_id choose(struct search *search, stack_id spine)
 {
-    stack_id innermost = next_candidate(search, spine), chosen = innermost;
+    stack_id chosen = find_name(search, next_candidate(search, spine));
 
-    while (chosen && is_nameless(search, chosen))
-        chosen = candidate_above(search, chosen);
     if (!chosen)
-        return innermost ? innermost : spine;
+        return spine;
     for (stack_id caller; (caller = better_caller(search, chosen));)
         chosen = caller;
     return chosen;
@@ -289,6 +304,8 @@ struct culprit culprit_find(struct functions *functions, const struct call_count
     }
     vec_foreach (cost, &usual_path->items) {
         struct cost sum = {.executor = cost->executor, .cause = cost->cause};
+
+        search.usual_frame_ns += cost->ns;
         if (causes & 1u << cost->cause && !costs_find(&studied, sum))
             count_stack(&search, cost->stack, 0, cost->ns);
     }
@@ -299,7 +316,9 @@ struct culprit culprit_find(struct functions *functions, const struct call_count
         stack_id innermost = next_candidate(&search, culprit.hottest);
 
         culprit.stack = choose(&search, culprit.hottest);
-        culprit.code = innermost && is_nameless(&search, innermost) ? innermost : culprit.stack;
+        culprit.code =
+            innermost && functions_is_stripped(functions, innermost) ? innermost : culprit.stack;
+        culprit.job = innermost && is_unusual(&search, innermost) ? innermost : culprit.stack;
         culprit.ns = time_of(&search, culprit.stack)->extra_ns;
         culprit.rival_ns = find_rival(&search, extra, &culprit);
         culprit.is_unusual = is_unusual(&search, culprit.stack);

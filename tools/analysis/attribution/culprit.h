@@ -9,6 +9,7 @@
 struct culprit {
     stack_id stack; /* ends at the function; 0 if there is none */
     stack_id code;  /* whose it is: `stack`, or the stripped library below it that holds the time */
+    stack_id job;   /* `stack`, or new work below it that other threads may have shared */
     stack_id hottest; /* the costliest whole stack through it */
     double ns;        /* its part of the difference */
     double rival_ns;  /* that of the largest function that neither calls it nor is called by it */

@@ -61,12 +61,13 @@ void groups_build(group_list *groups, const hitch_list *hitches, struct strtab *
 
     vec_foreach (hitch, hitches) {
         string_id culprit = strtab_add(strings, hitch->culprit);
+        uint32_t kind = hitch->owner * CAUSE_COUNT + hitch->cause;
 
-        if (!map_get(&ids, culprit, hitch->cause)) {
+        if (!map_get(&ids, culprit, kind)) {
             vec_push(groups, (struct group){.worst = hitch});
-            map_put(&ids, culprit, hitch->cause, (uint32_t)groups->count);
+            map_put(&ids, culprit, kind, (uint32_t)groups->count);
         }
-        struct group *group = &groups->items[map_get(&ids, culprit, hitch->cause) - 1];
+        struct group *group = &groups->items[map_get(&ids, culprit, kind) - 1];
         vec_push(&group->hitches, hitch);
         group->extra_ms += hitch_extra_ms(hitch);
         if (hitch_extra_ms(hitch) > hitch_extra_ms(group->worst))

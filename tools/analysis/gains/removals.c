@@ -33,6 +33,7 @@ static void add_blamed(struct removals *removals, const struct hitch *blame,
                  .blame = blame,
                  .before_ms = blame->ms},
         .function = stack ? profile_frame(&report->stacks, stack)->name : 0,
+        .job = stack ? profile_frame(&report->stacks, blame->job)->name : 0,
         .pool = analysis_pool_of(removals->analysis, blame->executor),
         .first_row = first_row,
         .last_row = last_row,
@@ -140,8 +141,10 @@ static unsigned match_stack(struct removals *removals, stack_id stack)
     if (!*mask) {
         *mask = IS_KNOWN;
         for (unsigned i = 0; i < removals->count; i++) {
-            if (removals->items[i].function &&
-                stack_has_name(stacks, stack, removals->items[i].function))
+            const struct removal *removal = &removals->items[i];
+
+            if ((removal->function && stack_has_name(stacks, stack, removal->function)) ||
+                (removal->job && stack_has_name(stacks, stack, removal->job)))
                 *mask |= (uint16_t)(1u << i);
         }
     }

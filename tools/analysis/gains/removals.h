@@ -9,6 +9,7 @@ struct removal {
     struct gain gain;
     /* All time under this function or label goes. Without one, all of the cause in the pool. */
     string_id function;
+    string_id job; /* which that function hands to other threads, and which goes with it */
     struct executor pool;
     const struct frame_row *first_row, *last_row; /* that `before_ms` is about */
 };

@@ -204,21 +204,34 @@ enum owner functions_compiler_owner(struct functions *functions, stack_id stack)
     return OWNER_DRIVER;
 }
 
+bool functions_is_stripped(struct functions *functions, stack_id stack)
+{
+    return functions_traits(functions, stack) & TRAIT_IN_LIBRARY &&
+           profile_frame(functions->stacks, stack)->kind == FRAME_UNNAMED;
+}
+
+bool functions_stands_for(struct functions *functions, stack_id caller, stack_id code)
+{
+    if (facts_of(functions, code).owner != OWNER_GAME)
+        return facts_of(functions, caller).owner == OWNER_GAME ||
+               !functions_is_stripped(functions, caller);
+    return profile_frame(functions->stacks, caller)->kind != FRAME_UNNAMED &&
+           !map_get(functions->main_loops, function_key(functions->stacks, caller), 0);
+}
+
 stack_id functions_own_part(struct functions *functions, stack_id stack)
 {
-    stack_id nameless = 0;
+    stack_id own = 0;
 
     for (stack_id at = stack; at; at = profile_caller(functions->stacks, at)) {
-        unsigned traits = functions_traits(functions, at);
-
-        if (traits & TRAIT_GENERIC)
+        if (functions_traits(functions, at) & TRAIT_GENERIC)
             continue;
-        if (!(traits & TRAIT_IN_LIBRARY) ||
-            profile_frame(functions->stacks, at)->kind != FRAME_UNNAMED)
-            return at;
-        nameless = nameless ? nameless : at;
+        if (!own || functions_stands_for(functions, at, own))
+            own = at;
+        if (!functions_is_stripped(functions, at))
+            break;
     }
-    return nameless ? nameless : stack;
+    return own ? own : stack;
 }
 
 stack_id functions_entry(struct functions *functions, stack_id stack)

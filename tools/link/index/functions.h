@@ -31,10 +31,11 @@ struct frame_facts {
     bool is_known;
 };
 
-/* Borrows both tables. Initialise one as {.strings = ..., .stacks = ...}. */
+/* Borrows its first three members, and the rest begin as zero. */
 struct functions {
     const struct strtab *strings;
     const struct profile *stacks;
+    const struct map *main_loops;   /* of main_loops_find() */
     VEC(struct frame_facts) frames; /* as far as they were asked for */
     VEC(uint16_t) stack_traits;
     struct map module_rows;  /* by binary */
@@ -54,8 +55,14 @@ enum owner functions_compiler_owner(struct functions *functions, stack_id stack)
 /* Whose code the stack's innermost function is, or for a generic one who called it. */
 enum owner functions_owner(struct functions *functions, stack_id stack);
 
-/* The stack up to its innermost function that is not generic, and has a name if it is a library's.
- * Or else the stack itself. */
+/* Whether the stack's innermost function is a library's, and has no name. */
+bool functions_is_stripped(struct functions *functions, stack_id stack);
+/* Whether `caller` tells more than the stripped `code` under it does. For a driver's or an
+ * overlay's code, any caller does. For the game's, it takes a name, and not that of a main loop. */
+bool functions_stands_for(struct functions *functions, stack_id caller, stack_id code);
+
+/* The stack up to its innermost function that is not generic, or up to the caller that stands for
+ * that. Or else the stack itself. */
 stack_id functions_own_part(struct functions *functions, stack_id stack);
 /* The outermost function that is not generic, or 0 if the stack is cut. */
 stack_id functions_entry(struct functions *functions, stack_id stack);
