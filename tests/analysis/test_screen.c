@@ -77,6 +77,27 @@ static void a_slowdown_misses_refreshes_though_its_frames_are_alike(void **state
     assert_between(process->series.items->display.missed_refreshes, 58, 64);
 }
 
+/* The game waits for it in its presents, and so slows down to the same rate. */
+static void a_compositor_that_stays_slow_misses_the_refreshes(void **state)
+{
+    struct story *story = story_create(SAW_SWITCHES, "game");
+
+    for (int frame = 0; frame < 200; frame++) {
+        double period_ms = (frame >= 60 && frame < 90 ? 3.4 : 1) * REFRESH_NS / NS_PER_MS;
+
+        act_run(story->main, 1, "main;update");
+        slice_id batch = act_submit(story->main, story->queue, 0.5, NULL, 0);
+        struct frame *shown = act_present(story->main, period_ms - 1, batch);
+        shown->displayed_ns = story->main->now_ns + REFRESH_NS;
+        shown->refresh_ns = REFRESH_NS;
+        shown->display_source = DISPLAY_SOURCE_WAYLAND;
+    }
+
+    const struct display_summary *screen = &story_tell(story)->series.items->display;
+    assert_int_equal(screen->missed_refreshes, 60);
+    assert_int_equal(screen->missed_when_ready, 60);
+}
+
 static void think(struct game *game)
 {
     act_run(game->main, 60, "main;think");
@@ -186,6 +207,7 @@ int main(int argc, char **argv)
         TEST(a_late_frame_is_found_among_many_discarded_ones),
         TEST(a_window_that_was_hidden_missed_nothing),
         TEST(a_slowdown_misses_refreshes_though_its_frames_are_alike),
+        TEST(a_compositor_that_stays_slow_misses_the_refreshes),
         TEST(refreshes_that_the_game_missed_are_not_the_compositors),
         TEST(a_rate_just_below_the_refresh_is_judder_and_no_hitch),
         TEST(judder_is_the_first_finding_and_the_games),

@@ -9,6 +9,8 @@
 /* A frame that just misses a refresh waits half a refresh longer than most do. One that waited this
  * much longer was ready for a refresh that did not show it. */
 #define HELD_REFRESHES 0.75
+/* No frame rate makes a frame wait this much longer, though such waits may set the rate. */
+#define SURELY_HELD_REFRESHES 1.5
 #define UNEVEN_SHARE 0.1
 /* A skip in every 50 frames is seen, since it never stops. */
 #define JUDDER_SHARE 0.02
@@ -61,8 +63,10 @@ static bool was_held(const struct lookup *lookup, const struct frame_row *row, d
     /* Where frames are discarded, the first is ready a whole interval before the one shown. */
     if (first != row)
         waited_ms -= (double)row->usual_ms[MEASURE_DISPLAY];
-    return waited_ms - usual_wait_ms >= HELD_REFRESHES * refresh_ms &&
-           !follows_from_rate(row, refresh_ms, REFRESH_ERROR);
+
+    bool is_judder = follows_from_rate(row, refresh_ms, REFRESH_ERROR);
+    return waited_ms - usual_wait_ms >=
+           (is_judder ? SURELY_HELD_REFRESHES : HELD_REFRESHES) * refresh_ms;
 }
 
 static bool was_drawn_late(const struct lookup *lookup, const struct frame_row *row)

@@ -20,6 +20,7 @@ static const struct rule modules[] = {
      "libstdc++*|libc++*|libgcc_s*|lib@(a|l|t|ub)san.so*|\\[vdso*|linux-vdso*|ucrtbase.*|"
      "msvc[pr]*|vcruntime*|"
      "libwinpthread*)"},
+    {TRAIT_GENERIC, OWNER_UNKNOWN, "lib@(GL|GLX|EGL|OpenGL|GLdispatch).so*"}, /* only dispatch */
     /* An interpreter works for the script that it runs. */
     {TRAIT_GENERIC, OWNER_UNKNOWN, "@(?(lib)python[0-9]*|libruby*|liblua*)"},
     {TRAIT_GENERIC, OWNER_WINE,
@@ -31,7 +32,7 @@ static const struct rule modules[] = {
     {TRAIT_VULKAN_DRIVER, OWNER_DRIVER,
      "@(libvulkan_*|amdvlk*|libnvidia-glcore.*|libGLX_nvidia.*)"},
     {TRAIT_GENERIC, OWNER_UNKNOWN, "libnvidia-ml.*"}, /* whoever polls it is to blame */
-    {0, OWNER_DRIVER, "@(libdrm*|libnvidia-*)"},
+    {0, OWNER_DRIVER, "@(libdrm*|libnvidia-*|lib@(GLX|EGL)_mesa.*)"},
     {TRAIT_SHADER_COMPILER, OWNER_TRANSLATION, "@(libvkd3d*shader*|libdxil-spirv*)"},
     {0, OWNER_TRANSLATION,
      "@(@(d3d[0-9]*|dxgi|wined3d).dll*|libvkd3d*|libdxvk*|zink_dri.so|libgallium*)"},
