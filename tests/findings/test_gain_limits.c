@@ -43,6 +43,28 @@ static void a_speed_that_was_never_reached_may_be_capped(void **state)
     assert_true(gain->may_be_capped);
 }
 
+/* The later frames are too near the cap to be a slowdown. */
+static void a_limiter_that_holds_only_the_first_frames_is_seen(void **state)
+{
+    struct story *story = story_create(SAW_WAKERS, "game");
+
+    for (int frame = 0; frame < 3 * GAME_FRAMES; frame++) {
+        double ms = 3 + frame % 3 * 0.5;
+
+        act_run(story->main, ms, "main;simulate");
+        if (frame < GAME_FRAMES)
+            act_sleep(story->main, 12 - ms, "main;limit;nanosleep@libc.so.6", SLEEP_TIMER, "");
+        else
+            act_run(story->main, 9.5, "main;scan_events");
+        act_present(story->main, 0, act_submit(story->main, story->queue, 1, NULL, 0));
+    }
+
+    const struct process_report *process = story_tell(story);
+    gains_find(story->analysis);
+    assert_int_equal(process->slowdowns.count, 0);
+    assert_between(report_function_gain(process, "scan_events")->after_ms, 11.8, 12.4);
+}
+
 static void the_layers_own_threads_limit_nothing(void **state)
 {
     struct story *story = game_play((struct game){SAW_WAKERS, .cpu_ms = 4, .gpu_ms = 3,
@@ -159,6 +181,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(vsync_holds_though_no_frame_was_fast_enough_for_it),
         TEST(a_speed_that_was_never_reached_may_be_capped),
+        TEST(a_limiter_that_holds_only_the_first_frames_is_seen),
         TEST(the_layers_own_threads_limit_nothing),
         TEST(a_join_that_never_blocked_comes_before_the_submit),
         TEST(a_main_thread_that_runs_ahead_is_the_next_limit),

@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+#include "analysis/base/statistics.h"
 #include "analysis/frames/series.h"
 #include "analysis/summary/pacing.h"
 
-#define MOST_FRAMES 128
+#define STRETCH_FRAMES 64
 /* Of a period. */
 #define TOLERANCE 0.1
 
@@ -32,31 +33,63 @@ static struct pace pace_of(const struct lookup *lookup, const struct series *ser
     return (struct pace){0};
 }
 
-/* In a slowdown the pacer has nothing to do, so it shows only before one. */
+static row_list fastest_stretch(const row_list *rows)
+{
+    row_list fastest = *rows;
+    number_list times_ms = {0};
+    double least_ms = HUGE_VAL;
+
+    for (size_t first = 0; first + STRETCH_FRAMES <= rows->count; first += STRETCH_FRAMES / 4) {
+        times_ms.count = 0;
+        for (size_t i = first; i < first + STRETCH_FRAMES && frame_is_in_play(&rows->items[i]); i++)
+            vec_push(&times_ms, (double)rows->items[i].ms[MEASURE_FRAME]);
+        numbers_sort(&times_ms);
+        if (times_ms.count == STRETCH_FRAMES && numbers_quantile(&times_ms, 0.9) < least_ms) {
+            least_ms = numbers_quantile(&times_ms, 0.9);
+            fastest = (row_list){.items = rows->items + first, .count = STRETCH_FRAMES};
+        }
+    }
+    vec_finish(&times_ms);
+    return fastest;
+}
+
+/* The last of those before a slowdown, or else the fastest stretch of play. */
+static row_list fast_frames(const struct process_report *process)
+{
+    const row_list *rows = &process->series.items->rows;
+
+    if (!process->slowdowns.count || process->slowdowns.items->first_row <= rows->items)
+        return fastest_stretch(rows);
+
+    size_t end = (size_t)(process->slowdowns.items->first_row - rows->items);
+    size_t count = MIN(end, 2 * STRETCH_FRAMES);
+    return (row_list){.items = rows->items + end - count, .count = count};
+}
+
+/* A pacer has nothing to do in slow frames, so it may show only where the game is fastest. */
 struct pace pace_find(struct analysis *analysis, const struct process_report *process)
 {
-    struct series before = *process->series.items;
+    struct series part = *process->series.items;
+    struct pace whole = pace_of(analysis->lookup, &part);
     struct verdict verdict = {0};
     struct pacing pacing = {0};
     struct path path = {0};
 
-    if (!process->slowdowns.count || process->slowdowns.items->first_row <= before.rows.items)
-        return pace_of(analysis->lookup, &before);
+    if (whole.pacer && !process->slowdowns.count)
+        return whole;
 
-    size_t end = (size_t)(process->slowdowns.items->first_row - before.rows.items);
-    before.rows.count = MIN(end, MOST_FRAMES);
-    before.rows.items += end - before.rows.count;
-    before.pacer = PACER_NONE;
-    series_summarise(&before);
-    vec_foreach (row, &before.rows) {
+    part.rows = fast_frames(process);
+    part.pacer = PACER_NONE;
+    series_summarise(&part);
+    vec_foreach (row, &part.rows) {
         if (frame_is_ordinary(row)) {
-            series_path(&path, analysis, &before, row, MEASURE_FRAME);
-            pacing_add_frame(&pacing, analysis, &before, row, &path);
+            series_path(&path, analysis, &part, row, MEASURE_FRAME);
+            pacing_add_frame(&pacing, analysis, &part, row, &path);
         }
     }
     path_finish(&path);
-    pacing_conclude(&pacing, analysis, &before, &verdict);
-    return pace_of(analysis->lookup, &before);
+    pacing_conclude(&pacing, analysis, &part, &verdict);
+    return pace_of(analysis->lookup, &part);
 }
 
 bool pace_holds(struct pace pace, double ms)
