@@ -408,6 +408,31 @@ static void hitches_at_a_new_address_are_the_old_ones(void **state)
     assert_int_equal(comparison->hitches.count, 1);
 }
 
+static void hitch_in_the_kernel(struct game *game)
+{
+    if (game->story->frame_count) {
+        act_run(game->main, 1, hitch_stack);
+        act_run(game->main, 50, "");
+        act_run(game->main, 1, hitch_stack);
+    }
+}
+
+static void hitches_with_another_unsure_culprit_are_the_old_ones(void **state)
+{
+    struct game game = usual;
+
+    game.stutter = hitch_in_the_kernel;
+    game.every = 50;
+    hitch_stack = "main;update;serialize";
+
+    struct story *first = game_play(game);
+    hitch_stack = "main;update;checksum";
+
+    const struct comparison *comparison = compare_stories(first, game_play(game));
+    assert_string_equal(trend_name(comparison->trend), "same");
+    assert_int_equal(comparison->hitches.count, 1);
+}
+
 static void start_up(struct game *game)
 {
     if (game->story->frame_count == 5)
@@ -492,6 +517,7 @@ int main(int argc, char **argv)
         TEST(a_rival_on_one_cpu_of_many_is_noise),
         TEST(a_rivals_burst_raises_no_percentile),
         TEST(hitches_at_a_new_address_are_the_old_ones),
+        TEST(hitches_with_another_unsure_culprit_are_the_old_ones),
         TEST(a_slow_start_hides_no_change),
         TEST(a_freeze_is_a_change_unless_both_runs_have_it),
         TEST(a_freeze_that_ends_is_a_change_though_nothing_explains_it),

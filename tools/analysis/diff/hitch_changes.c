@@ -10,6 +10,9 @@
 /* One hitch of a new culprit is a change if it is this long. */
 #define PLAIN_HITCH_MS 30
 
+/* Of one hitch's lengths in two runs. */
+#define LIKE_LENGTH_RATIO 3
+
 #define LEAST_FREEZE_MS ((double)LEAST_FREEZE_NS / NS_PER_MS)
 
 /* The chance of `hits` or more in `tries`, each of which hits with the chance `each`. */
@@ -89,12 +92,19 @@ static void add_group(struct comparison *comparison, const struct group *group, 
     change->worst[side] = group->worst;
 }
 
-/* An address differs from build to build, and in a stripped one it stands for a name. */
+/* An address differs from build to build, and in a stripped one it stands for a name. An answer
+ * that is not sure differs from run to run. */
 static bool may_be_renamed(const struct hitch_change *gone, const struct hitch_change *new)
 {
-    return gone->counts[0] && !gone->counts[1] && new->counts[1] && !new->counts[0] &&
-           gone->cause == new->cause &&
-           (gone->worst[0]->unnamed.module || new->worst[1]->unnamed.module);
+    if (!gone->counts[0] || gone->counts[1] || !new->counts[1] || new->counts[0])
+        return false;
+
+    const struct hitch *a = gone->worst[0], *b = new->worst[1];
+    double a_ms = hitch_extra_ms(a), b_ms = hitch_extra_ms(b);
+    if (a->cause == b->cause && (a->unnamed.module || b->unnamed.module))
+        return true;
+    return fmin(a->confidence, b->confidence) < SURE_CONFIDENCE &&
+           fmax(a_ms, b_ms) < LIKE_LENGTH_RATIO * fmin(a_ms, b_ms);
 }
 
 static double distance_ms(const struct hitch_change *gone, const struct hitch_change *new)
