@@ -364,6 +364,24 @@ static void hitches_of_one_culprit_are_grouped_with_their_period(void **state)
     assert_between(process->groups.items->period_ms, 230, 233);
 }
 
+static void collect_briefly(struct game *game)
+{
+    if (game->story->frame_count % 3 == 2)
+        act_run(game->main, 10, "main;update;collect");
+}
+
+static void hitches_in_every_third_frame_are_not_noise(void **state)
+{
+    struct game game = plain_game(SAW_SWITCHES, collect_briefly);
+
+    game.every = 1;
+    game.noise_ms = 0.3;
+    const struct process_report *process = game_report(game);
+    assert_int_equal(process->hitches.count, GAME_FRAMES / 3);
+    assert_int_equal(process->groups.count, 1);
+    assert_string_equal(process->groups.items->worst->culprit, "collect");
+}
+
 static void work_or_fault_pages_in(struct game *game)
 {
     act_run(game->main, 1, "main;update;grow");
@@ -536,6 +554,7 @@ int main(int argc, char **argv)
         TEST(a_coarse_log_names_the_waker_that_switches_do_not),
         TEST(several_causes_get_their_shares),
         TEST(hitches_of_one_culprit_are_grouped_with_their_period),
+        TEST(hitches_in_every_third_frame_are_not_noise),
         TEST(hitches_of_two_owners_are_two_groups),
         TEST(irregular_hitches_have_no_period),
         TEST(a_hitch_over_the_memory_budget_says_so),

@@ -136,7 +136,10 @@ static void add_unevenness(struct process_report *process, enum finding_kind kin
     }
     /* The short frames make up for the long ones. */
     finding.lost_ms = 0;
-    vec_push(&process->findings, finding);
+    if (finding.impact_ms > 0)
+        vec_push(&process->findings, finding);
+    else
+        vec_finish(&finding.rows);
 }
 
 static void add_uneven_frames(struct process_report *process, struct analysis *analysis)
