@@ -101,8 +101,11 @@ static stack_id parse_stack(struct timeline *timeline, const char *text)
                              ? strtab_add_sized(&timeline->strings, text + name_length + 1,
                                                 length - name_length - 1)
                              : strtab_add(&timeline->strings, "game");
+        bool is_inlined = *text == '+';
         struct stack_frame frame = {
-            .name = strtab_add_sized(&timeline->strings, text, name_length),
+            .name =
+                strtab_add_sized(&timeline->strings, text + is_inlined, name_length - is_inlined),
+            .inline_depth = is_inlined,
             .binary = profile_binary(&timeline->profile, (struct binary){.path = file}),
         };
         frame.kind = memmem(text, name_length, "+0x", 3) ? FRAME_UNNAMED : FRAME_NAMED;

@@ -2,7 +2,7 @@
  * nothing depends on timing. The scratch scope owns a story.
  *
  * A stack is written "main;update;memcpy@libc.so.6". A function without a file is in "game",
- * and one such as "game+0x1a2b" has no name. */
+ * one such as "game+0x1a2b" has no name, and one such as "+lerp" is inlined into its caller. */
 #pragma once
 
 #include "support/analysed.h"

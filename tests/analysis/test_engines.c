@@ -105,6 +105,58 @@ static void a_function_with_little_of_the_extra_is_not_the_culprit(void **state)
     assert_string_equal(only_hitch(play(run_many_small_functions, 0, 0))->culprit, "update");
 }
 
+static void inline_one_helper_twice(struct game *game)
+{
+    act_run(game->main, 2, "main;update;steer;+dot");
+    act_run(game->main, game->story->frame_count == SLOW_FRAME ? 50 : 2, "main;update;cull;+dot");
+}
+
+static void an_inlined_helper_passes_the_blame_to_the_caller_that_grew(void **state)
+{
+    assert_string_equal(only_hitch(play(inline_one_helper_twice, 1, 0))->culprit, "cull");
+}
+
+static void run_parallel_loops(struct game *game)
+{
+    act_run(game->main, 9, "main;GOMP_parallel@libgomp.so.1;particles");
+    act_run(game->worker, 9, "start;gomp_thread_start@libgomp.so.1;particles");
+}
+
+static void a_parallel_loop_is_no_helper_of_its_runtime(void **state)
+{
+    const struct finding *limit = process_of(play(run_parallel_loops, 1, 0))->findings.items;
+
+    assert_string_equal(limit->blame.culprit, "particles");
+}
+
+/* The simulation of the next frame takes 6 ms, and began while the main thread still drew. */
+static void work_is_counted_whole_behind_a_thread_that_passes_the_word_on(void **state)
+{
+    struct story *story = story_create(SAW_SWITCHES, "game");
+    struct actor *simulation = story_actor(story, "simulation");
+    struct actor *worker = story_actor(story, "worker");
+
+    for (int frame = 0; frame < 300; frame++) {
+        act_await(simulation, story->main, story->main->now_ns);
+        act_run(simulation, 0.01, "simulate;kick");
+        act_await(worker, simulation, simulation->now_ns);
+        act_run(worker, 5.4 + frame * 3 % 7 * 0.2, "work;think");
+        act_await(simulation, worker, worker->now_ns);
+        act_run(worker, 0.03, "work");
+        act_run(simulation, 0.01, "simulate;join");
+        act_run(story->main, 3, "main;draw");
+        act_await(story->main, simulation, simulation->now_ns);
+        act_run(simulation, 0.4, "simulate;tidy");
+        act_run(story->main, 0.5, "main;draw");
+        act_present(story->main, 0.1, 0);
+    }
+
+    const struct hitch *limit = &story_tell(story)->limit;
+    assert_non_null(limit->culprit);
+    assert_string_equal(limit->culprit, "think");
+    assert_between(limit->culprit_ms, 5.8, 6.2);
+}
+
 static void start_threads_in_turn(struct game *game)
 {
     for (int i = 0; i < 20; i++) {
@@ -165,6 +217,26 @@ static void a_limiter_that_overruns_once_is_no_sure_culprit(void **state)
     assert_int_equal(process->hitches.count, 1);
     assert_string_equal(process->hitches.items->culprit, "limit_rate");
     assert_true(process->hitches.items->confidence < SURE_CONFIDENCE);
+}
+
+/* The sleeps are too short for their stacks to be read. */
+static void save_in_short_writes(struct game *game)
+{
+    for (int i = 0; i < 360; i++) {
+        act_run(game->main, 0.01, "main;update;save");
+        act_sleep(game->main, 0.2, "", SLEEP_UNKNOWN, "");
+        game->story->timeline.schedule.sleep_stacks.count--;
+    }
+}
+
+static void sleeps_without_a_stack_are_not_the_limiters(void **state)
+{
+    const struct process_report *process =
+        game_report((struct game){SAW_SWITCHES, .cpu_ms = 6, .gpu_ms = 3, .limiter_ms = 16,
+                                  .noise_ms = 1, .stutter = save_in_short_writes});
+
+    assert_int_equal(process->hitches.count, 1);
+    assert_string_equal(cause_name(process->hitches.items->cause), "blocked");
 }
 
 static void halve_the_rate(struct game *game)
@@ -577,9 +649,13 @@ int main(int argc, char **argv)
         TEST(a_translated_shader_is_a_compile),
         TEST(kernel_time_is_told_with_doubt_of_the_function),
         TEST(a_function_with_little_of_the_extra_is_not_the_culprit),
+        TEST(an_inlined_helper_passes_the_blame_to_the_caller_that_grew),
+        TEST(a_parallel_loop_is_no_helper_of_its_runtime),
+        TEST(work_is_counted_whole_behind_a_thread_that_passes_the_word_on),
         TEST(threads_of_one_task_count_as_one),
         TEST(a_loop_that_may_poll_is_never_blamed_for_sure),
         TEST(a_limiter_that_overruns_once_is_no_sure_culprit),
+        TEST(sleeps_without_a_stack_are_not_the_limiters),
         TEST(a_lower_cap_is_presenting_and_the_games_doing),
         TEST(a_slowdown_is_explained_against_the_time_before),
         TEST(a_slowdown_outlasts_the_end_of_another),

@@ -124,7 +124,7 @@ static struct contribution examine(const struct finder *finder, const struct cos
             return part;
     }
     if (sum->cause == (difference->series->pacer == PACER_SPIN ? CAUSE_CPU : CAUSE_BLOCKED) &&
-        finder->load.crowding <= CROWDING_STEADY &&
+        finder->load.crowding <= CROWDING_STEADY && unsampled_ns < part.ns / 2 &&
         contribution_is_limiter(finder->analysis, difference->series, culprit.hottest))
         part.cause = CAUSE_PRESENT;
     else if (sum->cause == CAUSE_CPU)

@@ -201,12 +201,23 @@ static bool has_other_callers(const struct search *search, stack_id stack, stack
            MAX(MIN_OTHER_SAMPLES, all / 50);
 }
 
+/* Its copies are separate code, and only the one in `caller` has grown. */
+static bool is_inlined_helper(struct search *search, stack_id stack, stack_id caller)
+{
+    return profile_frame(search->profile, stack)->inline_depth &&
+           caller == profile_caller(search->profile, stack) && !is_entry(search, caller) &&
+           has_other_callers(search, stack, caller) &&
+           time_of(search, caller)->extra_ns >= SAME_SHARE * time_of(search, stack)->extra_ns;
+}
+
 /* A caller that explains the difference better than `stack` does, or 0. */
 static stack_id better_caller(struct search *search, stack_id stack)
 {
     double extra_ns = time_of(search, stack)->extra_ns;
     stack_id caller = candidate_above(search, stack);
 
+    if (caller && is_inlined_helper(search, stack, caller))
+        return caller;
     if (!is_unusual(search, stack)) {
         while (caller && !is_news(search, caller))
             caller = candidate_above(search, caller);

@@ -6,6 +6,7 @@
 /* The time under each function, and under each by each of its callers. */
 struct call_times {
     const struct profile *stacks;
+    struct functions *functions;
     struct map ids;
     VEC(double) ns;
 };
@@ -22,15 +23,28 @@ static double *time_under(struct call_times *times, stack_id stack, stack_id cal
     return &times->ns.items[map_get(&times->ids, key, by) - 1];
 }
 
+/* The function that this one worked for, or 0. A job is not the helper of the loop or the runtime
+ * that hands it out. */
+static stack_id client_of(const struct call_times *times, stack_id stack)
+{
+    stack_id caller = functions_own_part(times->functions, profile_caller(times->stacks, stack));
+    bool only_dispatches =
+        functions_traits(times->functions, caller) & TRAIT_GENERIC ||
+        map_get(times->functions->main_loops, function_key(times->stacks, caller), 0);
+
+    return only_dispatches ? 0 : caller;
+}
+
 static void add_call_time(struct call_times *times, stack_id stack, double ns)
 {
-    for (stack_id caller; stack; stack = caller) {
-        caller = profile_caller(times->stacks, stack);
-        if (stack_has_function(times->stacks, caller, function_key(times->stacks, stack)))
-            continue;
-        *time_under(times, stack, 0) += ns;
-        if (caller)
-            *time_under(times, stack, caller) += ns;
+    for (; stack; stack = profile_caller(times->stacks, stack)) {
+        stack_id client = client_of(times, stack);
+
+        if (client &&
+            !stack_has_function(times->stacks, client, function_key(times->stacks, stack))) {
+            *time_under(times, stack, 0) += ns;
+            *time_under(times, stack, client) += ns;
+        }
     }
 }
 
@@ -47,31 +61,29 @@ static void add_sampled_times(struct call_times *times, const struct timeline *t
     free(ns);
 }
 
-static stack_id without_helpers(struct call_times *times, struct functions *functions,
-                                stack_id stack)
+static stack_id without_helpers(struct call_times *times, stack_id stack)
 {
-    for (stack = functions_own_part(functions, stack);;) {
-        stack_id caller = profile_caller(times->stacks, stack);
-        if (!caller)
-            return stack;
-
+    stack = functions_own_part(times->functions, stack);
+    for (stack_id client; (client = client_of(times, stack)); stack = client) {
         double all_ns = *time_under(times, stack, 0);
-        if (*time_under(times, stack, caller) >= OWN_CALLER_SHARE * all_ns)
-            return stack;
-        stack = functions_own_part(functions, caller);
+
+        if (*time_under(times, stack, client) >= OWN_CALLER_SHARE * all_ns)
+            break;
     }
+    return stack;
 }
 
 void helpers_fold(struct costs *folded, struct analysis *analysis, const struct costs *costs)
 {
-    struct call_times times = {.stacks = &analysis->report->stacks};
+    struct call_times times = {.stacks = &analysis->report->stacks,
+                               .functions = &analysis->functions};
 
     add_sampled_times(&times, analysis->timeline);
     vec_foreach (cost, &costs->items) {
         struct cost own = *cost;
 
         if (own.cause == CAUSE_CPU && own.stack)
-            own.stack = without_helpers(&times, &analysis->functions, own.stack);
+            own.stack = without_helpers(&times, own.stack);
         costs_add(folded, own, 1);
     }
     map_finish(&times.ids);

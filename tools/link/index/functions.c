@@ -21,6 +21,8 @@ static const struct rule modules[] = {
      "msvc[pr]*|vcruntime*|"
      "libwinpthread*)"},
     {TRAIT_GENERIC, OWNER_UNKNOWN, "lib@(GL|GLX|EGL|OpenGL|GLdispatch).so*"}, /* only dispatch */
+    /* These run the loops and tasks that a compiler or a template hands them. */
+    {TRAIT_GENERIC, OWNER_UNKNOWN, "@(lib@(gomp|omp|iomp5|tbb)@(.so*|-*|[0-9]*)|vcomp[0-9]*.dll)"},
     /* An interpreter works for the script that it runs. */
     {TRAIT_GENERIC, OWNER_UNKNOWN, "@(?(lib)python[0-9]*|libruby*|liblua*)"},
     {TRAIT_GENERIC, OWNER_WINE,

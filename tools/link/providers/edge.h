@@ -28,7 +28,7 @@ struct wait_edge {
     enum wait_source source;
     float probability; /* that it is right, or that another which serves as well is */
     bool inferred;
-    bool is_habitual; /* that pool ends most of the waits there, of which there are many */
+    bool is_habitual; /* that pool, with others at hand, ends most of the many waits there */
     bool is_server;   /* the thread only passes on what its clients do */
     /* The thread is a server that the sleeper asked as it went to sleep. So the sleeper depends on
      * it only from then on, and on none of its other clients. */

@@ -166,11 +166,17 @@ void site_priors_apply(struct site_priors *priors, struct candidates *candidates
     struct wait_site *site = site_of(priors, context, sleep);
     if (site->sleeps.count)
         study(site, candidates);
+
+    /* Where a pool wakes a thread that passes the word on at once, the two share the credit. */
+    double habit_sleeps = 0;
     vec_foreach (candidate, list) {
         struct weighed weighed = weigh(site, context->pools, candidate);
+        double sleeps = site->wakers.items[weighed.waker].sleeps;
 
         candidate->odds = odds_of(site, &weighed);
-        candidate->is_habitual = site->wakers.items[weighed.waker].sleeps >=
-                                 MAX(LEAST_HABIT_SLEEPS, (double)MIN(site->seen, MOST_STUDIED) / 2);
+        candidate->is_habitual = candidate->thread && sleeps >= LEAST_HABIT_SLEEPS;
+        habit_sleeps += candidate->is_habitual ? sleeps * candidate->pool_share : 0;
     }
+    vec_foreach (candidate, list)
+        candidate->is_habitual &= habit_sleeps >= (double)MIN(site->seen, MOST_STUDIED) / 2;
 }
