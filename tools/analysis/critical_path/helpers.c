@@ -28,9 +28,8 @@ static double *time_under(struct call_times *times, stack_id stack, stack_id cal
 static stack_id client_of(const struct call_times *times, stack_id stack)
 {
     stack_id caller = functions_own_part(times->functions, profile_caller(times->stacks, stack));
-    bool only_dispatches =
-        functions_traits(times->functions, caller) & TRAIT_GENERIC ||
-        map_get(times->functions->main_loops, function_key(times->stacks, caller), 0);
+    bool only_dispatches = functions_traits(times->functions, caller) & TRAIT_GENERIC ||
+                           functions_is_main_loop(times->functions, caller);
 
     return only_dispatches ? 0 : caller;
 }

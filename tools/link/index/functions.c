@@ -213,13 +213,18 @@ bool functions_is_stripped(struct functions *functions, stack_id stack)
            profile_frame(functions->stacks, stack)->kind == FRAME_UNNAMED;
 }
 
+bool functions_is_main_loop(const struct functions *functions, stack_id stack)
+{
+    return map_get(functions->main_loops, function_key(functions->stacks, stack), 0);
+}
+
 bool functions_stands_for(struct functions *functions, stack_id caller, stack_id code)
 {
     if (facts_of(functions, code).owner != OWNER_GAME)
         return facts_of(functions, caller).owner == OWNER_GAME ||
                !functions_is_stripped(functions, caller);
     return profile_frame(functions->stacks, caller)->kind != FRAME_UNNAMED &&
-           !map_get(functions->main_loops, function_key(functions->stacks, caller), 0);
+           !functions_is_main_loop(functions, caller);
 }
 
 stack_id functions_own_part(struct functions *functions, stack_id stack)

@@ -57,6 +57,8 @@ enum owner functions_owner(struct functions *functions, stack_id stack);
 
 /* Whether the stack's innermost function is a library's, and has no name. */
 bool functions_is_stripped(struct functions *functions, stack_id stack);
+/* Whether the stack's innermost function is one that main_loops_find() found. */
+bool functions_is_main_loop(const struct functions *functions, stack_id stack);
 /* Whether `caller` tells more than the stripped `code` under it does. For a driver's or an
  * overlay's code, any caller does. For the game's, it takes a name, and not that of a main loop. */
 bool functions_stands_for(struct functions *functions, stack_id caller, stack_id code);
