@@ -392,20 +392,26 @@ static void hitch_in_that(struct game *game)
         act_run(game->main, 50, hitch_stack);
 }
 
-static void hitches_at_a_new_address_are_the_old_ones(void **state)
+static void assert_same_hitches(void (*stutter)(struct game *game), const char *stack_a,
+                                const char *stack_b)
 {
     struct game game = usual;
 
-    game.stutter = hitch_in_that;
+    game.stutter = stutter;
     game.every = 50;
-    hitch_stack = "main;update;collect";
+    hitch_stack = stack_a;
 
-    struct story *named = game_play(game);
-    hitch_stack = "main;update;game+0x33f0";
+    struct story *a = game_play(game);
+    hitch_stack = stack_b;
 
-    const struct comparison *comparison = compare_stories(named, game_play(game));
+    const struct comparison *comparison = compare_stories(a, game_play(game));
     assert_string_equal(trend_name(comparison->trend), "same");
     assert_int_equal(comparison->hitches.count, 1);
+}
+
+static void hitches_at_a_new_address_are_the_old_ones(void **state)
+{
+    assert_same_hitches(hitch_in_that, "main;update;collect", "main;update;game+0x33f0");
 }
 
 static void hitch_in_the_kernel(struct game *game)
@@ -419,18 +425,7 @@ static void hitch_in_the_kernel(struct game *game)
 
 static void hitches_with_another_unsure_culprit_are_the_old_ones(void **state)
 {
-    struct game game = usual;
-
-    game.stutter = hitch_in_the_kernel;
-    game.every = 50;
-    hitch_stack = "main;update;serialize";
-
-    struct story *first = game_play(game);
-    hitch_stack = "main;update;checksum";
-
-    const struct comparison *comparison = compare_stories(first, game_play(game));
-    assert_string_equal(trend_name(comparison->trend), "same");
-    assert_int_equal(comparison->hitches.count, 1);
+    assert_same_hitches(hitch_in_the_kernel, "main;update;serialize", "main;update;checksum");
 }
 
 static void start_up(struct game *game)
